@@ -1,0 +1,68 @@
+// Package work holds what passes between the server and a runner: a claimed check, and its result.
+package work
+
+import (
+	"errors"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// LeaseDuration is how long a claim lasts without being renewed.
+const LeaseDuration = 60 * time.Second
+
+// MaxOutputBytes bounds the output that is stored for one run of a check.
+const MaxOutputBytes = 4 << 20
+
+// ErrLeaseLost is wrapped when a claim is over: it lapsed, or its candidate is no longer wanted.
+var ErrLeaseLost = errors.New("the claim on this check is over")
+
+// Claim names one delivery of one check to one runner.
+type Claim struct {
+	Tenant string
+	Queue  string
+	Lease  string
+}
+
+// Job is a claimed check, with all that its command may want to know.
+type Job struct {
+	Claim
+	Check   string
+	Command string
+	Timeout time.Duration
+
+	Candidate string
+	Attempt   int
+	Branch    string
+	Commit    repo.CommitID
+	// Target is the target branch, and Base its real commit that the whole candidate should be compared with.
+	Target string
+	Base   repo.CommitID
+	// Changes are all that the candidate adds to Base, in order.
+	Changes []Change
+}
+
+// Change is one change carried by a Job's candidate.
+type Change struct {
+	Name     string
+	Revision repo.CommitID
+}
+
+// Verdict is how a run ended.
+type Verdict string
+
+// The verdicts that a runner gives.
+const (
+	Passed   Verdict = "PASSED"
+	Failed   Verdict = "FAILED"
+	TimedOut Verdict = "TIMED_OUT"
+	// Errored: the command could not be run, which says nothing about the candidate.
+	Errored Verdict = "ERRORED"
+)
+
+// Result ends a claim.
+type Result struct {
+	Verdict Verdict
+	// Detail is a short phrase, such as "exit status 2".
+	Detail string
+}
