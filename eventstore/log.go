@@ -54,9 +54,17 @@ var (
 	// ErrUnavailable: the log could not be reached. An append may or may not have been stored;
 	// resend it unchanged to find out.
 	ErrUnavailable = errors.New("the event log is unavailable")
+	// ErrInvalid: the append is one that CheckAppend refuses, and nothing was stored.
+	ErrInvalid = errors.New("the append is invalid")
+	// ErrUnknownPosition: a read was to continue after an event that this log does not hold. The position is from
+	// another log, or this one was restored from a backup; going on would skip events.
+	ErrUnknownPosition = errors.New("the position does not belong to this event log")
+	// ErrClosed: the log has been closed. An append that was under way may or may not have been stored.
+	ErrClosed = errors.New("the event log is closed")
 )
 
-// Log is an ordered set of streams. It is safe for concurrent use.
+// Log is an ordered set of streams. It is safe for concurrent use. A call whose context ends returns an error that
+// wraps the context's; an append may then still be stored. A position to read after is Start or an event's.
 type Log interface {
 	// Append stores events after revision expected, all or none, adjacent in the log, and returns the last one's
 	// position. Resending an append that was stored (the same ids after the same revision) stores nothing and
