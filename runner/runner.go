@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/work"
+)
+
+// Options configures Run.
+type Options struct {
+	Source Source
+	// Slots is how many checks run at once.
+	Slots int
+	// Dir holds the checkouts, and belongs to this runner alone. It is created if missing.
+	Dir string
+	// PassEnv names the variables that checks inherit, beyond those that every check gets.
+	PassEnv []string
+	// Logger may be nil.
+	Logger *slog.Logger
+}
+
+// limits are fixed outside tests.
+type limits struct {
+	lease    time.Duration
+	checkout time.Duration
+}
+
+type runner struct {
+	Options
+	limits limits
+}
+
+// Run claims and runs checks until ctx ends. Then it kills those still running, releases their claims, and returns nil.
+// It outlasts a Source that is down, and gives up on one that refuses its credentials.
+func Run(ctx context.Context, options Options) error {
+	return runner{Options: options, limits: limits{lease: work.LeaseDuration, checkout: 30 * time.Minute}}.run(ctx)
+}
+
+func (r runner) run(ctx context.Context) (err error) {
+	if r.Slots < 1 {
+		return fault.New(fault.InvalidArgument, "a runner cannot have %d slots", r.Slots).Try("give it at least 1")
+	}
+	if r.Logger == nil {
+		r.Logger = slog.New(slog.DiscardHandler)
+	}
+	if r.Dir, err = prepareWorkDir(r.Dir, r.Logger); err != nil {
+		return err
+	}
+	slots := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+	for range r.Slots {
+		slots.Go(r.serveSlot)
+	}
+	return slots.Wait()
+}
+
+func (r runner) serveSlot(ctx context.Context) error {
+	for ctx.Err() == nil {
+		job, err := r.claim(ctx)
+		if err == nil {
+			r.deliver(ctx, job)
+		} else if ctx.Err() == nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r runner) claim(ctx context.Context) (job work.Job, err error) {
+	err = retry(ctx, r.Logger, "claim a check", func() error {
+		job, err = r.Source.Claim(ctx)
+		if code := fault.CodeOf(err); code == fault.Unauthenticated || code == fault.PermissionDenied {
+			return backoff.Permanent(err)
+		}
+		return err
+	})
+	return job, err
+}
