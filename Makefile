@@ -1,0 +1,39 @@
+.DEFAULT_GOAL := build
+.PHONY: build run test lint generate check-generated dogfood bench release-check help test-dependencies
+# The tests start servers, and the benchmarks want the machine to themselves.
+.NOTPARALLEL:
+
+build: ## Build bin/interlock
+	go build -o bin/interlock ./cmd/interlock
+
+run: build ## Build, then serve with two local runners
+	@scripts/install-dependencies git $(if $(INTERLOCK_DATABASE_URL),,postgres)
+	exec bin/interlock serve --runners 2
+
+test: test-dependencies ## Run every test, installing what they need
+	go test ./...
+
+lint: ## Run go vet and golangci-lint
+	go vet -tags dogfood ./...
+	scripts/golangci-lint run ./...
+
+generate: ## Regenerate the GraphQL server and client
+	go generate ./...
+
+check-generated: ## Fail if generated code is out of date or go.mod is not tidy
+	scripts/check-generated
+
+dogfood: test-dependencies ## Land, fail and block branches in a clone of this repository
+	go test -tags dogfood -count=1 -v -run TestDogfood ./e2e
+
+bench: test-dependencies ## Run the benchmarks, one package at a time
+	go test -p 1 -run '^$$' -bench . -benchmem ./...
+
+release-check: dogfood bench ## Run dogfood, bench, and the tests under the race detector
+	go test -race -count=1 -timeout 30m ./...
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+test-dependencies:
+	@scripts/install-dependencies git postgres git-lfs ssh sshd
