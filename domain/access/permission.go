@@ -1,0 +1,83 @@
+// Package access says who a caller is and what they may do.
+package access
+
+import (
+	"slices"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+)
+
+// DefaultTenant owns every queue and token.
+const DefaultTenant = "default"
+
+// Permission is the right to one kind of request.
+type Permission string
+
+// The permissions.
+const (
+	Read           Permission = "merge_queue.read"
+	Enqueue        Permission = "merge_queue.enqueue"
+	Remove         Permission = "merge_queue.remove"
+	ManagePriority Permission = "merge_queue.priority.manage"
+	Pause          Permission = "merge_queue.pause"
+	Freeze         Permission = "merge_queue.freeze"
+	ReportChecks   Permission = "merge_queue.checks.report"
+	Administer     Permission = "merge_queue.admin"
+)
+
+// Role is a named set of permissions.
+type Role string
+
+// The roles.
+const (
+	Viewer    Role = "VIEWER"
+	Reporter  Role = "REPORTER"
+	Developer Role = "DEVELOPER"
+	Operator  Role = "OPERATOR"
+	Admin     Role = "ADMIN"
+)
+
+// Roles lists every role.
+func Roles() []Role { return []Role{Viewer, Reporter, Developer, Operator, Admin} }
+
+// Permissions lists what the role may do.
+func (r Role) Permissions() []Permission {
+	switch r {
+	case Viewer:
+		return []Permission{Read}
+	case Reporter:
+		return []Permission{Read, ReportChecks}
+	case Developer:
+		return []Permission{Read, Enqueue, Remove}
+	case Operator:
+		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze}
+	case Admin:
+		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ReportChecks, Administer}
+	}
+	return nil
+}
+
+// Caller is an authenticated client. The zero value may do nothing.
+type Caller struct {
+	Tenant string
+	// Actor is the name that the log records.
+	Actor string
+	Role  Role
+}
+
+// SystemActor is the actor of what Interlock does by itself. No token may take the name.
+const SystemActor = "interlock"
+
+// Can reports whether the caller has a permission.
+func (c Caller) Can(permission Permission) bool {
+	return slices.Contains(c.Role.Permissions(), permission)
+}
+
+// Require is Can with an error for the caller.
+func (c Caller) Require(permission Permission) error {
+	if c.Can(permission) {
+		return nil
+	}
+	return fault.New(fault.PermissionDenied, "%s has the role %s, which lacks the permission %s", c.Actor, c.Role, permission).
+		Try("ask an admin for a token with another role")
+}

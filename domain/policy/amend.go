@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+const (
+	timeoutDefault      = Duration(time.Hour)
+	startTimeoutDefault = Duration(10 * time.Minute)
+)
+
+// Amendment is a policy as a request gives it: a file, single settings, or settings on top of a file.
+type Amendment struct {
+	// File, unless nil, replaces the whole policy.
+	File     *string
+	Mode     Mode
+	Strategy repo.Strategy
+	Slots    *int
+	// Checks are added, or take the place of the check of the same name and keep its other settings.
+	Checks []Check
+	// RemoveChecks names checks to drop.
+	RemoveChecks []string
+}
+
+// Amend returns the valid policy that results. An external check with no producer gets the amendment's author,
+// so that it is never open to everyone.
+func (p Policy) Amend(amendment Amendment, author string) (Policy, error) {
+	if amendment.File != nil {
+		var err error
+		if p, err = parse(*amendment.File); err != nil {
+			return Policy{}, err
+		}
+	}
+	p.Mode, p.Strategy = cmp.Or(amendment.Mode, p.Mode), cmp.Or(amendment.Strategy, p.Strategy)
+	if amendment.Slots != nil {
+		p.Slots = *amendment.Slots
+	}
+	if err := checkNamesUnique(amendment.Checks); err != nil {
+		return Policy{}, err
+	}
+	p.Checks = slices.DeleteFunc(append([]Check{}, p.Checks...), func(check Check) bool {
+		return slices.Contains(amendment.RemoveChecks, check.Name)
+	})
+	for _, check := range amendment.Checks {
+		p.Checks = withCheck(p.Checks, check)
+	}
+	for i := range p.Checks {
+		p.Checks[i].complete(author)
+	}
+	return p, p.validate()
+}
+
+func withCheck(checks []Check, check Check) []Check {
+	i := slices.IndexFunc(checks, func(existing Check) bool { return existing.Name == check.Name })
+	switch {
+	case i < 0:
+		return append(checks, check)
+	case checks[i].External == check.External:
+		checks[i].Command, checks[i].Producer = check.Command, cmp.Or(check.Producer, checks[i].Producer)
+	default:
+		check.Paths, check.Timeout = checks[i].Paths, checks[i].Timeout
+		checks[i] = check
+	}
+	return checks
+}
+
+func (c *Check) complete(author string) {
+	c.Command = strings.TrimSpace(c.Command)
+	c.Timeout = cmp.Or(c.Timeout, timeoutDefault)
+	if c.External {
+		c.Producer, c.StartTimeout = cmp.Or(c.Producer, author), cmp.Or(c.StartTimeout, startTimeoutDefault)
+	}
+}

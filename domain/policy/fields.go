@@ -1,0 +1,164 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// A reader stores one YAML value. The library's own decoding is not used because its errors speak of Go types
+// and cannot suggest the key that was meant.
+type reader func(*yaml.Node) error
+
+type field struct {
+	key  string
+	read reader
+}
+
+// maxListLength also bounds what a file can multiply through aliases.
+const maxListLength = 1000
+
+func at(node *yaml.Node, format string, args ...any) *fault.Error {
+	return invalid("line %d of the policy: %s", node.Line, fmt.Sprintf(format, args...))
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
+
+func readMapping(node *yaml.Node, fields []field) error {
+	keys := make([]string, len(fields))
+	for i, f := range fields {
+		keys[i] = f.key
+	}
+	if node.Kind != yaml.MappingNode {
+		return at(node, "expected keys with values, such as %s: …", keys[0])
+	}
+	seen := map[string]bool{}
+	for entry := range slices.Chunk(node.Content, 2) {
+		key, value := entry[0], resolved(entry[1])
+		i := slices.Index(keys, key.Value)
+		switch {
+		case i < 0:
+			return unknownKey(key, keys)
+		case seen[key.Value]:
+			return at(key, "%s is set twice", key.Value)
+		case isNull(value):
+			return at(key, "%s has no value", key.Value).Try("give it one, or remove the line to use the default")
+		}
+		seen[key.Value] = true
+		if err := fields[i].read(value); err != nil {
+			if _, located := errors.AsType[*fault.Error](err); located {
+				return err
+			}
+			return at(key, "%s: %v", key.Value, err)
+		}
+	}
+	return nil
+}
+
+func unknownKey(key *yaml.Node, keys []string) error {
+	err := at(key, "unknown key %q", text.Clip(key.Value, 80))
+	if nearest, found := text.Nearest(key.Value, keys); found {
+		return err.Try("did you mean %s?", nearest)
+	}
+	return err.Try("the keys here are %s", strings.Join(keys, ", "))
+}
+
+func scalar(store func(written string) error) reader {
+	return func(node *yaml.Node) error {
+		if node.Kind != yaml.ScalarNode {
+			return errors.New("expected a single value; quote it if it starts with [ or {")
+		}
+		// YAML takes the ! of "! grep …" for a tag and drops it, which would turn the check upside down.
+		if node.Style&yaml.TaggedStyle != 0 || node.Tag == "!" {
+			return errors.New("a value that starts with ! must be quoted")
+		}
+		return store(node.Value)
+	}
+}
+
+// list also takes a lone value for a list of one.
+func list[T any](into *[]T, element func(*T) reader) reader {
+	return func(node *yaml.Node) error {
+		nodes := node.Content
+		switch {
+		case node.Kind == yaml.ScalarNode:
+			nodes = []*yaml.Node{node}
+		case node.Kind != yaml.SequenceNode:
+			return errors.New("expected a list, with a dash before each entry")
+		case len(nodes) > maxListLength:
+			return fmt.Errorf("the list has %d entries, which is too many", len(nodes))
+		}
+		*into = make([]T, len(nodes))
+		for i, entry := range nodes {
+			if err := element(&(*into)[i])(resolved(entry)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func verbatim(into *string) reader {
+	return scalar(func(written string) error {
+		*into = strings.TrimSpace(written)
+		return nil
+	})
+}
+
+func enum[T ~string](into *T, choices []T) reader {
+	return scalar(func(written string) (err error) {
+		*into, err = ParseEnum(written, choices)
+		return err
+	})
+}
+
+func integer(into *int) reader {
+	return scalar(func(written string) (err error) {
+		if *into, err = strconv.Atoi(strings.TrimSpace(written)); err != nil {
+			return fmt.Errorf("%q is not a whole number", text.Clip(written, 40))
+		}
+		return nil
+	})
+}
+
+func boolean(into *bool) reader {
+	return scalar(func(written string) error {
+		switch strings.ToLower(strings.TrimSpace(written)) {
+		case "true", "yes", "on":
+			*into = true
+		case "false", "no", "off":
+			*into = false
+		default:
+			return fmt.Errorf("%q is neither true nor false", text.Clip(written, 40))
+		}
+		return nil
+	})
+}
+
+func duration(into *Duration) reader {
+	return scalar(func(written string) error { return into.UnmarshalText([]byte(written)) })
+}
+
+// timeLimit refuses 0, which elsewhere means "no limit" and here would mean the default.
+func timeLimit(into *Duration) reader {
+	return func(node *yaml.Node) error {
+		if err := duration(into)(node); err != nil || *into != 0 {
+			return err
+		}
+		return errors.New("every wait has a limit, so it cannot be 0")
+	}
+}

@@ -1,0 +1,72 @@
+package policy
+
+import (
+	"bytes"
+	"fmt"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// DecodeFile returns a policy file's text, whether it was saved as UTF-8 or UTF-16, with or without a BOM.
+func DecodeFile(saved []byte) (string, error) {
+	var fallback transform.Transformer = transform.Nop
+	switch {
+	case len(saved) > 1 && saved[0] != 0 && saved[1] == 0:
+		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	case len(saved) > 1 && saved[0] == 0 && saved[1] != 0:
+		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback), saved)
+	if err != nil {
+		return "", invalid("the policy cannot be read as text: %v", err)
+	}
+	for number, line := range bytes.Split(decoded, []byte("\n")) {
+		// A comment's words mean nothing, so an accent from an old code page does no harm there.
+		if !utf8.Valid(line) && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
+			return "", invalid("line %d of the policy is not UTF-8", number+1).Try("save the file as UTF-8")
+		}
+	}
+	return string(bytes.ToValidUTF8(decoded, []byte("?"))), nil
+}
+
+type checkFile struct {
+	Name          string   `yaml:"name"`
+	Command       string   `yaml:"command,omitempty"`
+	External      bool     `yaml:"external,omitempty"`
+	Producer      string   `yaml:"producer,omitempty"`
+	Paths         []string `yaml:"paths,omitempty"`
+	Timeout       Duration `yaml:"timeout"`
+	StartTimeout  Duration `yaml:"start_timeout,omitempty"`
+	AcceptSkipped bool     `yaml:"accept_skipped,omitempty"`
+	AcceptNeutral bool     `yaml:"accept_neutral,omitempty"`
+}
+
+// File writes the policy as a file that reads back the same.
+func (p Policy) File() (string, error) {
+	checks := make([]checkFile, len(p.Checks))
+	for i, check := range p.Checks {
+		checks[i] = checkFile(check)
+	}
+	written, err := yaml.Dump(struct {
+		Mode              string      `yaml:"mode"`
+		Slots             int         `yaml:"slots"`
+		Strategy          string      `yaml:"strategy"`
+		AllowedStrategies []string    `yaml:"allowed_strategies,flow"`
+		Checks            []checkFile `yaml:"checks"`
+		AllowNoChecks     bool        `yaml:"allow_no_checks"`
+		ChecksWhilePaused bool        `yaml:"checks_while_paused"`
+		FailureBudget     int         `yaml:"failure_budget"`
+		PriorityHeadStart Duration    `yaml:"priority_head_start"`
+		BranchGrace       Duration    `yaml:"branch_grace"`
+	}{
+		Spell(p.Mode), p.Slots, Spell(p.Strategy), spellEach(p.AllowedStrategies), checks,
+		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace,
+	})
+	if err != nil {
+		return "", fmt.Errorf("write the policy: %w", err)
+	}
+	return string(written), nil
+}

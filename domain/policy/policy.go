@@ -1,0 +1,115 @@
+// Package policy is a queue's rules: what must pass, how changes land, and the limits. It reads and writes them
+// as YAML. A policy is kept in the queue's log, never in the tree under test.
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// Mode is how a queue chooses what to test.
+type Mode string
+
+// Serial tests one change at a time, on the target's head.
+const Serial Mode = "SERIAL"
+
+// Modes lists the modes that this release has.
+func Modes() []Mode { return []Mode{Serial} }
+
+// Policy has every default filled in, so that a stored one means the same in any later release.
+type Policy struct {
+	Mode Mode `json:"mode"`
+	// Slots bounds the candidates under test at once.
+	Slots int `json:"slots"`
+	// Strategy applies to items that ask for none. It is among AllowedStrategies.
+	Strategy          repo.Strategy   `json:"strategy"`
+	AllowedStrategies []repo.Strategy `json:"allowedStrategies"`
+	Checks            []Check         `json:"checks"`
+	// AllowNoChecks lets a candidate land that no check applies to.
+	AllowNoChecks     bool `json:"allowNoChecks"`
+	ChecksWhilePaused bool `json:"checksWhilePaused"`
+	// FailureBudget is how often one revision may fail before it is refused.
+	FailureBudget int `json:"failureBudget"`
+	// PriorityHeadStart is the wait that each step of priority is worth.
+	PriorityHeadStart Duration `json:"priorityHeadStart"`
+	// BranchGrace is how long a candidate's branch outlives the candidate.
+	BranchGrace Duration `json:"branchGrace"`
+}
+
+// Check is one required check. Either Interlock's runners run its Command, or its Producer reports it.
+type Check struct {
+	Name     string `json:"name"`
+	Command  string `json:"command,omitempty"`
+	External bool   `json:"external,omitempty"`
+	// Producer is the only actor whose reports count.
+	Producer string `json:"producer,omitempty"`
+	// Paths are globs. With any, the check is required only of candidates that change a matching path.
+	Paths []string `json:"paths,omitempty"`
+	// Timeout runs from the check's start. StartTimeout, for an external check, runs from the branch's push.
+	Timeout      Duration `json:"timeout"`
+	StartTimeout Duration `json:"startTimeout,omitzero"`
+	// AcceptSkipped and AcceptNeutral count those reports as a pass.
+	AcceptSkipped bool `json:"acceptSkipped,omitempty"`
+	AcceptNeutral bool `json:"acceptNeutral,omitempty"`
+}
+
+// Default is the policy that a file or flags amend. It is not valid until it has a check.
+func Default() Policy {
+	return Policy{
+		Mode: Serial, Slots: 1, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
+		ChecksWhilePaused: true, FailureBudget: 3,
+		PriorityHeadStart: Duration(time.Hour), BranchGrace: Duration(time.Hour),
+	}
+}
+
+// Allows reports whether an item may land by strategy.
+func (p Policy) Allows(strategy repo.Strategy) bool {
+	return slices.Contains(p.AllowedStrategies, strategy)
+}
+
+// Required returns the checks that apply to a candidate which differs from the real target at paths.
+func (p Policy) Required(paths []string) []Check {
+	required := []Check{}
+	for _, check := range p.Checks {
+		if len(check.Paths) == 0 || slices.ContainsFunc(paths, check.covers) {
+			required = append(required, check)
+		}
+	}
+	return required
+}
+
+// covers also takes a pattern that names a folder to mean all that is in it: a miss would skip a check.
+func (c Check) covers(path string) bool {
+	return slices.ContainsFunc(c.Paths, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
+	})
+}
+
+// Digest covers only what bears on mergeability, so that tuning a limit or a time-out wastes no test run.
+func (p Policy) Digest() string {
+	checks := slices.Clone(p.Checks)
+	for i := range checks {
+		checks[i].Timeout, checks[i].StartTimeout = 0, 0
+		checks[i].Paths = slices.Sorted(slices.Values(checks[i].Paths))
+	}
+	slices.SortFunc(checks, func(a, b Check) int { return strings.Compare(a.Name, b.Name) })
+	hash := sha256.New()
+	err := json.NewEncoder(hash).Encode(struct {
+		Strategy      repo.Strategy   `json:"strategy"`
+		Allowed       []repo.Strategy `json:"allowedStrategies"`
+		Checks        []Check         `json:"checks,omitempty"`
+		AllowNoChecks bool            `json:"allowNoChecks"`
+	}{p.Strategy, slices.Sorted(slices.Values(p.AllowedStrategies)), checks, p.AllowNoChecks})
+	if err != nil {
+		panic("a policy could not be encoded: " + err.Error())
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,220 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// MaxChangesPerRequest bounds one Enqueue, which is stored all or nothing.
+const MaxChangesPerRequest = 250
+
+// Enqueue asks for changes to land. A change that is already in line is left as it is; one that was set aside is
+// requeued; a new revision gets a new item, which supersedes the old.
+type Enqueue struct {
+	Changes []Proposal
+	// Priority and Strategy may be empty, for the item's earlier ones or else the defaults.
+	Priority Priority
+	Strategy repo.Strategy
+	// After are changes that must land first.
+	After []repo.Change
+}
+
+// Proposal is a change as git has it now, and the id to give its item if it needs a new one.
+type Proposal struct {
+	NewID  ItemID
+	Change repo.Change
+}
+
+func (c Enqueue) decide(d *decision) error {
+	if err := cmp.Or(d.requireUnarchived(), d.checkOptions(c.Priority, c.Strategy)); err != nil {
+		return err
+	}
+	if d.Items.Len()+len(c.Changes) > MaxItems {
+		return fault.New(fault.ResourceExhausted, "the queue %s has %d items, and the limit is %d", d.Name, d.Items.Len(), MaxItems)
+	}
+	for _, proposal := range c.Changes {
+		after, err := d.declaredDependencies(c.After)
+		if err != nil {
+			return err
+		}
+		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, Dependencies: after}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s State) checkOptions(priority Priority, strategy repo.Strategy) error {
+	if priority != "" && !slices.Contains(Priorities(), priority) {
+		return fault.New(fault.InvalidArgument, "there is no priority %q", priority)
+	}
+	if strategy != "" && !s.Policy.Allows(strategy) {
+		return fault.New(fault.FailedPrecondition, "the policy of %s does not allow the strategy %s", s.Name, policy.Spell(strategy)).
+			Try("leave it out to use %s", policy.Spell(s.Policy.Strategy))
+	}
+	return nil
+}
+
+// admit decides on one change. Asked holds the request's priority, strategy and declared dependencies.
+func (d *decision) admit(proposal Proposal, asked Entry) error {
+	change := proposal.Change
+	previousID, _ := d.ByChange.Get(change.Name)
+	previous := d.Item(previousID)
+	sameRevision := previous != nil && previous.Change.Revision == change.Revision
+	if _, landed := d.Landed.Get(change.Revision); landed {
+		return nil
+	}
+	if sameRevision && !d.needsRequeue(previous) {
+		return d.checkRepeat(previous, asked)
+	}
+	if why, refused := d.refusal(change); refused {
+		d.emit(AdmissionRejected{change.Name, change.Ref, change.Revision, why})
+		return nil
+	}
+
+	id := proposal.NewID
+	if sameRevision {
+		id = previous.ID
+	}
+	entry, err := d.entry(id, change, asked, previous)
+	if err != nil {
+		return err
+	}
+	if sameRevision {
+		d.emit(ItemRequeued{Subject{id, change.Name}, entry})
+	} else {
+		d.emit(ItemAdmitted{Subject{id, change.Name}, entry})
+		d.supersede(previous, d.Item(id))
+	}
+	if err := d.adoptDependents(d.Item(id)); err != nil {
+		return err
+	}
+	d.restate(d.Item(id))
+	return nil
+}
+
+// needsRequeue reports whether asking for the item again should give it a fresh start.
+func (s State) needsRequeue(item *Item) bool {
+	if item.resumesByItself() {
+		return slices.ContainsFunc(item.Dependencies, func(dependency Dependency) bool { return s.Item(dependency.Item) == nil })
+	}
+	return item.State.IsSetAside()
+}
+
+// checkRepeat refuses to pass off as done a repeated request that asks for something else.
+func (d *decision) checkRepeat(item *Item, asked Entry) error {
+	name := text.ShellWord(item.Change.Name)
+	if asked.Priority != "" && asked.Priority != item.Priority {
+		return fault.New(fault.AlreadyExists, "%s is already queued with the priority %s", item.Change.Name, policy.Spell(item.Priority)).
+			Try("interlock queue prioritize %s %s %s", d.Name, name, policy.Spell(asked.Priority))
+	}
+	newOrder := slices.ContainsFunc(asked.Dependencies, func(dependency Dependency) bool { return !d.waitsFor(item.Dependencies, dependency.Item) })
+	if newOrder || asked.Strategy != "" && asked.Strategy != item.strategyUnder(d.Policy) {
+		return fault.New(fault.AlreadyExists, "%s is already queued with another strategy or order", item.Change.Name).
+			Try("first run: interlock queue remove %s %s", d.Name, name)
+	}
+	return nil
+}
+
+func (s State) refusal(change repo.Change) (Why, bool) {
+	failures, _ := s.Failures.Get(change.Revision)
+	switch {
+	case len(change.Commits) == 0:
+		return Why{AlreadyInTarget, fmt.Sprintf("%s already contains %s, so there is nothing to land", s.Remote.Target, change.Revision.Short())}, true
+	case !s.admits():
+		return Why{QueueDraining, withReason(s.Operation.Actor+" is draining the queue, which takes no changes until it is resumed", s.Operation.Text)}, true
+	case failures >= s.Policy.FailureBudget:
+		return Why{FailureBudgetSpent, fmt.Sprintf("the revision %s has failed %s, which is all that failure_budget allows; push a fix",
+			change.Revision.Short(), text.Count(failures, "time"))}, true
+	}
+	return Why{}, false
+}
+
+// entry completes what was asked for. What the request leaves out carries over from the change's previous item.
+func (d *decision) entry(id ItemID, change repo.Change, asked Entry, previous *Item) (Entry, error) {
+	entry := asked
+	entry.Ref, entry.Revision, entry.Commits, entry.Title, entry.Author = change.Ref, change.Revision, change.Commits, change.Title, change.Author
+	entry.CommitDate = d.At.UTC().Truncate(time.Second)
+	if previous != nil {
+		if previous.ID == id {
+			entry.Priority = cmp.Or(entry.Priority, previous.Priority)
+			// A later date gives the requeue commits of its own, which no earlier run of CI can speak for.
+			if later := previous.CommitDate.Add(time.Second); later.After(entry.CommitDate) {
+				entry.CommitDate = later
+			}
+		}
+		if d.Policy.Allows(previous.Strategy) {
+			entry.Strategy = cmp.Or(entry.Strategy, previous.Strategy)
+		}
+		for _, dependency := range previous.Dependencies {
+			if !dependency.Stacked && d.Item(dependency.Item) != nil {
+				entry.Dependencies = withDependency(entry.Dependencies, dependency)
+			}
+		}
+	}
+	entry.Priority = cmp.Or(entry.Priority, Normal)
+	for _, dependency := range entry.Dependencies {
+		if dependency.Change == change.Name || d.waitsFor(d.Item(dependency.Item).Dependencies, id) {
+			return Entry{}, circular(change.Name, dependency.Change)
+		}
+	}
+	for _, dependency := range d.stackedOn(id, change) {
+		entry.Dependencies = withDependency(entry.Dependencies, dependency)
+	}
+	return entry, nil
+}
+
+// supersede closes a change's previous item. One that is being submitted is left to land or go stale by itself.
+func (d *decision) supersede(previous, next *Item) {
+	if previous == nil {
+		return
+	}
+	if previous.Hold != nil && next.Hold == nil {
+		d.emit(ItemHeld{next.subject(), previous.Hold.Actor, previous.Hold.Text})
+		d.restate(d.Item(next.ID))
+	}
+	if d.isSubmitting(previous.ID) {
+		return
+	}
+	if previous.State.IsInLine() || previous.resumesByItself() {
+		d.outdate(previous, next.Change.Revision)
+	}
+	d.emit(ItemSuperseded{previous.subject(), next.ID})
+}
+
+// Retry requeues an item that was set aside, at the revision that it pinned.
+type Retry struct {
+	Item ItemID
+	// Change is the item's change as git has it now.
+	Change repo.Change
+}
+
+func (c Retry) decide(d *decision) error {
+	item, err := d.liveItem(c.Item)
+	if err != nil {
+		return err
+	}
+	name := text.ShellWord(item.Change.Name)
+	switch newest, _ := d.ByChange.Get(item.Change.Name); {
+	case item.State.IsInLine():
+		return nil
+	case c.Change.Revision != item.Change.Revision || newest != item.ID:
+		return fault.New(fault.FailedPrecondition, "%s has moved from %s to %s since it was queued",
+			item.Change.Name, item.Change.Revision.Short(), c.Change.Revision.Short()).
+			Try("queue the new revision with: interlock queue add %s %s", d.Name, name)
+	case item.Reason == ManualHold:
+		return fault.New(fault.FailedPrecondition, "%s is %s", item.Change.Name, item.Detail).Try("interlock queue release %s %s", d.Name, name)
+	case !d.needsRequeue(item):
+		return fault.New(fault.FailedPrecondition, "%s cannot move, because %s", item.Change.Name, item.Detail).
+			Try("it goes on by itself once that change is back in line")
+	}
+	c.Change.Name = item.Change.Name
+	return d.admit(Proposal{Change: c.Change}, Entry{})
+}

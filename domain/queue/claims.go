@@ -1,0 +1,109 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/work"
+)
+
+// MaxDeliveries bounds how often one check is handed to a runner.
+const MaxDeliveries = 5
+
+// NextClaim returns the oldest check that waits for a runner. That wait has no time limit.
+func (s State) NextClaim() (*Candidate, Evidence, bool) {
+	if s.startsChecks() {
+		for _, candidate := range s.Candidates {
+			for _, evidence := range candidate.Evidence {
+				if evidence.Status == CheckPending && !evidence.Definition.External {
+					return candidate, evidence, true
+				}
+			}
+		}
+	}
+	return nil, Evidence{}, false
+}
+
+// Claims lists the checks that runners hold.
+func (s State) Claims() []Evidence {
+	var claims []Evidence
+	for _, candidate := range s.Candidates {
+		for _, evidence := range candidate.Evidence {
+			if evidence.Status == CheckRunning && evidence.Lease != "" {
+				claims = append(claims, evidence)
+			}
+		}
+	}
+	return claims
+}
+
+// Job describes the check that a lease was granted for.
+func (s State) Job(lease string) (work.Job, bool) {
+	candidate, evidence, found := s.Leased(lease)
+	if !found {
+		return work.Job{}, false
+	}
+	job := work.Job{
+		Claim: work.Claim{Tenant: s.Tenant, Queue: s.Name, Lease: lease},
+		Check: evidence.Check, Command: evidence.Definition.Command, Timeout: evidence.Definition.Timeout.Std(),
+		Candidate: string(candidate.ID), Attempt: evidence.Attempt, Branch: candidate.Branch, Commit: candidate.Commit,
+		Target: s.Remote.Target, Base: candidate.Base,
+	}
+	for _, step := range candidate.Steps {
+		job.Changes = append(job.Changes, work.Change{Name: step.Change, Revision: step.Revision})
+	}
+	return job, true
+}
+
+// ErrLeaseLost is the refusal of anything said under a claim that is over.
+var ErrLeaseLost = fault.New(fault.FailedPrecondition, "%v", work.ErrLeaseLost).Because(work.ErrLeaseLost)
+
+// ClaimCheck hands the next check, if there is one, to the runner who is the actor.
+type ClaimCheck struct{ Lease string }
+
+func (c ClaimCheck) decide(d *decision) error {
+	if _, _, held := d.Leased(c.Lease); held {
+		return nil
+	}
+	if _, evidence, found := d.NextClaim(); found {
+		d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Lease: c.Lease})
+	}
+	return nil
+}
+
+// FinishCheck is a runner's result.
+type FinishCheck struct {
+	Lease  string
+	Result work.Result
+}
+
+func (c FinishCheck) decide(d *decision) error {
+	_, evidence, held := d.Leased(c.Lease)
+	if !held || evidence.Producer != d.Actor {
+		return ErrLeaseLost
+	}
+	if !slices.Contains([]work.Verdict{work.Passed, work.Failed, work.TimedOut, work.Errored}, c.Result.Verdict) {
+		return fault.New(fault.InvalidArgument, "there is no verdict %q", c.Result.Verdict)
+	}
+	d.emit(CheckFinished{Run: evidence.Run, Status: CheckStatus(c.Result.Verdict), Producer: d.Actor, Detail: clip(c.Result.Detail)})
+	return nil
+}
+
+// AbandonCheck ends a claim that will bring no result. The check is delivered again, up to MaxDeliveries.
+type AbandonCheck struct {
+	Lease  string
+	Detail string
+}
+
+func (c AbandonCheck) decide(d *decision) error {
+	switch _, evidence, held := d.Leased(c.Lease); {
+	case !held:
+	case evidence.Deliveries >= MaxDeliveries:
+		detail := fmt.Sprintf("none of %d runners finished it; the last time, %s", evidence.Deliveries, c.Detail)
+		d.emit(CheckFinished{Run: evidence.Run, Status: CheckErrored, Detail: detail})
+	default:
+		d.emit(CheckAbandoned{evidence.Run, c.Lease, c.Detail})
+	}
+	return nil
+}

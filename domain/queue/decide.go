@@ -1,0 +1,132 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// Command is a request, or a report of what happened in the world.
+type Command interface {
+	decide(*decision) error
+}
+
+// decision folds each event as it is emitted, so that every rule sees the effects of those before it.
+type decision struct {
+	State
+	event.Stamp
+	events []event.Payload
+}
+
+// Decide returns the events that a command leads to. With none, there is nothing to do: the command was a repeat,
+// or a report that has been overtaken.
+func Decide(s State, stamp event.Stamp, command Command) ([]event.Payload, error) {
+	d := decision{State: s, Stamp: stamp}
+	if _, creating := command.(Create); !creating && !s.Exists() {
+		return nil, fault.New(fault.NotFound, "there is no such queue")
+	}
+	if err := command.decide(&d); err != nil {
+		return nil, err
+	}
+	if len(d.events) > 0 {
+		d.settle()
+	}
+	return d.events, nil
+}
+
+func (d *decision) emit(payload foldable) {
+	d.events = append(d.events, payload)
+	d.State = Fold(d.State, event.Event{Stamp: d.Stamp, Payload: payload})
+}
+
+// settle draws the consequences of what was just decided, so that no command has to remember them.
+func (d *decision) settle() {
+	d.invalidateOutdatedCandidates()
+	d.judgeCandidates()
+	d.followDependencies()
+	for d.SetAside.Len() > MaxSetAside {
+		_, oldest, _ := d.SetAside.First()
+		d.emit(ItemRetired{d.Item(oldest).subject()})
+	}
+}
+
+func (d *decision) invalidateOutdatedCandidates() {
+	d.invalidate(func(c *Candidate) bool { return c.Base != d.Head },
+		Why{TargetChanged, fmt.Sprintf("%s was moved to %s outside the queue", d.Remote.Target, d.Head.Short())})
+	d.invalidate(func(c *Candidate) bool { return c.PolicyDigest != d.PolicyDigest },
+		Why{PolicyChanged, fmt.Sprintf("the policy changed to version %d", d.PolicyVersion)})
+}
+
+// invalidate ends the matching candidates in one event. The one being submitted is past recall, and is looked at
+// again when its submission resolves.
+func (d *decision) invalidate(matches func(*Candidate) bool, why Why) {
+	var stale []CandidateID
+	for _, candidate := range d.Candidates {
+		if candidate.State != CandidateSubmitting && matches(candidate) {
+			stale = append(stale, candidate.ID)
+		}
+	}
+	if len(stale) > 0 {
+		d.emit(CandidatesInvalidated{stale, why})
+	}
+}
+
+// withdraw takes an item out of every candidate, before it leaves the line.
+func (d *decision) withdraw(item *Item, why Why) {
+	d.invalidate(func(c *Candidate) bool { return c.carries(item.ID) }, why)
+}
+
+func (d *decision) block(item *Item, why Why) {
+	d.withdraw(item, why)
+	d.emit(ItemWasBlocked{Subject: item.subject(), Why: why})
+}
+
+// judgeCandidates rejects a candidate as soon as one check has ended without satisfying it.
+func (d *decision) judgeCandidates() {
+	for _, candidate := range d.Candidates {
+		i := slices.IndexFunc(candidate.Evidence, func(e Evidence) bool { return !e.Status.IsOpen() && !e.IsGreen() })
+		if i < 0 {
+			continue
+		}
+		evidence := candidate.Evidence[i]
+		why := Why{EvidenceIncomplete, evidence.outcome()}
+		if evidence.Status == CheckFailed {
+			why.Reason = RequiredCheckFailed
+		}
+		d.emit(CandidateRejected{candidate.ID, candidate.Attempt, why})
+		for _, step := range candidate.Steps {
+			if subject := d.Item(step.Item).subject(); evidence.blamesTheChange() {
+				d.emit(ItemWasFailed{subject, why, candidate.ID})
+			} else {
+				d.emit(ItemWasBlocked{Subject: subject, Why: why})
+			}
+		}
+	}
+}
+
+// maxDetailBytes bounds what git, a remote or a runner may add to an event.
+const maxDetailBytes = 2000
+
+func clip(outside string) string { return text.Clip(outside, maxDetailBytes) }
+
+func checkReason(reason string) error {
+	return text.CheckProse("the reason", reason, text.MaxReasonBytes)
+}
+
+// withReason appends a person's reason to a sentence, if they gave one.
+func withReason(sentence, reason string) string {
+	if reason == "" {
+		return sentence
+	}
+	return sentence + ": " + reason
+}
+
+func (d *decision) requireUnarchived() error {
+	if d.Archived {
+		return fault.New(fault.FailedPrecondition, "the queue %s is archived", d.Name).Try("create another with: interlock queue create")
+	}
+	return nil
+}

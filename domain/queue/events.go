@@ -1,0 +1,115 @@
+package queue
+
+import (
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// Events are the events of a queue's stream.
+var Events = event.NewCatalog(
+	Created{}, Archived{}, Resumed{}, DrainStarted{}, Paused{}, Frozen{}, CredentialChanged{}, PolicyAmended{},
+	TargetBypassed{}, RemoteFailed{}, RemoteRecovered{}, IncidentOpened{}, IncidentClosed{},
+
+	AdmissionRejected{}, ItemAdmitted{}, ItemRequeued{}, ItemPrioritized{}, DependenciesChanged{},
+	ItemHeld{}, ItemReleased{}, CancellationRequested{}, ItemWasBlocked{}, ItemUnblocked{}, ItemWasFailed{},
+	ItemOutdated{}, ItemSuperseded{}, ItemRetired{}, ItemWasCancelled{}, ItemWasCompleted{},
+
+	CandidateBuilt{}, CandidatePublished{}, CandidateRejected{}, CandidatesInvalidated{}, BranchesRemoved{},
+	CheckStarted{}, CheckFinished{}, CheckAbandoned{}, CheckMisdirected{},
+
+	SubmissionWasPrepared{}, SubmissionStarted{}, SubmissionAccepted{}, SubmissionInterrupted{},
+	SubmissionWasVerified{}, SubmissionWasFailed{}, SubmissionWasReconciled{},
+)
+
+// Created is a queue's first event.
+type Created struct {
+	ID           string        `json:"id"`
+	Name         string        `json:"name"`
+	Remote       repo.Remote   `json:"remote"`
+	Repository   string        `json:"repository"`
+	Head         repo.CommitID `json:"head"`
+	Policy       policy.Policy `json:"policy"`
+	PolicyDigest string        `json:"policyDigest"`
+}
+
+// Archived ends a queue and frees its target. Its history stays.
+type Archived struct {
+	Reason string `json:"reason"`
+}
+
+// Switch is a change of operational state.
+type Switch struct {
+	From    OperationalState `json:"from"`
+	Version int              `json:"version"`
+	Reason  string           `json:"reason"`
+}
+
+// Resumed makes the queue Active.
+type Resumed struct{ Switch }
+
+// DrainStarted makes the queue DrainOnly.
+type DrainStarted struct{ Switch }
+
+// Paused stops the queue from moving the target.
+type Paused struct{ Switch }
+
+// Frozen stops the queue from starting checks and from moving the target.
+type Frozen struct{ Switch }
+
+// CredentialChanged names another secret to sign in to the remote with.
+type CredentialChanged struct {
+	Credential string `json:"credential"`
+}
+
+// PolicyAmended replaces the policy.
+type PolicyAmended struct {
+	Version      int           `json:"version"`
+	Policy       policy.Policy `json:"policy"`
+	PolicyDigest string        `json:"policyDigest"`
+	Reason       string        `json:"reason"`
+}
+
+// TargetBypassed records that another hand moved the target.
+type TargetBypassed struct {
+	From repo.CommitID `json:"from"`
+	To   repo.CommitID `json:"to"`
+	// Rewritten is true when To does not descend from From.
+	Rewritten bool `json:"rewritten"`
+}
+
+// RemoteFailed records that the remote cannot be worked with.
+type RemoteFailed struct {
+	Detail string `json:"detail"`
+}
+
+// RemoteRecovered ends what RemoteFailed began.
+type RemoteRecovered struct{}
+
+// IncidentOpened records something that a person must look into before the queue goes on.
+type IncidentOpened struct {
+	Incident   string       `json:"incident"`
+	Kind       IncidentKind `json:"kind"`
+	Detail     string       `json:"detail"`
+	Submission string       `json:"submission,omitempty"`
+}
+
+// IncidentClosed records what that person found.
+type IncidentClosed struct {
+	Incident   string `json:"incident"`
+	Resolution string `json:"resolution"`
+}
+
+func (Created) EventName() string           { return "queue.created" }
+func (Archived) EventName() string          { return "queue.archived" }
+func (Resumed) EventName() string           { return "queue.resumed" }
+func (DrainStarted) EventName() string      { return "queue.drain_started" }
+func (Paused) EventName() string            { return "queue.paused" }
+func (Frozen) EventName() string            { return "queue.frozen" }
+func (CredentialChanged) EventName() string { return "credential.changed" }
+func (PolicyAmended) EventName() string     { return "policy.changed" }
+func (TargetBypassed) EventName() string    { return "target.bypassed" }
+func (RemoteFailed) EventName() string      { return "remote.failed" }
+func (RemoteRecovered) EventName() string   { return "remote.recovered" }
+func (IncidentOpened) EventName() string    { return "incident.opened" }
+func (IncidentClosed) EventName() string    { return "incident.closed" }

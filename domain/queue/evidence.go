@@ -1,0 +1,131 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// CheckStatus is where one check of one attempt stands.
+type CheckStatus string
+
+// The statuses of a check.
+const (
+	CheckPending      CheckStatus = "PENDING"
+	CheckRunning      CheckStatus = "RUNNING"
+	CheckPassed       CheckStatus = "PASSED"
+	CheckFailed       CheckStatus = "FAILED"
+	CheckErrored      CheckStatus = "ERRORED"
+	CheckSkipped      CheckStatus = "SKIPPED"
+	CheckNeutral      CheckStatus = "NEUTRAL"
+	CheckTimedOut     CheckStatus = "TIMED_OUT"
+	CheckNeverStarted CheckStatus = "NEVER_STARTED"
+	CheckCancelled    CheckStatus = "CANCELLED"
+)
+
+// IsOpen reports whether a result is still awaited.
+func (s CheckStatus) IsOpen() bool { return s == CheckPending || s == CheckRunning }
+
+// Run names one check of one attempt of one candidate. Evidence counts for nothing else.
+type Run struct {
+	Candidate CandidateID `json:"candidate"`
+	Attempt   int         `json:"attempt"`
+	Check     string      `json:"check"`
+}
+
+// Evidence is what is known of a Run.
+type Evidence struct {
+	Run
+	// Definition is the check as policy had it when the candidate was built.
+	Definition policy.Check `json:"definition"`
+	Status     CheckStatus  `json:"status"`
+	// Producer is the runner or the outside CI that last spoke.
+	Producer string `json:"producer,omitempty"`
+	Detail   string `json:"detail,omitempty"`
+	URL      string `json:"url,omitempty"`
+
+	// Lease is the latest claim of a runner, and Deliveries counts the claims.
+	Lease      string `json:"lease,omitempty"`
+	Deliveries int    `json:"deliveries,omitempty"`
+	// OpenJobs are outside jobs of this name that have started and not finished. All must pass.
+	OpenJobs []string `json:"openJobs,omitempty"`
+	// Misdirected is a change's own head, on which the producer reported instead of the candidate.
+	Misdirected repo.CommitID `json:"misdirected,omitempty"`
+
+	StartedAt  time.Time `json:"startedAt,omitzero"`
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
+
+// IsGreen reports whether the evidence satisfies its check.
+func (e Evidence) IsGreen() bool { return accepts(e.Definition, e.Status) }
+
+func accepts(check policy.Check, status CheckStatus) bool {
+	return status == CheckPassed || status == CheckSkipped && check.AcceptSkipped || status == CheckNeutral && check.AcceptNeutral
+}
+
+// blamesTheChange reports whether the result spends the revision's failure budget.
+func (e Evidence) blamesTheChange() bool { return e.Status == CheckFailed || e.Status == CheckTimedOut }
+
+// outcome says in a clause how a finished check ended.
+func (e Evidence) outcome() string {
+	var ending string
+	switch e.Status {
+	case CheckPassed:
+		ending = "passed"
+	case CheckFailed:
+		ending = "failed"
+	case CheckTimedOut:
+		ending = "timed out"
+	case CheckNeverStarted:
+		ending = "never started"
+	case CheckSkipped:
+		ending = "was skipped"
+	case CheckNeutral:
+		ending = "was neutral"
+	case CheckCancelled:
+		ending = "was cancelled"
+	default:
+		ending = "could not be run"
+	}
+	clause := fmt.Sprintf("the check %s %s", e.Check, ending)
+	if e.Detail != "" {
+		clause += " (" + e.Detail + ")"
+	}
+	if e.Status == CheckSkipped || e.Status == CheckNeutral {
+		clause += map[bool]string{true: ", which policy accepts", false: ", which policy does not accept as a pass"}[e.IsGreen()]
+	}
+	if e.URL != "" {
+		clause += ", see " + e.URL
+	}
+	return clause
+}
+
+// Proof is a finished check, as a submission records it.
+type Proof struct {
+	Check    string      `json:"check"`
+	Attempt  int         `json:"attempt"`
+	Status   CheckStatus `json:"status"`
+	Producer string      `json:"producer"`
+	URL      string      `json:"url,omitempty"`
+}
+
+func (e Evidence) proof() Proof { return Proof{e.Check, e.Attempt, e.Status, e.Producer, e.URL} }
+
+func (c *Candidate) evidenceIndex(check string) int {
+	return slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.Check == check })
+}
+
+// Leased returns the running check that a lease was granted for.
+func (s State) Leased(lease string) (*Candidate, Evidence, bool) {
+	for _, candidate := range s.Candidates {
+		for _, evidence := range candidate.Evidence {
+			if lease != "" && evidence.Lease == lease && evidence.Status == CheckRunning {
+				return candidate, evidence, true
+			}
+		}
+	}
+	return nil, Evidence{}, false
+}

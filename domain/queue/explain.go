@@ -1,0 +1,193 @@
+package queue
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// Explanation says in plain sentences why an item is where it is.
+type Explanation struct {
+	Summary string
+	// Details give the causes behind the summary.
+	Details []string
+	// WaitsFor lists what must happen before the item moves.
+	WaitsFor []string
+	// Advice is what a person can do about it, if anything is needed.
+	Advice string
+}
+
+// sentence formats a sentence that does not start with a name, since it capitalises the first letter.
+func sentence(format string, args ...any) string {
+	written := fmt.Sprintf(format, args...)
+	first, size := utf8.DecodeRuneInString(written)
+	return fullStop(string(unicode.ToUpper(first)) + written[size:])
+}
+
+func fullStop(written string) string { return strings.TrimSuffix(written, ".") + "." }
+
+// Explain explains an item, live or closed, given how many checks the runners present could run at once.
+func (s State) Explain(item *Item, runners int) Explanation {
+	if live := s.Item(item.ID); live != nil {
+		item = live
+	}
+	name := item.Change.Name
+	switch {
+	case item.State == ItemCompleted:
+		explanation := Explanation{Summary: fmt.Sprintf("%s landed on %s as %s.", name, s.Remote.Target, item.LandedCommit.Short())}
+		explanation.Details = []string{sentence("the commit %s was tested as candidate %s, and the target was read back to verify it", item.TestedCommit.Short(), item.Candidate.Short())}
+		if item.Cancellation != nil {
+			explanation.Details = append(explanation.Details, sentence("the removal that %s asked for came after the push had been decided", item.Cancellation.Actor))
+		}
+		return explanation
+	case item.State == ItemCancelled:
+		return Explanation{Summary: fullStop(name + " left the queue without being landed by it: " + item.Detail)}
+	case item.State.IsSetAside():
+		return s.explainSetAside(item)
+	}
+	explanation := s.explainInLine(item, runners)
+	explanation.Details = append(explanation.Details, s.Summary().Notices(1)...)
+	if !s.movesTarget() {
+		explanation.WaitsFor = append(explanation.WaitsFor, "the queue to be resumed")
+	}
+	return explanation
+}
+
+func (s State) explainSetAside(item *Item) Explanation {
+	verb := map[ItemState]string{ItemFailed: "failed", ItemBlocked: "is blocked", ItemStale: "is stale"}[item.State]
+	explanation := Explanation{Summary: fullStop(fmt.Sprintf("%s %s: %s", item.Change.Name, verb, item.Detail))}
+	if item.SupersededBy != "" {
+		explanation.Details = []string{sentence("a newer revision was queued as item %.8s", item.SupersededBy)}
+		return explanation
+	}
+	explanation.Details = []string{"It holds up nothing but the changes that depend on it."}
+	if item.Failures > 0 {
+		explanation.Details = append(explanation.Details,
+			sentence("the revision %s has failed %s, of %d allowed", item.Change.Revision.Short(), text.Count(item.Failures, "time"), s.Policy.FailureBudget))
+	}
+	command := func(verb string) string {
+		return fmt.Sprintf("interlock queue %s %s %s", verb, s.Name, text.ShellWord(item.Change.Name))
+	}
+	switch {
+	case item.Reason == ManualHold:
+		explanation.WaitsFor, explanation.Advice = []string{"its hold to be lifted"}, "Lift the hold with: "+command("release")
+	case item.Reason == DependencyBlocked && !s.needsRequeue(item):
+		explanation.WaitsFor, explanation.Advice = dependencyNames(item), "It goes on by itself once what it depends on is back in line."
+	case item.Reason == DependencyBlocked:
+		explanation.Advice = "Queue that change again, or land this one as it is with: " + command("retry")
+	case item.Reason == Conflict || item.Reason == StrategyUnsuitable:
+		explanation.Advice = fmt.Sprintf("Bring it up to date with %s, push, and run: %s", s.Remote.Target, command("add"))
+	case item.State == ItemStale:
+		explanation.Advice = "Queue its present revision with: " + command("add")
+	case item.State == ItemFailed:
+		explanation.Advice = fmt.Sprintf("Read the checks with: interlock queue candidate show %s --output. Then push a fix and run: %s", item.Candidate.Short(), command("add"))
+	default:
+		explanation.Advice = "Once the cause is mended, run: " + command("add")
+	}
+	return explanation
+}
+
+func dependencyNames(item *Item) []string {
+	var names []string
+	for _, dependency := range item.Dependencies {
+		names = append(names, dependency.Change+" to land")
+	}
+	return names
+}
+
+func (s State) explainInLine(item *Item, runners int) Explanation {
+	name, candidate := item.Change.Name, s.Candidate(item.Candidate)
+	if candidate == nil || item.State == ItemWaiting {
+		return s.explainWaiting(item, runners)
+	}
+	var explanation Explanation
+	tested := fmt.Sprintf("candidate %s (commit %s, on %s at %s)", candidate.ID.Short(), candidate.Commit.Short(), s.Remote.Target, candidate.Base.Short())
+	switch item.State {
+	case ItemSubmitting, ItemSubmitted:
+		explanation.Summary = fmt.Sprintf("%s passed, and is being landed as %s.", name, tested)
+		explanation.WaitsFor = []string{s.Remote.Target + " to be read back"}
+		if item.Cancellation != nil || item.Hold != nil {
+			explanation.Details = []string{"A request to stop it is pending, and takes effect only if this push does not land."}
+		}
+	case ItemReady:
+		explanation.Summary = fmt.Sprintf("%s passed as %s, and is next to land.", name, tested)
+	default:
+		explanation.Summary = fmt.Sprintf("%s is being tested as %s.", name, tested)
+	}
+	if candidate.PublishedAt.IsZero() {
+		explanation.WaitsFor = append(explanation.WaitsFor, "the branch "+candidate.Branch+" to be pushed")
+	}
+	for _, evidence := range candidate.Evidence {
+		explanation.Details = append(explanation.Details, s.explainCheck(candidate, evidence, runners))
+		if evidence.Status.IsOpen() {
+			explanation.WaitsFor = append(explanation.WaitsFor, "the check "+evidence.Check)
+		}
+	}
+	return explanation
+}
+
+func (s State) explainCheck(candidate *Candidate, evidence Evidence, runners int) string {
+	check := evidence.Definition
+	switch {
+	case !evidence.Status.IsOpen():
+		return sentence("%s", evidence.outcome())
+	case evidence.Status == CheckRunning:
+		return sentence("the check %s is running on %s, with a limit of %s", check.Name, evidence.Producer, check.Timeout)
+	case check.External && evidence.Misdirected != "":
+		return sentence("the check %s was reported on %s, the change's own head, which does not count; %s must report on %s",
+			check.Name, evidence.Misdirected.Short(), check.Producer, candidate.Branch)
+	case check.External:
+		return sentence("the check %s waits for %s to report on %s, which must begin within %s", check.Name, check.Producer, candidate.Branch, check.StartTimeout)
+	case !s.startsChecks():
+		return sentence("the check %s starts when the queue is resumed", check.Name)
+	case runners == 0:
+		return sentence("the check %s cannot start, because %s", check.Name, noRunner)
+	}
+	return sentence("the check %s waits for a free runner", check.Name)
+}
+
+func (s State) explainWaiting(item *Item, runners int) Explanation {
+	var ahead []string
+	overtaking := 0
+	for other := range s.InOrder() {
+		if other.ID == item.ID {
+			break
+		}
+		ahead = append(ahead, other.Change.Name)
+		if other.QueuedAt.After(item.QueuedAt) && other.Priority != item.Priority {
+			overtaking++
+		}
+	}
+	explanation := Explanation{
+		Summary:  fmt.Sprintf("%s is waiting at position %d of %d.", item.Change.Name, len(ahead)+1, s.Line.Len()),
+		WaitsFor: dependencyNames(item),
+	}
+	say := func(format string, args ...any) {
+		explanation.Details = append(explanation.Details, sentence(format, args...))
+	}
+	if item.Detail != "" {
+		say("its last candidate went stale, which is not held against it: %s", item.Detail)
+	}
+	if len(ahead) > 0 {
+		say("the queue tests one change at a time, in order of arrival and priority; its own priority is %s", policy.Spell(item.Priority))
+		explanation.WaitsFor = append(explanation.WaitsFor, fmt.Sprintf("%s ahead: %s", text.Count(len(ahead), "change"), text.List(ahead, 5)))
+	}
+	if overtaking > 0 {
+		say("of those ahead, %d came later with a higher priority", overtaking)
+	}
+	for _, dependency := range item.Dependencies {
+		if dependency.Stacked {
+			say("it contains commits of %s, which must therefore land first", dependency.Change)
+		} else {
+			say("it was queued to land after %s", dependency.Change)
+		}
+	}
+	if runners == 0 && s.runsCommands() {
+		say("checks with a command cannot start, because %s", noRunner)
+	}
+	return explanation
+}

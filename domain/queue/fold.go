@@ -1,0 +1,93 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/keyed"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// folding is a state being changed by one event. It owns its State value, but nothing that the value points to.
+type folding struct {
+	State
+	event.Stamp
+}
+
+// foldable is how each of a queue's events changes the state.
+type foldable interface {
+	event.Payload
+	fold(*folding)
+}
+
+// Fold applies one of Events. It panics on an event that no decision could have made in this state.
+func Fold(s State, e event.Event) State {
+	payload, ours := e.Payload.(foldable)
+	if !ours {
+		panic(fmt.Sprintf("%s is not an event of a queue", e.Payload.EventName()))
+	}
+	f := folding{s, e.Stamp}
+	f.Touched = Touched{}
+	payload.fold(&f)
+	return f.State
+}
+
+func (f *folding) note(text string) *Note { return &Note{Actor: f.Actor, Text: text, At: f.At} }
+
+func (e Created) fold(f *folding) {
+	f.Settings = Settings{
+		Key: Key{e.Remote.Tenant, e.Name}, ID: e.ID, Remote: e.Remote, Repository: e.Repository, CreatedAt: f.At, Head: e.Head,
+		Policy: e.Policy, PolicyDigest: e.PolicyDigest, PolicyVersion: 1,
+		Operation: Operation{State: Active, Version: 1, Note: *f.note("")},
+	}
+}
+
+func (Archived) fold(f *folding) { f.Archived = true }
+
+func (e Resumed) fold(f *folding)      { e.foldTo(f, Active) }
+func (e DrainStarted) fold(f *folding) { e.foldTo(f, DrainOnly) }
+func (e Paused) fold(f *folding)       { e.foldTo(f, OperationPaused) }
+func (e Frozen) fold(f *folding)       { e.foldTo(f, OperationFrozen) }
+
+func (e Switch) foldTo(f *folding, state OperationalState) {
+	f.Operation = Operation{State: state, Version: e.Version, Note: *f.note(e.Reason)}
+}
+
+func (e CredentialChanged) fold(f *folding) { f.Remote.Credential = e.Credential }
+
+func (e PolicyAmended) fold(f *folding) {
+	reranked := e.Policy.PriorityHeadStart != f.Policy.PriorityHeadStart
+	f.Policy, f.PolicyDigest, f.PolicyVersion = e.Policy, e.PolicyDigest, e.Version
+	if reranked {
+		var line keyed.Map[string, ItemID]
+		for _, id := range f.Line.All() {
+			line = line.With(f.rank(f.Item(id)), id)
+		}
+		f.Line = line
+	}
+}
+
+func (e TargetBypassed) fold(f *folding) {
+	f.Head = e.To
+	if e.Rewritten {
+		// What we landed may be gone, so it must be possible to land it again.
+		f.Landed = keyed.Recent[repo.CommitID, ItemID]{}
+	}
+}
+
+func (e RemoteFailed) fold(f *folding)  { f.Trouble = f.note(e.Detail) }
+func (RemoteRecovered) fold(f *folding) { f.Trouble = nil }
+
+func (e IncidentOpened) fold(f *folding) {
+	f.IncidentCount++
+	incident := &Incident{ID: e.Incident, Number: f.IncidentCount, Kind: e.Kind, Detail: e.Detail, Submission: e.Submission, OpenedAt: f.At}
+	f.Incidents, f.Touched.Incident = append(slices.Clip(f.Incidents), incident), incident
+}
+
+func (e IncidentClosed) fold(f *folding) {
+	i := slices.IndexFunc(f.Incidents, func(incident *Incident) bool { return incident.ID == e.Incident })
+	closed := *f.Incidents[i]
+	closed.Closure = f.note(e.Resolution)
+	f.Incidents, f.Touched.Incident = slices.Delete(slices.Clone(f.Incidents), i, i+1), &closed
+}

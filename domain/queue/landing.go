@@ -1,0 +1,197 @@
+package queue
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// Bounds on landing one candidate.
+const (
+	// MaxSubmissions is how many of a candidate's submissions may leave the target where it was.
+	MaxSubmissions = 3
+	// MaxPushes is how often a push that cannot be fenced is sent before a person is called.
+	MaxPushes = 4
+)
+
+// Submit records the intent to land a candidate, if a fresh look at the remote finds it still current.
+// The caller pushes only if the state afterwards has an open submission with this ID.
+type Submit struct {
+	ID        string
+	Candidate CandidateID
+	Attempt   int
+	// Observation must cover the target and every change that the candidate carries.
+	Observation Observation
+}
+
+func (c Submit) decide(d *decision) error {
+	if err := (Observe{c.Observation}).decide(d); err != nil {
+		return err
+	}
+	d.settle()
+	candidate, notBefore, found := d.NextLanding()
+	if !found || candidate.ID != c.Candidate || candidate.Attempt != c.Attempt || d.At.Before(notBefore) || !c.confirms(d.State, candidate) {
+		return nil
+	}
+	intent := Intent{
+		ID: c.ID, Candidate: candidate.ID, Attempt: candidate.Attempt, Items: candidate.Items(),
+		Expected: candidate.Base, Commit: candidate.Commit, Tree: candidate.Tree, Permit: candidate.Permit,
+		PolicyDigest: candidate.PolicyDigest, Evidence: []Proof{},
+	}
+	for _, evidence := range candidate.Evidence {
+		intent.Evidence = append(intent.Evidence, evidence.proof())
+	}
+	d.emit(SubmissionWasPrepared{intent})
+	d.emit(SubmissionStarted{Submission: c.ID, Push: 1})
+	return nil
+}
+
+func (c Submit) confirms(s State, candidate *Candidate) bool {
+	return c.Observation.Head == candidate.Base && !slices.ContainsFunc(candidate.Steps, func(step Step) bool {
+		item := s.Item(step.Item)
+		return item.Change.Ref != "" && !slices.Contains(c.Observation.Sightings, Sighting{item.ID, item.Requeues, step.Revision})
+	})
+}
+
+func (s State) openSubmission(id string) *Submission {
+	if s.Submission == nil || s.Submission.ID != id {
+		return nil
+	}
+	return s.Submission
+}
+
+// RecordPush reports a push that was accepted, or whose outcome is unclear. A submission found open by a process
+// that did not send its push is unclear too. A refusal is reported with Resolve, since only the target can confirm it.
+type RecordPush struct {
+	Submission string
+	Push       repo.Push
+}
+
+func (c RecordPush) decide(d *decision) error {
+	switch submission := d.openSubmission(c.Submission); {
+	case submission == nil || submission.State == SubmissionSubmitted:
+	case c.Push.Outcome == repo.PushAccepted:
+		d.emit(SubmissionAccepted{c.Submission})
+	case submission.State != SubmissionUnknown:
+		d.emit(SubmissionInterrupted{c.Submission, clip(c.Push.Detail)})
+	}
+	return nil
+}
+
+// Resolve reports the target as read back after a push.
+type Resolve struct {
+	Submission string
+	Inspection repo.Inspection
+	// Rewritten is true when the inspected head does not descend from the expected one.
+	Rewritten bool
+	// Fenced is true when the permit was known to be gone before the target was inspected.
+	Fenced bool
+	// Refusal is what the remote said, if it clearly refused the push that this process sent.
+	Refusal string
+	// IncidentID is used if an incident must be opened.
+	IncidentID string
+}
+
+func (c Resolve) decide(d *decision) error {
+	submission := d.openSubmission(c.Submission)
+	if submission == nil {
+		return nil
+	}
+	head := c.Inspection.Head
+	miss := Miss{Submission: submission.ID, Head: head}
+	if c.Fenced {
+		miss.NextPermit = d.permitName(d.Candidate(submission.Candidate).Blueprint)
+	}
+	switch {
+	case c.Inspection.Landed && c.Inspection.Tree == submission.Tree:
+		d.complete(submission, c.Inspection)
+		return nil
+	case c.Inspection.Landed || submission.State == SubmissionSubmitted:
+		c.raiseAlarm(d, submission)
+		return nil
+	case submission.State == SubmissionSubmitting && c.Refusal != "":
+		miss.Detail = clip("the remote refused the push: " + c.Refusal)
+		d.emit(SubmissionWasFailed{miss})
+	case submission.State != SubmissionUnknown:
+		return nil
+	case c.Fenced || head != submission.Expected:
+		miss.Detail = clip("the push did not land, and no longer can: " + submission.Detail)
+		d.emit(SubmissionWasReconciled{miss})
+	default:
+		c.keepWaiting(d, submission)
+		return nil
+	}
+	d.noteHead(head, c.Rewritten)
+	d.afterMiss(submission, miss.Detail)
+	return nil
+}
+
+func (d *decision) complete(submission *Submission, inspection repo.Inspection) {
+	candidate := d.Candidate(submission.Candidate)
+	d.emit(SubmissionWasVerified{submission.ID, submission.Commit, inspection.Tree, inspection.Head})
+	for _, step := range candidate.Steps {
+		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Commit, candidate.Commit, submission.ID})
+		d.releaseDependents(step.Item)
+	}
+	d.noteHead(inspection.Head, false)
+}
+
+// raiseAlarm handles a success that the target does not show. Nothing more may land until a person has looked.
+func (c Resolve) raiseAlarm(d *decision, submission *Submission) {
+	found := "is at " + c.Inspection.Head.Short() + " without it"
+	switch {
+	case c.Inspection.Head == "":
+		found = "is gone"
+	case c.Inspection.Landed:
+		found = fmt.Sprintf("has it with the tree %.10s instead of %.10s", c.Inspection.Tree, submission.Tree)
+	}
+	detail := fmt.Sprintf("the remote accepted %s, but %s %s", submission.Commit.Short(), d.Remote.Target, found)
+	d.emit(SubmissionWasFailed{Miss{Submission: submission.ID, Head: c.Inspection.Head, Detail: detail}})
+	d.invalidate(func(*Candidate) bool { return true }, Why{IncidentRaised, detail})
+	d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: LandingNotShown, Detail: detail, Submission: submission.ID})
+	d.noteHead(c.Inspection.Head, c.Rewritten)
+	d.afterMiss(submission, "")
+}
+
+// keepWaiting handles an unchanged target that a push may yet reach. Only that same push may be tried.
+func (c Resolve) keepWaiting(d *decision, submission *Submission) {
+	switch {
+	case d.awaitsOperator() || d.At.Before(submission.NextPushAt()):
+	case submission.Pushes < MaxPushes:
+		d.emit(SubmissionStarted{Submission: submission.ID, Push: submission.Pushes + 1})
+	default:
+		detail := fmt.Sprintf("%s was pushed %d times without landing, and the remote has no permits with which to rule out that the first push still arrives: %s",
+			submission.Commit.Short(), submission.Pushes, submission.Detail)
+		d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: LandingUnresolved, Detail: detail, Submission: submission.ID})
+	}
+}
+
+// NextPushAt is the earliest time at which a push of unknown outcome may be repeated.
+func (s *Submission) NextPushAt() time.Time { return s.PushedAt.Add(retryDelay(s.Pushes)) }
+
+// awaitsOperator reports whether the open submission has been handed to a person.
+func (s State) awaitsOperator() bool {
+	return s.Submission != nil && slices.ContainsFunc(s.Incidents, func(i *Incident) bool { return i.Submission == s.Submission.ID })
+}
+
+// afterMiss carries out what had to wait for the submission, and gives up on a candidate that keeps missing.
+func (d *decision) afterMiss(submission *Submission, detail string) {
+	for _, id := range submission.Items {
+		item := d.Item(id)
+		if item.Cancellation != nil {
+			d.cancel(item, removal(item.Cancellation.Actor, item.Cancellation.Text))
+		} else if newest, found := d.ByChange.Get(item.Change.Name); found && newest != id {
+			d.supersede(item, d.Item(newest))
+			d.dropDependency(d.Item(newest), id)
+		} else {
+			d.restate(item)
+		}
+	}
+	if candidate := d.Candidate(submission.Candidate); candidate != nil && candidate.Misses >= MaxSubmissions && detail != "" {
+		for _, id := range candidate.Items() {
+			d.block(d.Item(id), Why{PushRefused, fmt.Sprintf("%d pushes to %s moved nothing; the last time, %s", candidate.Misses, d.Remote.Target, detail)})
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package queue
+
+import "github.com/interlock-mq/interlock/domain/repo"
+
+// Observation is the remote as read at one moment.
+type Observation struct {
+	// Known is the head that the state had before the remote was read. If the state has moved on since, the
+	// observation may be older than it, and says nothing of the target.
+	Known repo.CommitID
+	Head  repo.CommitID
+	// Rewritten is true when Head does not descend from Known.
+	Rewritten bool
+	Sightings []Sighting
+}
+
+// Sighting is where an item's ref pointed, read after the item joined the line. Revision is empty for a missing ref.
+type Sighting struct {
+	Item ItemID
+	// Requeues is the item's count before the remote was read, which dates the sighting as Known does the head.
+	Requeues int
+	Revision repo.CommitID
+}
+
+// Watched lists the items whose refs must not move: all that may yet land without being asked for again.
+func (s State) Watched() []*Item {
+	var watched []*Item
+	for _, item := range s.Items.All() {
+		if item.isWatched() {
+			watched = append(watched, item)
+		}
+	}
+	return watched
+}
+
+func (i *Item) isWatched() bool {
+	return i.Change.Ref != "" && (i.State.IsInLine() || i.resumesByItself())
+}
+
+// Observe reconciles the queue with the remote.
+type Observe struct{ Observation }
+
+// maxOutdatedAtOnce keeps a decision within one append. The next observation finds the rest.
+const maxOutdatedAtOnce = 200
+
+func (c Observe) decide(d *decision) error {
+	// While a submission is open, a moved target may be our own push: only inspecting it can tell.
+	if d.Submission == nil && c.Known == d.Head {
+		d.noteHead(c.Head, c.Rewritten)
+	}
+	outdated := 0
+	for _, sighting := range c.Sightings {
+		item := d.Item(sighting.Item)
+		if item == nil || !item.isWatched() || item.Requeues != sighting.Requeues || d.isSubmitting(item.ID) {
+			continue
+		}
+		if sighting.Revision != item.Change.Revision && outdated < maxOutdatedAtOnce {
+			d.outdate(item, sighting.Revision)
+			outdated++
+		}
+	}
+	return nil
+}
+
+func (d *decision) noteHead(head repo.CommitID, rewritten bool) {
+	if head != "" && head != d.Head {
+		d.emit(TargetBypassed{From: d.Head, To: head, Rewritten: rewritten})
+		d.invalidateOutdatedCandidates()
+	}
+}
+
+// NoteTrouble records why the remote cannot be worked with, or with an empty Detail that it can again.
+// No item loses its place. Only the first cause of an outage is recorded, since git words each failure differently.
+type NoteTrouble struct{ Detail string }
+
+func (c NoteTrouble) decide(d *decision) error {
+	switch {
+	case c.Detail != "" && d.Trouble == nil:
+		d.emit(RemoteFailed{clip(c.Detail)})
+	case c.Detail == "" && d.Trouble != nil:
+		d.emit(RemoteRecovered{})
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package queue
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// OperationalState says whether work moves now.
+type OperationalState string
+
+// The operational states.
+const (
+	Active          OperationalState = "ACTIVE"
+	DrainOnly       OperationalState = "DRAIN_ONLY"
+	OperationPaused OperationalState = "PAUSED"
+	OperationFrozen OperationalState = "FROZEN"
+)
+
+// Operation is the operational state, with who set it and why.
+type Operation struct {
+	State   OperationalState `json:"state"`
+	Version int              `json:"version"`
+	Note
+}
+
+func (s Settings) admits() bool { return s.Operation.State != DrainOnly }
+
+func (s Settings) startsChecks() bool {
+	return s.movesTarget() || s.Operation.State == OperationPaused && s.Policy.ChecksWhilePaused
+}
+
+func (s Settings) movesTarget() bool {
+	return s.Operation.State == Active || s.Operation.State == DrainOnly
+}
+
+// Operate changes the operational state. A submission under way is not recalled.
+type Operate struct {
+	State  OperationalState
+	Reason string
+	// ExpectedVersion, unless nil, keeps a resent request from undoing a later one.
+	ExpectedVersion *int
+	// Caller needs the permission to freeze in order to leave the frozen state, which only the queue knows it is in.
+	Caller access.Caller
+}
+
+func (c Operate) decide(d *decision) error {
+	permission := access.Pause
+	if c.State == OperationFrozen || d.Operation.State == OperationFrozen {
+		permission = access.Freeze
+	}
+	unchanged := c.State == d.Operation.State
+	err := cmp.Or(
+		c.Caller.Require(permission), d.requireUnarchived(), checkReason(c.Reason),
+		checkVersion("operational state", c.ExpectedVersion, d.Operation.Version, unchanged),
+	)
+	if err != nil || unchanged {
+		return err
+	}
+	if err := d.requireNoIncident(); err != nil {
+		return err
+	}
+	change := d.nextSwitch(c.Reason)
+	switch c.State {
+	case Active:
+		d.emit(Resumed{change})
+	case DrainOnly:
+		d.emit(DrainStarted{change})
+	case OperationPaused:
+		d.emit(Paused{change})
+	case OperationFrozen:
+		d.emit(Frozen{change})
+	default:
+		return fault.New(fault.InvalidArgument, "there is no operational state %q", c.State)
+	}
+	return nil
+}
+
+func (d *decision) nextSwitch(reason string) Switch {
+	return Switch{From: d.Operation.State, Version: d.Operation.Version + 1, Reason: reason}
+}
+
+func (d *decision) requireNoIncident() error {
+	if len(d.Incidents) == 0 {
+		return nil
+	}
+	incident := d.Incidents[0]
+	return fault.New(fault.FailedPrecondition, "the queue %s has an open incident: %s", d.Name, incident.Detail).
+		Try("look into it, then run: interlock queue incident close %s %.8s --reason TEXT", d.Name, incident.ID)
+}
+
+func (d *decision) openIncident(incident IncidentOpened) {
+	d.emit(incident)
+	if d.Operation.State != OperationFrozen {
+		d.emit(Frozen{d.nextSwitch("an incident is open")})
+	}
+}
+
+// CloseIncident records what a person found. The queue stays frozen until it is resumed.
+type CloseIncident struct {
+	Incident   string
+	Resolution string
+}
+
+func (c CloseIncident) decide(d *decision) error {
+	if strings.TrimSpace(c.Resolution) == "" {
+		return fault.New(fault.InvalidArgument, "closing an incident needs a reason").Try("say what you found with --reason")
+	}
+	if err := text.CheckProse("the reason", c.Resolution, text.MaxReasonBytes); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(d.Incidents, func(incident *Incident) bool { return incident.ID == c.Incident })
+	if i < 0 {
+		return nil
+	}
+	incident := d.Incidents[i]
+	d.emit(IncidentClosed(c))
+	if submission := d.Submission; submission != nil && submission.ID == incident.Submission && submission.State == SubmissionUnknown {
+		d.emit(SubmissionWasReconciled{Miss{Submission: submission.ID, Detail: d.Actor + " closed its incident: " + c.Resolution}})
+		d.afterMiss(submission, "")
+	}
+	return nil
+}

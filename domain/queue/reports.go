@@ -1,0 +1,154 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// Limits on a report.
+const (
+	MaxURLBytes     = 2000
+	MaxJobBytes     = 200
+	MaxJobsPerCheck = 100
+)
+
+// Report is outside CI's word on an external check. The actor is the producer.
+type Report struct {
+	// Commit is as it was typed, and may be abbreviated.
+	Commit string
+	Check  string
+	// Status is CheckRunning, or one of the results that CI can give.
+	Status CheckStatus
+	// Branch names the attempt. It may be empty when the commit has had only one.
+	Branch string
+	// Job tells apart jobs that report under one name.
+	Job    string
+	URL    string
+	Detail string
+}
+
+func (c Report) decide(d *decision) error {
+	if err := c.validate(); err != nil {
+		return err
+	}
+	c.Branch = strings.TrimPrefix(strings.TrimPrefix(c.Branch, "refs/heads/"), "origin/")
+	if err := c.authorize(d); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(d.Candidates, func(candidate *Candidate) bool { return abbreviates(c.Commit, candidate.Commit) })
+	if i < 0 {
+		return c.decideStray(d)
+	}
+	candidate := d.Candidates[i]
+	if offer, _ := d.Offers.Get(candidate.Commit); c.Branch == "" && offer.Attempts > 1 {
+		return fault.New(fault.FailedPrecondition, "the commit %s has been tested more than once, so a report must say which run it is from", candidate.Commit.Short()).
+			Try("pass the branch that the run was started for as --ref")
+	}
+	if c.Branch != "" && c.Branch != candidate.Branch {
+		return fault.New(fault.FailedPrecondition, "a run on %q does not count: the commit %s is being tested on %s",
+			text.Clip(c.Branch, 200), candidate.Commit.Short(), candidate.Branch)
+	}
+	j := candidate.evidenceIndex(c.Check)
+	if j < 0 {
+		// CI need not know which of its checks the paths made unnecessary.
+		return nil
+	}
+	return c.record(d, candidate, candidate.Evidence[j])
+}
+
+func (c Report) validate() error {
+	reportable := []CheckStatus{CheckRunning, CheckPassed, CheckFailed, CheckErrored, CheckSkipped, CheckNeutral}
+	if !slices.Contains(reportable, c.Status) {
+		return fault.New(fault.InvalidArgument, "%q is not a status that can be reported", c.Status)
+	}
+	if len(c.Commit) < MinCommitPrefix || len(c.Commit) > 64 || strings.Trim(c.Commit, "0123456789abcdefABCDEF") != "" {
+		return fault.New(fault.InvalidArgument, "%q is not a commit id of %d or more digits", text.Clip(c.Commit, 80), MinCommitPrefix)
+	}
+	if link, err := url.Parse(c.URL); c.URL != "" && (err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https") {
+		return fault.New(fault.InvalidArgument, "%q is not an http or https URL", text.Clip(c.URL, 80))
+	}
+	return cmp.Or(
+		text.CheckLine("the URL", c.URL, MaxURLBytes),
+		text.CheckLine("the job's id", c.Job, MaxJobBytes),
+		text.CheckProse("the detail", c.Detail, text.MaxReasonBytes),
+	)
+}
+
+func (c Report) authorize(d *decision) error {
+	i := slices.IndexFunc(d.Policy.Checks, func(check policy.Check) bool { return check.Name == c.Check })
+	if i < 0 {
+		return fault.New(fault.NotFound, "the queue %s has no check %q", d.Name, text.Clip(c.Check, 100)).
+			Try("its checks are: %s", strings.Join(checkNames(d.Policy.Checks), ", "))
+	}
+	switch check := d.Policy.Checks[i]; {
+	case !check.External:
+		return fault.New(fault.FailedPrecondition, "the check %s is run by Interlock's runners, and takes no report from outside", check.Name)
+	case check.Producer != d.Actor:
+		return fault.New(fault.PermissionDenied, "only %s may report the check %s, and this token is %s", check.Producer, check.Name, d.Actor).
+			Try("use the token named %s, or change the check's producer in the policy", check.Producer)
+	}
+	return nil
+}
+
+func (c Report) record(d *decision, candidate *Candidate, evidence Evidence) error {
+	jobIsOpen := slices.Contains(evidence.OpenJobs, c.Job)
+	repeated := c.Status == evidence.Status && (c.Status != CheckRunning || c.Job == "" || jobIsOpen)
+	switch {
+	case repeated:
+	case candidate.State == CandidateSubmitting:
+		return fault.New(fault.FailedPrecondition, "the commit %s passed and is already being landed", candidate.Commit.Short())
+	case c.Status == CheckRunning && len(evidence.OpenJobs) >= MaxJobsPerCheck:
+		return fault.New(fault.ResourceExhausted, "the check %s has %d jobs running, which is the limit", c.Check, MaxJobsPerCheck)
+	case c.Status == CheckRunning:
+		d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Job: c.Job, URL: c.URL})
+	case len(evidence.OpenJobs) > 0 && !jobIsOpen && accepts(evidence.Definition, c.Status):
+		// Another job's pass, or a repeat of one, changes nothing while known jobs are open.
+	default:
+		d.emit(CheckFinished{Run: evidence.Run, Status: c.Status, Producer: d.Actor, Job: c.Job, Detail: c.Detail, URL: c.URL})
+	}
+	return nil
+}
+
+// decideStray answers a report on a commit that is no current candidate.
+func (c Report) decideStray(d *decision) error {
+	for _, candidate := range d.Candidates {
+		for _, step := range candidate.Steps {
+			i := candidate.evidenceIndex(c.Check)
+			if !abbreviates(c.Commit, step.Revision) || i < 0 {
+				continue
+			}
+			if evidence := candidate.Evidence[i]; evidence.Status.IsOpen() && evidence.Misdirected != step.Revision {
+				d.emit(CheckMisdirected{evidence.Run, step.Revision})
+				return nil
+			}
+			return d.Misdirection(CheckMisdirected{candidate.Evidence[i].Run, step.Revision})
+		}
+	}
+	offer, offered := d.Offers.Get(repo.CommitID(strings.ToLower(c.Commit)))
+	if !offered {
+		return fault.New(fault.NotFound, "%s is not the commit of a candidate that %s is testing", c.Commit, d.Name).
+			Try("report on the head of a branch under %s%s/", BranchPrefix, d.Name)
+	}
+	sameAttempt := c.Branch == "" && offer.Attempts == 1 || strings.HasSuffix(c.Branch, fmt.Sprintf("-%d", offer.Attempt))
+	if sameAttempt && slices.Contains(offer.Reported, Proof{Check: c.Check, Status: c.Status, Producer: d.Actor}) {
+		return nil
+	}
+	return fault.New(fault.FailedPrecondition, "the report comes too late: the candidate %.10s has ended as %s", c.Commit, offer.Ending)
+}
+
+// Misdirection is the answer to a report that led to CheckMisdirected: it is recorded, and yet refused.
+func (s State) Misdirection(e CheckMisdirected) error {
+	err := fault.New(fault.FailedPrecondition, "%s is the change's own head, not the commit that would land, so the report does not count", e.Commit.Short())
+	if candidate := s.Candidate(e.Candidate); candidate != nil {
+		return err.Try("test and report %s, on the branch %s", candidate.Commit, candidate.Branch)
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package queue
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/keyed"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// StreamPrefix starts the name of every queue's stream.
+const StreamPrefix = "interlock-queue-"
+
+// Key names a queue.
+type Key struct {
+	Tenant string `json:"tenant"`
+	Name   string `json:"name"`
+}
+
+// Stream is the name of the stream that holds all of the queue's events.
+func (k Key) Stream() string { return StreamPrefix + k.Tenant + "/" + k.Name }
+
+// KeyOf reverses Key.Stream, and reports false for a stream of another kind.
+func KeyOf(stream string) (Key, bool) {
+	rest, isQueue := strings.CutPrefix(stream, StreamPrefix)
+	tenant, name, named := strings.Cut(rest, "/")
+	return Key{tenant, name}, isQueue && named
+}
+
+// Settings are the parts of a queue that do not grow with its work.
+type Settings struct {
+	Key
+	// ID is empty until the queue is created. It tells apart queues of one name in different installations.
+	ID        string      `json:"id"`
+	Remote    repo.Remote `json:"remote"`
+	CreatedAt time.Time   `json:"createdAt"`
+	// Repository is the remote's identity, the same for every spelling of its URL.
+	Repository string `json:"repository"`
+	Archived   bool   `json:"archived"`
+
+	Policy        policy.Policy `json:"policy"`
+	PolicyDigest  string        `json:"policyDigest"`
+	PolicyVersion int           `json:"policyVersion"`
+	Operation     Operation     `json:"operation"`
+
+	// Head is the target's tip as last recorded.
+	Head repo.CommitID `json:"head"`
+	// Trouble is why the remote cannot be worked with, or nil.
+	Trouble *Note `json:"trouble,omitempty"`
+}
+
+// Note is what someone said, and when.
+type Note struct {
+	Actor string    `json:"actor"`
+	Text  string    `json:"text"`
+	At    time.Time `json:"at"`
+}
+
+// State is all that decisions need to know of a queue. It keeps live things only, and bounded memories.
+type State struct {
+	Settings
+
+	// Items can still move, by themselves or by a retry. The four maps after it index them; see putItem.
+	Items      keyed.Map[ItemID, *Item]
+	Line       keyed.Map[string, ItemID]
+	SetAside   keyed.Map[string, ItemID]
+	ByChange   keyed.Map[string, ItemID]
+	Dependents keyed.Map[string, ItemID]
+
+	// Candidates are current, oldest first.
+	Candidates []*Candidate
+	// Submission is the one unresolved landing, or nil.
+	Submission *Submission
+	// Incidents are open. While there is one the queue is frozen.
+	Incidents []*Incident
+	// Leftovers are the refs of finished candidates, in the order in which they finished.
+	Leftovers keyed.Map[string, Leftover]
+
+	// Failures counts the failures of each revision, across items.
+	Failures keyed.Recent[repo.CommitID, int]
+	// Landed names the item that landed each revision. A squashed revision cannot be found in the target itself.
+	Landed keyed.Recent[repo.CommitID, ItemID]
+	// Offers are the commits that were offered to CI.
+	Offers keyed.Recent[repo.CommitID, Offer]
+
+	// Counters only rise, so an item's number and an attempt's branch are never used twice.
+	ItemCount, AttemptCount, SubmissionCount, IncidentCount int
+
+	// Touched is what the last event changed.
+	Touched Touched `json:"-"`
+}
+
+// Touched holds the latest form of what one event changed, including what thereby left the state.
+// Read models copy it, so that they cannot disagree with decisions.
+type Touched struct {
+	Items      []*Item
+	Candidates []*Candidate
+	Submission *Submission
+	Incident   *Incident
+}
+
+// Bounds on a State.
+const (
+	// MaxItems bounds the live items.
+	MaxItems = 20_000
+	// MaxSetAside bounds the items kept ready for a retry. Older ones must be added again.
+	MaxSetAside = 1000
+
+	failuresRemembered = 5000
+	landingsRemembered = 1000
+	offersRemembered   = 500
+)
+
+// Exists reports whether the queue has been created.
+func (s Settings) Exists() bool { return s.ID != "" }
+
+// Item returns a live item, or nil.
+func (s State) Item(id ItemID) *Item {
+	item, _ := s.Items.Get(id)
+	return item
+}
+
+// Candidate returns a current candidate, or nil.
+func (s State) Candidate(id CandidateID) *Candidate {
+	if i := slices.IndexFunc(s.Candidates, func(c *Candidate) bool { return c.ID == id }); i >= 0 {
+		return s.Candidates[i]
+	}
+	return nil
+}
+
+// isSubmitting reports whether an item is past the point of no return.
+func (s State) isSubmitting(id ItemID) bool {
+	return s.Submission != nil && slices.Contains(s.Submission.Items, id)
+}

@@ -1,0 +1,89 @@
+package queue
+
+import (
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// SubmissionState is where a landing stands.
+type SubmissionState string
+
+// The states of a submission. Verified, Failed and Reconciled are final.
+const (
+	SubmissionPrepared   SubmissionState = "PREPARED"
+	SubmissionSubmitting SubmissionState = "SUBMITTING"
+	SubmissionSubmitted  SubmissionState = "SUBMITTED"
+	SubmissionVerified   SubmissionState = "VERIFIED"
+	SubmissionFailed     SubmissionState = "FAILED"
+	SubmissionUnknown    SubmissionState = "UNKNOWN"
+	SubmissionReconciled SubmissionState = "RECONCILED"
+)
+
+// Intent is exactly what will be pushed, and the evidence that allows it.
+type Intent struct {
+	ID        string      `json:"id"`
+	Candidate CandidateID `json:"candidate"`
+	Attempt   int         `json:"attempt"`
+	Items     []ItemID    `json:"items"`
+	// Expected is the lease: the push fails unless the target is still there.
+	Expected     repo.CommitID `json:"expected"`
+	Commit       repo.CommitID `json:"commit"`
+	Tree         repo.TreeID   `json:"tree"`
+	Permit       string        `json:"permit,omitempty"`
+	PolicyDigest string        `json:"policyDigest"`
+	Evidence     []Proof       `json:"evidence"`
+}
+
+// Submission is one try at moving the target.
+type Submission struct {
+	Intent
+	// Number counts the queue's submissions from 1.
+	Number int             `json:"number"`
+	State  SubmissionState `json:"state"`
+	Pushes int             `json:"pushes"`
+	Detail string          `json:"detail,omitempty"`
+	// ActualHead and ActualTree are what reading the target back found.
+	ActualHead repo.CommitID `json:"actualHead,omitempty"`
+	ActualTree repo.TreeID   `json:"actualTree,omitempty"`
+
+	PreparedAt time.Time `json:"preparedAt"`
+	PushedAt   time.Time `json:"pushedAt,omitzero"`
+	ResolvedAt time.Time `json:"resolvedAt,omitzero"`
+}
+
+// Landing is the push to send. A repeated push goes without the permit: it is only ever needed when the remote
+// would not let the permit be deleted.
+func (s *Submission) Landing() repo.Landing {
+	landing := repo.Landing{Expected: s.Expected, Commit: s.Commit}
+	if s.Pushes == 1 {
+		landing.Permit = s.Permit
+	}
+	return landing
+}
+
+// IncidentKind says what went wrong.
+type IncidentKind string
+
+// The kinds of incident.
+const (
+	// LandingNotShown: the remote accepted a push, and the target does not show it.
+	LandingNotShown IncidentKind = "LANDING_NOT_SHOWN"
+	// LandingUnresolved: a push that cannot be fenced has had no clear answer, however often it was repeated.
+	LandingUnresolved IncidentKind = "LANDING_UNRESOLVED"
+	// CandidateCorrupt: a candidate disagreed with a separate merge of the same changes.
+	CandidateCorrupt IncidentKind = "CANDIDATE_CORRUPT"
+)
+
+// Incident keeps a queue frozen until a person closes it.
+type Incident struct {
+	ID string `json:"id"`
+	// Number counts the queue's incidents from 1.
+	Number     int          `json:"number"`
+	Kind       IncidentKind `json:"kind"`
+	Detail     string       `json:"detail"`
+	Submission string       `json:"submission,omitempty"`
+	OpenedAt   time.Time    `json:"openedAt"`
+	// Closure is nil while it is open.
+	Closure *Note `json:"closure,omitempty"`
+}

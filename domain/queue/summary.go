@@ -1,0 +1,87 @@
+package queue
+
+// Health says at a glance whether a queue needs attention.
+type Health string
+
+// The values of Health, from best to worst.
+const (
+	Healthy             Health = "HEALTHY"
+	Degraded            Health = "DEGRADED"
+	HealthFrozen        Health = "FROZEN"
+	SubmissionUncertain Health = "SUBMISSION_UNCERTAIN"
+	Unhealthy           Health = "UNHEALTHY"
+)
+
+// Summary is a queue without its items.
+type Summary struct {
+	Settings
+	// Depth counts the items in line, and Parked the other live ones.
+	Depth  int  `json:"depth"`
+	Parked int  `json:"parked"`
+	AtRest bool `json:"atRest"`
+	// NeedsRunner is true while a check waits to be claimed.
+	NeedsRunner bool `json:"needsRunner"`
+	// Submitting is the open submission's state, or empty.
+	Submitting    SubmissionState `json:"submitting,omitempty"`
+	OpenIncidents []*Incident     `json:"openIncidents,omitempty"`
+}
+
+// Summary condenses the state.
+func (s State) Summary() Summary {
+	summary := Summary{
+		Settings: s.Settings, Depth: s.Line.Len(), Parked: s.Items.Len() - s.Line.Len(), AtRest: s.AtRest(), OpenIncidents: s.Incidents,
+	}
+	_, _, summary.NeedsRunner = s.NextClaim()
+	if s.Submission != nil {
+		summary.Submitting = s.Submission.State
+	}
+	return summary
+}
+
+// Health judges the queue, given how many checks the runners that are present could run at once.
+func (s Summary) Health(runners int) Health {
+	switch {
+	case s.Submitting == SubmissionUnknown:
+		return SubmissionUncertain
+	case s.Operation.State == OperationFrozen:
+		return HealthFrozen
+	case s.Trouble != nil:
+		return Unhealthy
+	case s.NeedsRunner && runners == 0:
+		return Degraded
+	}
+	return Healthy
+}
+
+const noRunner = "there is no runner: restart the server with --runners N, which runs the repository's code as the server's user"
+
+// Notices are sentences on all that keeps the queue from working normally.
+func (s Summary) Notices(runners int) []string {
+	notices := []string{}
+	for _, incident := range s.OpenIncidents {
+		notices = append(notices, sentence("incident %.8s is open: %s", incident.ID, incident.Detail))
+	}
+	if s.Submitting == SubmissionUnknown {
+		notices = append(notices, sentence("a push to %s had no clear answer, and nothing else lands until its outcome is known", s.Remote.Target))
+	}
+	if s.Trouble != nil {
+		notices = append(notices, sentence("the remote is failing, and is being retried: %s", s.Trouble.Text))
+	}
+	verb := map[OperationalState]string{DrainOnly: "is being drained", OperationPaused: "was paused", OperationFrozen: "was frozen"}[s.Operation.State]
+	if verb != "" {
+		notices = append(notices, sentence("%s", withReason("the queue "+verb+" by "+s.Operation.Actor, s.Operation.Text)))
+	}
+	if runners == 0 && s.runsCommands() && !s.Archived {
+		notices = append(notices, sentence("checks with a command will wait, because %s", noRunner))
+	}
+	return notices
+}
+
+func (s Settings) runsCommands() bool {
+	for _, check := range s.Policy.Checks {
+		if !check.External {
+			return true
+		}
+	}
+	return false
+}
