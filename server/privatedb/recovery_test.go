@@ -26,7 +26,7 @@ func TestRecoversFromKills(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			first := startParent(t, dir)
-			writeNote(t, first.firstLine(t))
+			first.wantNoteFrom(t, insertNote)
 			orphan := postmasterPID(t, dir)
 			must(t, syscall.Kill(orphan, c.signal))
 			first.kill(t)

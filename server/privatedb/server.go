@@ -71,7 +71,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	return server, nil
 }
 
-// URL connects to an existing database as its owner. It may be valid only while this process lives.
+// URL connects to an existing database as its owner. When Dir is deep or oddly named, it may work only in this process.
 func (s *Server) URL() string {
 	query := url.Values{"host": {s.cluster.route.client}, "port": {port}, "sslmode": {"disable"}}
 	return "postgres://" + superuser + "@/postgres?" + query.Encode()

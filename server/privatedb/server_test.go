@@ -94,11 +94,7 @@ func TestRunsForAnOrdinaryUser(t *testing.T) {
 				return os.Lchown(path, unprivilegedID, unprivilegedID)
 			}))
 		}
-		url := startParent(t, dir, unprivilegedVariable+"=1").firstLine(t)
-		if !strings.HasPrefix(url, "postgres://") {
-			t.Fatal(url)
-		}
-		wantNote(t, url)
+		startParent(t, dir, unprivilegedVariable+"=1").wantNoteFrom(t, selectNote)
 	}
 }
 

@@ -49,13 +49,19 @@ func actAsParent(dir string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(server.URL())
-	_, err = io.Copy(io.Discard, os.Stdin)
-	return errors.Join(err, server.Stop(context.Background()))
+	for statements := bufio.NewScanner(os.Stdin); statements.Scan(); {
+		value, err := firstValue(context.Background(), server.URL(), statements.Text())
+		if err != nil {
+			return err
+		}
+		fmt.Println(value)
+	}
+	return server.Stop(context.Background())
 }
 
 type parent struct {
 	command *exec.Cmd
+	input   io.Writer
 	output  *bufio.Reader
 }
 
@@ -69,15 +75,16 @@ func startParent(t *testing.T, dir string, env ...string) parent {
 	must(t, err)
 	must(t, command.Start())
 	t.Cleanup(func() { _, _ = input.Close(), command.Wait() })
-	return parent{command: command, output: bufio.NewReader(output)}
+	return parent{command: command, input: input, output: bufio.NewReader(output)}
 }
 
-// firstLine is the URL, or else the error.
-func (p parent) firstLine(t *testing.T) string {
+// wantNoteFrom has the parent run a statement that returns the note.
+func (p parent) wantNoteFrom(t *testing.T, statement string) {
 	t.Helper()
-	line, err := p.output.ReadString('\n')
-	must(t, err)
-	return strings.TrimSpace(line)
+	fmt.Fprintln(p.input, statement)
+	if line, err := p.output.ReadString('\n'); line != "kept\n" {
+		t.Fatalf("the parent answered %q, %v", line, err)
+	}
 }
 
 func (p parent) kill(t *testing.T) {
@@ -111,24 +118,38 @@ func stoppedWithNote(t *testing.T) string {
 	return dir
 }
 
+func firstValue(ctx context.Context, url, statement string) (string, error) {
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return "", err
+	}
+	results, err := conn.PgConn().Exec(ctx, statement).ReadAll()
+	if err := errors.Join(err, conn.Close(ctx)); err != nil {
+		return "", err
+	}
+	return string(results[len(results)-1].Rows[0][0]), nil
+}
+
 func query(t *testing.T, url, statement string) string {
 	t.Helper()
-	conn, err := pgx.Connect(t.Context(), url)
+	value, err := firstValue(t.Context(), url, statement)
 	must(t, err)
-	defer func() { must(t, conn.Close(t.Context())) }()
-	results, err := conn.PgConn().Exec(t.Context(), statement).ReadAll()
-	must(t, err)
-	return string(results[len(results)-1].Rows[0][0])
+	return value
 }
+
+const (
+	insertNote = "CREATE TABLE notes (note text); INSERT INTO notes VALUES ('kept') RETURNING note"
+	selectNote = "SELECT note FROM notes"
+)
 
 func writeNote(t *testing.T, url string) {
 	t.Helper()
-	query(t, url, "CREATE TABLE notes (note text); INSERT INTO notes VALUES ('kept') RETURNING note")
+	query(t, url, insertNote)
 }
 
 func wantNote(t *testing.T, url string) {
 	t.Helper()
-	if got := query(t, url, "SELECT note FROM notes"); got != "kept" {
+	if got := query(t, url, selectNote); got != "kept" {
 		t.Errorf("the note reads %q, want it kept", got)
 	}
 }
