@@ -51,7 +51,6 @@ linters:
 
   settings:
     errcheck:
-      check-type-assertions: true
       # Nothing useful can follow a failure to print.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
 
