@@ -96,13 +96,16 @@ func (t Tokens) Create(wanted TokenCreated, replace bool) ([]event.Payload, erro
 		return nil, err
 	}
 	hash, taken := t.hashOf(wanted.Tenant, wanted.Name)
+	holder, held := t.ByHash.Get(wanted.Hash)
 	switch {
 	case strings.EqualFold(wanted.Name, SystemActor):
 		return nil, fault.New(fault.InvalidArgument, "the name %s is kept for what Interlock does by itself", SystemActor)
 	case !slices.Contains(Roles(), wanted.Role):
 		return nil, fault.New(fault.InvalidArgument, "there is no role %q", wanted.Role)
-	case hash == wanted.Hash:
+	case held && holder.Caller == Caller{wanted.Tenant, wanted.Name, wanted.Role}:
 		return nil, nil
+	case held && hash != wanted.Hash:
+		return nil, fault.New(fault.AlreadyExists, "that token is already in force under another name")
 	case taken && replace:
 		return []event.Payload{TokenRevoked{wanted.Tenant, wanted.Name, hash}, wanted}, nil
 	case taken:

@@ -2,6 +2,7 @@ package keyed
 
 import (
 	"encoding/json"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -31,6 +32,17 @@ func (r Recent[K, V]) Get(key K) (V, bool) {
 	return entry.value, found
 }
 
+// All yields the entries, oldest first.
+func (r Recent[K, V]) All() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		for _, key := range r.byAge.All() {
+			if value, _ := r.Get(key); !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
 // With returns the memory with key as its newest entry, and at most limit entries.
 func (r Recent[K, V]) With(key K, value V, limit int) Recent[K, V] {
 	if old, found := r.entries.Get(key); found {
@@ -49,8 +61,7 @@ func (r Recent[K, V]) With(key K, value V, limit int) Recent[K, V] {
 // MarshalJSON writes the entries, oldest first.
 func (r Recent[K, V]) MarshalJSON() ([]byte, error) {
 	pairs := make([]pair[K, V], 0, r.entries.Len())
-	for _, key := range r.byAge.All() {
-		value, _ := r.Get(key)
+	for key, value := range r.All() {
 		pairs = append(pairs, pair[K, V]{key, value})
 	}
 	return json.Marshal(pairs)

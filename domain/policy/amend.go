@@ -71,6 +71,10 @@ func withCheck(checks []Check, check Check) []Check {
 
 func (c *Check) complete(author string) {
 	c.Command = strings.TrimSpace(c.Command)
+	if len(c.Paths) == 0 {
+		// As it reads back from the log, so that a repeated request is seen to change nothing.
+		c.Paths = nil
+	}
 	c.Timeout = cmp.Or(c.Timeout, timeoutDefault)
 	if c.External {
 		c.Producer, c.StartTimeout = cmp.Or(c.Producer, author), cmp.Or(c.StartTimeout, startTimeoutDefault)

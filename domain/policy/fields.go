@@ -71,6 +71,9 @@ func readMapping(node *yaml.Node, fields []field) error {
 
 func unknownKey(key *yaml.Node, keys []string) error {
 	err := at(key, "unknown key %q", text.Clip(key.Value, 80))
+	if key.Value == "<<" {
+		return err.Try("merge keys are not supported; repeat the keys, with an alias for each value")
+	}
 	if nearest, found := text.Nearest(key.Value, keys); found {
 		return err.Try("did you mean %s?", nearest)
 	}
@@ -86,8 +89,27 @@ func scalar(store func(written string) error) reader {
 		if node.Style&yaml.TaggedStyle != 0 || node.Tag == "!" {
 			return errors.New("a value that starts with ! must be quoted")
 		}
+		if node.Style == 0 && node.LineComment != "" && endsInsideQuotes(node.Value) {
+			return errors.New("YAML takes the rest of the line from # for a comment; quote the whole value, or put it on the next line after |")
+		}
 		return store(node.Value)
 	}
+}
+
+// endsInsideQuotes reads quotes as a shell does.
+func endsInsideQuotes(value string) bool {
+	var open byte
+	for i := 0; i < len(value); i++ {
+		switch c := value[i]; {
+		case c == '\\' && open != '\'':
+			i++
+		case c == open:
+			open = 0
+		case open == 0 && (c == '"' || c == '\''):
+			open = c
+		}
+	}
+	return open != 0
 }
 
 // list also takes a lone value for a list of one.

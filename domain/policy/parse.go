@@ -71,6 +71,9 @@ func checkReader(c *Check) reader {
 // pattern takes "/docs/", "./docs" and "docs" to be the same folder.
 func pattern(into *string) reader {
 	return scalar(func(written string) error {
+		if strings.Contains(written, ", ") {
+			return errors.New("each pattern needs an entry of its own, as in [docs, api], and {a,b} takes no spaces")
+		}
 		*into = strings.Trim(strings.TrimPrefix(strings.TrimSpace(written), "./"), "/")
 		return nil
 	})

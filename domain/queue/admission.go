@@ -15,6 +15,9 @@ import (
 // MaxChangesPerRequest bounds one Enqueue, which is stored all or nothing.
 const MaxChangesPerRequest = 250
 
+// maxChangeNameBytes bounds the name that every event of an item repeats.
+const maxChangeNameBytes = 1024
+
 // Enqueue asks for changes to land. A change that is already in line is left as it is; one that was set aside is
 // requeued; a new revision gets a new item, which supersedes the old.
 type Enqueue struct {
@@ -36,12 +39,12 @@ func (c Enqueue) decide(d *decision) error {
 	if err := cmp.Or(d.requireUnarchived(), d.checkOptions(c.Priority, c.Strategy)); err != nil {
 		return err
 	}
-	if d.Items.Len()+len(c.Changes) > MaxItems {
-		return fault.New(fault.ResourceExhausted, "the queue %s has %d items, and the limit is %d", d.Name, d.Items.Len(), MaxItems)
+	if len(c.Changes) > MaxChangesPerRequest || len(c.After) > MaxDeclaredDependencies {
+		return fault.New(fault.InvalidArgument, "one request may queue %d changes, after %d others", MaxChangesPerRequest, MaxDeclaredDependencies)
 	}
 	for _, proposal := range c.Changes {
 		after, err := d.declaredDependencies(c.After)
-		if err != nil {
+		if err := cmp.Or(text.CheckLine("a change's name", proposal.Change.Name, maxChangeNameBytes), err); err != nil {
 			return err
 		}
 		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, Dependencies: after}); err != nil {
@@ -68,7 +71,13 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	previousID, _ := d.ByChange.Get(change.Name)
 	previous := d.Item(previousID)
 	sameRevision := previous != nil && previous.Change.Revision == change.Revision
-	if _, landed := d.Landed.Get(change.Revision); landed {
+	_, landed := d.Landed.Get(change.Revision)
+	if sameRevision && previous.State.IsSetAside() && (landed || len(change.Commits) == 0) {
+		// It reached the target some other way, and must not hold up its dependents for ever.
+		d.cancel(previous, d.nothingToLand())
+		sameRevision = false
+	}
+	if landed {
 		return nil
 	}
 	if sameRevision && !d.needsRequeue(previous) {
@@ -82,6 +91,8 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	id := proposal.NewID
 	if sameRevision {
 		id = previous.ID
+	} else if err := d.checkNewItem(id, previous); err != nil {
+		return err
 	}
 	entry, err := d.entry(id, change, asked, previous)
 	if err != nil {
@@ -100,6 +111,16 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	return nil
 }
 
+func (s State) checkNewItem(id ItemID, previous *Item) error {
+	switch {
+	case id == "" || s.Item(id) != nil:
+		return fault.New(fault.Internal, "the item id %q is empty or in use", id)
+	case previous == nil && s.Items.Len() >= MaxItems:
+		return fault.New(fault.ResourceExhausted, "the queue %s has %d items, which is the limit", s.Name, MaxItems)
+	}
+	return nil
+}
+
 // needsRequeue reports whether asking for the item again should give it a fresh start.
 func (s State) needsRequeue(item *Item) bool {
 	if item.resumesByItself() {
@@ -111,6 +132,10 @@ func (s State) needsRequeue(item *Item) bool {
 // checkRepeat refuses to pass off as done a repeated request that asks for something else.
 func (d *decision) checkRepeat(item *Item, asked Entry) error {
 	name := text.ShellWord(item.Change.Name)
+	if item.Cancellation != nil {
+		return fault.New(fault.FailedPrecondition, "%s is being landed, and will be removed if that push does not land", item.Change.Name).
+			Try("wait for the outcome, and add it again if it did not land")
+	}
 	if asked.Priority != "" && asked.Priority != item.Priority {
 		return fault.New(fault.AlreadyExists, "%s is already queued with the priority %s", item.Change.Name, policy.Spell(item.Priority)).
 			Try("interlock queue prioritize %s %s %s", d.Name, name, policy.Spell(asked.Priority))
@@ -160,12 +185,20 @@ func (d *decision) entry(id ItemID, change repo.Change, asked Entry, previous *I
 		}
 	}
 	entry.Priority = cmp.Or(entry.Priority, Normal)
+	stacked := d.stackedOn(id, change)
+	if len(stacked) > maxStackedDependencies {
+		return Entry{}, tooEntangled(change.Name)
+	}
 	for _, dependency := range entry.Dependencies {
-		if dependency.Change == change.Name || d.waitsFor(d.Item(dependency.Item).Dependencies, id) {
+		earlier := d.Item(dependency.Item).Dependencies
+		if dependency.Change == change.Name || previous != nil && d.waitsFor(earlier, previous.ID) {
 			return Entry{}, circular(change.Name, dependency.Change)
 		}
 	}
-	for _, dependency := range d.stackedOn(id, change) {
+	for _, dependency := range stacked {
+		if d.waitsFor(d.Item(dependency.Item).Dependencies, id) {
+			return Entry{}, circular(change.Name, dependency.Change)
+		}
 		entry.Dependencies = withDependency(entry.Dependencies, dependency)
 	}
 	return entry, nil

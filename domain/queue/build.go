@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -29,6 +30,15 @@ func (c RecordBuild) decide(d *decision) error {
 		return nil
 	}
 	item := d.Item(c.Plan.Items[min(len(c.Build.Steps), len(c.Plan.Items)-1)])
+	if why, refused := d.strategyRefusal(item); refused {
+		d.block(item, why)
+		return nil
+	}
+	// Git cannot tell that a revision which was squashed or rebased under another name has landed.
+	if _, landed := d.Landed.Get(item.Change.Revision); landed {
+		d.cancel(item, d.nothingToLand())
+		return nil
+	}
 	if c.Missing != "" {
 		d.block(item, Why{CommitMissing, clip(c.Missing)})
 		return nil
@@ -36,6 +46,9 @@ func (c RecordBuild) decide(d *decision) error {
 	if obstacle := c.Build.Obstacle; obstacle != nil {
 		d.meet(*obstacle, item, c.IncidentID)
 		return nil
+	}
+	if len(c.Build.Steps) != len(c.Plan.Items) {
+		return fault.New(fault.Internal, "a build of %d changes has %d steps and no obstacle", len(c.Plan.Items), len(c.Build.Steps))
 	}
 	required := d.Policy.Required(c.Build.Paths)
 	if len(required) == 0 && !d.Policy.AllowNoChecks {
@@ -67,13 +80,16 @@ func (d *decision) meet(obstacle repo.Obstacle, item *Item, incidentID string) {
 	switch obstacle.Kind {
 	case repo.NothingToLand:
 		d.cancel(item, why)
-		d.releaseDependents(item.ID)
 	case repo.Corrupt:
 		d.block(item, why)
 		d.openIncident(IncidentOpened{Incident: incidentID, Kind: CandidateCorrupt, Detail: item.Change.Name + ": " + why.Detail})
 	default:
 		d.emit(ItemWasBlocked{item.subject(), why, conflicts})
 	}
+}
+
+func (s State) nothingToLand() Why {
+	return Why{AlreadyInTarget, s.Remote.Target + " already has all that it changes"}
 }
 
 func (s State) explainObstacle(obstacle repo.Obstacle, strategy repo.Strategy) (why Why, conflicts []string) {
@@ -87,7 +103,7 @@ func (s State) explainObstacle(obstacle repo.Obstacle, strategy repo.Strategy) (
 		}
 		return Why{Conflict, clip(fmt.Sprintf("it conflicts with %s in %s", s.Remote.Target, text.List(obstacle.Paths, 10)))}, conflicts
 	case repo.NothingToLand:
-		return Why{AlreadyInTarget, s.Remote.Target + " already has all that it changes"}, nil
+		return s.nothingToLand(), nil
 	case repo.Corrupt:
 		return Why{IncidentRaised, clip("its candidate was refused, because it disagrees with a separate merge: " + obstacle.Detail)}, nil
 	default:

@@ -63,8 +63,14 @@ var ErrLeaseLost = fault.New(fault.FailedPrecondition, "%v", work.ErrLeaseLost).
 type ClaimCheck struct{ Lease string }
 
 func (c ClaimCheck) decide(d *decision) error {
-	if _, _, held := d.Leased(c.Lease); held {
-		return nil
+	if c.Lease == "" {
+		return fault.New(fault.InvalidArgument, "a claim needs a lease")
+	}
+	// A lease that served one check must not get another, or a resent result would answer for both.
+	for _, candidate := range d.Candidates {
+		if slices.ContainsFunc(candidate.Evidence, func(e Evidence) bool { return e.Lease == c.Lease }) {
+			return nil
+		}
 	}
 	if _, evidence, found := d.NextClaim(); found {
 		d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Lease: c.Lease})
@@ -100,10 +106,10 @@ func (c AbandonCheck) decide(d *decision) error {
 	switch _, evidence, held := d.Leased(c.Lease); {
 	case !held:
 	case evidence.Deliveries >= MaxDeliveries:
-		detail := fmt.Sprintf("none of %d runners finished it; the last time, %s", evidence.Deliveries, c.Detail)
+		detail := fmt.Sprintf("none of %d runners finished it; the last time, %s", evidence.Deliveries, clip(c.Detail))
 		d.emit(CheckFinished{Run: evidence.Run, Status: CheckErrored, Detail: detail})
 	default:
-		d.emit(CheckAbandoned{evidence.Run, c.Lease, c.Detail})
+		d.emit(CheckAbandoned{evidence.Run, c.Lease, clip(c.Detail)})
 	}
 	return nil
 }

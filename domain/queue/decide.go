@@ -19,6 +19,8 @@ type decision struct {
 	State
 	event.Stamp
 	events []event.Payload
+	// size estimates the bytes that events will take in the log.
+	size int
 }
 
 // Decide returns the events that a command leads to. With none, there is nothing to do: the command was a repeat,
@@ -39,6 +41,7 @@ func Decide(s State, stamp event.Stamp, command Command) ([]event.Payload, error
 
 func (d *decision) emit(payload foldable) {
 	d.events = append(d.events, payload)
+	d.size += encodedSize(payload) + metadataBytes
 	d.State = Fold(d.State, event.Event{Stamp: d.Stamp, Payload: payload})
 }
 
@@ -46,11 +49,7 @@ func (d *decision) emit(payload foldable) {
 func (d *decision) settle() {
 	d.invalidateOutdatedCandidates()
 	d.judgeCandidates()
-	d.followDependencies()
-	for d.SetAside.Len() > MaxSetAside {
-		_, oldest, _ := d.SetAside.First()
-		d.emit(ItemRetired{d.Item(oldest).subject()})
-	}
+	d.followUp()
 }
 
 func (d *decision) invalidateOutdatedCandidates() {

@@ -13,6 +13,9 @@ import (
 // MaxDeclaredDependencies bounds Enqueue.After.
 const MaxDeclaredDependencies = 20
 
+// maxStackedDependencies bounds the unrelated items that one change may contain, and with them its events.
+const maxStackedDependencies = 100
+
 func dependencyOn(item *Item, stacked bool) Dependency {
 	return Dependency{Item: item.ID, Change: item.Change.Name, Revision: item.Change.Revision, Stacked: stacked}
 }
@@ -27,7 +30,13 @@ func withoutDependency(dependencies []Dependency, id ItemID) []Dependency {
 }
 
 func circular(change, other string) error {
-	return fault.New(fault.FailedPrecondition, "%s cannot land after %s, which would have to land after it", change, other)
+	return fault.New(fault.FailedPrecondition, "%s cannot land after %s, which would have to land after it", change, other).
+		Try("leave out --after, or remove one of the two and add it again")
+}
+
+func tooEntangled(change string) error {
+	return fault.New(fault.ResourceExhausted, "%s shares commits with too many queued changes", change).
+		Try("remove those that contain it or that it contains, and add each after the ones beneath it")
 }
 
 // declaredDependencies finds the items of the changes that a request must land after. One that has landed is none.
@@ -54,19 +63,22 @@ func (s State) stackedOn(id ItemID, change repo.Change) []Dependency {
 		commits[commit] = true
 	}
 	var beneath []*Item
-	covered := map[ItemID]bool{}
 	for _, item := range s.Items.All() {
-		if !commits[item.Change.Revision] {
+		if !commits[item.Change.Revision] || item.ID == id {
 			continue
 		}
 		_, landed := s.Landed.Get(item.Change.Revision)
 		replaced := item.Change.Name == change.Name && !s.isSubmitting(item.ID)
-		if landed || replaced || s.waitsFor(item.Dependencies, id) {
-			continue
+		twinBehind := item.Change.Revision == change.Revision && s.waitsFor(item.Dependencies, id)
+		if !landed && !replaced && !twinBehind {
+			beneath = append(beneath, item)
 		}
-		beneath = append(beneath, item)
+	}
+	covered := map[ItemID]bool{}
+	for _, item := range beneath {
 		for _, dependency := range item.Dependencies {
-			covered[dependency.Item] = true
+			// An order that was only asked for may be dropped later, so it stands in for nothing.
+			covered[dependency.Item] = covered[dependency.Item] || dependency.Stacked
 		}
 	}
 	slices.SortFunc(beneath, func(a, b *Item) int { return a.Number - b.Number })
@@ -95,57 +107,83 @@ func (s State) waitsFor(dependencies []Dependency, id ItemID) bool {
 	return false
 }
 
-// adoptDependents makes earlier items wait for one that has just joined: those that contain its head, and those that
-// waited for an earlier item of its change, as long as the new revision still has what they were stacked on.
+// adoptDependents makes the earlier items that contain an item's head wait for it. This cannot be put off, since
+// they could land meanwhile.
 func (d *decision) adoptDependents(item *Item) error {
+	limit := d.size + 2*followUpBytes
 	for _, other := range d.Items.All() {
-		if other.ID == item.ID || d.isSubmitting(other.ID) || other.Change.Name == item.Change.Name {
-			continue
-		}
-		dependencies, adopted := other.Dependencies, false
-		for _, old := range other.Dependencies {
-			gone := d.Item(old.Item) == nil
-			if gone && old.Change == item.Change.Name && (!old.Stacked || item.contains(old.Revision)) {
-				dependencies, adopted = withDependency(withoutDependency(dependencies, old.Item), dependencyOn(item, old.Stacked)), true
-			}
-		}
-		if other.Change.Revision != item.Change.Revision && other.contains(item.Change.Revision) && !d.waitsFor(dependencies, item.ID) {
-			dependencies, adopted = withDependency(dependencies, dependencyOn(item, true)), true
-		}
-		if !adopted {
+		if other.Change.Revision == item.Change.Revision || other.Change.Name == item.Change.Name ||
+			!other.contains(item.Change.Revision) || d.isStackedOn(other, item) {
 			continue
 		}
 		if d.waitsFor(item.Dependencies, other.ID) {
 			return circular(item.Change.Name, other.Change.Name)
 		}
-		d.withdraw(other, Why{DependencyBlocked, item.Change.Name + " was queued, and must land first"})
-		d.emit(DependenciesChanged{other.subject(), dependencies})
+		if d.isSubmitting(other.ID) {
+			continue
+		}
+		if d.size > limit || len(other.Dependencies) >= MaxDeclaredDependencies+maxStackedDependencies {
+			return tooEntangled(item.Change.Name)
+		}
+		d.addDependency(other, dependencyOn(item, true))
 	}
 	return nil
 }
 
-// releaseDependents tells those who waited for an item that the target now has it.
-func (d *decision) releaseDependents(id ItemID) {
-	for _, dependent := range d.Dependents.All() {
-		d.dropDependency(d.Item(dependent), id)
-	}
+// isStackedOn reports whether item already waits for beneath, by itself or through a change that lies between them.
+func (s State) isStackedOn(item, beneath *Item) bool {
+	return slices.ContainsFunc(item.Dependencies, func(dependency Dependency) bool {
+		between := s.Item(dependency.Item)
+		return dependency.Stacked && between != nil && dependency.Revision == between.Change.Revision &&
+			between.Change.Name != beneath.Change.Name && between.Change.Revision != beneath.Change.Revision &&
+			between.contains(beneath.Change.Revision) || dependency == dependencyOn(beneath, true)
+	})
 }
 
-func (d *decision) dropDependency(item *Item, on ItemID) {
-	if remaining := withoutDependency(item.Dependencies, on); len(remaining) != len(item.Dependencies) {
-		d.emit(DependenciesChanged{item.subject(), remaining})
-		d.restate(d.Item(item.ID))
-	}
+// addDependency takes the place of any on an earlier item of the same change that the new one covers.
+func (d *decision) addDependency(item *Item, added Dependency) {
+	kept := slices.DeleteFunc(slices.Clone(item.Dependencies), func(old Dependency) bool {
+		return old.Change == added.Change && d.Item(old.Item) == nil && (!old.Stacked || d.Item(added.Item).contains(old.Revision))
+	})
+	d.withdraw(item, Why{DependencyBlocked, added.Change + " was queued, and must land first"})
+	d.emit(DependenciesChanged{item.subject(), withDependency(kept, added)})
 }
 
-// followDependencies blocks and unblocks dependents until none changes. There are no cycles, so each pass settles
-// at least one more level of every stack.
-func (d *decision) followDependencies() {
-	for before := -1; before != len(d.events); {
-		before = len(d.events)
-		for _, id := range d.Dependents.All() {
-			d.restate(d.Item(id))
+// catchUpDependencies makes an item wait for the changes beneath it that were queued while it was being submitted.
+func (d *decision) catchUpDependencies(id ItemID) {
+	for _, dependency := range d.stackedOn(id, d.Item(id).Change) {
+		if !d.waitsFor(d.Item(dependency.Item).Dependencies, id) {
+			d.addDependency(d.Item(id), dependency)
 		}
+	}
+}
+
+// followSuccessors makes an item that waits for one which left the queue wait for that change's new item instead,
+// as long as the new revision still has what the item was stacked on.
+func (d *decision) followSuccessors(item *Item) {
+	dependencies, changed := item.Dependencies, false
+	for _, old := range item.Dependencies {
+		if d.Item(old.Item) != nil {
+			continue
+		}
+		id, _ := d.ByChange.Get(old.Change)
+		switch successor := d.Item(id); {
+		case id == item.ID:
+			dependencies, changed = withoutDependency(dependencies, old.Item), true
+		case successor == nil || old.Stacked && !successor.contains(old.Revision) || d.waitsFor(successor.Dependencies, item.ID):
+		default:
+			next := dependencyOn(successor, old.Stacked)
+			if old.Stacked {
+				next.Revision = old.Revision
+			}
+			dependencies, changed = withoutDependency(dependencies, old.Item), true
+			if !slices.ContainsFunc(dependencies, func(known Dependency) bool { return known.Item == id && known.Stacked }) {
+				dependencies = withDependency(dependencies, next)
+			}
+		}
+	}
+	if changed {
+		d.emit(DependenciesChanged{item.subject(), dependencies})
 	}
 }
 

@@ -33,7 +33,7 @@ type Created struct {
 	PolicyDigest string        `json:"policyDigest"`
 }
 
-// Archived ends a queue and frees its target. Its history stays.
+// Archived ends a queue, closes the items that were set aside, and frees its target. Its history stays.
 type Archived struct {
 	Reason string `json:"reason"`
 }

@@ -109,16 +109,17 @@ type ItemSuperseded struct {
 	By ItemID `json:"by"`
 }
 
-// ItemRetired closes the item that has been set aside longest, when there are too many.
+// ItemRetired closes the oldest item that is set aside, when there are too many.
 type ItemRetired struct{ Subject }
 
-// ItemWasCancelled closes an item that Interlock did not land.
+// ItemWasCancelled closes an item that Interlock did not land. With the reason AlreadyInTarget, its dependents
+// stop waiting for it.
 type ItemWasCancelled struct {
 	Subject
 	Why
 }
 
-// ItemWasCompleted closes an item that has landed.
+// ItemWasCompleted closes an item that has landed. Its dependents stop waiting for it.
 type ItemWasCompleted struct {
 	Subject
 	Revision     repo.CommitID `json:"revision"`

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -158,7 +159,7 @@ func (s State) explainWaiting(item *Item, runners int) Explanation {
 			break
 		}
 		ahead = append(ahead, other.Change.Name)
-		if other.QueuedAt.After(item.QueuedAt) && other.Priority != item.Priority {
+		if other.QueuedAt.After(item.QueuedAt) && slices.Index(Priorities(), other.Priority) > slices.Index(Priorities(), item.Priority) {
 			overtaking++
 		}
 	}

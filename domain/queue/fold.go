@@ -43,7 +43,12 @@ func (e Created) fold(f *folding) {
 	}
 }
 
-func (Archived) fold(f *folding) { f.Archived = true }
+func (Archived) fold(f *folding) {
+	f.Archived = true
+	for _, id := range f.SetAside.All() {
+		f.changeItem(id, func(item *Item) { item.Closed = true })
+	}
+}
 
 func (e Resumed) fold(f *folding)      { e.foldTo(f, Active) }
 func (e DrainStarted) fold(f *folding) { e.foldTo(f, DrainOnly) }

@@ -38,6 +38,30 @@ func (f *folding) putItem(old, item *Item) {
 	f.Items = f.Items.Without(item.ID)
 	if newest, _ := f.ByChange.Get(item.Change.Name); newest == item.ID {
 		f.ByChange = f.ByChange.Without(item.Change.Name)
+		f.restoreName(item.Change.Name)
+	}
+}
+
+// restoreName gives a change's name back to its item under submission, the only one that can outlive a newer.
+func (f *folding) restoreName(change string) {
+	if f.Submission == nil {
+		return
+	}
+	for _, id := range f.Submission.Items {
+		if f.Item(id).Change.Name == change {
+			f.ByChange = f.ByChange.With(change, id)
+		}
+	}
+}
+
+// releaseDependents tells those who waited for an item that the target now has it. It takes no events of its own,
+// because a landing must be recorded however many they are.
+func (f *folding) releaseDependents(landed ItemID) {
+	for _, id := range f.Dependents.All() {
+		waiting := f.Item(id).Dependencies
+		if remaining := withoutDependency(waiting, landed); len(remaining) != len(waiting) {
+			f.changeItem(id, func(item *Item) { item.Dependencies = remaining })
+		}
 	}
 }
 
@@ -53,7 +77,7 @@ func (s State) indexKeys(item *Item) (keys indexKeys) {
 	} else if !item.resumesByItself() {
 		keys.setAside = keyed.Ordinal(int64(item.Number))
 	}
-	if len(item.Dependencies) > 0 {
+	if len(item.Dependencies) > 0 || item.State == ItemBlocked && item.Reason == DependencyBlocked {
 		keys.dependents = keyed.Ordinal(int64(item.Number))
 	}
 	return keys
@@ -148,6 +172,9 @@ func (e ItemWasCancelled) fold(f *folding) {
 		item.become(ItemCancelled, e.Why)
 		item.Closed = true
 	})
+	if e.Reason == AlreadyInTarget {
+		f.releaseDependents(e.Item)
+	}
 }
 
 func (e ItemWasCompleted) fold(f *folding) {
@@ -156,4 +183,5 @@ func (e ItemWasCompleted) fold(f *folding) {
 		item.become(ItemCompleted, Why{})
 		item.LandedCommit, item.TestedCommit, item.Closed = e.LandedCommit, e.TestedCommit, true
 	})
+	f.releaseDependents(e.Item)
 }

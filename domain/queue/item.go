@@ -119,7 +119,7 @@ type Dependency struct {
 	Item     ItemID        `json:"item"`
 	Change   string        `json:"change"`
 	Revision repo.CommitID `json:"revision"`
-	// Stacked is true when the dependent contains Revision, and false when the order was only asked for.
+	// Stacked is true when both the dependent and Item contain Revision, and false when the order was only asked for.
 	Stacked bool `json:"stacked"`
 }
 

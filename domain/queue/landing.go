@@ -30,7 +30,6 @@ func (c Submit) decide(d *decision) error {
 	if err := (Observe{c.Observation}).decide(d); err != nil {
 		return err
 	}
-	d.settle()
 	candidate, notBefore, found := d.NextLanding()
 	if !found || candidate.ID != c.Candidate || candidate.Attempt != c.Attempt || d.At.Before(notBefore) || !c.confirms(d.State, candidate) {
 		return nil
@@ -101,7 +100,9 @@ func (c Resolve) decide(d *decision) error {
 	}
 	head := c.Inspection.Head
 	miss := Miss{Submission: submission.ID, Head: head}
-	if c.Fenced {
+	// A repeated push went without the permit, so revoking it fences only the first.
+	fenced := c.Fenced && submission.Permit != "" && submission.Pushes == 1
+	if fenced {
 		miss.NextPermit = d.permitName(d.Candidate(submission.Candidate).Blueprint)
 	}
 	switch {
@@ -116,7 +117,7 @@ func (c Resolve) decide(d *decision) error {
 		d.emit(SubmissionWasFailed{miss})
 	case submission.State != SubmissionUnknown:
 		return nil
-	case c.Fenced || head != submission.Expected:
+	case fenced || head != "" && head != submission.Expected:
 		miss.Detail = clip("the push did not land, and no longer can: " + submission.Detail)
 		d.emit(SubmissionWasReconciled{miss})
 	default:
@@ -133,7 +134,6 @@ func (d *decision) complete(submission *Submission, inspection repo.Inspection) 
 	d.emit(SubmissionWasVerified{submission.ID, submission.Commit, inspection.Tree, inspection.Head})
 	for _, step := range candidate.Steps {
 		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Commit, candidate.Commit, submission.ID})
-		d.releaseDependents(step.Item)
 	}
 	d.noteHead(inspection.Head, false)
 }
@@ -162,7 +162,7 @@ func (c Resolve) keepWaiting(d *decision, submission *Submission) {
 	case submission.Pushes < MaxPushes:
 		d.emit(SubmissionStarted{Submission: submission.ID, Push: submission.Pushes + 1})
 	default:
-		detail := fmt.Sprintf("%s was pushed %d times without landing, and the remote has no permits with which to rule out that the first push still arrives: %s",
+		detail := fmt.Sprintf("%s was pushed %d times without landing, and no permit rules out that one of those pushes still arrives: %s",
 			submission.Commit.Short(), submission.Pushes, submission.Detail)
 		d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: LandingUnresolved, Detail: detail, Submission: submission.ID})
 	}
@@ -184,9 +184,9 @@ func (d *decision) afterMiss(submission *Submission, detail string) {
 			d.cancel(item, removal(item.Cancellation.Actor, item.Cancellation.Text))
 		} else if newest, found := d.ByChange.Get(item.Change.Name); found && newest != id {
 			d.supersede(item, d.Item(newest))
-			d.dropDependency(d.Item(newest), id)
 		} else {
-			d.restate(item)
+			d.catchUpDependencies(id)
+			d.restate(d.Item(id))
 		}
 	}
 	if candidate := d.Candidate(submission.Candidate); candidate != nil && candidate.Misses >= MaxSubmissions && detail != "" {

@@ -48,9 +48,6 @@ func (c Archive) decide(d *decision) error {
 	if err := d.requireNoIncident(); err != nil {
 		return err
 	}
-	for _, id := range d.SetAside.All() {
-		d.emit(ItemRetired{d.Item(id).subject()})
-	}
 	d.emit(Archived(c))
 	return nil
 }
@@ -91,6 +88,10 @@ func (c ChangePolicy) decide(d *decision) error {
 	d.emit(PolicyAmended{d.PolicyVersion + 1, amended, amended.Digest(), c.Reason})
 	d.invalidateOutdatedCandidates()
 	for _, id := range d.Line.All() {
+		if !d.hasRoom() {
+			// RecordBuild blocks the rest as their turns come.
+			break
+		}
 		d.restate(d.Item(id))
 	}
 	return nil

@@ -39,25 +39,25 @@ func (i *Item) isWatched() bool {
 // Observe reconciles the queue with the remote.
 type Observe struct{ Observation }
 
-// maxOutdatedAtOnce keeps a decision within one append. The next observation finds the rest.
-const maxOutdatedAtOnce = 200
-
 func (c Observe) decide(d *decision) error {
+	if d.Archived {
+		return nil
+	}
 	// While a submission is open, a moved target may be our own push: only inspecting it can tell.
 	if d.Submission == nil && c.Known == d.Head {
 		d.noteHead(c.Head, c.Rewritten)
 	}
-	outdated := 0
 	for _, sighting := range c.Sightings {
 		item := d.Item(sighting.Item)
 		if item == nil || !item.isWatched() || item.Requeues != sighting.Requeues || d.isSubmitting(item.ID) {
 			continue
 		}
-		if sighting.Revision != item.Change.Revision && outdated < maxOutdatedAtOnce {
+		// The next observation finds those for which there is no room.
+		if sighting.Revision != item.Change.Revision && d.hasRoom() {
 			d.outdate(item, sighting.Revision)
-			outdated++
 		}
 	}
+	d.settle()
 	return nil
 }
 

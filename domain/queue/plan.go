@@ -76,7 +76,9 @@ func (s State) NextLanding() (candidate *Candidate, notBefore time.Time, found b
 }
 
 // retryDelay is the pause after a number of pushes that moved nothing.
-func retryDelay(pushes int) time.Duration { return 250 * time.Millisecond << (2 * max(pushes-1, 0)) }
+func retryDelay(pushes int) time.Duration {
+	return 250 * time.Millisecond << (2 * min(max(pushes-1, 0), MaxPushes-1))
+}
 
 // maxRemovalsAtOnce bounds one push that deletes refs.
 const maxRemovalsAtOnce = 100
@@ -109,5 +111,5 @@ func (s State) AtRest() bool {
 			}
 		}
 	}
-	return true
+	return s.Settled()
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/policy"
-	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -27,7 +26,7 @@ type Report struct {
 	Check  string
 	// Status is CheckRunning, or one of the results that CI can give.
 	Status CheckStatus
-	// Branch names the attempt. It may be empty when the commit has had only one.
+	// Branch names the attempt. It may be empty when the commit has been on no other branch.
 	Branch string
 	// Job tells apart jobs that report under one name.
 	Job    string
@@ -52,6 +51,10 @@ func (c Report) decide(d *decision) error {
 		return fault.New(fault.FailedPrecondition, "the commit %s has been tested more than once, so a report must say which run it is from", candidate.Commit.Short()).
 			Try("pass the branch that the run was started for as --ref")
 	}
+	if c.Branch == "" && slices.ContainsFunc(candidate.Steps, func(step Step) bool { return step.Revision == candidate.Commit }) {
+		return fault.New(fault.FailedPrecondition, "the commit %s is also the change's own head, so a report must say which run it is from", candidate.Commit.Short()).
+			Try("pass the branch that the run was started for as --ref")
+	}
 	if c.Branch != "" && c.Branch != candidate.Branch {
 		return fault.New(fault.FailedPrecondition, "a run on %q does not count: the commit %s is being tested on %s",
 			text.Clip(c.Branch, 200), candidate.Commit.Short(), candidate.Branch)
@@ -74,6 +77,10 @@ func (c Report) validate() error {
 	}
 	if link, err := url.Parse(c.URL); c.URL != "" && (err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https") {
 		return fault.New(fault.InvalidArgument, "%q is not an http or https URL", text.Clip(c.URL, 80))
+	}
+	// JSON writes each of & < > as six bytes, and an intent to land holds the URL of every check.
+	if len(c.URL) <= MaxURLBytes && encodedSize(c.URL) > 2*MaxURLBytes {
+		return fault.New(fault.InvalidArgument, "the URL has too many parameters")
 	}
 	return cmp.Or(
 		text.CheckLine("the URL", c.URL, MaxURLBytes),
@@ -132,7 +139,7 @@ func (c Report) decideStray(d *decision) error {
 			return d.Misdirection(CheckMisdirected{candidate.Evidence[i].Run, step.Revision})
 		}
 	}
-	offer, offered := d.Offers.Get(repo.CommitID(strings.ToLower(c.Commit)))
+	offer, offered := d.offerOf(c.Commit)
 	if !offered {
 		return fault.New(fault.NotFound, "%s is not the commit of a candidate that %s is testing", c.Commit, d.Name).
 			Try("report on the head of a branch under %s%s/", BranchPrefix, d.Name)
@@ -142,6 +149,15 @@ func (c Report) decideStray(d *decision) error {
 		return nil
 	}
 	return fault.New(fault.FailedPrecondition, "the report comes too late: the candidate %.10s has ended as %s", c.Commit, offer.Ending)
+}
+
+func (s State) offerOf(typed string) (Offer, bool) {
+	for commit, offer := range s.Offers.All() {
+		if abbreviates(typed, commit) {
+			return offer, true
+		}
+	}
+	return Offer{}, false
 }
 
 // Misdirection is the answer to a report that led to CheckMisdirected: it is recorded, and yet refused.

@@ -64,6 +64,9 @@ func Clip(outside string, limit int) string {
 	if len(clean) <= limit {
 		return clean
 	}
+	if limit < len(ellipsis) {
+		return ""
+	}
 	return strings.ToValidUTF8(clean[:limit-len(ellipsis)], "") + ellipsis
 }
 
