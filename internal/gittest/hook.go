@@ -22,7 +22,7 @@ func (r *Remote) Hook(name, script string) {
 	}
 	// Renamed into place, so that a push under way never runs half a script.
 	draft := filepath.Join(dir, name+".new")
-	if err := os.WriteFile(draft, []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil { //nolint:gosec // A hook must be executable.
+	if err := os.WriteFile(draft, []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
 		r.t.Fatal(err)
 	}
 	if err := os.Rename(draft, filepath.Join(dir, name)); err != nil {

@@ -92,7 +92,7 @@ func Env() []string {
 func run(t testing.TB, dir, input string, args ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command("git", args...) //nolint:noctx // Cleanups run git too, after the test's context has ended.
+	cmd := exec.Command("git", args...)
 	cmd.Dir, cmd.Env = dir, Env()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
 	if err := cmd.Run(); err != nil {

@@ -17,7 +17,7 @@ import (
 const tokenUser = "x-access-token"
 
 // credentialHelper answers git from the environment, which keeps the secret out of argument lists and files.
-const credentialHelper = `!f() { if [ "$1" = get ]; then ` + //nolint:gosec // It names variables, not their values.
+const credentialHelper = `!f() { if [ "$1" = get ]; then ` +
 	`printf 'username=%s\npassword=%s\n' "$INTERLOCK_GIT_USER" "$INTERLOCK_GIT_PASSWORD"; fi; }; f`
 
 // credential is a private key, a user and password, or nothing.

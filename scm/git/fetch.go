@@ -17,6 +17,9 @@ import (
 // errNotOffered is a remote's refusal to send an object by id: it lacks it, or sends only the tips of its refs.
 var errNotOffered = errors.New("the remote does not offer the object")
 
+// errBrokenRefs is a fetch that stumbled over the mirror's own refs, as after a power cut. They have been dropped.
+var errBrokenRefs = errors.New("the mirror had broken refs")
+
 var notOffered = regexp.MustCompile(`not our ref|unadvertised object|no such remote ref|couldn't find remote ref|want \w+ not valid`)
 
 // require makes sure that the mirror has the commits, and fetches only if it does not.
@@ -74,8 +77,11 @@ func (m *mirror) obtain(ctx context.Context, ids []repo.CommitID) (objectKinds, 
 	case <-ctx.Done():
 		return nil, fmt.Errorf("wait to fetch from %s: %w", m.where, ctx.Err())
 	}
-	// If the fetch ahead of us brought the objects, git notices before it connects.
+	// If the fetch ahead of us brought the objects, git downloads nothing.
 	err = m.fetch(ctx, kinds.missing(ids))
+	if errors.Is(err, errBrokenRefs) {
+		err = m.fetch(ctx, kinds.missing(ids))
+	}
 	if errors.Is(err, errNotOffered) {
 		err = m.fetchIndirectly(ctx, ids)
 	}
@@ -152,6 +158,8 @@ func (m *mirror) fetch(ctx context.Context, ids []repo.CommitID) error {
 		return errors.Join(m.shallow(), os.RemoveAll(m.dir))
 	case r.succeeded():
 		return m.remember(ids)
+	case strings.Contains(r.stderr, "bad object refs/seen/"):
+		return errors.Join(errBrokenRefs, os.RemoveAll(filepath.Join(m.dir, "refs", "seen")))
 	case r.interrupted == nil && notOffered.MatchString(r.stderr):
 		return errNotOffered
 	}

@@ -68,10 +68,10 @@ func (w checkout) pullLFS(ctx context.Context) (reply, error) {
 	}
 	// The empty lists override any that the tree's .lfsconfig has.
 	pull := w.command("lfs", "pull", "--include=", "--exclude=", "origin")
-	pull.config = []setting{
-		{"remote.origin.url", w.where.String()},
-		{"lfs.storage", filepath.Join(w.dir, "lfs")},
-		{"lfs.transfer.maxretries", "2"},
+	pull.config = []setting{{"remote.origin.url", w.where.String()}, {"lfs.transfer.maxretries", "2"}}
+	// A local remote needs no cache, and git-lfs would look for that remote's objects in it.
+	if !w.where.isLocal() {
+		pull.config = append(pull.config, setting{"lfs.storage", filepath.Join(w.dir, "lfs")})
 	}
 	return w.talk(ctx, pull)
 }
@@ -83,7 +83,7 @@ func (w checkout) pointersAmong(paths []string) []string {
 		if info, err := os.Lstat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > maxPointerBytes) {
 			return true
 		}
-		content, err := os.ReadFile(file) //nolint:gosec // A regular file that git listed in our own checkout.
+		content, err := os.ReadFile(file)
 		return err == nil && !lfsPointer.Match(content)
 	})
 }

@@ -88,7 +88,7 @@ func (e endpoint) probePush(ctx context.Context) error {
 		}
 		return failure
 	}
-	if packets, err := os.ReadFile(trace); err == nil && strings.Contains(string(packets), "< shallow ") { //nolint:gosec // Our own file.
+	if packets, err := os.ReadFile(trace); err == nil && strings.Contains(string(packets), "< shallow ") {
 		return e.shallow()
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -109,16 +110,15 @@ func (c *Client) environment(cmd command) []string {
 func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 	bounded, stop := context.WithTimeout(ctx, cmp.Or(cmd.limit, c.limits.local))
 	defer stop()
-	var stdout bytes.Buffer
-	stderr := &tail{}
+	stdout, stderr := &whole{}, &tail{}
 	if cmd.silence > 0 {
 		watchdog := time.AfterFunc(cmd.silence, stop)
 		defer watchdog.Stop()
 		stderr.onWrite = func() { watchdog.Reset(cmd.silence) }
 	}
-	process := exec.CommandContext(bounded, c.program, cmd.args...) //nolint:gosec // Running git is this package's job.
+	process := exec.CommandContext(bounded, c.program, cmd.args...)
 	process.Dir, process.Env = cmp.Or(cmd.workDir, "/"), c.environment(cmd)
-	process.Stdout, process.Stderr = &stdout, stderr
+	process.Stdout, process.Stderr = stdout, stderr
 	if cmd.stdin != "" {
 		process.Stdin = strings.NewReader(cmd.stdin)
 	}
@@ -130,13 +130,13 @@ func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 		return result{}, fmt.Errorf("start git %s: %w", cmd.args[0], err)
 	}
 	err := process.Wait()
-	res := result{stdout: stdout.String(), stderr: string(stderr.text), exit: process.ProcessState.ExitCode()}
+	res := result{stdout: stdout.text.String(), stderr: string(stderr.text), exit: process.ProcessState.ExitCode()}
 	switch {
 	case err != nil && bounded.Err() != nil:
 		_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) // Fails when SIGTERM was enough.
 		res.interrupted = cmp.Or(ctx.Err(), errTimedOut)
-	case errors.Is(err, exec.ErrWaitDelay):
-		// The output may be cut short, and half a list must not pass for the whole.
+	case !stdout.ended:
+		// Something that git started outlived it and kept the pipe open. Half a list must not pass for the whole.
 		res.interrupted = errTimedOut
 	}
 	return res, nil
@@ -152,6 +152,21 @@ func (c *Client) output(ctx context.Context, cmd command) (string, error) {
 		return "", res.failure(cmd.args[0])
 	}
 	return res.stdout, nil
+}
+
+// whole keeps a stream, and knows whether it saw the end.
+type whole struct {
+	text  bytes.Buffer
+	ended bool
+}
+
+func (w *whole) Write(p []byte) (int, error) { return w.text.Write(p) }
+
+// ReadFrom is what os/exec copies a pipe with.
+func (w *whole) ReadFrom(r io.Reader) (int64, error) {
+	n, err := w.text.ReadFrom(r)
+	w.ended = err == nil
+	return n, err
 }
 
 // tail keeps the end of a stream, so that a talkative remote cannot fill our memory.

@@ -28,8 +28,9 @@ func (s step) rebase(ctx context.Context, commits []node) (attempt, error) {
 	}
 	made := attempt{commit: replayed.tip}
 	merged, err := s.merge(ctx, s.onto, s.Revision, s.Since)
-	if err == nil && !merged.clean && len(replayed.carried) > 0 {
+	if err == nil && !merged.clean && !hasMerges && len(replayed.carried) > 0 {
 		// A commit that was cherry-picked to the target conflicts, in a merge, with later edits of its own lines.
+		// Counting it as carried is safe only in a plain series: it would hide the edits of a merge commit beneath it.
 		made.carried = replayed.carried
 		merged, err = s.merge(ctx, s.onto, s.Revision, slices.Concat(s.Since, made.carried))
 	}
