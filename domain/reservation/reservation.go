@@ -1,4 +1,4 @@
-// Package reservation keeps each repository and target to one queue.
+// Package reservation keeps each repository and target to one queue, and thereby knows every queue.
 //
 // A reservation and its queue live in different streams, so they cannot be written together. The reservation comes
 // first and carries the queue's whole definition. Whoever finds one whose queue is missing finishes creating that
@@ -6,21 +6,13 @@
 package reservation
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-
 	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
-// StreamPrefix starts the name of every reservation's stream.
-const StreamPrefix = "interlock-target-"
-
-// Stream names the reservation of a repository's branch.
-func Stream(repository, target string) string {
-	sum := sha256.Sum256([]byte(repository + "\x00" + target))
-	return StreamPrefix + hex.EncodeToString(sum[:])
-}
+// Stream holds the reservations of every tenant, since two tenants must not share a target either.
+const Stream = "interlock-reservations"
 
 // TargetReserved gives a target to a queue that is about to be created.
 type TargetReserved struct {
@@ -29,26 +21,36 @@ type TargetReserved struct {
 
 func (TargetReserved) EventName() string { return "target.reserved" }
 
-// Events are the events of a reservation's stream.
+// Events are the events of Stream.
 var Events = event.NewCatalog(TargetReserved{})
 
-// State is the latest claim on a target.
-type State struct {
-	// Claimant is nil until the first reservation.
-	Claimant *queue.Created
-	Actor    string
+// Claim is a queue's claim on its target.
+type Claim struct {
+	Queue queue.Created
+	Actor string
 }
+
+// Key names the claimant.
+func (c Claim) Key() queue.Key { return queue.Key{Tenant: c.Queue.Remote.Tenant, Name: c.Queue.Name} }
+
+// HeldBy reports whether the claim stands, given the queue that has the claimant's name. It falls for good
+// when that name went to another queue, or when the queue is archived.
+func (c Claim) HeldBy(named queue.State) bool { return named.ID == c.Queue.ID && !named.Archived }
+
+// State is the latest claim on each target.
+type State struct {
+	Claims keyed.Map[string, Claim]
+}
+
+func targetOf(wanted queue.Created) string { return wanted.Remote.Target + " " + wanted.Repository }
+
+// Rival returns the latest claim on the target that a new queue wants.
+func (s State) Rival(wanted queue.Created) (Claim, bool) { return s.Claims.Get(targetOf(wanted)) }
 
 // Fold applies one event.
 func Fold(s State, e event.Event) State {
 	if reserved, ok := e.Payload.(TargetReserved); ok {
-		return State{Claimant: &reserved.Queue, Actor: e.Actor}
+		s.Claims = s.Claims.With(targetOf(reserved.Queue), Claim{reserved.Queue, e.Actor})
 	}
 	return s
-}
-
-// HeldBy reports whether the claim stands, given the queue that has the claimant's name. It falls for good
-// when that name went to another queue, or when the queue is archived.
-func (s State) HeldBy(named queue.State) bool {
-	return s.Claimant != nil && named.ID == s.Claimant.ID && !named.Archived
 }

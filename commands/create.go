@@ -1,0 +1,128 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/reservation"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// NewQueue is a queue as a request describes it.
+type NewQueue struct {
+	Name, URL, Target, Credential string
+	Policy                        policy.Amendment
+}
+
+const createCause = "create_queue"
+
+// Create makes a queue. All that can be wrong with the request is found before anything is stored.
+func (s *Service) Create(ctx context.Context, request Request, wanted NewQueue) (QueueOutcome, error) {
+	err := cmp.Or(
+		request.Caller.Require(access.Administer), text.CheckName("queue", wanted.Name),
+		text.CheckLine("the idempotency key", request.IdempotencyKey, MaxIdempotencyKeyBytes),
+		text.CheckLine("the repository", wanted.URL, queue.MaxURLBytes), text.CheckLine("the target", wanted.Target, maxChangeNameBytes),
+	)
+	if err != nil {
+		return QueueOutcome{}, err
+	}
+	rules, err := policy.Default().Amend(wanted.Policy, request.Caller.Actor)
+	if err != nil {
+		return QueueOutcome{}, err
+	}
+	remote := repo.Remote{Tenant: request.Caller.Tenant, URL: wanted.URL, Target: strings.TrimPrefix(wanted.Target, "refs/heads/"), Credential: wanted.Credential}
+	found, err := s.probe(ctx, remote)
+	if err != nil {
+		return QueueOutcome{}, err
+	}
+	definition := queue.Created{
+		ID: uuid.NewString(), Name: wanted.Name, Remote: remote, Repository: found.Identity, Head: found.Head,
+		Policy: rules, PolicyDigest: rules.Digest(),
+	}
+	if err := s.reserve(ctx, request.Caller, definition); err != nil {
+		return QueueOutcome{}, err
+	}
+	return s.decide(ctx, request, wanted.Name, createCause, queue.Create{Definition: definition})
+}
+
+func (s *Service) probe(ctx context.Context, remote repo.Remote) (repo.Probe, error) {
+	if remote.Credential != "" {
+		if err := text.CheckName("secret", remote.Credential); err != nil {
+			// What was typed may be the secret itself, so it is not repeated.
+			return repo.Probe{}, fault.New(fault.InvalidArgument, "a credential is the name of a secret").Try("store one with: interlock secret set NAME")
+		}
+		if _, err := s.ports.Secrets.Get(ctx, remote.Tenant, remote.Credential); err != nil {
+			return repo.Probe{}, err
+		}
+	}
+	return s.ports.Git.Probe(ctx, remote)
+}
+
+var errReservationMoved = errors.New("the target was reserved meanwhile")
+
+// reserve claims the target for a new queue. If the name is taken it reserves nothing, and leaves it to the queue's
+// own stream to say whether the request is a repeat.
+func (s *Service) reserve(ctx context.Context, caller access.Caller, wanted queue.Created) error {
+	key := queue.Key{Tenant: caller.Tenant, Name: wanted.Name}
+	for range maxDecisions {
+		reservations, err := s.reservations.read(ctx, reservation.Stream)
+		if err != nil {
+			return err
+		}
+		rival, contested := reservations.State.Rival(wanted)
+		var holder queue.State
+		if contested {
+			if holder, err = s.finishCreating(ctx, rival); err != nil {
+				return err
+			}
+		}
+		if named, err := s.queues.read(ctx, key.Stream()); err != nil || named.State.Exists() {
+			return err
+		}
+		if contested && rival.HeldBy(holder) {
+			return targetTaken(caller, holder)
+		}
+		_, err = s.reservations.update(ctx, reservation.Stream, Request{Caller: caller}, createCause,
+			func(state reservation.State, _ event.Stamp) ([]event.Payload, error) {
+				if latest, _ := state.Rival(wanted); latest.Queue.ID != rival.Queue.ID {
+					return nil, errReservationMoved
+				}
+				return []event.Payload{reservation.TargetReserved{Queue: wanted}}, nil
+			})
+		if !errors.Is(err, errReservationMoved) {
+			return err
+		}
+	}
+	return fault.New(fault.Aborted, "%v", errReservationMoved).Try("repeat the request")
+}
+
+// finishCreating returns the queue that has a claimant's name, creating the claimant's if there is none yet.
+func (s *Service) finishCreating(ctx context.Context, claim reservation.Claim) (queue.State, error) {
+	key := claim.Key()
+	request := Request{Caller: access.Caller{Tenant: key.Tenant, Actor: claim.Actor}}
+	outcome, err := s.queues.update(ctx, key.Stream(), request, createCause, func(state queue.State, stamp event.Stamp) ([]event.Payload, error) {
+		if state.Exists() {
+			return nil, nil
+		}
+		return queue.Decide(state, stamp, queue.Create{Definition: claim.Queue})
+	})
+	return outcome.State, err
+}
+
+func targetTaken(caller access.Caller, holder queue.State) error {
+	if holder.Tenant != caller.Tenant {
+		return fault.New(fault.AlreadyExists, "%s of this repository already has a queue", holder.Remote.Target)
+	}
+	return fault.New(fault.AlreadyExists, "%s of this repository already has the queue %s, and a target can have only one", holder.Remote.Target, holder.Name).
+		Try("use that queue, or end it with: interlock queue archive %s", holder.Name)
+}

@@ -1,0 +1,154 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+const maxChangeNameBytes = 500
+
+// Wanted is changes to land, as a request names them.
+type Wanted struct {
+	Changes  []string
+	Priority queue.Priority
+	Strategy repo.Strategy
+	After    []string
+}
+
+func checkChangeNames(what string, names []string, least, most int) error {
+	if len(names) < least {
+		return fault.New(fault.InvalidArgument, "the request names no change")
+	}
+	if len(names) > most {
+		return fault.New(fault.ResourceExhausted, "the request names %d %s, and the limit is %d", len(names), what, most)
+	}
+	for _, name := range names {
+		if err := text.CheckLine("a change's name", name, maxChangeNameBytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Enqueue pins changes as the remote has them now, and answers for each in order.
+func (s *Service) Enqueue(ctx context.Context, request Request, name string, wanted Wanted) (QueueOutcome, []queue.Admission, error) {
+	loaded, repeated, err := s.load(ctx, request, access.Enqueue, name)
+	if err != nil {
+		return QueueOutcome{}, nil, err
+	}
+	changes := make([]repo.Change, len(wanted.Changes))
+	for i, typed := range wanted.Changes {
+		changes[i].Name = typed
+	}
+	outcome := loaded
+	if !repeated {
+		var command queue.Enqueue
+		if command, changes, err = s.resolve(ctx, request.Caller, loaded.State.Remote, wanted); err != nil {
+			return QueueOutcome{}, nil, err
+		}
+		if outcome, err = s.decide(ctx, request, name, "enqueue", command); err != nil {
+			return QueueOutcome{}, nil, err
+		}
+	}
+	admissions := make([]queue.Admission, len(changes))
+	for i, change := range changes {
+		admissions[i] = outcome.State.Admission(outcome.Events, change)
+	}
+	return outcome, admissions, nil
+}
+
+func (s *Service) resolve(ctx context.Context, caller access.Caller, remote repo.Remote, wanted Wanted) (queue.Enqueue, []repo.Change, error) {
+	command := queue.Enqueue{Priority: wanted.Priority, Strategy: wanted.Strategy}
+	if wanted.Priority != "" && wanted.Priority != queue.Normal {
+		if err := caller.Require(access.ManagePriority); err != nil {
+			return command, nil, err
+		}
+	}
+	if err := checkChangeNames("changes", wanted.Changes, 1, queue.MaxChangesPerRequest); err != nil {
+		return command, nil, err
+	}
+	if err := checkChangeNames("changes to land after", wanted.After, 0, queue.MaxDeclaredDependencies); err != nil {
+		return command, nil, err
+	}
+	_, resolved, err := s.ports.Git.Resolve(ctx, remote, slices.Concat(wanted.Changes, wanted.After))
+	if err != nil {
+		return command, nil, err
+	}
+	changes := resolved[:len(wanted.Changes)]
+	command.After = resolved[len(changes):]
+	for _, change := range changes {
+		command.Changes = append(command.Changes, queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change})
+	}
+	return command, changes, nil
+}
+
+// Retry requeues an item that was set aside.
+func (s *Service) Retry(ctx context.Context, request Request, name string, id queue.ItemID) (QueueOutcome, queue.Admission, error) {
+	outcome, repeated, err := s.load(ctx, request, access.Enqueue, name)
+	if err != nil {
+		return QueueOutcome{}, queue.Admission{}, err
+	}
+	command := queue.Retry{Item: id}
+	if item := outcome.State.Item(id); item != nil {
+		command.Change = item.Change
+		if !repeated && item.State.IsSetAside() {
+			_, changes, err := s.ports.Git.Resolve(ctx, outcome.State.Remote, []string{cmp.Or(item.Change.Ref, item.Change.Name)})
+			if err != nil {
+				return QueueOutcome{}, queue.Admission{}, err
+			}
+			command.Change = changes[0]
+		}
+	}
+	if !repeated {
+		if outcome, err = s.decide(ctx, request, name, "retry_item", command); err != nil {
+			return QueueOutcome{}, queue.Admission{}, err
+		}
+	}
+	admission := outcome.State.Admission(outcome.Events, command.Change)
+	if admission.Outcome != queue.Rejected {
+		admission.Item = id
+	}
+	return outcome, admission, nil
+}
+
+// LiveItem finds an item that can still move by its change's name or its whole id. It needs no read model,
+// so that the queue can be steered while those are being rebuilt.
+func (s *Service) LiveItem(ctx context.Context, caller access.Caller, name, typed string) (queue.ItemID, bool, error) {
+	loaded, _, err := s.load(ctx, Request{Caller: caller}, access.Read, name)
+	if err != nil {
+		return "", false, err
+	}
+	if id, found := loaded.State.ByChange.Get(typed); found {
+		return id, true, nil
+	}
+	return queue.ItemID(typed), loaded.State.Item(queue.ItemID(typed)) != nil, nil
+}
+
+// Cancel removes an item.
+func (s *Service) Cancel(ctx context.Context, request Request, name string, command queue.Cancel) (QueueOutcome, error) {
+	return s.execute(ctx, request, access.Remove, name, "remove_item", command)
+}
+
+// Hold keeps an item from landing.
+func (s *Service) Hold(ctx context.Context, request Request, name string, command queue.Hold) (QueueOutcome, error) {
+	return s.execute(ctx, request, access.Remove, name, "hold_item", command)
+}
+
+// Release lifts a hold.
+func (s *Service) Release(ctx context.Context, request Request, name string, command queue.Release) (QueueOutcome, error) {
+	return s.execute(ctx, request, access.Remove, name, "release_item", command)
+}
+
+// Prioritize moves an item in the line.
+func (s *Service) Prioritize(ctx context.Context, request Request, name string, command queue.Prioritize) (QueueOutcome, error) {
+	return s.execute(ctx, request, access.ManagePriority, name, "prioritize_item", command)
+}

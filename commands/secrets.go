@@ -1,0 +1,42 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// MaxSecretBytes bounds a secret's value.
+const MaxSecretBytes = 64 << 10
+
+// SetSecret stores a secret, and reports whether it replaced one.
+func (s *Service) SetSecret(ctx context.Context, caller access.Caller, name, value string) (existed bool, err error) {
+	if err := cmp.Or(caller.Require(access.Administer), text.CheckName("secret", name)); err != nil {
+		return false, err
+	}
+	if strings.TrimSpace(value) == "" || len(value) > MaxSecretBytes {
+		return false, fault.New(fault.InvalidArgument, "a secret must not be empty, or longer than %d bytes", MaxSecretBytes)
+	}
+	_, err = s.ports.Secrets.Get(ctx, caller.Tenant, name)
+	existed = err == nil || fault.CodeOf(err) != fault.NotFound
+	return existed, s.ports.Secrets.Put(ctx, caller.Tenant, name, []byte(value))
+}
+
+// DeleteSecret deletes a secret that no queue uses, and reports whether there was one.
+func (s *Service) DeleteSecret(ctx context.Context, caller access.Caller, name string) (existed bool, err error) {
+	if err := cmp.Or(caller.Require(access.Administer), text.CheckName("secret", name)); err != nil {
+		return false, err
+	}
+	versions, _ := s.queues.cached()
+	for _, version := range versions {
+		if state := version.State; state.Tenant == caller.Tenant && state.Remote.Credential == name && !state.Archived {
+			return false, fault.New(fault.FailedPrecondition, "the queue %s signs in with the secret %s", state.Name, name).
+				Try("give it another first, with: interlock queue credential %s SECRET", state.Name)
+		}
+	}
+	return s.ports.Secrets.Delete(ctx, caller.Tenant, name)
+}

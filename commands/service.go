@@ -1,0 +1,119 @@
+// Package commands is the only writer of events. Each command authorizes its caller, loads a stream's state,
+// lets the domain decide, and appends at the exact revision that it decided on.
+package commands
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/reservation"
+	"github.com/interlock-mq/interlock/domain/work"
+	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/eventstore/aggregate"
+)
+
+// Git is what commands ask of a repository before they decide. None of it changes the remote.
+type Git interface {
+	Probe(ctx context.Context, remote repo.Remote) (repo.Probe, error)
+	Resolve(ctx context.Context, remote repo.Remote, names []string) (head repo.CommitID, changes []repo.Change, err error)
+	Build(ctx context.Context, remote repo.Remote, recipe repo.Recipe) (repo.Build, error)
+	ChangedPaths(ctx context.Context, remote repo.Remote, base, commit repo.CommitID) ([]string, error)
+}
+
+// Leases holds runners' heartbeats, which are too many and too dull for the log.
+type Leases interface {
+	Renew(ctx context.Context, lease string, until time.Time) error
+	Expiry(ctx context.Context, lease string) (time.Time, bool, error)
+	End(ctx context.Context, lease string) error
+}
+
+// Output holds what checks print.
+type Output interface {
+	Write(ctx context.Context, claim work.Claim, offset int64, data []byte) error
+}
+
+// Secrets holds credentials, which must never reach the log.
+type Secrets interface {
+	Put(ctx context.Context, tenant, name string, value []byte) error
+	Get(ctx context.Context, tenant, name string) ([]byte, error)
+	Delete(ctx context.Context, tenant, name string) (bool, error)
+}
+
+// Options are a Service's ports.
+type Options struct {
+	Log       eventstore.Log
+	Snapshots aggregate.Snapshots
+	Git       Git
+	Leases    Leases
+	Output    Output
+	Secrets   Secrets
+	Logger    *slog.Logger
+}
+
+// Service carries out commands. It is safe for concurrent use.
+type Service struct {
+	ports        Options
+	queues       *streams[queue.State]
+	tokens       *streams[access.Tokens]
+	reservations *streams[reservation.State]
+	// claiming lets one idle runner at a time look for work, so that they do not all race for each check.
+	claiming chan struct{}
+}
+
+// New makes a Service. Run keeps it informed of what other processes append.
+func New(options Options) *Service {
+	return &Service{
+		ports:        options,
+		queues:       newStreams(options, queue.SnapshotFormat, queue.Events, queue.Fold),
+		tokens:       newStreams(options, "", access.Events, access.Fold),
+		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
+		claiming:     make(chan struct{}, 1),
+	}
+}
+
+// Request is who asks, and how a repeat of the request is recognised.
+type Request struct {
+	Caller access.Caller
+	// IdempotencyKey may be empty. Digest stands for all that the request asked for.
+	IdempotencyKey, Digest string
+}
+
+func (r Request) queue(name string) queue.Key { return queue.Key{Tenant: r.Caller.Tenant, Name: name} }
+
+// system is a request that Interlock makes of itself.
+func system(tenant string) Request {
+	return Request{Caller: access.Caller{Tenant: tenant, Actor: access.SystemActor}}
+}
+
+// Outcome is a decision once it is stored.
+type Outcome[S any] struct {
+	// Position is that of the stream's last event, which is older than the request if that changed nothing.
+	Position eventstore.Position
+	State    S
+	Events   []event.Payload
+}
+
+// QueueOutcome is a decision about a queue.
+type QueueOutcome = Outcome[queue.State]
+
+// Run follows the log until ctx ends, so that cached states learn of appends that they did not see succeed.
+func (s *Service) Run(ctx context.Context, from eventstore.Position) error {
+	return s.ports.Log.Follow(ctx, from, func(events []eventstore.Recorded) error {
+		for _, stored := range events {
+			switch stored.Stream {
+			case access.TokenStream:
+				s.tokens.hear(stored)
+			case reservation.Stream:
+				s.reservations.hear(stored)
+			default:
+				s.queues.hear(stored)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,68 @@
+package reactors
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// build makes the planned candidate, having looked at the remote so that no CI is spent on one already stale.
+func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan) error {
+	state, err := r.reconcile(ctx, state, itemsOf(state, plan.Items))
+	if err != nil {
+		return err
+	}
+	if still, found := state.NextBuild(); !found || !reflect.DeepEqual(still, plan) {
+		return nil
+	}
+	report := queue.RecordBuild{Plan: plan, IncidentID: uuid.NewString()}
+	report.Build, err = r.Git.Build(ctx, state.Remote, plan.Recipe)
+	if errors.Is(err, repo.ErrMissingCommit) {
+		report.Missing = err.Error()
+	} else if err != nil {
+		return remoteError{err}
+	}
+	_, err = r.record(ctx, "build_candidate", report)
+	return err
+}
+
+func (r *reactor) publish(ctx context.Context, state queue.State, candidate *queue.Candidate) error {
+	publication := candidate.Publication()
+	published, err := r.Git.Publish(ctx, state.Remote, publication)
+	if errors.Is(err, repo.ErrMissingCommit) {
+		_, err = r.record(ctx, "publish_candidate", queue.DiscardCandidate{Candidate: candidate.ID, Attempt: candidate.Attempt})
+		return err
+	}
+	if err := r.heard(err); err != nil {
+		return err
+	}
+	_, err = r.record(ctx, "publish_candidate", queue.RecordPublication{Candidate: candidate.ID, Publication: publication, Published: published})
+	return err
+}
+
+// removeLeftovers deletes the refs of candidates that finished a grace period ago. It is housekeeping: a failure
+// is tried again later, and holds up nothing.
+func (r *reactor) removeLeftovers(ctx context.Context, state queue.State) {
+	expired := state.ExpiredLeftovers(time.Now())
+	if len(expired) == 0 || !r.due(r.leftoversDueAt) {
+		return
+	}
+	var refs []string
+	for _, leftover := range expired {
+		refs = append(refs, leftover.Refs...)
+	}
+	kept, err := r.Git.DeleteRefs(ctx, state.Remote, refs)
+	if err == nil {
+		_, err = r.record(ctx, "remove_branches", queue.RecordRemoval{Leftovers: expired, Kept: kept})
+	}
+	if err != nil && ctx.Err() == nil {
+		r.logger.Warn("old candidate branches were not removed", "error", err)
+		r.leftoversDueAt = time.Now().Add(idlePollFactor * r.PollInterval)
+	}
+}

@@ -1,0 +1,28 @@
+package reactors
+
+import (
+	"log/slog"
+
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/queue"
+)
+
+// narrate puts in the server's own log what an operator would want to see go by. The event log has everything.
+func narrate(logger *slog.Logger, payload event.Payload) {
+	switch e := payload.(type) {
+	case queue.CandidateBuilt:
+		logger.Info("testing", "change", e.Steps[len(e.Steps)-1].Change, "branch", e.Branch)
+	case queue.ItemWasCompleted:
+		logger.Info("landed", "change", e.Change, "commit", e.LandedCommit)
+	case queue.ItemWasBlocked:
+		logger.Info("blocked", "change", e.Change, "detail", e.Detail)
+	case queue.TargetBypassed:
+		logger.Warn("the target was moved outside the queue", "from", e.From, "to", e.To, "rewritten", e.Rewritten)
+	case queue.SubmissionInterrupted:
+		logger.Warn("a push had no clear answer", "submission", e.Submission, "detail", e.Detail)
+	case queue.IncidentOpened:
+		logger.Error("the queue is frozen by an incident", "incident", e.Incident, "detail", e.Detail)
+	default:
+		logger.Debug("recorded", "event", payload.EventName())
+	}
+}

@@ -1,0 +1,165 @@
+package reactors
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/queue"
+)
+
+const (
+	// leaseCheckInterval is how often the leases of running checks are looked at.
+	leaseCheckInterval = 5 * time.Second
+	// idlePollFactor is how many times rarer the polling of an idle queue's remote becomes.
+	idlePollFactor = 30
+	retryDelayMax  = 15 * time.Second
+)
+
+// reactor works for one queue, one effect at a time.
+type reactor struct {
+	Options
+	key    queue.Key
+	logger *slog.Logger
+
+	// wakeAt is the earliest time that the present pass has found something to be due.
+	wakeAt time.Time
+	// observedAt is when every watched ref was last read, and idlePoll how long an idle queue waits after that.
+	observedAt time.Time
+	idlePoll   time.Duration
+	// answered is set when the remote has answered in the present pass.
+	answered       bool
+	leasesDueAt    time.Time
+	leftoversDueAt time.Time
+}
+
+func newReactor(options Options, key queue.Key) *reactor {
+	return &reactor{Options: options, key: key, logger: options.Logger.With("queue", key.Name), idlePoll: options.PollInterval}
+}
+
+func (r *reactor) run(ctx context.Context) {
+	retry := backoff.NewExponentialBackOff()
+	retry.InitialInterval, retry.MaxInterval = 250*time.Millisecond, retryDelayMax
+	for ctx.Err() == nil {
+		r.wakeAt, r.answered = time.Now().Add(idlePollFactor*r.PollInterval), false
+		state, changed, err := r.Commands.Watch(ctx, r.key)
+		if err == nil && state.Exists() {
+			// One queue's bug must not take the others down with it.
+			if panicked := panics.Try(func() { err = r.pass(ctx, state) }); panicked != nil {
+				err = panicked.AsError()
+			}
+		}
+		if err != nil && ctx.Err() == nil {
+			r.logger.Warn("the queue cannot go on, and will try again", "error", err, "cause", errors.Unwrap(err))
+			r.wakeAt = time.Now().Add(retry.NextBackOff())
+		} else {
+			retry.Reset()
+		}
+		// Whatever the pass recorded has closed changed, so work that leads to more work does not wait.
+		sleep(ctx, changed, r.wakeAt)
+	}
+}
+
+// due reports whether a time has come, and otherwise arranges to wake then.
+func (r *reactor) due(at time.Time) bool {
+	if !time.Now().Before(at) {
+		return true
+	}
+	if at.Before(r.wakeAt) {
+		r.wakeAt = at
+	}
+	return false
+}
+
+func (r *reactor) decide(ctx context.Context, cause string, command queue.Command) (commands.QueueOutcome, error) {
+	outcome, err := r.Commands.Record(ctx, r.key, cause, command)
+	for _, payload := range outcome.Events {
+		narrate(r.logger, payload)
+	}
+	return outcome, err
+}
+
+func (r *reactor) record(ctx context.Context, cause string, command queue.Command) (queue.State, error) {
+	outcome, err := r.decide(ctx, cause, command)
+	return outcome.State, err
+}
+
+// pass does the most urgent thing that is due, and keeps the record of the remote's health.
+func (r *reactor) pass(ctx context.Context, state queue.State) error {
+	if err := r.expire(ctx, state); err != nil {
+		return err
+	}
+	err := r.act(ctx, state)
+	var trouble queue.NoteTrouble
+	if failure, ok := errors.AsType[remoteError](err); ok && ctx.Err() == nil {
+		trouble.Detail = failure.Error()
+	} else if err != nil || !r.answered {
+		return err
+	}
+	if (trouble.Detail != "") != (state.Trouble != nil) {
+		_, noteErr := r.record(ctx, "observe_remote", trouble)
+		err = errors.Join(err, noteErr)
+	}
+	return err
+}
+
+func (r *reactor) act(ctx context.Context, state queue.State) error {
+	if state.Submission != nil {
+		return r.resume(ctx, state)
+	}
+	if candidate, notBefore, found := state.NextLanding(); found && r.due(notBefore) {
+		return r.land(ctx, state, candidate)
+	}
+	if candidate, found := state.NextPublication(); found {
+		return r.publish(ctx, state, candidate)
+	}
+	if plan, found := state.NextBuild(); found {
+		return r.build(ctx, state, plan)
+	}
+	r.removeLeftovers(ctx, state)
+	return r.poll(ctx, state)
+}
+
+// expire ends checks that will never finish. It needs nothing of the remote, so an outage there does not stop it.
+func (r *reactor) expire(ctx context.Context, state queue.State) error {
+	if deadline, found := state.NextDeadline(r.Started); found && r.due(deadline) {
+		if _, err := r.record(ctx, "expire_checks", queue.Expire{Listening: r.Started}); err != nil {
+			return err
+		}
+	}
+	if len(state.Claims()) == 0 || !r.due(r.leasesDueAt) {
+		return nil
+	}
+	r.leasesDueAt = time.Now().Add(leaseCheckInterval)
+	r.due(r.leasesDueAt)
+	return r.Commands.ExpireClaims(ctx, state, func(claim queue.Evidence) bool {
+		return claim.Producer == r.LocalRunner && claim.StartedAt.Before(r.Started)
+	})
+}
+
+// remoteError is a failure of git or the remote, as opposed to one of the log.
+type remoteError struct{ error }
+
+func (e remoteError) Error() string {
+	if known, ok := errors.AsType[*fault.Error](e.error); ok && known.Hint != "" {
+		return known.Message + " (try: " + known.Hint + ")"
+	}
+	return e.error.Error()
+}
+
+func (e remoteError) Unwrap() error { return e.error }
+
+// heard notes how a call to the remote went.
+func (r *reactor) heard(err error) error {
+	if err != nil {
+		return remoteError{err}
+	}
+	r.answered = true
+	return nil
+}

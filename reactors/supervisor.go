@@ -1,0 +1,60 @@
+// Package reactors compares each queue's state with the world, performs the effect that is due, and reports it as
+// a command. A reactor remembers nothing that matters: killed at any point, it finds its work again in the state.
+package reactors
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/scm/git"
+)
+
+// Options are what the reactors work with.
+type Options struct {
+	Commands *commands.Service
+	Git      *git.Client
+	// PollInterval is how often the remote of a queue with work is read. That of an idle one is read less and less.
+	PollInterval time.Duration
+	// LocalRunner names this server's own runners. What they held before it started is known to be lost.
+	LocalRunner string
+	Started     time.Time
+	Logger      *slog.Logger
+}
+
+// Run keeps a reactor running for every queue, until ctx ends.
+func Run(ctx context.Context, options Options) {
+	var reactors conc.WaitGroup
+	defer reactors.Wait()
+	running := map[queue.Key]bool{}
+	for ctx.Err() == nil {
+		keys, changed, err := options.Commands.Queues(ctx)
+		wait := time.Minute
+		if err != nil && ctx.Err() == nil {
+			options.Logger.Error("the queues cannot be listed", "error", err)
+			wait = time.Second
+		}
+		for _, key := range keys {
+			if !running[key] {
+				running[key] = true
+				reactors.Go(func() { newReactor(options, key).run(ctx) })
+			}
+		}
+		sleep(ctx, changed, time.Now().Add(wait))
+	}
+}
+
+// sleep returns at a time, when woken, or when ctx ends.
+func sleep(ctx context.Context, wake <-chan struct{}, until time.Time) {
+	timer := time.NewTimer(time.Until(until))
+	defer timer.Stop()
+	select {
+	case <-wake:
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}
