@@ -3,6 +3,7 @@ package esdb
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -34,6 +35,8 @@ type connection struct {
 }
 
 func newConnections(config esdb.Configuration) (*connections, error) {
+	// Retrying is left to the log, which heeds its caller's context.
+	config.MaxDiscoverAttempts, config.DiscoveryInterval, config.Logger = 1, 0, stopAtRedirect
 	c := &connections{config: config}
 	pool, err := puddle.NewPool(&puddle.Config[connection]{
 		Constructor: c.connect,
@@ -45,6 +48,15 @@ func newConnections(config esdb.Configuration) (*connections, error) {
 	}
 	c.pool = pool
 	return c, nil
+}
+
+// stopAtRedirect is the client's logger. After a not-leader answer, the client's own goroutine closes its connection,
+// logs this line and dials the leader; if that fails, the new connection is out of anyone's reach and redials for
+// ever. A redirected client is never used again, so its goroutine can end here, and gossip finds the leader instead.
+func stopAtRedirect(_ esdb.LogLevel, format string, _ ...any) {
+	if format == "Connecting to leader node %s ..." {
+		runtime.Goexit()
+	}
 }
 
 func (c *connections) close() { c.pool.Close() }

@@ -145,6 +145,18 @@ func TestReaderThatNeverWritesLeavesADeadLeader(t *testing.T) {
 	wantStored(t, reader, stream)
 }
 
+func TestRedirectToADeadLeaderLeaksNothing(t *testing.T) {
+	verifyNoLeaks(t)
+	server := esdbtest.Start(t, esdbtest.Nodes(3))
+	log := open(t, server.NodeURL(2))
+	log.patience = 50 * time.Millisecond
+	server.StopNode(0)
+	_, err := log.Head(t.Context())
+	logtest.WantError(t, err, eventstore.ErrUnavailable)
+	server.ChangeLeader()
+	newStream(log).Append(t, 1)
+}
+
 func TestFollowerLeavesADeposedLeaderThatSaysNothing(t *testing.T) {
 	server := esdbtest.Start(t, esdbtest.Nodes(3))
 	reader, stream := open(t, server.URL()), newStream(open(t, server.URL()))

@@ -51,7 +51,7 @@ func (l *Log) followUntilDropped(ctx context.Context, place *cursor.Cursor, hand
 	arrivals := newInbox()
 	receiving.Go(func() {
 		defer close(arrivals.events)
-		defer subscription.Close()
+		defer func() { _ = subscription.Close() }()
 		arrivals.dropped = arrivals.fill(live, subscription, l.silenceMax)
 	})
 	for first := range arrivals.events {

@@ -46,8 +46,6 @@ func parseURL(text string) (*esdb.Configuration, error) {
 	} else {
 		config.Address, config.GossipSeeds = "", endpoints
 	}
-	// The log retries and reports by itself.
-	config.MaxDiscoverAttempts, config.DiscoveryInterval, config.Logger = 1, 0, esdb.NoopLogging()
 	return config, checkSecurity(config)
 }
 

@@ -8,10 +8,10 @@ import (
 
 func TestURLForms(t *testing.T) {
 	for url, want := range map[string]string{
-		"esdb://db":                      "db:2113 [] discover=false tls=true :",
-		" KurrentDB://db:1/?TLS=False\n": "db:1 [] discover=false tls=false :",
-		"kurrentdb+discover://u:p@db":    "db:2113 [] discover=true tls=true u:p",
-		"esdb://u:p%2F,@:+@a,b:2,[::1]":  " [a:2113 b:2 [::1]:2113] discover=false tls=true u:p/,@:+",
+		"esdb://db":                       "db:2113 [] discover=false tls=true :",
+		"KurrentDB://db:1/?TLS=False\r\n": "db:1 [] discover=false tls=false :",
+		"kurrentdb+discover://u:p@db":     "db:2113 [] discover=true tls=true u:p",
+		"esdb://u:p%2F,@:+@a,b:2,[::1]":   " [a:2113 b:2 [::1]:2113] discover=false tls=true u:p/,@:+",
 		"esdb://[::1]:9?connectionName=x&maxDiscoverAttempts=999&nodePreference=Leader&keepAliveInterval=-1": "[::1]:9 [] discover=false tls=true :",
 	} {
 		config, err := parseURL(url)
@@ -21,8 +21,8 @@ func TestURLForms(t *testing.T) {
 		}
 		got := fmt.Sprintf("%s %v discover=%t tls=%t %s:%s",
 			config.Address, config.GossipSeeds, config.DnsDiscover, !config.DisableTLS, config.Username, config.Password)
-		if got != want || config.MaxDiscoverAttempts != 1 {
-			t.Errorf("%q:\n got %s with %d discovery attempts\nwant %s with one", url, got, config.MaxDiscoverAttempts, want)
+		if got != want {
+			t.Errorf("%q:\n got %s\nwant %s", url, got, want)
 		}
 	}
 }
