@@ -45,6 +45,13 @@ type Recorded struct {
 	Position Position
 }
 
+// Append is the arguments of one call of Log.Append.
+type Append struct {
+	Stream   string
+	Expected Revision
+	Events   []Event
+}
+
 // What a caller of Log can handle. Implementations wrap these.
 var (
 	// ErrConflict: the stream was not at the expected revision, and nothing was stored.

@@ -56,6 +56,27 @@ func (l *Log) Append(
 	}
 }
 
+// AppendInOrder makes several appends, of any streams, in one transaction of their own. It is for loading a history.
+// It returns the first failure; a conflict does not hold back the other appends.
+func (l *Log) AppendInOrder(ctx context.Context, appends []eventstore.Append) error {
+	group := make([]*pendingAppend, len(appends))
+	for i, next := range appends {
+		if err := eventstore.CheckAppend(next.Stream, next.Expected, next.Events); err != nil {
+			return err
+		}
+		group[i] = &pendingAppend{stream: next.Stream, expected: next.Expected, events: next.Events, done: make(chan struct{})}
+	}
+	if len(group) > 0 {
+		l.commit(ctx, group)
+	}
+	for _, pending := range group {
+		if pending.err != nil {
+			return pending.err
+		}
+	}
+	return nil
+}
+
 // writeGroups commits under the log's own context, so that one caller's cancellation cannot fail another's append.
 func (l *Log) writeGroups(ctx context.Context) {
 	for {
