@@ -32,7 +32,7 @@ CREATE FUNCTION append_events(
     ids uuid[], types text[], payloads bytea[], headers bytea[]
 ) RETURNS bigint[] LANGUAGE plpgsql
 -- A plan made while the table was small must still serve when it is large.
-SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+SET enable_seqscan = off SET enable_sort = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     outcomes bigint[] := '{}';
     outcome bigint;
@@ -44,7 +44,7 @@ DECLARE
 BEGIN
     -- Held until commit, so that no position becomes visible before a lower one and a reader can never skip an event.
     PERFORM pg_advisory_xact_lock(hashtextextended('interlock event log', 0));
-    SELECT coalesce(max(position), 0) INTO old_head FROM events;
+    old_head := coalesce((SELECT position FROM events ORDER BY position DESC LIMIT 1), 0);
     head := old_head;
 
     FOR n IN 1 .. cardinality(streams) LOOP

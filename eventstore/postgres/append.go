@@ -111,7 +111,7 @@ func (l *Log) commit(ctx context.Context, group []*pendingAppend) {
 	batch.Queue(enforceDurability)
 	queueAppends(&batch, group).QueryRow(func(row pgx.Row) error { return row.Scan(&outcomes) })
 	batch.Queue("COMMIT")
-	err := l.query(ctx, "append", func(ctx context.Context) error { return l.pool.SendBatch(ctx, &batch).Close() })
+	err := l.send(ctx, "append", &batch)
 
 	var head int64
 	for i, pending := range group {

@@ -77,6 +77,11 @@ func (l *Log) isClosed() bool {
 	}
 }
 
+// send runs a batch as one transaction in one round trip.
+func (l *Log) send(ctx context.Context, action string, batch *pgx.Batch) error {
+	return l.query(ctx, action, func(ctx context.Context) error { return l.pool.SendBatch(ctx, batch).Close() })
+}
+
 // query runs one exchange with the database and translates its failure into the log's terms.
 func (l *Log) query(ctx context.Context, action string, exchange func(context.Context) error) error {
 	if l.isClosed() {

@@ -93,6 +93,35 @@ func TestReadsAndFollowersHoldNoConnection(t *testing.T) {
 	logtest.WantEvents(t, follower.Await(t, 4), stream.Appended())
 }
 
+func TestPlansMadeForASmallLogStillServeALargeOne(t *testing.T) {
+	pool := anotherPool(t, pgtest.Pool(t), func(config *pgxpool.Config) { config.MaxConns = 1 })
+	exec(t, pool, "ALTER TABLE events SET (autovacuum_enabled = off)")
+	log := open(t, pool)
+	stream := logtest.NewStream(log, logtest.NewScope(), "a")
+	useTheEnd := func() {
+		position := stream.Append(t, 1)
+		logtest.Collect(t, log.ReadStream(t.Context(), stream.Name, eventstore.Revision(len(stream.Appended())-2)))
+		logtest.Collect(t, log.ReadAll(t.Context(), logtest.Head(t, log)))
+		if _, found, err := log.At(t.Context(), position); err != nil || !found {
+			t.Fatalf("At gives %t, %v", found, err)
+		}
+	}
+	rowsVisited := func() int {
+		exec(t, pool, "SELECT pg_stat_force_next_flush()")
+		return count(t, pool, `SELECT seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'events')
+			FROM pg_stat_user_tables WHERE relname = 'events'`)
+	}
+	for range 10 {
+		useTheEnd()
+	}
+	stream.Append(t, 2000)
+	before := rowsVisited()
+	useTheEnd()
+	if visited := rowsVisited() - before; visited == 0 || visited > 50 {
+		t.Errorf("using the end of the log visited %d rows, want a few", visited)
+	}
+}
+
 func TestCloseEndsCallsAndGoroutines(t *testing.T) {
 	pool := pgtest.Pool(t)
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())

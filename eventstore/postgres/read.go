@@ -48,9 +48,7 @@ func (l *Log) ReadStream(ctx context.Context, stream string, after eventstore.Re
 		}
 		last := after
 		yieldPages(ctx, yield, func() (page, error) {
-			next, err := l.readPage(ctx, "read "+stream, func(ctx context.Context) (pgx.Rows, error) {
-				return l.pool.Query(ctx, streamPage, stream, int64(last))
-			})
+			next, err := l.readPage(ctx, "read "+stream, streamPage, stream, int64(last))
 			if len(next.events) > 0 {
 				last = next.events[len(next.events)-1].Revision
 			}
@@ -76,17 +74,16 @@ func (l *Log) ReadAll(ctx context.Context, after eventstore.Position) iter.Seq2[
 // Head implements eventstore.Log.
 func (l *Log) Head(ctx context.Context) (eventstore.Position, error) {
 	var head int64
-	err := l.query(ctx, "read the head of the log", func(ctx context.Context) error {
-		return l.pool.QueryRow(ctx, "SELECT coalesce(max(position), 0) FROM events").Scan(&head)
-	})
+	batch := newIndexedBatch()
+	batch.Queue("SELECT coalesce((SELECT position FROM events ORDER BY position DESC LIMIT 1), 0)").
+		QueryRow(func(row pgx.Row) error { return row.Scan(&head) })
+	err := l.send(ctx, "read the head of the log", batch)
 	return positionOf(head), err
 }
 
 // At implements eventstore.Log.
 func (l *Log) At(ctx context.Context, position eventstore.Position) (eventstore.Recorded, bool, error) {
-	found, err := l.readPage(ctx, "read the event at "+position.String(), func(ctx context.Context) (pgx.Rows, error) {
-		return l.pool.Query(ctx, "SELECT "+columns+" FROM events WHERE position = $1", rowOf(position))
-	})
+	found, err := l.readPage(ctx, "read the event at "+position.String(), "SELECT "+columns+" FROM events WHERE position = $1", rowOf(position))
 	if len(found.events) == 0 || found.events[0].Position != position {
 		return eventstore.Recorded{}, false, err
 	}
@@ -118,9 +115,7 @@ func yieldPages(ctx context.Context, yield func(eventstore.Recorded, error) bool
 
 // readPageAfter reads the cursor's own event too: the pool can reconnect to a restored database without any error.
 func (l *Log) readPageAfter(ctx context.Context, place *cursor.Cursor) (page, error) {
-	next, err := l.readPage(ctx, "read the log", func(ctx context.Context) (pgx.Rows, error) {
-		return l.pool.Query(ctx, logPage, rowOf(place.Position()))
-	})
+	next, err := l.readPage(ctx, "read the log", logPage, rowOf(place.Position()))
 	if err != nil || place.AtStart() {
 		return next, err
 	}
@@ -134,17 +129,22 @@ func (l *Log) readPageAfter(ctx context.Context, place *cursor.Cursor) (page, er
 	return next, nil
 }
 
-func (l *Log) readPage(ctx context.Context, action string, start func(context.Context) (pgx.Rows, error)) (page, error) {
+// newIndexedBatch makes its queries walk an index. A connection keeps the plan that it made when the table was small,
+// and until the next ANALYZE that plan would sort the whole log for every page.
+func newIndexedBatch() *pgx.Batch {
+	batch := new(pgx.Batch)
+	batch.Queue("SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true)")
+	return batch
+}
+
+func (l *Log) readPage(ctx context.Context, action, query string, arguments ...any) (page, error) {
 	var read page
-	err := l.query(ctx, action, func(ctx context.Context) error {
-		rows, err := start(ctx)
-		if err != nil {
-			return err
-		}
+	batch := newIndexedBatch()
+	batch.Queue(query, arguments...).Query(func(rows pgx.Rows) (err error) {
 		read, err = scanPage(rows)
 		return err
 	})
-	if err != nil {
+	if err := l.send(ctx, action, batch); err != nil {
 		return page{}, err
 	}
 	return read, nil
