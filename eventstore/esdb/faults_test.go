@@ -105,6 +105,14 @@ func TestSubscriptionsCutInMidAppendLoseNothing(t *testing.T) {
 	}
 }
 
+func TestAllFaultsAtOnceLoseNothing(t *testing.T) {
+	server := esdbtest.Start(t, esdbtest.Nodes(3))
+	server.Inject(esdbtest.PassingFaults()...)
+	server.Misbehave(5, 0.02)
+	logtest.Churn(t, []eventstore.Log{open(t, server.URL()+impatient)}, func() {})
+	wantStruck(t, server, esdbtest.PassingFaults()...)
+}
+
 // awaitWriting returns once the log has grown.
 func awaitWriting(t *testing.T, log *Log) {
 	t.Helper()

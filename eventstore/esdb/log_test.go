@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -56,8 +57,11 @@ func TestContract(t *testing.T) {
 
 func TestContractOnAMisbehavingSecureCluster(t *testing.T) {
 	server := esdbtest.Start(t, esdbtest.Nodes(3), esdbtest.Secure())
-	server.Misbehave(1, 0.02)
-	logtest.Run(t, open(t, server.URL()+impatient))
+	// The silent faults need a deadline too short for the suite's large appends.
+	server.Misbehave(1, 0.04, slices.DeleteFunc(esdbtest.PassingFaults(), func(fault esdbtest.Fault) bool {
+		return fault == esdbtest.CommitThenSilence || fault == esdbtest.StallRead
+	})...)
+	logtest.Run(t, open(t, server.URL()))
 	wantStruck(t, server, esdbtest.CommitThenAbort, esdbtest.CommitThenUnavailable, esdbtest.CutRead, esdbtest.CutSubscription)
 }
 
