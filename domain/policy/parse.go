@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -91,8 +92,7 @@ func soleDocument(file string) (*yaml.Node, error) {
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, invalid("the policy is not valid YAML: %s", strings.Join(strings.Fields(err.Error()), " ")).
-				Try("indent with spaces, and quote values that start with * or hold a colon and a space")
+			return nil, syntaxError(err).Try("indent with plain spaces, and quote values that start with * or hold a colon and a space")
 		}
 		if len(document.Content) == 0 || isNull(document.Content[0]) {
 			continue
@@ -102,4 +102,11 @@ func soleDocument(file string) (*yaml.Node, error) {
 		}
 		root = document.Content[0]
 	}
+}
+
+func syntaxError(err error) *fault.Error {
+	if located, ok := errors.AsType[*yaml.LoadError](err); ok && located.Mark.Line > 0 {
+		return invalid("line %d of the policy is not valid YAML: %s", located.Mark.Line, located.Message)
+	}
+	return invalid("the policy is not valid YAML: %s", strings.Join(strings.Fields(err.Error()), " "))
 }

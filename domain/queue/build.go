@@ -76,7 +76,7 @@ func (s State) blueprint(plan Plan, build repo.Build) Blueprint {
 
 // meet deals with the item that could not be built. No CI has been spent on it.
 func (d *decision) meet(obstacle repo.Obstacle, item *Item, incidentID string) {
-	why, conflicts := d.explainObstacle(obstacle, item.strategyUnder(d.Policy))
+	why, conflicts := d.explainObstacle(obstacle, item.strategyUnder(d.Policy), d.Remote.Target)
 	switch obstacle.Kind {
 	case repo.NothingToLand:
 		d.cancel(item, why)
@@ -92,7 +92,7 @@ func (s State) nothingToLand() Why {
 	return Why{AlreadyInTarget, s.Remote.Target + " already has all that it changes"}
 }
 
-func (s State) explainObstacle(obstacle repo.Obstacle, strategy repo.Strategy) (why Why, conflicts []string) {
+func (s State) explainObstacle(obstacle repo.Obstacle, strategy repo.Strategy, onto string) (why Why, conflicts []string) {
 	switch obstacle.Kind {
 	case repo.Conflict:
 		for _, path := range obstacle.Paths[:min(len(obstacle.Paths), MaxConflictsListed)] {
@@ -101,7 +101,7 @@ func (s State) explainObstacle(obstacle repo.Obstacle, strategy repo.Strategy) (
 		if len(conflicts) == 0 {
 			return Why{Conflict, clip(obstacle.Detail)}, nil
 		}
-		return Why{Conflict, clip(fmt.Sprintf("it conflicts with %s in %s", s.Remote.Target, text.List(obstacle.Paths, 10)))}, conflicts
+		return Why{Conflict, clip(fmt.Sprintf("it conflicts with %s in %s", onto, text.List(obstacle.Paths, 10)))}, conflicts
 	case repo.NothingToLand:
 		return s.nothingToLand(), nil
 	case repo.Corrupt:

@@ -3,7 +3,6 @@ package queue
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -198,7 +197,7 @@ func (s State) dependencyRefusal(item *Item) (Why, bool) {
 		case other == nil:
 			return Why{DependencyBlocked, fmt.Sprintf("%s %s at %s, which left the queue without landing", relation, dependency.Change, dependency.Revision.Short())}, true
 		case other.State.IsSetAside():
-			return Why{DependencyBlocked, fmt.Sprintf("%s %s, which is %s", relation, dependency.Change, strings.ToLower(string(other.State)))}, true
+			return Why{DependencyBlocked, fmt.Sprintf("%s %s, which %s", relation, dependency.Change, other.State.predicate())}, true
 		}
 	}
 	return Why{}, false

@@ -52,15 +52,22 @@ func (s State) Explain(item *Item, runners int) Explanation {
 	}
 	explanation := s.explainInLine(item, runners)
 	explanation.Details = append(explanation.Details, s.Summary().Notices(1)...)
-	if !s.movesTarget() {
+	if !s.movesTarget() && !s.isSubmitting(item.ID) {
 		explanation.WaitsFor = append(explanation.WaitsFor, "the queue to be resumed")
 	}
 	return explanation
 }
 
+// predicate says of an item that it is set aside in this state.
+func (s ItemState) predicate() string {
+	if s == ItemFailed {
+		return "failed"
+	}
+	return "is " + strings.ToLower(string(s))
+}
+
 func (s State) explainSetAside(item *Item) Explanation {
-	verb := map[ItemState]string{ItemFailed: "failed", ItemBlocked: "is blocked", ItemStale: "is stale"}[item.State]
-	explanation := Explanation{Summary: fullStop(fmt.Sprintf("%s %s: %s", item.Change.Name, verb, item.Detail))}
+	explanation := Explanation{Summary: fullStop(fmt.Sprintf("%s %s: %s", item.Change.Name, item.State.predicate(), item.Detail))}
 	if item.SupersededBy != "" {
 		explanation.Details = []string{sentence("a newer revision was queued as item %.8s", item.SupersededBy)}
 		return explanation

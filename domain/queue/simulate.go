@@ -48,7 +48,11 @@ func (s State) Simulate(
 		}
 		step := SimulatedStep{Change: change.Name, Revision: change.Revision, Strategy: recipe.Strategy}
 		if built.Obstacle != nil {
-			step.Why, step.Conflicts = s.explainObstacle(*built.Obstacle, recipe.Strategy)
+			onto := s.Remote.Target
+			if simulation.Commit != "" {
+				onto += " or an earlier change"
+			}
+			step.Why, step.Conflicts = s.explainObstacle(*built.Obstacle, recipe.Strategy, onto)
 		} else {
 			step.Commit = built.Steps[0].Commit
 			simulation.Commit, simulation.Tree, simulation.Paths = step.Commit, built.Steps[0].Tree, built.Paths

@@ -1,0 +1,212 @@
+package queue_test
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// auditor judges every landing without reading the queue's state. It knows the remote, what CI really said, and
+// the requests that were answered with success.
+type auditor struct {
+	t      failer
+	remote *remote
+
+	policy    policy.Policy
+	stopped   bool
+	incidents int
+	lastLook  queue.Observation
+
+	live     map[queue.ItemID]*auditedItem
+	attempts map[int]auditedAttempt
+	results  map[result]queue.CheckStatus
+	intents  map[string]queue.Intent
+	open     string
+	// ruledOut are the submissions of which the queue has said that they can no longer land.
+	ruledOut map[string]bool
+	arrived  map[string]bool
+	landed   map[repo.CommitID]bool
+	failures map[repo.CommitID]int
+}
+
+type auditedItem struct {
+	queue.ItemAdmitted
+	held, removed bool
+	after         []queue.ItemID
+}
+
+type auditedAttempt struct {
+	queue.Blueprint
+	policy policy.Policy
+}
+
+type result struct {
+	attempt    int
+	check, job string
+}
+
+func newAuditor(t failer, r *remote) *auditor {
+	return &auditor{
+		t: t, remote: r, live: map[queue.ItemID]*auditedItem{}, attempts: map[int]auditedAttempt{}, results: map[result]queue.CheckStatus{},
+		intents: map[string]queue.Intent{}, ruledOut: map[string]bool{}, arrived: map[string]bool{},
+		landed: map[repo.CommitID]bool{}, failures: map[repo.CommitID]int{},
+	}
+}
+
+func (a *auditor) require(holds bool, format string, args ...any) {
+	if !holds {
+		a.t.Fatalf("audit: "+format, args...)
+	}
+}
+
+func (a *auditor) result(attempt int, check, job string, status queue.CheckStatus) {
+	key := result{attempt, check, job}
+	if earlier := a.results[key]; earlier != queue.CheckFailed && earlier != queue.CheckErrored {
+		a.results[key] = status
+	}
+}
+
+func (a *auditor) rewound() { clear(a.landed) }
+
+func (a *auditor) accepted(command queue.Command) {
+	edit := func(id queue.ItemID, change func(*auditedItem)) {
+		if item := a.live[id]; item != nil {
+			change(item)
+		}
+	}
+	switch c := command.(type) {
+	case queue.Operate:
+		a.stopped = c.State == queue.OperationPaused || c.State == queue.OperationFrozen
+	case queue.Cancel:
+		edit(c.Item, func(item *auditedItem) { item.removed = true })
+	case queue.Hold:
+		edit(c.Item, func(item *auditedItem) { item.held = true })
+	case queue.Release:
+		edit(c.Item, func(item *auditedItem) { item.held = false })
+	}
+}
+
+func (a *auditor) event(payload event.Payload) {
+	switch e := payload.(type) {
+	case queue.Created:
+		a.policy = e.Policy
+	case queue.PolicyAmended:
+		a.policy = e.Policy
+	case queue.IncidentOpened:
+		a.stopped = true
+		a.incidents++
+	case queue.IncidentClosed:
+		a.incidents--
+	case queue.ItemAdmitted:
+		a.live[e.Item] = &auditedItem{ItemAdmitted: e}
+		a.enter(e.Item, e.Entry)
+	case queue.ItemRequeued:
+		a.enter(e.Item, e.Entry)
+	case queue.ItemWasFailed:
+		a.failures[a.live[e.Item].Revision]++
+	case queue.ItemSuperseded:
+		delete(a.live, e.Item)
+	case queue.ItemWasCancelled:
+		delete(a.live, e.Item)
+	case queue.ItemWasCompleted:
+		a.require(a.live[e.Item] != nil && !a.landed[e.Revision], "%s landed twice", e.Item)
+		a.require(e.TestedCommit == a.intents[e.Submission].Commit, "%s names a commit that was not tested", e.Item)
+		a.landed[e.Revision] = true
+		delete(a.live, e.Item)
+	case queue.CandidateBuilt:
+		a.require(a.remote.branches[e.Branch] == "", "the branch %s is used twice", e.Branch)
+		a.attempts[e.Attempt] = auditedAttempt{e.Blueprint, a.policy}
+	case queue.SubmissionWasPrepared:
+		a.intent(e.Intent)
+	case queue.SubmissionWasVerified:
+		built := a.attempts[a.intents[e.Submission].Attempt]
+		a.require(e.Tree == built.Tree && a.remote.inspect(built.Commit).Tree == built.Tree, "%s is verified without its candidate's tree", e.Submission)
+		a.open = ""
+	case queue.SubmissionWasFailed:
+		a.miss(e.Miss)
+	case queue.SubmissionWasReconciled:
+		a.miss(e.Miss)
+	}
+}
+
+func (a *auditor) enter(id queue.ItemID, entry queue.Entry) {
+	a.require(a.failures[entry.Revision] < a.policy.FailureBudget, "%s joins the line with its budget spent", id)
+	item := a.live[id]
+	item.Entry = entry
+	for _, dependency := range entry.Dependencies {
+		if !dependency.Stacked {
+			item.after = append(item.after, dependency.Item)
+		}
+	}
+}
+
+// miss holds the queue to its word only if the target was where the push expects it. A push that was ruled out by
+// a moved target, or by a person, can still arrive after a rewind, and then lands a tested commit on its own base.
+func (a *auditor) miss(miss queue.Miss) {
+	a.open, a.ruledOut[miss.Submission] = "", miss.Head == a.intents[miss.Submission].Expected && !strings.Contains(miss.Detail, "accepted")
+}
+
+func (a *auditor) intent(intent queue.Intent) {
+	built := a.attempts[intent.Attempt]
+	a.require(a.open == "", "%s starts while %s is open", intent.ID, a.open)
+	a.require(!a.stopped && a.incidents == 0, "%s starts while the queue is stopped", intent.ID)
+	a.require(intent.Commit == built.Commit && intent.Expected == built.Base, "%s is not for the commit that was built", intent.ID)
+	a.require(a.lastLook.Head == built.Base, "%s starts although the target was seen to have moved", intent.ID)
+	a.require(built.policy.Digest() == a.policy.Digest(), "%s was built under another policy", intent.ID)
+	a.open, a.intents[intent.ID] = intent.ID, intent
+	for _, step := range built.Steps {
+		a.step(step)
+	}
+	required := a.policy.Required(a.remote.diff(built.Base, built.Commit))
+	a.require(len(required) > 0 || a.policy.AllowNoChecks, "%s has no checks", intent.ID)
+	for _, check := range required {
+		a.require(a.passed(intent.Attempt, check), "the check %s did not pass for attempt %d", check.Name, intent.Attempt)
+	}
+}
+
+func (a *auditor) passed(attempt int, check policy.Check) (passed bool) {
+	for key, status := range a.results {
+		switch {
+		case key.attempt != attempt || key.check != check.Name:
+		case status == queue.CheckPassed || status == queue.CheckSkipped && check.AcceptSkipped || status == queue.CheckNeutral && check.AcceptNeutral:
+			passed = true
+		case status != queue.CheckRunning || key.job != "":
+			return false
+		}
+	}
+	return passed
+}
+
+func (a *auditor) step(step queue.Step) {
+	item := a.live[step.Item]
+	a.require(item != nil && !item.removed && !item.held, "%s is submitted although it was removed or held", step.Item)
+	a.require(a.policy.Allows(step.Strategy), "%s is submitted with a strategy that is not allowed", step.Item)
+	seen := slices.ContainsFunc(a.lastLook.Sightings, func(s queue.Sighting) bool { return s.Item == step.Item && s.Revision == item.Revision })
+	a.require(seen && step.Revision == item.Revision, "%s is submitted without being seen at its revision", step.Item)
+	for id, other := range a.live {
+		a.require(!slices.Contains(item.after, id), "%s lands before %s, which it was queued after", step.Item, id)
+		beneath := other.Revision != item.Revision && slices.Contains(item.Commits, other.Revision)
+		a.require(!beneath || a.everLanded(other.Revision), "%s lands before its parent %s", step.Item, id)
+	}
+}
+
+func (a *auditor) everLanded(revision repo.CommitID) bool {
+	for _, intent := range a.intents {
+		if a.attempts[intent.Attempt].Steps[0].Revision == revision && a.arrived[intent.ID] {
+			return true
+		}
+	}
+	return a.remote.contains(a.remote.head(), revision)
+}
+
+func (a *auditor) targetMoved(sent push) {
+	intent, intended := a.intents[sent.submission]
+	a.require(intended && intent.Commit == sent.Commit && intent.Expected == sent.Expected, "the target moved without an intent")
+	a.require(slices.Contains(a.remote.firstParents(sent.Commit), sent.Expected), "%s drops the target's history", sent.submission)
+	a.require(!a.ruledOut[sent.submission], "%s landed after it had been ruled out", sent.submission)
+	a.arrived[sent.submission] = true
+}

@@ -1,0 +1,157 @@
+package queue_test
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/interlock-mq/interlock/domain/queue"
+)
+
+// TestMain fixes the seed. Search further with, say: go test -run Random -rapid.seed=0 -rapid.checks=10000
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// A move is lines for the world. $b is one branch throughout, and $o any. A word with bars is any of its parts.
+var (
+	progress = []string{
+		"add $b", "push $b; add $b", "build", "test", "land", "build; test", "build; test; land", "send; resolve", "wait 20s; resolve",
+		"resume; add $b", "close-incident reason=checked; resume; add $b",
+	}
+	stacking = []string{
+		"push $b; add $b", "push $b on=$o; add $b", "push $b on=$o with=$o; add $b", "push $b on=$o", "force-push $b; add $b",
+		"point $b at=$o; add $b", "add $b $o", "push $b; add $b after=$o", "add $b priority=high|priority=emergency strategy=squash|strategy=",
+		"remove $b", "remove $b; add $b", "retry $b", "hold $b", "release $b", "build; test failed", "build; test; submit", "send lost|refused; resolve",
+		"push $b on=$o; add $b priority=emergency; build; test; submit; add a b c d; send refused; resolve",
+		"push $b file=shared|file=broken|file=docs/page; add $b", "prioritize $b normal|high",
+	}
+	checking = []string{
+		"build; claim", "finish passed|passed|failed|errored|timed-out lease=|lease=L1|lease=L2", "build; claim; abandon",
+		"build; test failed|errored; retry $b", "build; report passed|passed|running|failed|skipped|neutral job=|job=x|job=y ref=|ref=none; land",
+		"build; report running job=x; report running job=y; report passed job=x; land", "report passed run=1|run=2|run=3 ref=|ref=none; land",
+		"build; report passed commit=$b1; land", "wait 1s|11m|2h", "build; discard; build; report passed run=1|run=2 ref=|ref=none; land",
+		"build; test; policy strategy=merge|strategy=squash|strategy=fast-forward|external=ci|check=lint|remove=lint|slots=2; land", "policy-file",
+	}
+	pushing = []string{
+		"build; test; submit; send lost|delayed|delayed|unanswered|refused|lying", "wait 20s; resolve; send lost|delayed", "arrive", "crash",
+		"wait 20s; resolve; send lost; wait 20s; resolve; send lost; wait 20s; resolve; send lost; wait 20s; resolve",
+		"remote keeps-permits; build; test; land lost; wait 1s; resolve; send delayed; remote with-permits; resolve; arrive",
+		"build; test; submit", "resolve", "send; resolve wrong-tree", "remote without-permits|keeps-permits|with-permits", "bypass", "rewind",
+		"remove|hold|release $b", "pause|freeze|drain|resume",
+	}
+	racing = []string{
+		"look", "observe late", "build; test; push|hold|remove $b; submit late", "observe", "plan", "record", "publish", "delete|push $b",
+		"build missing|corrupt|refusal=denied", "add $b; merge-by-hand $b", "bypass file=shared", "trouble detail=|detail=down", "wait 2h; sweep",
+		"credential deploy", "build; test; pause|bypass; land",
+	}
+)
+
+var policyFiles = []string{
+	"checks: [{name: test, command: make}]",
+	"checks: [{name: ci, producer: ci}]\nstrategy: squash",
+	"checks: [{name: ci, producer: ci, accept_skipped: true}]\nstrategy: fast-forward\nchecks_while_paused: false",
+	"checks: [{name: test, command: make}, {name: ci, producer: ci, paths: [docs, a.txt]}]\nallowed_strategies: [merge]\nfailure_budget: 1",
+	"checks: [{name: ci, producer: ci, paths: [a.txt, b.txt]}]\npriority_head_start: 0s",
+	"allow_no_checks: true",
+}
+
+// pick chooses evenly, where rapid's own sampling favours the first few.
+func pick[T any](t *rapid.T, choices ...T) T {
+	octet := rapid.Custom(func(t *rapid.T) (n int) {
+		for range 8 {
+			if n *= 2; rapid.Bool().Draw(t, "bit") {
+				n++
+			}
+		}
+		return n
+	})
+	return choices[octet.Draw(t, "choice")*len(choices)/256]
+}
+
+func drawMove(t *rapid.T, moves []string) []string {
+	branches := []string{"a", "b", "c", "d"}
+	fields := strings.Fields(strings.NewReplacer("$b", pick(t, branches...), ";", " ;").Replace(pick(t, moves...)))
+	for i, field := range fields {
+		if strings.Contains(field, "$o") {
+			fields[i] = strings.Replace(field, "$o", pick(t, branches...), 1)
+		} else if strings.Contains(field, "|") {
+			fields[i] = pick(t, strings.Split(field, "|")...)
+		}
+	}
+	return strings.Split(strings.Join(fields, " "), " ; ")
+}
+
+func TestRandomHistoriesKeepEveryRule(t *testing.T) {
+	reached := map[string]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t)
+		var story []string
+		defer func() { t.Logf("the story:\n%s", strings.Join(story, "\n")) }()
+		play := func(written string) {
+			l := parseLine(written)
+			if verb, hasFile := strings.CutSuffix(l.verb, "-file"); hasFile {
+				l.verb, l.file = verb, pick(t, policyFiles...)
+			}
+			story = append(story, strings.TrimSpace(l.verb+" "+strings.Join(strings.Fields(written)[1:], " ")+"\n"+l.file))
+			w.perform(l)
+			story = append(story, "----\n"+w.output())
+		}
+		play("create-file")
+		play("remote " + pick(t, "with-permits", "without-permits", "keeps-permits"))
+		play("add a b")
+		// Each history dwells on one theme, so that its rarer moves meet each other.
+		themes := [][]string{stacking, checking, pushing, racing}
+		theme := pick(t, themes...)
+		kinds := append([][]string{progress, progress, progress, theme, theme, theme, theme, theme}, themes...)
+		moves := rapid.Custom(func(t *rapid.T) []string { return drawMove(t, pick(t, kinds...)) })
+		for _, move := range rapid.SliceOfN(moves, 25, 60).Draw(t, "moves") {
+			for _, written := range move {
+				play(written)
+			}
+		}
+		w.checkComesToRest(play)
+		checkReplay(t, w.log, w.state)
+		for _, e := range w.log {
+			reached[e.Payload.EventName()]++
+		}
+	})
+	t.Logf("events reached: %v", reached)
+	for _, name := range queue.Events.Names() {
+		if reached[name] == 0 && name != "item.retired" && name != "queue.archived" && !t.Failed() {
+			t.Errorf("no history reached %s", name)
+		}
+	}
+}
+
+// checkComesToRest stops the faults. AtRest must be true neither too early nor too late.
+func (w *world) checkComesToRest(play func(string)) {
+	play("arrive")
+	play("run")
+	events := len(w.log)
+	if w.round(); len(w.log) > events {
+		w.t.Fatalf("the queue was at rest, and then: %s", w.output())
+	}
+	play("close-incident reason=checked")
+	play("resume")
+	play("run")
+	for id, item := range w.state.Items.All() {
+		if !item.State.IsSetAside() || item.Reason == "" || item.Detail == "" {
+			w.t.Fatalf("%s rests as %s, for the reason %q", id, item.State, item.Reason)
+		}
+		if item.Reason == queue.DependencyBlocked && len(item.Dependencies) == 0 || item.Reason == queue.ManualHold && item.Hold == nil {
+			w.t.Fatalf("%s is blocked by nothing", id)
+		}
+	}
+	if w.state.Head != w.remote.head() {
+		w.t.Fatalf("the queue rests at %s, and the target at %s", w.state.Head, w.remote.head())
+	}
+}
