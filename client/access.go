@@ -1,0 +1,53 @@
+package client
+
+import "context"
+
+// Viewer reads who the token is, and what it may do.
+func (c *Client) Viewer(ctx context.Context) (Viewer, error) {
+	data, err := getViewer(ctx, c.prompt())
+	return data.Viewer, err
+}
+
+// Server reads the server's release and how many runners it has.
+func (c *Client) Server(ctx context.Context) (Server, error) {
+	data, err := getServer(ctx, c.prompt())
+	return data.Server, err
+}
+
+// Tokens lists the tokens in force, by name.
+func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
+	data, err := listTokens(ctx, c.prompt())
+	return data.Tokens, err
+}
+
+// CreateToken makes a token. It is sent only once, since only the first answer holds the bearer:
+// after an Error with OutcomeUnknown, revoke the token and make it again.
+func (c *Client) CreateToken(ctx context.Context, input CreateTokenInput) (CreateTokenPayload, error) {
+	data, err := createToken(ctx, c.once(), input)
+	return data.CreateToken, err
+}
+
+// RevokeToken ends a token at once.
+func (c *Client) RevokeToken(ctx context.Context, input RevokeTokenInput) (RevokeTokenPayload, error) {
+	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
+	data, err := revokeToken(ctx, c.prompt(), input)
+	return data.RevokeToken, err
+}
+
+// Secrets lists the stored secrets, by name and without their values.
+func (c *Client) Secrets(ctx context.Context) ([]Secret, error) {
+	data, err := listSecrets(ctx, c.prompt())
+	return data.Secrets, err
+}
+
+// SetSecret stores a secret, or replaces its value.
+func (c *Client) SetSecret(ctx context.Context, input SetSecretInput) (SecretPayload, error) {
+	data, err := setSecret(ctx, c.prompt(), input)
+	return data.SetSecret, err
+}
+
+// DeleteSecret deletes a secret, if there is one of that name.
+func (c *Client) DeleteSecret(ctx context.Context, input DeleteSecretInput) (SecretPayload, error) {
+	data, err := deleteSecret(ctx, c.prompt(), input)
+	return data.DeleteSecret, err
+}
