@@ -1,0 +1,93 @@
+schema:
+  - graph/schema/*.graphql
+
+exec:
+  filename: graph/generated/generated.go
+  package: generated
+  worker_limit: 1000
+
+model:
+  filename: graph/model/generated.go
+  package: model
+
+# Resolvers are written by hand in graph/, a file for each subject. The compiler says when one is missing.
+skip_mod_tidy: true
+skip_validation: true
+omit_gqlgen_version_in_file_notice: true
+omit_resolver_fields: true
+omit_root_models: true
+
+models:
+  ID: { model: github.com/99designs/gqlgen/graphql.ID }
+  Int: { model: github.com/interlock-mq/interlock/graph/scalar.Int }
+  Time: { model: github.com/interlock-mq/interlock/graph/scalar.Time }
+  LogPosition: { model: github.com/interlock-mq/interlock/graph/scalar.LogPosition }
+
+  AdmissionOutcome: { model: github.com/interlock-mq/interlock/domain/queue.AdmissionOutcome }
+  CandidateState: { model: github.com/interlock-mq/interlock/domain/queue.CandidateState }
+  CheckStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
+  Health: { model: github.com/interlock-mq/interlock/domain/queue.Health }
+  IncidentKind: { model: github.com/interlock-mq/interlock/domain/queue.IncidentKind }
+  ItemState: { model: github.com/interlock-mq/interlock/domain/queue.ItemState }
+  Mergeability: { model: github.com/interlock-mq/interlock/domain/queue.Mergeability }
+  Mode: { model: github.com/interlock-mq/interlock/domain/policy.Mode }
+  OperationalState: { model: github.com/interlock-mq/interlock/domain/queue.OperationalState }
+  Priority: { model: github.com/interlock-mq/interlock/domain/queue.Priority }
+  Reason: { model: github.com/interlock-mq/interlock/domain/queue.Reason }
+  ReportedStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
+  Role: { model: github.com/interlock-mq/interlock/domain/access.Role }
+  Strategy: { model: github.com/interlock-mq/interlock/domain/repo.Strategy }
+  SubmissionState: { model: github.com/interlock-mq/interlock/domain/queue.SubmissionState }
+  Person: { model: github.com/interlock-mq/interlock/domain/repo.Person }
+
+  Queue:
+    extraFields:
+      View: { type: github.com/interlock-mq/interlock/projections.View }
+    fields:
+      probe: &resolved { resolver: true }
+      items: *resolved
+      line: *resolved
+      item: *resolved
+      candidates: *resolved
+      submissions: *resolved
+      incidents: *resolved
+      bypasses: *resolved
+  Policy:
+    extraFields:
+      Source: { type: "*github.com/interlock-mq/interlock/domain/policy.Policy" }
+    fields: { file: *resolved }
+  Item:
+    extraFields:
+      View: &view { type: github.com/interlock-mq/interlock/projections.View }
+      Source: { type: "*github.com/interlock-mq/interlock/domain/queue.Item" }
+    fields: { queue: *resolved, position: *resolved, candidate: *resolved, supersededBy: *resolved, explanation: *resolved, timeline: *resolved }
+  Dependency:
+    extraFields: &aboutItem
+      View: *view
+      ItemID: { type: github.com/interlock-mq/interlock/domain/queue.ItemID }
+    fields: { item: *resolved }
+  Step:
+    extraFields: *aboutItem
+    fields: { item: *resolved }
+  Admission:
+    extraFields: *aboutItem
+    fields: { item: *resolved }
+  Candidate:
+    extraFields:
+      View: *view
+      Source: { type: "*github.com/interlock-mq/interlock/projections.Candidate" }
+    fields: { queue: *resolved, paths: *resolved, evidence: *resolved }
+  Evidence:
+    extraFields:
+      Claim: { type: github.com/interlock-mq/interlock/domain/work.Claim }
+    fields: { output: *resolved }
+  Submission:
+    extraFields:
+      View: *view
+      Source: { type: "*github.com/interlock-mq/interlock/domain/queue.Submission" }
+    fields: { candidate: *resolved, items: *resolved }
+  Incident:
+    extraFields:
+      View: *view
+      SubmissionID: { type: string }
+    fields: { submission: *resolved }

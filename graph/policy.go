@@ -1,0 +1,48 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/graph/model"
+)
+
+func seconds(d policy.Duration) int { return int(d.Std().Seconds()) }
+
+func policyModel(settings *queue.Settings) *model.Policy {
+	p := &settings.Policy
+	return &model.Policy{
+		Source: p, Version: settings.PolicyVersion, Digest: settings.PolicyDigest, Mode: p.Mode, Slots: p.Slots,
+		Strategy: p.Strategy, AllowedStrategies: p.AllowedStrategies, Checks: mapped(p.Checks, checkModel),
+		AllowNoChecks: p.AllowNoChecks, ChecksWhilePaused: p.ChecksWhilePaused, FailureBudget: p.FailureBudget,
+		PriorityHeadStartSeconds: seconds(p.PriorityHeadStart), BranchGraceSeconds: seconds(p.BranchGrace),
+	}
+}
+
+func checkModel(check policy.Check) *model.Check {
+	return &model.Check{
+		Name: check.Name, Command: optional(check.Command), External: check.External, Producer: optional(check.Producer), Paths: check.Paths,
+		TimeoutSeconds: seconds(check.Timeout), StartTimeoutSeconds: optional(seconds(check.StartTimeout)),
+		AcceptSkipped: check.AcceptSkipped, AcceptNeutral: check.AcceptNeutral,
+	}
+}
+
+func (policyResolver) File(_ context.Context, p *model.Policy) (string, error) {
+	return p.Source.File()
+}
+
+func amendment(input *model.PolicyInput) policy.Amendment {
+	return policy.Amendment{
+		File: input.File, Mode: valueOf(input.Mode), Strategy: valueOf(input.Strategy), Slots: input.Slots, RemoveChecks: input.RemoveChecks,
+		Checks: mapped(input.Checks, func(check *model.CheckInput) policy.Check {
+			return policy.Check{Name: check.Name, Command: valueOf(check.Command), External: check.External, Producer: valueOf(check.Producer)}
+		}),
+	}
+}
+
+func (r mutations) SetPolicy(ctx context.Context, input model.SetPolicyInput) (*model.QueuePayload, error) {
+	outcome, err := r.Commands.ChangePolicy(ctx, request(ctx, input.IdempotencyKey), input.Queue,
+		queue.ChangePolicy{Amendment: amendment(input.Policy), Reason: valueOf(input.Reason), ExpectedVersion: input.ExpectedVersion})
+	return r.queuePayload(ctx, outcome, err)
+}

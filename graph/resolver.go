@@ -1,0 +1,80 @@
+// Package graph serves the GraphQL API. Resolvers are thin: mutations call commands, and queries read projections.
+package graph
+
+//go:generate go tool gqlgen generate
+
+import (
+	"context"
+	"time"
+
+	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/work"
+	"github.com/interlock-mq/interlock/graph/generated"
+	"github.com/interlock-mq/interlock/projections"
+)
+
+// Output reads what checks have printed.
+type Output interface {
+	Read(ctx context.Context, claim work.Claim, offset int64) ([]byte, error)
+}
+
+// Secret is a stored secret, without its value.
+type Secret struct {
+	Name      string
+	UpdatedAt time.Time
+}
+
+// Resolver is what the API answers from.
+type Resolver struct {
+	Commands    *commands.Service
+	Reader      projections.Reader
+	Output      Output
+	ListSecrets func(ctx context.Context, tenant string) ([]Secret, error)
+	// Runners is how many checks the runners present could run at once.
+	Runners int
+	Version string
+}
+
+type (
+	queries            struct{ *Resolver }
+	mutations          struct{ *Resolver }
+	queueResolver      struct{ *Resolver }
+	policyResolver     struct{}
+	itemResolver       struct{ *Resolver }
+	admissionResolver  struct{ *Resolver }
+	dependencyResolver struct{}
+	stepResolver       struct{}
+	candidateResolver  struct{ *Resolver }
+	evidenceResolver   struct{ *Resolver }
+	submissionResolver struct{}
+	incidentResolver   struct{}
+)
+
+// root keeps gqlgen's accessors apart from the Resolver's fields, some of which have the same names.
+type root struct{ *Resolver }
+
+func (r root) Query() generated.QueryResolver         { return queries(r) }
+func (r root) Mutation() generated.MutationResolver   { return mutations(r) }
+func (r root) Queue() generated.QueueResolver         { return queueResolver(r) }
+func (root) Policy() generated.PolicyResolver         { return policyResolver{} }
+func (r root) Item() generated.ItemResolver           { return itemResolver(r) }
+func (r root) Admission() generated.AdmissionResolver { return admissionResolver(r) }
+func (root) Dependency() generated.DependencyResolver { return dependencyResolver{} }
+func (root) Step() generated.StepResolver             { return stepResolver{} }
+func (r root) Candidate() generated.CandidateResolver { return candidateResolver(r) }
+func (r root) Evidence() generated.EvidenceResolver   { return evidenceResolver(r) }
+func (root) Submission() generated.SubmissionResolver { return submissionResolver{} }
+func (root) Incident() generated.IncidentResolver     { return incidentResolver{} }
+
+type callerKey struct{}
+
+// WithCaller says who makes a request. Without it, the request may do nothing.
+func WithCaller(ctx context.Context, caller access.Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+func callerOf(ctx context.Context) access.Caller {
+	caller, _ := ctx.Value(callerKey{}).(access.Caller)
+	return caller
+}

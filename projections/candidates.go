@@ -1,0 +1,62 @@
+package projections
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/interlock-mq/interlock/domain/queue"
+)
+
+// Candidates lists a queue's candidates, a row for each attempt. With states not nil, it lists only those in them.
+func (r Reader) Candidates(ctx context.Context, view View, states []queue.CandidateState, page Page) (Listing[*Candidate], error) {
+	q := newQuery(view)
+	if states != nil {
+		q.where("state = ANY(?)", texts(states))
+	}
+	return list[*Candidate](ctx, r, candidates, q, page)
+}
+
+// CandidatesByID returns the latest attempt of each candidate that exists among ids.
+func (r Reader) CandidatesByID(ctx context.Context, view View, ids []queue.CandidateID) (map[queue.CandidateID]*Candidate, error) {
+	found, err := read[*Candidate](ctx, r, candidates, newQuery(view).where("id = ANY(?)", texts(ids)), "body", "ORDER BY number")
+	return keyedBy(found, func(candidate *Candidate) queue.CandidateID { return candidate.ID }), err
+}
+
+var candidateBranch = regexp.MustCompile(`^(?:refs/heads/|origin/)?` + queue.BranchPrefix + `([^/]+)/([0-9a-f]+)-([0-9]{1,15})$`)
+
+// FindCandidate finds an attempt by its branch, or the latest attempt by a prefix of its candidate's id or commit.
+// The key may name no queue, to search them all. The row's value is nil when there is none.
+func (r Reader) FindCandidate(ctx context.Context, key queue.Key, typed string) (Row[*Candidate], error) {
+	find := func(q *query, by string, same func(a, b *Candidate) bool) (Row[*Candidate], error) {
+		found, err := read[*Candidate](ctx, r, candidates, q, "body", "ORDER BY "+by+", number DESC LIMIT 100")
+		found = slices.CompactFunc(found, func(a, b Row[*Candidate]) bool { return a.Queue == b.Queue && same(a.Value, b.Value) })
+		if _, err := only(found, err, typed, "candidate"); err != nil || len(found) == 0 {
+			return Row[*Candidate]{}, err
+		}
+		return found[0], nil
+	}
+	view, sameID := View{Key: key}, func(a, b *Candidate) bool { return a.ID == b.ID }
+	if parts := candidateBranch.FindStringSubmatch(typed); parts != nil {
+		attempt, _ := strconv.Atoi(parts[3])
+		return find(newQuery(view).where("queue = ? AND number = ?", parts[1], attempt).startsWith(parts[2], "id"), "id", sameID)
+	}
+	row, err := find(newQuery(view).startsWith(abbreviation(typed), "id"), "id", sameID)
+	if err != nil || row.Value != nil || len(typed) < queue.MinCommitPrefix {
+		return row, err
+	}
+	return find(newQuery(view).startsWith(abbreviation(typed), "commit_id"), "commit_id, queue", func(a, b *Candidate) bool { return a.Commit == b.Commit })
+}
+
+// Evidence returns the evidence of every attempt of the candidates with these ids, oldest first.
+func (r Reader) Evidence(ctx context.Context, view View, ids []queue.CandidateID) (map[queue.CandidateID][]queue.Evidence, error) {
+	found, err := read[[]queue.Evidence](ctx, r, evidence, newQuery(view).where("candidate = ANY(?)", texts(ids)), "body", "ORDER BY number")
+	all := make(map[queue.CandidateID][]queue.Evidence, len(ids))
+	for _, row := range found {
+		for _, one := range row.Value {
+			all[one.Candidate] = append(all[one.Candidate], one)
+		}
+	}
+	return all, err
+}

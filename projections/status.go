@@ -1,0 +1,206 @@
+package projections
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/eventstore"
+)
+
+// Position is a place in the log, for packages that know the log only through its read models.
+type Position = eventstore.Position
+
+// ParsePosition reads what Position.String wrote.
+func ParsePosition(written string) (Position, error) {
+	position, err := eventstore.ParsePosition(written)
+	if err != nil {
+		return position, fault.New(fault.InvalidArgument, "%v", err)
+	}
+	return position, nil
+}
+
+// Condition says whether a projection answers, and whether it keeps up.
+type Condition string
+
+// The conditions of a projection.
+const (
+	// Following: it answers, and follows the log.
+	Following Condition = "FOLLOWING"
+	// Building: it has no table to answer from until its rebuild ends.
+	Building Condition = "BUILDING"
+	// Stopped: it met an event that it cannot fold.
+	Stopped Condition = "STOPPED"
+)
+
+// Status is where one projection stands.
+type Status struct {
+	Name      string
+	Version   int
+	Condition Condition
+	// Position and Events are those of the live table.
+	Position Position
+	Events   int64
+	// Error is why it, or its rebuild, stopped.
+	Error string
+	// Rebuild is nil unless a new table is being filled.
+	Rebuild *Progress
+}
+
+// Progress counts the events that a rebuild has folded, of those that any table is known to have reached.
+type Progress struct{ Events, Total int64 }
+
+// board is what the projector tells the rest of the process about its tables.
+type board struct {
+	mu sync.Mutex
+	// marks has the tables that this release can use. It is nil until the first survey.
+	marks   map[tableKey]mark
+	stopped map[tableKey]error
+	// known counts the events of the furthest checkpoint, even one whose table is gone.
+	known   int64
+	changed chan struct{}
+}
+
+func newBoard() *board { return &board{stopped: map[tableKey]error{}, changed: make(chan struct{})} }
+
+func (b *board) update(change func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	change()
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+func (b *board) surveyed(projections []projection, checkpoints map[tableKey]checkpoint) {
+	b.update(func() {
+		b.marks = map[tableKey]mark{}
+		for _, p := range projections {
+			l := p.frame()
+			current, next := tableKey{l.name, live}, tableKey{l.name, staging}
+			if checkpoints[current].fits(l) {
+				b.marks[current] = checkpoints[current].mark
+			}
+			if checkpoints[next].isCurrent(l) {
+				b.marks[next] = checkpoints[next].mark
+			}
+			b.known = max(b.known, checkpoints[current].events)
+		}
+	})
+}
+
+func (b *board) advanced(w *writer) {
+	b.update(func() {
+		for name, at := range w.written {
+			b.marks[tableKey{name, w.in}], b.known = at, max(b.known, at.events)
+		}
+	})
+}
+
+func (b *board) stop(key tableKey, cause error) { b.update(func() { b.stopped[key] = cause }) }
+
+func (b *board) forgive(name string, in stage) {
+	b.update(func() { delete(b.stopped, tableKey{name, in}) })
+}
+
+func (b *board) isWritable(key tableKey) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	_, usable := b.marks[key]
+	return usable && b.stopped[key] == nil
+}
+
+// Status lists the projections. The channel is closed when any of it has changed.
+func (p *Projector) Status() ([]Status, <-chan struct{}) {
+	b := p.board
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	statuses := make([]Status, len(p.projections))
+	for i, projection := range p.projections {
+		l := projection.frame()
+		status := Status{Name: l.name, Version: l.version, Condition: Building}
+		current, next := tableKey{l.name, live}, tableKey{l.name, staging}
+		at, answers := b.marks[current]
+		if answers {
+			status.Condition, status.Position, status.Events = Following, at.position, at.events
+		}
+		if err := b.stopped[next]; err != nil {
+			status.Error = err.Error()
+		} else if rebuilt, rebuilding := b.marks[next]; rebuilding {
+			status.Rebuild = &Progress{rebuilt.events, b.known}
+		}
+		if err := b.stopped[current]; err != nil {
+			status.Error = err.Error()
+		}
+		if b.stopped[current] != nil || !answers && status.Error != "" {
+			status.Condition = Stopped
+		}
+		statuses[i] = status
+	}
+	return statuses, b.changed
+}
+
+// readYourWritesBound is how long a mutation waits for the read models before it answers without them.
+const readYourWritesBound = 5 * time.Second
+
+// Await waits, within a bound, until every projection that follows the log has reached a position.
+func (p *Projector) Await(ctx context.Context, position Position) {
+	bound := time.NewTimer(readYourWritesBound)
+	defer bound.Stop()
+	for {
+		statuses, changed := p.Status()
+		if !slices.ContainsFunc(statuses, func(s Status) bool { return s.Condition == Following && s.Position.Compare(position) < 0 }) {
+			return
+		}
+		select {
+		case <-changed:
+		case <-bound.C:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Stopped returns why a projection has stopped, or nil when none has.
+func (p *Projector) Stopped() error {
+	p.board.mu.Lock()
+	none := len(p.board.stopped) == 0
+	p.board.mu.Unlock()
+	if none {
+		return nil
+	}
+	statuses, _ := p.Status()
+	for _, status := range statuses {
+		if status.Condition == Stopped {
+			return fault.New(fault.Unavailable, "the projection %s has stopped: %s", status.Name, status.Error).Try("interlock projections status")
+		}
+	}
+	return nil
+}
+
+// Ready returns nil when every projection answers, follows the log and has reached a position.
+func (p *Projector) Ready(position Position) error {
+	if err := p.Stopped(); err != nil {
+		return err
+	}
+	statuses, _ := p.Status()
+	for _, status := range statuses {
+		if status.Condition != Following || status.Position.Compare(position) < 0 {
+			return beingBuilt(status.Name)
+		}
+	}
+	return nil
+}
+
+func beingBuilt(name string) *fault.Error {
+	return fault.New(fault.Unavailable, "the read model %s is being built from the log", name).Try("follow it with: interlock projections status")
+}
+
+func (b *board) answers(name string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	_, usable := b.marks[tableKey{name, live}]
+	return usable
+}

@@ -1,0 +1,187 @@
+package projections
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// all lists every projection. Each copies what the domain's own fold touched, and derives nothing by itself.
+var all = []projection{summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses}
+
+// Names lists the projections.
+func Names() []string {
+	names := make([]string, len(all))
+	for i, p := range all {
+		names[i] = p.frame().name
+	}
+	return names
+}
+
+func each[T any](values []T, pass func(T)) {
+	for _, value := range values {
+		pass(value)
+	}
+}
+
+func unlessNil[T any](value *T, pass func(*T)) {
+	if value != nil {
+		pass(value)
+	}
+}
+
+var summaries = &table[*queue.State]{
+	layout:   layout{name: "queue_summary", version: 1, single: true},
+	changed:  func(s step, pass func(*queue.State)) { pass(s.state) },
+	identify: func(state *queue.State) (int, bool) { return 0, state.Archived },
+	body:     func(state *queue.State) ([]byte, error) { return json.Marshal(state.Summary()) },
+}
+
+var items = &table[*queue.Item]{
+	layout: layout{
+		name: "item_status", version: 1, columns: []string{"id", "change", "pinned", "state", "landed"},
+		indexes: []string{
+			"(tenant, queue, id)", "(tenant, queue, change, number)", "(tenant, queue, pinned)", "(tenant, queue, state, number)",
+			"(tenant, queue, landed) WHERE landed <> ''", "(tenant, queue, number) WHERE NOT final",
+		},
+	},
+	changed:  func(s step, pass func(*queue.Item)) { each(s.state.Touched.Items, pass) },
+	identify: func(item *queue.Item) (int, bool) { return item.Number, item.Closed },
+	search: func(item *queue.Item) []string {
+		return []string{string(item.ID), item.Change.Name, string(item.Change.Revision), string(item.State), string(item.LandedCommit)}
+	},
+	current: func(state queue.State, pass func(*queue.Item)) {
+		for _, item := range state.Items.All() {
+			pass(item)
+		}
+	},
+}
+
+func isFinished(candidate *queue.Candidate) bool { return !candidate.FinishedAt.IsZero() }
+
+func touchedCandidates(s step, pass func(*queue.Candidate)) { each(s.state.Touched.Candidates, pass) }
+
+func currentCandidates(state queue.State, pass func(*queue.Candidate)) { each(state.Candidates, pass) }
+
+func identifyAttempt(candidate *queue.Candidate) (int, bool) {
+	return candidate.Attempt, isFinished(candidate)
+}
+
+// Candidate is one attempt of a candidate. Its evidence is read separately, so its mergeability is stored.
+type Candidate struct {
+	queue.Candidate
+	Judged queue.Mergeability `json:"mergeability"`
+}
+
+// CandidateOf is a candidate as its row has it.
+func CandidateOf(candidate *queue.Candidate) *Candidate {
+	row := &Candidate{*candidate, candidate.Mergeability()}
+	row.Evidence = nil
+	return row
+}
+
+var candidates = &table[*queue.Candidate]{
+	layout: layout{
+		name: "candidates", version: 1, columns: []string{"id", "commit_id", "state"},
+		indexes: []string{"(tenant, id)", "(tenant, commit_id)"},
+	},
+	changed: touchedCandidates, current: currentCandidates, identify: identifyAttempt,
+	search: func(c *queue.Candidate) []string { return []string{string(c.ID), string(c.Commit), string(c.State)} },
+	body:   func(candidate *queue.Candidate) ([]byte, error) { return json.Marshal(CandidateOf(candidate)) },
+}
+
+var evidence = &table[*queue.Candidate]{
+	layout:  layout{name: "evidence", version: 1, columns: []string{"candidate"}, indexes: []string{"(tenant, queue, candidate)"}},
+	changed: touchedCandidates, current: currentCandidates, identify: identifyAttempt,
+	search: func(candidate *queue.Candidate) []string { return []string{string(candidate.ID)} },
+	body:   func(candidate *queue.Candidate) ([]byte, error) { return json.Marshal(candidate.Evidence) },
+}
+
+var submissions = &table[*queue.Submission]{
+	layout: layout{
+		name: "submissions", version: 1, columns: []string{"id", "commit_id", "state"},
+		indexes: []string{"(tenant, queue, id)", "(tenant, queue, commit_id)"},
+	},
+	changed: func(s step, pass func(*queue.Submission)) { unlessNil(s.state.Touched.Submission, pass) },
+	current: func(state queue.State, pass func(*queue.Submission)) { unlessNil(state.Submission, pass) },
+	identify: func(submission *queue.Submission) (int, bool) {
+		return submission.Number, !submission.ResolvedAt.IsZero()
+	},
+	search: func(s *queue.Submission) []string { return []string{s.ID, string(s.Commit), string(s.State)} },
+}
+
+var incidents = &table[*queue.Incident]{
+	layout:   layout{name: "incidents", version: 1, columns: []string{"id"}},
+	changed:  func(s step, pass func(*queue.Incident)) { unlessNil(s.state.Touched.Incident, pass) },
+	current:  func(state queue.State, pass func(*queue.Incident)) { each(state.Incidents, pass) },
+	identify: func(incident *queue.Incident) (int, bool) { return incident.Number, incident.Closure != nil },
+	search:   func(incident *queue.Incident) []string { return []string{incident.ID} },
+}
+
+// Bypass is a move of the target by another hand.
+type Bypass struct {
+	Revision  int           `json:"revision"`
+	From      repo.CommitID `json:"from"`
+	To        repo.CommitID `json:"to"`
+	Rewritten bool          `json:"rewritten"`
+	At        time.Time     `json:"at"`
+}
+
+var bypasses = &table[Bypass]{
+	layout: layout{name: "bypasses", version: 1},
+	changed: func(s step, pass func(Bypass)) {
+		if e, ok := s.Payload.(queue.TargetBypassed); ok {
+			pass(Bypass{int(s.revision), e.From, e.To, e.Rewritten, s.At})
+		}
+	},
+	identify: func(bypass Bypass) (int, bool) { return bypass.Revision, true },
+}
+
+// Transition is one event in an item's history.
+type Transition struct {
+	Revision  int               `json:"revision"`
+	Event     string            `json:"event"`
+	Actor     string            `json:"actor"`
+	At        time.Time         `json:"at"`
+	State     queue.ItemState   `json:"state"`
+	Reason    queue.Reason      `json:"reason,omitempty"`
+	Detail    string            `json:"detail,omitempty"`
+	Candidate queue.CandidateID `json:"candidate,omitempty"`
+}
+
+type timeline struct {
+	item        *queue.Item
+	transitions []Transition
+}
+
+var timelines = &table[timeline]{
+	layout: layout{name: "item_timelines", version: 1, appends: true},
+	changed: func(s step, pass func(timeline)) {
+		for _, item := range s.state.Touched.Items {
+			pass(timeline{item, []Transition{transition(s, item)}})
+		}
+	},
+	merge: func(earlier, later timeline) timeline {
+		return timeline{later.item, slices.Concat(earlier.transitions, later.transitions)}
+	},
+	identify: func(t timeline) (int, bool) { return t.item.Number, t.item.Closed },
+	body:     func(t timeline) ([]byte, error) { return json.Marshal(t.transitions) },
+}
+
+func transition(s step, item *queue.Item) Transition {
+	t := Transition{int(s.revision), s.Payload.EventName(), s.Actor, s.At, item.State, item.Reason, item.Detail, item.Candidate}
+	switch e := s.Payload.(type) {
+	case queue.ItemHeld:
+		t.Detail = e.Reason
+	case queue.CancellationRequested:
+		t.Detail = e.Reason
+	case queue.ItemPrioritized:
+		t.Detail = strings.TrimSuffix(policy.Spell(e.Priority)+": "+e.Reason, ": ")
+	}
+	return t
+}

@@ -1,0 +1,171 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/eventstore/aggregate"
+)
+
+// writer folds events into the tables of one stage. They share one fold and one transaction, and each skips
+// the events that it already has.
+type writer struct {
+	pool        *pgxpool.Pool
+	in          stage
+	projections []projection
+	states      *states
+	// written is each table's stored mark. folded is the mark of the last event folded, which may be ahead.
+	written map[string]mark
+	folded  mark
+}
+
+func newWriter(pool *pgxpool.Pool, in stage, projections []projection, checkpoints map[tableKey]checkpoint, states *states) *writer {
+	w := &writer{pool: pool, in: in, projections: projections, states: states, written: map[string]mark{}}
+	for i, p := range projections {
+		at := checkpoints[tableKey{p.frame().name, in}].mark
+		w.written[p.frame().name] = at
+		if i == 0 || at.position.Compare(w.folded.position) < 0 {
+			w.folded = at
+		}
+	}
+	return w
+}
+
+// stopError ends one projection, or all of a writer's, until someone has mended the cause.
+type stopError struct {
+	// projection is empty for all.
+	projection string
+	cause      error
+}
+
+func (e *stopError) Error() string { return e.cause.Error() }
+
+// opened is a batch of whole appends. entries has the queues' events among them, decoded.
+type opened struct {
+	events  []eventstore.Recorded
+	entries []queueEntry
+}
+
+// open decodes a batch as far as it can: up to the append of the first event that cannot be read.
+func (w *writer) open(events []eventstore.Recorded) (opened, error) {
+	batch := opened{events, make([]queueEntry, 0, len(events))}
+	for _, stored := range events {
+		if !strings.HasPrefix(stored.Stream, queue.StreamPrefix) {
+			continue
+		}
+		entry, err := w.states.loader.Open(stored)
+		if err != nil {
+			return batch.before(stored.Position), &stopError{cause: err}
+		}
+		batch.entries = append(batch.entries, entry)
+	}
+	return batch, nil
+}
+
+// before cuts the batch short at the start of the append that holds a position.
+func (b opened) before(position eventstore.Position) opened {
+	end := slices.IndexFunc(b.events, func(stored eventstore.Recorded) bool { return stored.Position == position })
+	for end > 0 && b.events[end-1].LeavesAppendOpen() {
+		end--
+	}
+	cut := b.events[end].Position
+	return opened{b.events[:end], slices.DeleteFunc(b.entries, func(entry queueEntry) bool { return entry.Position.Compare(cut) >= 0 })}
+}
+
+// change is what a batch does to the tables.
+type change struct {
+	buffers []buffer
+	reached mark
+}
+
+// fold turns a batch into a change. With an event that cannot be folded, it also returns the change up to there.
+func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (*change, error) {
+	if len(batch.events) == 0 {
+		return nil, nil
+	}
+	last := batch.events[len(batch.events)-1]
+	folded := &change{reached: mark{last.Position, last.ID, w.folded.events + int64(len(batch.events))}}
+	starts := make([]eventstore.Position, len(w.projections))
+	for i, p := range w.projections {
+		folded.buffers, starts[i] = append(folded.buffers, p.newBuffer()), skip[p.frame().name].position
+	}
+	versions := map[string]*queueVersion{}
+	for _, entry := range batch.entries {
+		version, err := w.states.advance(ctx, versions, entry)
+		if _, unfoldable := errors.AsType[*aggregate.FoldError](err); unfoldable {
+			sound, _ := w.fold(ctx, batch.before(entry.Position), skip)
+			return sound, &stopError{cause: err}
+		} else if err != nil {
+			return nil, err
+		}
+		for i, buffer := range folded.buffers {
+			if entry.Position.Compare(starts[i]) > 0 {
+				buffer.add(step{entry.Value, &version.State, entry.Revision, entry.Position})
+			}
+		}
+	}
+	for stream, version := range versions {
+		w.states.keep(stream, version)
+	}
+	w.folded = folded.reached
+	return folded, nil
+}
+
+// write stores a change and moves the checkpoints, in one transaction.
+func (w *writer) write(ctx context.Context, folded *change) error {
+	if folded == nil {
+		return nil
+	}
+	batch, behind := &pgx.Batch{}, map[string]mark{}
+	for i, p := range w.projections {
+		l := p.frame()
+		if w.written[l.name].position.Compare(folded.reached.position) >= 0 {
+			continue
+		}
+		behind[l.name] = w.written[l.name]
+		encoded, err := folded.buffers[i].encode()
+		if err != nil {
+			return &stopError{l.name, err}
+		}
+		if len(encoded.bodies) > 0 {
+			batch.Queue(l.upsert(w.in), encoded.arguments()...).Fn = func(results pgx.BatchResults) error {
+				_, err := results.Exec()
+				return blame(l.name, err)
+			}
+		}
+	}
+	moveCheckpoints(batch, w.in, behind, folded.reached)
+	if err := pgx.BeginFunc(ctx, w.pool, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() }); err != nil {
+		return fmt.Errorf("write the read models: %w", err)
+	}
+	for name := range behind {
+		w.written[name] = folded.reached
+	}
+	return nil
+}
+
+// blame stops a projection whose rows Postgres will never take. Any other failure may pass.
+func blame(projection string, err error) error {
+	const dataException, constraintViolation, overLimit = "22", "23", "54"
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && slices.Contains([]string{dataException, constraintViolation, overLimit}, refused.Code[:2]) {
+		return &stopError{projection, err}
+	}
+	return err
+}
+
+// apply opens, folds and writes one batch.
+func (w *writer) apply(ctx context.Context, events []eventstore.Recorded) error {
+	batch, openErr := w.open(events)
+	folded, foldErr := w.fold(ctx, batch, w.written)
+	return cmp.Or(w.write(ctx, folded), foldErr, openErr)
+}

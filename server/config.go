@@ -1,0 +1,53 @@
+package server
+
+import (
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// Limits on a Config.
+const (
+	maxRunners      = 256
+	minPollInterval = 10 * time.Millisecond
+)
+
+// Config is how to run a server.
+type Config struct {
+	DataDir string
+	// Listen is a host and port. Port 0 takes a free one.
+	Listen string
+	// Runners is how many checks the server runs at once itself, and PassEnv the variables that they inherit.
+	Runners int
+	PassEnv []string
+	// DatabaseURL is empty for a private Postgres, and EventstoreURL for a log in Postgres.
+	DatabaseURL, EventstoreURL string
+	// RebuildReadModels drops them before they are checked against the log.
+	RebuildReadModels bool
+	// PollInterval is how often the remote of a queue with work is read.
+	PollInterval time.Duration
+	// Committer makes Interlock's commits. It may be empty.
+	Committer repo.Person
+	Version   string
+	Logger    *slog.Logger
+	// Ready, unless nil, is called once, when /readyz first answers 200.
+	Ready func(url string)
+}
+
+func (c Config) validate() error {
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return fault.New(fault.InvalidArgument, "%q is not an address to listen on", c.Listen).Try("give a host and a port, such as 127.0.0.1:7420")
+	}
+	switch {
+	case c.DataDir == "":
+		return fault.New(fault.InvalidArgument, "the data folder has no name")
+	case c.Runners < 0 || c.Runners > maxRunners:
+		return fault.New(fault.InvalidArgument, "the number of runners is %d, and must be from 0 to %d", c.Runners, maxRunners)
+	case c.PollInterval < minPollInterval:
+		return fault.New(fault.InvalidArgument, "the poll interval is %s, and must be at least %s", c.PollInterval, minPollInterval)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/graph"
+)
+
+const (
+	// readTimeout bounds the reading of one request. Answers have no bound here, since some are streams.
+	readTimeout   = 30 * time.Second
+	shutdownGrace = 5 * time.Second
+)
+
+func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
+	web := &http.Server{
+		Handler: s.routes(), ReadHeaderTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
+	}
+	stopped := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(stopped)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			_ = web.Close()
+		}
+	})
+	if err := web.Serve(listener); stop() {
+		return fmt.Errorf("serve HTTP: %w", err)
+	}
+	<-stopped
+	return nil
+}
+
+func (s *server) routes() http.Handler {
+	api := graph.Handler(&graph.Resolver{
+		Commands: s.commands, Reader: s.projector.Reader(), Output: s.output, ListSecrets: s.listSecrets, Runners: s.Runners, Version: s.Version,
+	}, s.Logger)
+	mux := http.NewServeMux()
+	mux.Handle("/graphql", s.authenticated(s.boundedBody(api)))
+	mux.HandleFunc("GET /readyz", s.readyz)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func (s *server) listSecrets(ctx context.Context, tenant string) ([]graph.Secret, error) {
+	stored, err := s.secrets.List(ctx, tenant)
+	secrets := make([]graph.Secret, len(stored))
+	for i, secret := range stored {
+		secrets[i] = graph.Secret(secret)
+	}
+	return secrets, err
+}
+
+// readyz needs no token, so it says only which part is not ready.
+func (s *server) readyz(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	defer cancel()
+	if s.pool.Ping(ctx) != nil {
+		http.Error(w, "the database cannot be reached", http.StatusServiceUnavailable)
+	} else if _, err := s.log.Head(ctx); err != nil {
+		http.Error(w, "the event log cannot be reached", http.StatusServiceUnavailable)
+	} else if s.projector.Ready(s.headAtStart) != nil {
+		http.Error(w, "the read models are being built, or have stopped", http.StatusServiceUnavailable)
+	} else {
+		fmt.Fprintln(w, "ready")
+	}
+}
+
+// authenticated lets through only requests with a token in force.
+func (s *server) authenticated(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			s.refuse(w, fault.New(fault.Unauthenticated, "the request has no token").Try("send the header Authorization: Bearer TOKEN"))
+			return
+		}
+		caller, _, err := s.commands.Authenticate(r.Context(), strings.TrimSpace(bearer))
+		if err != nil {
+			s.refuse(w, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(graph.WithCaller(r.Context(), caller)))
+	})
+}
+
+// boundedBody reads the body first, because gqlgen would report one that is too large with status 200.
+func (s *server) boundedBody(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		deadlines := http.NewResponseController(w)
+		_ = deadlines.SetReadDeadline(time.Now().Add(readTimeout))
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, graph.MaxRequestBytes))
+		_ = deadlines.SetReadDeadline(time.Time{})
+		switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+		case tooLarge:
+			s.refuse(w, fault.New(fault.ResourceExhausted, "the request is larger than the limit of %d bytes", graph.MaxRequestBytes))
+		case err != nil:
+			s.refuse(w, fault.New(fault.InvalidArgument, "the request could not be read"))
+		case r.Method == http.MethodPost && !json.Valid(body):
+			// gqlgen would repeat the body, and with it any secret.
+			s.refuse(w, fault.New(fault.InvalidArgument, "the request's body is not JSON").Try(`send {"query": "…"} as application/json`))
+		default:
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+var refusalStatuses = map[fault.Code]int{
+	fault.InvalidArgument: http.StatusBadRequest, fault.Unauthenticated: http.StatusUnauthorized, fault.PermissionDenied: http.StatusForbidden,
+	fault.NotFound: http.StatusNotFound, fault.ResourceExhausted: http.StatusRequestEntityTooLarge, fault.Unavailable: http.StatusServiceUnavailable,
+}
+
+// refuse answers in the form of a GraphQL error, so that clients have one form to read.
+func (s *server) refuse(w http.ResponseWriter, err error) {
+	known, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		s.Logger.Error("a request failed", "error", err)
+		known = fault.New(fault.Internal, "the server failed").Try("see the server's log")
+	}
+	if known.Code == fault.Unauthenticated {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(cmp.Or(refusalStatuses[known.Code], http.StatusInternalServerError))
+	_ = json.NewEncoder(w).Encode(struct {
+		Errors gqlerror.List `json:"errors"`
+	}{gqlerror.List{graph.Present(known)}})
+}

@@ -1,0 +1,26 @@
+package server
+
+import (
+	"context"
+
+	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/work"
+	"github.com/interlock-mq/interlock/scm/git"
+)
+
+// localSource gives the server's own runners their work through a runner's commands, and their checkouts from the mirror.
+type localSource struct {
+	commands.Runner
+	git *git.Client
+}
+
+func (s localSource) Checkout(ctx context.Context, job work.Job, dir string) ([]string, error) {
+	state, _, err := s.Holding(ctx, job.Claim)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.git.Checkout(ctx, state.Remote, job.Commit, dir); err != nil {
+		return nil, err
+	}
+	return s.git.ChangedPaths(ctx, state.Remote, job.Base, job.Commit)
+}

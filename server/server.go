@@ -1,0 +1,214 @@
+// Package server wires Interlock together, and serves it over HTTP.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"time"
+
+	"github.com/sourcegraph/conc/panics"
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/projections"
+	"github.com/interlock-mq/interlock/reactors"
+	"github.com/interlock-mq/interlock/runner"
+	"github.com/interlock-mq/interlock/scm/git"
+	"github.com/interlock-mq/interlock/storage"
+)
+
+type server struct {
+	Config
+	*stores
+	git       *git.Client
+	secrets   *storage.Secrets
+	output    *storage.Output
+	commands  *commands.Service
+	projector *projections.Projector
+	// headAtStart is how far the read models must have come for the server to be ready.
+	headAtStart eventstore.Position
+	localRunner string
+}
+
+// Run serves until ctx ends, and then returns nil.
+func Run(ctx context.Context, config Config) error {
+	if err := config.validate(); err != nil {
+		return err
+	}
+	// Listening comes first, so that a port in use is reported before a database is set up for nothing.
+	listener, err := net.Listen("tcp", config.Listen)
+	if err != nil {
+		return fault.New(fault.FailedPrecondition, "%v", err).Try("stop what is using the address, or choose another with --listen")
+	}
+	defer listener.Close() //nolint:errcheck // Serving closes it too.
+
+	opened, err := openStores(ctx, config)
+	if err == nil {
+		defer opened.close()
+		s := &server{Config: config, stores: opened}
+		if err = s.wire(ctx); err == nil {
+			err = s.serve(ctx, listener)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (s *server) wire(ctx context.Context) error {
+	key, err := storage.LoadOrCreateKey(s.dir.Path("secret.key"))
+	if err != nil {
+		return err
+	}
+	instance, err := s.dir.Instance()
+	if err != nil {
+		return err
+	}
+	// No token can have a colon in its name, so none can speak as this runner.
+	s.localRunner = "runner:" + instance
+	s.secrets, s.output = storage.NewSecrets(s.pool, key), storage.NewOutput(s.pool)
+	if s.git, err = git.New(git.Options{Dir: s.dir.Path("git"), Secrets: s.secrets, Committer: s.Committer}); err != nil {
+		return err
+	}
+	snapshots := storage.NewSnapshots(s.pool)
+	s.commands = commands.New(commands.Options{
+		Log: s.log, Snapshots: snapshots, Git: s.git, Leases: storage.NewLeases(s.pool), Output: s.output, Secrets: s.secrets, Logger: s.Logger,
+	})
+	s.projector = projections.New(projections.Options{Pool: s.pool, Log: s.log, Snapshots: snapshots, Logger: s.Logger})
+
+	if s.headAtStart, err = s.awaitLog(ctx); err != nil {
+		return err
+	}
+	if s.RebuildReadModels {
+		if err := errors.Join(projections.Discard(ctx, s.pool), snapshots.Clear(ctx)); err != nil {
+			return fmt.Errorf("drop the read models: %w", err)
+		}
+	}
+	if err := s.projector.CheckLog(ctx); err != nil {
+		return err
+	}
+	return s.installAdminToken(ctx)
+}
+
+// awaitLog returns the log's head, having waited for a log that is still starting.
+func (s *server) awaitLog(ctx context.Context) (eventstore.Position, error) {
+	const patience = 2 * time.Minute
+	for began := time.Now(); ; {
+		head, err := s.log.Head(ctx)
+		if !errors.Is(err, eventstore.ErrUnavailable) || time.Since(began) > patience {
+			return head, err
+		}
+		s.Logger.Warn("waiting for the event log", "error", err)
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return head, ctx.Err()
+		}
+	}
+}
+
+// installAdminToken makes a token when the folder has none, and puts it in force when the log has never had one.
+// A token that was revoked stays revoked until its file is deleted.
+func (s *server) installAdminToken(ctx context.Context) error {
+	bearer, err := s.dir.ReadAdminToken()
+	if errors.Is(err, fs.ErrNotExist) || err == nil && bearer == "" {
+		// The log comes first: a crash in between leaves no file, and the next start tries again.
+		bearer = commands.NewBearer()
+		if err := s.commands.InstallAdminToken(ctx, bearer); err != nil {
+			return err
+		}
+		return s.dir.WriteAdminToken(bearer)
+	}
+	if err != nil {
+		return err
+	}
+	if s.headAtStart == eventstore.Start {
+		return s.commands.InstallAdminToken(ctx, bearer)
+	}
+	if _, _, err = s.commands.Authenticate(ctx, bearer); err != nil && fault.CodeOf(err) == fault.Unauthenticated {
+		s.Logger.Warn("the admin token's file holds no token in force; delete it and restart to get a new one", "file", s.dir.AdminTokenPath())
+		return nil
+	}
+	return err
+}
+
+// serve runs every worker, and stops them all when one fails.
+func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	workers := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+	start := func(work func(context.Context) error) {
+		workers.Go(func(ctx context.Context) (err error) {
+			if panicked := panics.Try(func() { err = work(ctx) }); panicked != nil {
+				return panicked.AsError()
+			}
+			return err
+		})
+	}
+	started := time.Now()
+	start(func(ctx context.Context) error { return s.serveHTTP(ctx, listener) })
+	start(func(ctx context.Context) error { return s.announce(ctx, clientURL(listener.Addr())) })
+	start(func(ctx context.Context) error { return s.commands.Run(ctx, s.headAtStart) })
+	start(func(ctx context.Context) error {
+		s.projector.Run(ctx)
+		return nil
+	})
+	start(func(ctx context.Context) error {
+		reactors.Run(ctx, reactors.Options{
+			Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, LocalRunner: s.localRunner, Started: started, Logger: s.Logger,
+		})
+		return nil
+	})
+	if s.Runners > 0 {
+		start(func(ctx context.Context) error {
+			source := localSource{s.commands.Runner(s.localRunner), s.git}
+			return runner.Run(ctx, runner.Options{Source: source, Slots: s.Runners, Dir: s.dir.Path("work"), PassEnv: s.PassEnv, Logger: s.Logger})
+		})
+	}
+	if s.private != nil {
+		start(func(ctx context.Context) error {
+			select {
+			case <-s.private.Done():
+				return s.private.Err()
+			case <-ctx.Done():
+				return nil
+			}
+		})
+	}
+	return workers.Wait()
+}
+
+// announce tells clients on this machine where the server is, for as long as it is there.
+func (s *server) announce(ctx context.Context, url string) error {
+	if err := s.dir.WriteURL(url); err != nil {
+		return err
+	}
+	defer s.dir.RemoveURL() //nolint:errcheck // A file left behind only makes clients try a closed port.
+	for s.Ready != nil {
+		_, changed := s.projector.Status()
+		if s.projector.Ready(s.headAtStart) == nil {
+			s.Ready(url)
+			break
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// clientURL is how a client on this machine reaches an address.
+func clientURL(listening net.Addr) string {
+	host, port, _ := net.SplitHostPort(listening.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

@@ -1,0 +1,144 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/eventstore/esdb"
+	"github.com/interlock-mq/interlock/eventstore/postgres"
+	"github.com/interlock-mq/interlock/migrations"
+	"github.com/interlock-mq/interlock/server/datadir"
+	"github.com/interlock-mq/interlock/server/privatedb"
+)
+
+const (
+	minPoolSize    = 16
+	connectTimeout = 10 * time.Second
+)
+
+// stores are the data folder, the database and the log, held by this process alone.
+type stores struct {
+	dir  datadir.Dir
+	pool *pgxpool.Pool
+	log  eventstore.Log
+	// private is nil when the database is the operator's.
+	private *privatedb.Server
+	closers []func()
+}
+
+func openStores(ctx context.Context, config Config) (_ *stores, err error) {
+	s := &stores{}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	if err := s.lockFolder(config.DataDir); err != nil {
+		return nil, err
+	}
+	url := config.DatabaseURL
+	if url == "" {
+		if url, err = s.startPrivateDatabase(ctx, config.Logger); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.connect(ctx, url); err != nil {
+		return nil, err
+	}
+	if err := migrations.Apply(ctx, s.pool); err != nil {
+		return nil, err
+	}
+	if config.EventstoreURL == "" {
+		log := postgres.New(s.pool)
+		s.log, s.closers = log, append(s.closers, log.Close)
+		return s, nil
+	}
+	log, err := esdb.Open(config.EventstoreURL, config.Logger)
+	if err != nil {
+		return nil, fault.New(fault.InvalidArgument, "%v", err).Try("check --eventstore-url")
+	}
+	s.log, s.closers = log, append(s.closers, log.Close)
+	return s, nil
+}
+
+func (s *stores) close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+}
+
+func (s *stores) lockFolder(path string) error {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	s.dir = datadir.Dir(absolute)
+	unlock, err := s.dir.Lock()
+	if err == nil {
+		s.closers = append(s.closers, unlock)
+	}
+	return err
+}
+
+func (s *stores) startPrivateDatabase(ctx context.Context, logger *slog.Logger) (url string, err error) {
+	if s.private, err = privatedb.Start(ctx, privatedb.Options{Dir: s.dir.Path("postgres"), Logger: logger}); err != nil {
+		return "", err
+	}
+	s.closers = append(s.closers, func() {
+		stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		if err := s.private.Stop(stopping); err != nil {
+			logger.Warn("Postgres did not stop cleanly", "error", err)
+		}
+	})
+	return s.private.URL(), nil
+}
+
+func (s *stores) connect(ctx context.Context, url string) error {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// pgx's own message would repeat the URL, and cannot always find the password in a malformed one.
+		return fault.New(fault.InvalidArgument, "the database URL cannot be read").Try("write it as postgres://USER:PASSWORD@HOST/DATABASE").Because(err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = max(config.MaxConns, minPoolSize)
+	}
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	if err := s.claimDatabase(ctx, config.ConnConfig); err != nil {
+		return err
+	}
+	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		return fmt.Errorf("connect to the database: %w", err)
+	}
+	s.closers = append(s.closers, s.pool.Close)
+	return nil
+}
+
+// claimDatabase keeps a second server away. Two would land nothing untested, but each would fence the other's pushes.
+func (s *stores) claimDatabase(ctx context.Context, config *pgx.ConnConfig) error {
+	connection, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return fault.New(fault.Unavailable, "the database cannot be reached: %v", err).Try("check --database-url, or leave it out to use a private Postgres")
+	}
+	s.closers = append(s.closers, func() { _ = connection.Close(context.WithoutCancel(ctx)) })
+	// The wait covers a predecessor whose session Postgres has not yet found to be dead.
+	_, err = connection.Exec(ctx, `SET lock_timeout = '3s'; SELECT pg_advisory_lock(hashtextextended('interlock server', 0))`)
+	const lockNotAvailable = "55P03"
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == lockNotAvailable {
+		return fault.New(fault.FailedPrecondition, "another Interlock server is using this database").Try("stop it first")
+	}
+	return err
+}
