@@ -55,10 +55,10 @@ BEGIN
             (SELECT revision FROM events WHERE stream = streams[n] COLLATE "C" ORDER BY revision DESC LIMIT 1), -1);
 
         IF current_revision = expected_revisions[n] THEN
+            -- By subscript, because each slice would copy its whole array.
             INSERT INTO events (position, revision, id, stream, type, data, metadata)
-            SELECT head + e.ordinal, current_revision + e.ordinal, e.id, streams[n], e.type, e.data, e.metadata
-            FROM unnest(ids[low:high], types[low:high], payloads[low:high], headers[low:high])
-                WITH ORDINALITY AS e (id, type, data, metadata, ordinal);
+            SELECT head + 1 + (i - low), current_revision + 1 + (i - low), ids[i], streams[n], types[i], payloads[i], headers[i]
+            FROM generate_series(low, high) AS i;
             head := head + counts[n];
             outcome := head;
         ELSIF current_revision > expected_revisions[n] THEN
