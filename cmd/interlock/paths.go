@@ -1,0 +1,67 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+)
+
+// absolutePath also expands a leading ~, which shells leave alone in --flag=~/path.
+func absolutePath(path string) (string, error) {
+	if first, rest, _ := strings.Cut(path, "/"); strings.HasPrefix(first, "~") {
+		home, err := homeOf(first[1:])
+		if err != nil {
+			return "", fault.New(fault.InvalidArgument, "%s cannot be expanded: %v", first, err).Try("give the absolute path")
+		}
+		path = filepath.Join(home, rest)
+	}
+	return filepath.Abs(path)
+}
+
+func homeOf(name string) (string, error) {
+	if name == "" {
+		return os.UserHomeDir()
+	}
+	account, err := user.Lookup(name)
+	if err != nil {
+		return "", err
+	}
+	return account.HomeDir, nil
+}
+
+// repositoryURL makes a local path absolute, since the server has another working directory. All else is the server's
+// to judge. As for git, a colon before the first slash makes a URL.
+func repositoryURL(typed string) (string, error) {
+	first, _, _ := strings.Cut(typed, "/")
+	if first == "" || strings.Contains(first, ":") || strings.HasPrefix(first, "-") {
+		return typed, nil
+	}
+	return absolutePath(typed)
+}
+
+// readLimited reads a file, or standard input for "-", and stops as soon as it is past limit. What is, say, "the policy".
+func (a *app) readLimited(what, path string, limit int) ([]byte, error) {
+	file := a.stdin
+	if path != "-" {
+		absolute, err := absolutePath(path)
+		if err != nil {
+			return nil, err
+		}
+		if file, err = os.Open(absolute); err != nil {
+			return nil, fault.New(fault.InvalidArgument, "%s cannot be read: %v", what, err)
+		}
+		defer file.Close() //nolint:errcheck // It is only read.
+	}
+	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	switch {
+	case err != nil:
+		return nil, fault.New(fault.InvalidArgument, "%s cannot be read: %v", what, err)
+	case len(content) > limit:
+		return nil, fault.New(fault.InvalidArgument, "%s is larger than the limit of %d KiB", what, limit>>10).Try("check that it is the right file")
+	}
+	return content, nil
+}

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+// plannedModes have fixed names, and are not in this release.
+var plannedModes = []string{"speculative", "batch", "hybrid", "adaptive"}
+
+// policyFlags are the flags that "queue create" and "queue policy set" share.
+type policyFlags struct {
+	settings client.PolicyInput
+	file     *string
+}
+
+func addPolicyFlags(cmd *cobra.Command) *policyFlags {
+	p := &policyFlags{}
+	flags := cmd.Flags()
+	flags.Var(parsedFlag{set: p.addCommandCheck}, "check", "require a check, `NAME=COMMAND`, which runs with sh -c (repeatable)")
+	flags.Var(parsedFlag{set: p.addExternalCheck}, "external-check",
+		"require a check, `NAME[=PRODUCER]`, which the token PRODUCER reports; yours by default (repeatable)")
+	flags.Var(parsedFlag{set: p.setMode}, "mode", "the `MODE` of testing: "+strings.Join(spellAll(policy.Modes()), ", "))
+	strategyFlag(cmd, &p.settings.Strategy)
+	countFlag(cmd, "slots", "test at most `N` candidates at once", func(slots int) { p.settings.Slots = &slots })
+	flags.Var(parsedFlag{set: p.setFile}, "policy", "a YAML policy `FILE`, or - for standard input; other flags apply on top of it")
+	completeFlag(cmd, "mode", completeWords(spellAll(policy.Modes())...))
+	completeFlagWithPaths(cmd, "policy")
+	return p
+}
+
+func (p *policyFlags) addCommandCheck(written string) error {
+	name, command, found := strings.Cut(written, "=")
+	switch {
+	case !found:
+		return fault.New(fault.InvalidArgument, "%q is not NAME=COMMAND", text.Clip(written, 80)).
+			Try("--check %s", text.ShellWord("test="+text.Clip(written, 80)))
+	case !utf8.ValidString(written):
+		// JSON would carry another command than the one that was typed.
+		return errors.New("the check is not UTF-8")
+	}
+	p.settings.Checks = append(p.settings.Checks, client.CheckInput{Name: name, Command: &command})
+	return nil
+}
+
+func (p *policyFlags) addExternalCheck(written string) error {
+	check := client.CheckInput{Name: written, External: true}
+	// A producer's name never holds "=", and a check's may, as in "test (os=linux)".
+	if i := strings.LastIndex(written, "="); i >= 0 {
+		check.Name, check.Producer = written[:i], new(written[i+1:])
+		if err := text.CheckName("producer", *check.Producer); err != nil {
+			return fault.New(fault.InvalidArgument, "%v", err).Try("write NAME or NAME=PRODUCER, where PRODUCER is the name of a token")
+		}
+	}
+	p.settings.Checks = append(p.settings.Checks, check)
+	return nil
+}
+
+func (p *policyFlags) setMode(written string) error {
+	mode, err := policy.ParseEnum(written, policy.Modes())
+	if err == nil {
+		p.settings.Mode = new(client.Mode(mode))
+		return nil
+	}
+	if planned, unplanned := policy.ParseEnum(written, plannedModes); unplanned == nil {
+		return fault.New(fault.InvalidArgument, "this release has only the mode %s, and not %s", text.List(spellAll(policy.Modes()), len(plannedModes)), planned).
+			Try("leave --mode out")
+	}
+	return err
+}
+
+func (p *policyFlags) setFile(path string) error {
+	if path == "" {
+		return errors.New("the file's name is empty")
+	}
+	p.file = &path
+	return nil
+}
+
+// policyInput reads the policy file, if the flags name one.
+func (a *app) policyInput(p *policyFlags) (client.PolicyInput, error) {
+	input := p.settings
+	if p.file == nil {
+		return input, nil
+	}
+	saved, err := a.readLimited("the policy", *p.file, policy.MaxFileBytes)
+	if err != nil {
+		return input, err
+	}
+	decoded, err := policy.DecodeFile(saved)
+	input.File = &decoded
+	return input, err
+}

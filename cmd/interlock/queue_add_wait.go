@@ -1,0 +1,219 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+const (
+	// maxReadSingly is how many items are cheaper to read one by one than by listing the line.
+	maxReadSingly = 5
+	// maxExplained bounds the failures that are told in full.
+	maxExplained    = 10
+	outputTailBytes = 16 << 10
+	outputTailLines = 30
+)
+
+// landing follows the items of one "queue add --wait".
+type landing struct {
+	*app
+	queue      string
+	admissions []admission
+	// notices are those that have been said, and still held at the last look.
+	notices []string
+	// api is the client that last had an answer.
+	api *client.Client
+}
+
+// awaitLanding waits until no admitted item is in line, and fails unless all of them landed.
+func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string, result addResult, timeout time.Duration) error {
+	l := &landing{app: a, queue: queue, admissions: result.Admissions, api: api}
+	for _, each := range l.admissions {
+		a.out.Say("%s", admissionStatus(each.Admission))
+	}
+	err := a.poll(ctx, api, timeout, l.look)
+	if errors.Is(err, errTimedOut) {
+		err = fault.New(fault.DeadlineExceeded, "%s did not land within %s, and may yet", text.List(mapped(l.inLine(), changeOf), 5), text.Duration(timeout)).
+			Try("interlock queue explain %s %s", queue, text.ShellWord(l.inLine()[0].Change))
+	}
+	var details []func(*console.Page)
+	var stopped []string
+	for i := range l.admissions {
+		each := &l.admissions[i]
+		if each.Item == nil || each.Item.State.InLine() || isInTarget(each.Item.Item) {
+			continue
+		}
+		if stopped = append(stopped, each.Change); len(stopped) <= maxExplained {
+			details = append(details, l.explain(ctx, each.Item))
+		}
+	}
+	result.problems = problemsOf(err)
+	printErr := console.Print(a.out, result, l.summarise)
+	a.out.Aside(func(page *console.Page) {
+		for _, detail := range details {
+			detail(page)
+		}
+	})
+	if len(stopped) > 0 {
+		err = several(err, fault.New(fault.FailedPrecondition, "%s did not land", text.List(stopped, 5)))
+	}
+	return several(printErr, err, result.rejections())
+}
+
+func changeOf(each *admission) string { return each.Change }
+
+// isInTarget reports whether the target has all that the item brings, whoever put it there.
+func isInTarget(item client.Item) bool {
+	return item.State == client.ItemStateCompleted ||
+		item.State == client.ItemStateCancelled && valueOf(item.Reason) == client.ReasonAlreadyInTarget
+}
+
+// inLine returns the admissions that are still waited for. One has no item yet while the read models lag.
+func (l *landing) inLine() []*admission {
+	var waiting []*admission
+	for i, each := range l.admissions {
+		if each.Outcome != client.AdmissionOutcomeRejected && (each.Item == nil || each.Item.State.InLine()) {
+			waiting = append(waiting, &l.admissions[i])
+		}
+	}
+	return waiting
+}
+
+func (l *landing) look(ctx context.Context, api *client.Client) (progress, error) {
+	waiting := l.inLine()
+	if len(waiting) == 0 {
+		return finished, nil
+	}
+	line, err := l.readLine(ctx, api, len(waiting))
+	if err != nil {
+		return unchanged, err
+	}
+	found := unchanged
+	for _, each := range waiting {
+		item, err := l.readItem(ctx, api, each, line)
+		if each.Item == nil && client.CodeOf(err) == client.CodeNotFound {
+			continue
+		} else if err != nil {
+			return unchanged, err
+		}
+		if each.Item == nil || each.Item.State != item.State {
+			found = moved
+			if item.State.InLine() || len(l.admissions) > 1 {
+				l.out.Say("%s", itemStatus(item))
+			}
+		}
+		each.Item = &followedItem{Item: item}
+	}
+	if l.api = api; len(l.inLine()) == 0 {
+		return finished, nil
+	}
+	return found, l.sayNewNotices(ctx, api)
+}
+
+// readLine returns the items in line by id, or none when reading each is cheaper.
+func (l *landing) readLine(ctx context.Context, api *client.Client, waiting int) (map[string]client.Item, error) {
+	line := map[string]client.Item{}
+	if waiting <= maxReadSingly {
+		return line, nil
+	}
+	for item, err := range api.Line(ctx, l.queue) {
+		if err != nil {
+			return nil, err
+		}
+		line[item.ID] = item
+	}
+	return line, nil
+}
+
+func (l *landing) readItem(ctx context.Context, api *client.Client, each *admission, line map[string]client.Item) (client.Item, error) {
+	if each.Item == nil {
+		return api.Item(ctx, l.queue, each.Change)
+	}
+	if item, listed := line[each.Item.ID]; listed {
+		return item, nil
+	}
+	return api.Item(ctx, l.queue, each.Item.ID)
+}
+
+// sayNewNotices tells of a pause or a failing remote, which would otherwise look like a slow check.
+func (l *landing) sayNewNotices(ctx context.Context, api *client.Client) error {
+	queue, err := api.Queue(ctx, l.queue)
+	if err != nil {
+		return err
+	}
+	for _, notice := range queue.Notices {
+		if !slices.Contains(l.notices, notice) {
+			l.out.Say("%s", notice)
+		}
+	}
+	l.notices = queue.Notices
+	return nil
+}
+
+func (l *landing) summarise(page *console.Page) {
+	for _, each := range l.admissions {
+		if each.Item == nil {
+			page.Line("%s", admissionStatus(each.Admission))
+		} else {
+			page.Line("%s", itemStatus(each.Item.Item))
+		}
+	}
+}
+
+// explain adds its explanation to an item that did not land, and returns what to tell a person of it.
+func (l *landing) explain(ctx context.Context, item *followedItem) func(*console.Page) {
+	explained, err := l.api.Explain(ctx, l.queue, item.ID)
+	var tails []outputTail
+	if err == nil {
+		item.Explanation = &explained.Explanation
+		tails, err = failedOutputs(ctx, l.api, l.queue, item.Item)
+	}
+	return func(page *console.Page) {
+		for _, tail := range tails {
+			page.Heading("The end of the output of %s, on %s:", tail.check, item.Change)
+			page.Block(cmp.Or(tail.text, "(nothing)"))
+		}
+		if item.Explanation != nil {
+			explanationOf(page, explained)
+		}
+		if err != nil {
+			page.Heading("More on %s could not be read: %v", item.Change, err)
+		}
+	}
+}
+
+type outputTail struct{ check, text string }
+
+// failedOutputs returns the last lines of each command check that stopped an item.
+func failedOutputs(ctx context.Context, api *client.Client, queue string, item client.Item) ([]outputTail, error) {
+	reason := valueOf(item.Reason)
+	if item.Candidate == nil || reason != client.ReasonRequiredCheckFailed && reason != client.ReasonEvidenceIncomplete {
+		return nil, nil
+	}
+	candidate, err := api.Candidate(ctx, queue, item.Candidate.ID)
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := api.CandidateOutput(ctx, queue, candidate.ID, outputTailBytes)
+	if err != nil {
+		return nil, err
+	}
+	var tails []outputTail
+	failures := []client.CheckStatus{client.CheckStatusFailed, client.CheckStatusErrored, client.CheckStatusTimedOut}
+	for _, evidence := range candidate.Evidence {
+		if !evidence.Definition.External && slices.Contains(failures, evidence.Status) {
+			lines := slices.Collect(strings.Lines(outputs[evidence.Check].Text))
+			tails = append(tails, outputTail{evidence.Check, strings.Join(lines[max(0, len(lines)-outputTailLines):], "")})
+		}
+	}
+	return tails, nil
+}

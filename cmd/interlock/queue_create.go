@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
+)
+
+func (a *app) queueCreateCommand() *cobra.Command {
+	var input client.CreateQueueInput
+	cmd := &cobra.Command{
+		Use:   "create",
+		Short: "Create a queue for one branch of a repository",
+		Long: `Create a queue for one branch of a repository, having checked that it can be reached.
+
+A --check command runs with sh -c in a clean checkout of the candidate, and exit 0 passes.
+INTERLOCK_COMMIT is the candidate, and INTERLOCK_BASE the commit to compare it with.`,
+		Example: `interlock queue create app --repo ~/src/app.git --target main --check 'test=make test'
+interlock queue create app --repo git@example.com:app.git --target main --credential deploy-key --external-check build=ci
+interlock queue create app --repo ../app.git --target main --policy interlock.yaml`,
+	}
+	cmd.Flags().StringVar(&input.Repo, "repo", "", "the repository's `URL`, or its path on the server's machine (required)")
+	cmd.Flags().StringVar(&input.Target, "target", "", "the `BRANCH` to land on (required)")
+	textFlag(cmd, &input.Credential, "credential", "the stored `SECRET` that signs in to the repository")
+	rules := addPolicyFlags(cmd)
+	requireFlags(cmd, "repo", "target")
+	completeFlagWithPaths(cmd, "repo")
+	completeFlag(cmd, "credential", completeSecrets)
+	return a.define(cmd, []operand{{name: "QUEUE"}}, online(func(ctx context.Context, api *client.Client, args []string) (err error) {
+		input.Name = args[0]
+		if input.Repo, err = repositoryURL(input.Repo); err != nil {
+			return err
+		}
+		if input.Policy, err = a.policyInput(rules); err != nil {
+			return err
+		}
+		created, err := api.CreateQueue(ctx, input)
+		if err != nil {
+			return err
+		}
+		defer a.sayNotices(created.Queue)
+		return console.Print(a.out, created, func(page *console.Page) {
+			page.Line("The queue %s lands changes on %s of %s.", input.Name, input.Target, input.Repo)
+			page.Line("Add one with: interlock queue add %s BRANCH --wait", input.Name)
+		})
+	}))
+}
