@@ -18,6 +18,9 @@ func (c *Candidate) deadline(evidence Evidence) (time.Time, bool) {
 	return time.Time{}, false
 }
 
+// maxTimedReruns is how many reruns of an external check start its clock again.
+const maxTimedReruns = 3
+
 // reportGrace is how long CI gets to resend a report that found the server down.
 const reportGrace = time.Minute
 

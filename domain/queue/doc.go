@@ -8,5 +8,7 @@
 // and then asks the state what is due (NextBuild, NextPublication, NextLanding, Submission), performs that effect,
 // and reports what happened as another command. Time, ids and all that git said arrive inside commands.
 //
+// A decision stops at what fits one append. While Settled is false, the caller sends Observe again for the rest.
+//
 // A State is a value. Folding returns a new one, and what it points to is never changed afterwards.
 package queue

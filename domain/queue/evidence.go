@@ -52,6 +52,8 @@ type Evidence struct {
 	Deliveries int    `json:"deliveries,omitempty"`
 	// OpenJobs are outside jobs of this name that have started and not finished. All must pass.
 	OpenJobs []string `json:"openJobs,omitempty"`
+	// Reruns counts the times that outside CI started the check anew after finishing it, up to maxTimedReruns.
+	Reruns int `json:"reruns,omitempty"`
 	// Misdirected is a change's own head, on which the producer reported instead of the candidate.
 	Misdirected repo.CommitID `json:"misdirected,omitempty"`
 

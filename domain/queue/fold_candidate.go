@@ -128,7 +128,11 @@ func (f *folding) changeEvidence(run Run, edit func(*Evidence)) {
 
 func (e CheckStarted) fold(f *folding) {
 	f.changeEvidence(e.Run, func(evidence *Evidence) {
-		// The clock runs from the first start, so that restarting a job again and again cannot hold the queue.
+		// A rerun of a finished check gets the whole time limit, but not so often that it could hold the queue.
+		if !evidence.Status.IsOpen() && evidence.Reruns < maxTimedReruns {
+			evidence.StartedAt = time.Time{}
+			evidence.Reruns++
+		}
 		evidence.StartedAt, evidence.FinishedAt = cmp.Or(evidence.StartedAt, f.At), time.Time{}
 		evidence.Status, evidence.Producer, evidence.Detail, evidence.URL = CheckRunning, e.Producer, "", cmp.Or(e.URL, evidence.URL)
 		if e.Lease != "" {

@@ -32,20 +32,22 @@ var (
 		"point $b at=$o; add $b", "add $b $o", "push $b; add $b after=$o", "add $b priority=high|priority=emergency strategy=squash|strategy=",
 		"remove $b", "remove $b; add $b", "retry $b", "hold $b", "release $b", "build; test failed", "build; test; submit", "send lost|refused; resolve",
 		"push $b on=$o; add $b priority=emergency; build; test; submit; add a b c d; send refused; resolve",
+		"force-push $b; add $b strategy=squash; point twin at=$b; add twin strategy=merge",
 		"push $b file=shared|file=broken|file=docs/page; add $b", "prioritize $b normal|high",
 	}
 	checking = []string{
 		"build; claim", "finish passed|passed|failed|errored|timed-out lease=|lease=L1|lease=L2", "build; claim; abandon",
 		"build; test failed|errored; retry $b", "build; report passed|passed|running|failed|skipped|neutral job=|job=x|job=y ref=|ref=none; land",
 		"build; report running job=x; report running job=y; report passed job=x; land", "report passed run=1|run=2|run=3 ref=|ref=none; land",
-		"build; report passed commit=$b1; land", "wait 1s|11m|2h", "build; discard; build; report passed run=1|run=2 ref=|ref=none; land",
+		"build; report passed commit=$b; land", "wait 1s|11m|2h", "build; discard; build; report passed run=previous ref=|ref=none; land",
+		"force-push $b; add $b priority=emergency strategy=fast-forward; discard; build; report passed commit=$b; land",
 		"build; test; policy strategy=merge|strategy=squash|strategy=fast-forward|external=ci|check=lint|remove=lint|slots=2; land", "policy-file",
 	}
 	pushing = []string{
 		"build; test; submit; send lost|delayed|delayed|unanswered|refused|lying", "wait 20s; resolve; send lost|delayed", "arrive", "crash",
 		"wait 20s; resolve; send lost; wait 20s; resolve; send lost; wait 20s; resolve; send lost; wait 20s; resolve",
 		"remote keeps-permits; build; test; land lost; wait 1s; resolve; send delayed; remote with-permits; resolve; arrive",
-		"build; test; submit", "resolve", "send; resolve wrong-tree", "remote without-permits|keeps-permits|with-permits", "bypass", "rewind",
+		"build; test; land delayed; arrive", "build; test; submit", "resolve", "send; resolve wrong-tree", "remote without-permits|keeps-permits|with-permits", "bypass", "rewind",
 		"remove|hold|release $b", "pause|freeze|drain|resume",
 	}
 	racing = []string{

@@ -51,13 +51,16 @@ func (w *world) performCheck(l line) bool {
 // attempt's branch unless ref=none. With commit= the run was started for a branch of someone's own.
 func (w *world) report(l line) {
 	attempt := *cmp.Or(l.number("run"), &w.state.AttemptCount)
+	if l.options["run"] == "previous" {
+		attempt--
+	}
 	built := w.audit.attempts[attempt]
 	report := queue.Report{
 		Commit: string(built.Commit), Branch: built.Branch, Check: cmp.Or(l.options["check"], "ci"),
 		Status: enum[queue.CheckStatus](l.word(0)), Job: l.options["job"], URL: l.options["url"],
 	}
 	if own := l.options["commit"]; own != "" {
-		attempt, report.Commit, report.Branch = 0, cmp.Or(w.hashOf(own), own), ""
+		attempt, report.Commit, report.Branch = 0, cmp.Or(string(w.remote.branches[own]), w.hashOf(own), own), ""
 	}
 	if digits := l.number("digits"); digits != nil {
 		report.Commit = report.Commit[:*digits]

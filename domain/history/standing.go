@@ -1,0 +1,83 @@
+package history
+
+import (
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// Standing is how a commit got to the target.
+type Standing string
+
+// The standings. Nothing in this release can give Overridden or BreakGlass.
+const (
+	Verified    Standing = "VERIFIED"
+	Overridden  Standing = "OVERRIDDEN"
+	BreakGlass  Standing = "BREAK_GLASS"
+	Bypass      Standing = "BYPASS"
+	Unexplained Standing = "UNEXPLAINED"
+)
+
+// Standings lists every standing.
+func Standings() []Standing { return []Standing{Verified, Overridden, BreakGlass, Bypass, Unexplained} }
+
+// Move is the log's record of the target going from one head to another.
+type Move struct {
+	From, To repo.CommitID
+	At       time.Time
+	// Submission is empty for a move by another hand.
+	Submission string
+}
+
+// Account is how one commit got to the target.
+type Account struct {
+	Standing  Standing
+	Detail    string
+	ArrivedAt time.Time
+	// Tested and Submission are set for a commit that the queue landed.
+	Tested     repo.CommitID
+	Submission string
+	// Earlier is true for a commit that was there before the queue.
+	Earlier bool
+}
+
+// Accountant explains the target's first-parent commits, which it must be given newest first.
+type Accountant struct {
+	// FirstHead is the target's tip when the queue was created, at CreatedAt.
+	FirstHead repo.CommitID
+	CreatedAt time.Time
+	// Arrival starts as the present. A commit that the log lacks arrived no later than the one above it.
+	Arrival time.Time
+
+	// within is the move that brought the commits being walked, or nil.
+	within  *Move
+	earlier bool
+}
+
+// Account explains the next commit. Its own date counts only where the log can know nothing, since anyone can
+// write any date into a commit. arrival is the move that ended at the commit, or nil; a landing outranks a bypass.
+func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
+	if a.earlier = a.earlier || commit.ID == a.FirstHead; a.earlier {
+		arrivedAt := commit.CommittedAt
+		if arrivedAt.After(a.CreatedAt) {
+			arrivedAt = a.CreatedAt
+		}
+		return Account{Standing: Unexplained, Detail: "it was on the target before the queue was created", ArrivedAt: arrivedAt, Earlier: true}
+	}
+	if arrival != nil {
+		a.within, a.Arrival = arrival, arrival.At
+	} else if a.within != nil && commit.ID == a.within.From {
+		a.within = nil
+	}
+	switch move := a.within; {
+	case move == nil:
+		return Account{Standing: Unexplained, Detail: "the log has no record of it", ArrivedAt: a.Arrival}
+	case move.Submission == "":
+		return Account{Standing: Bypass, Detail: "it was pushed outside the queue", ArrivedAt: move.At}
+	case move.To == commit.ID:
+		return Account{Standing: Verified, Detail: "it was tested, landed and read back", ArrivedAt: move.At, Tested: move.To, Submission: move.Submission}
+	default:
+		detail := "it landed beneath " + move.To.Short() + ", which was tested"
+		return Account{Standing: Verified, Detail: detail, ArrivedAt: move.At, Tested: move.To, Submission: move.Submission}
+	}
+}
