@@ -52,7 +52,7 @@ func CodeOf(err error) Code {
 }
 
 func noQueue(name string) error {
-	return &Error{Code: CodeNotFound, Message: fmt.Sprintf("there is no queue %.80q", name), Hint: "interlock queue list"}
+	return &Error{Code: CodeNotFound, Message: fmt.Sprintf("there is no queue named %.80q", name), Hint: "interlock queue list"}
 }
 
 func noItem(queue, item string) error {

@@ -2859,7 +2859,7 @@ func (v *explainItemQueueItem) __premarshalJSON() (*__premarshalexplainItemQueue
 
 // explainItemResponse is returned by explainItem on success.
 type explainItemResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *explainItemQueue `json:"queue"`
 }
 
@@ -2889,7 +2889,7 @@ func (v *getItemQueue) GetItem() *Item { return v.Item }
 
 // getItemResponse is returned by getItem on success.
 type getItemResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getItemQueue `json:"queue"`
 }
 
@@ -2957,7 +2957,7 @@ func (v *getPathsResponse) GetCandidate() *getPathsCandidate { return v.Candidat
 
 // getQueueResponse is returned by getQueue on success.
 type getQueueResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *Queue `json:"queue"`
 }
 
@@ -3024,7 +3024,7 @@ func (v *listBypassesQueueBypassesBypassConnection) GetPageInfo() pageEnd { retu
 
 // listBypassesResponse is returned by listBypasses on success.
 type listBypassesResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listBypassesQueue `json:"queue"`
 }
 
@@ -3036,7 +3036,7 @@ func (v *listBypassesResponse) GetQueue() *listBypassesQueue { return v.Queue }
 //
 // A merge queue for one branch of one repository.
 type listCandidatesQueue struct {
-	// Its candidates, newest first.
+	// Its candidates, newest first, with an entry for each attempt.
 	Candidates listCandidatesQueueCandidatesCandidateConnection `json:"candidates"`
 }
 
@@ -3064,7 +3064,7 @@ func (v *listCandidatesQueueCandidatesCandidateConnection) GetPageInfo() pageEnd
 
 // listCandidatesResponse is returned by listCandidates on success.
 type listCandidatesResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listCandidatesQueue `json:"queue"`
 }
 
@@ -3341,7 +3341,7 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) __premarshalJSON() (
 
 // listExplanationsResponse is returned by listExplanations on success.
 type listExplanationsResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listExplanationsQueue `json:"queue"`
 }
 
@@ -3381,7 +3381,7 @@ func (v *listIncidentsQueueIncidentsIncidentConnection) GetPageInfo() pageEnd { 
 
 // listIncidentsResponse is returned by listIncidents on success.
 type listIncidentsResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listIncidentsQueue `json:"queue"`
 }
 
@@ -3419,7 +3419,7 @@ func (v *listItemsQueueItemsItemConnection) GetPageInfo() pageEnd { return v.Pag
 
 // listItemsResponse is returned by listItems on success.
 type listItemsResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listItemsQueue `json:"queue"`
 }
 
@@ -3457,7 +3457,7 @@ func (v *listLineQueueLineItemConnection) GetPageInfo() pageEnd { return v.PageI
 
 // listLineResponse is returned by listLine on success.
 type listLineResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listLineQueue `json:"queue"`
 }
 
@@ -3534,7 +3534,7 @@ func (v *listSubmissionsQueueSubmissionsSubmissionConnection) GetPageInfo() page
 
 // listSubmissionsResponse is returned by listSubmissions on success.
 type listSubmissionsResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listSubmissionsQueue `json:"queue"`
 }
 
@@ -3586,7 +3586,7 @@ func (v *listTimelineQueueItemTimelineTransitionConnection) GetPageInfo() pageEn
 
 // listTimelineResponse is returned by listTimeline on success.
 type listTimelineResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listTimelineQueue `json:"queue"`
 }
 
@@ -3642,7 +3642,7 @@ func (v *probeRemoteQueue) GetProbe() RemoteProbe { return v.Probe }
 
 // probeRemoteResponse is returned by probeRemote on success.
 type probeRemoteResponse struct {
-	// The queue of this name, or null.
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *probeRemoteQueue `json:"queue"`
 }
 

@@ -104,7 +104,7 @@ func TestRefusalsAreCodedAndNotResent(t *testing.T) {
 		"a missing page":   {answer(404, "not found"), client.CodeUnavailable, "HTTP 404", "path"},
 		"a redirect":       {redirect, client.CodeUnavailable, `redirects to "/elsewhere"`, "own URL"},
 		"another shape":    {answer(200, `{"data":{"queue":7}}`), client.CodeInternal, "cannot be read", "release"},
-		"a missing queue":  {answer(200, `{"data":{"queue":null}}`), client.CodeNotFound, `there is no queue "app"`, "queue list"},
+		"a missing queue":  {answer(200, `{"data":{"queue":null}}`), client.CodeNotFound, `there is no queue named "app"`, "queue list"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := newStandIn(t, test.handler)

@@ -140,7 +140,7 @@ func flagMistake(cmd *cobra.Command, err error) error {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 		if nearest, found := text.Nearest(unknown.GetSpecifiedName(), names); found {
-			return fmt.Errorf("%w; did you mean --%s?", err, nearest) //nolint:revive,staticcheck // It is a question.
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
 		}
 	}
 	return err

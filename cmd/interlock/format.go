@@ -60,6 +60,8 @@ func itemNote(item client.Item) string {
 	switch {
 	case item.LandedCommit != nil:
 		return "landed as " + shortCommit(*item.LandedCommit)
+	case !item.State.InLine() && item.Hold != nil && !item.Closed && valueOf(item.Reason) != client.ReasonManualHold:
+		return why(item.Reason, item.Detail) + "; also held by " + item.Hold.Actor
 	case !item.State.InLine():
 		return why(item.Reason, item.Detail)
 	case item.CancellationRequest != nil:

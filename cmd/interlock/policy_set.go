@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,16 +39,35 @@ interlock queue policy set app --policy interlock.yaml --expected-version 3`,
 		if input.Policy, err = a.policyInput(rules); err != nil {
 			return err
 		}
-		result, err := api.SetPolicy(ctx, input)
-		if err != nil {
-			return err
-		}
-		defer a.sayNotices(result.Queue)
-		return console.Print(a.out, result, func(page *console.Page) {
-			page.Line("The policy of %s is set.", input.Queue)
-			if queue := result.Queue; queue != nil {
-				page.Fields(console.Row{"Policy:", policyInBrief(queue.Policy)}, console.Row{"Checks:", checksInBrief(queue.Policy.Checks)})
-			}
-		})
+		return a.setPolicy(ctx, api, input)
 	}))
+}
+
+func (a *app) setPolicy(ctx context.Context, api *client.Client, input client.SetPolicyInput) error {
+	before, err := api.Queue(ctx, input.Queue)
+	if err != nil {
+		return err
+	}
+	result, err := api.SetPolicy(ctx, input)
+	if err != nil {
+		return err
+	}
+	// Removing a check that is not there succeeds, so that a repeat is safe. It may also be a typing mistake.
+	for _, name := range input.Policy.RemoveChecks {
+		if input.Policy.File == nil && !slices.ContainsFunc(before.Policy.Checks, func(check client.Check) bool { return check.Name == name }) {
+			a.out.Say("%s had no check %q to remove", input.Queue, name)
+		}
+	}
+	defer a.sayNotices(result.Queue)
+	if result.Queue == nil {
+		return printLine(a, result, "The policy of %s is set.", input.Queue)
+	}
+	now, outcome := result.Queue.Policy, "has changed"
+	if now.Version == before.Policy.Version {
+		outcome = "is as it was"
+	}
+	return console.Print(a.out, result, func(page *console.Page) {
+		page.Line("The policy of %s %s.", input.Queue, outcome)
+		page.Fields(console.Row{"Policy:", policyInBrief(now)}, console.Row{"Checks:", checksInBrief(now.Checks)})
+	})
 }

@@ -33,11 +33,13 @@ func (c *Console) Try(hint string) {
 	}
 }
 
-// Aside lays out more than a line on standard error.
+// Aside lays out more than a line on standard error, set apart from what is around it.
 func (c *Console) Aside(render func(*Page)) {
 	var page Page
 	render(&page)
-	fmt.Fprint(c.Stderr, page.text.String())
+	if page.text.Len() > 0 {
+		fmt.Fprintf(c.Stderr, "\n%s\n", page.text.String())
+	}
 }
 
 // Print prints a command's result: value as JSON, or else what render lays out.
