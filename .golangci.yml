@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [dogfood]
+  build-tags: [dogfood, long]
   relative-path-mode: gomod
   allow-parallel-runners: true
 
@@ -195,4 +195,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/interlock-mq/interlock/client
+          deny: *ours
+        web:
+          files: ["${base-path}/web/**", "!$test"]
+          list-mode: lax
           deny: *ours

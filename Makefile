@@ -1,5 +1,6 @@
 .DEFAULT_GOAL := build
-.PHONY: build run test lint generate check-generated dogfood bench release-check help test-dependencies
+.PHONY: build run test lint generate check-generated dogfood bench release-check help
+.PHONY: test-dependencies node-packages
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
 
@@ -13,9 +14,10 @@ run: build ## Build, then serve with two local runners
 test: test-dependencies ## Run every test, installing what they need
 	go test ./...
 
-lint: ## Run go vet and golangci-lint
-	go vet -tags dogfood ./...
+lint: node-packages ## Run go vet and golangci-lint, and check the types of the JavaScript
+	go vet -tags dogfood,long ./...
 	scripts/golangci-lint run ./...
+	node_modules/.bin/tsc --checkJs
 
 generate: ## Regenerate the GraphQL server and client
 	go generate ./...
@@ -29,11 +31,14 @@ dogfood: test-dependencies ## Land, fail and block branches in a clone of this r
 bench: test-dependencies ## Run the benchmarks, one package at a time
 	go test -p 1 -run '^$$' -bench . -benchmem ./...
 
-release-check: dogfood bench ## Run dogfood, bench, and the tests under the race detector
-	go test -race -count=1 -timeout 30m ./...
+release-check: dogfood bench ## Run dogfood, bench, and every test, the long ones too, under the race detector
+	go test -tags long -race -count=1 -timeout 30m ./...
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-test-dependencies:
-	@scripts/install-dependencies git postgres git-lfs ssh sshd
+test-dependencies: node-packages
+	@scripts/install-dependencies git postgres git-lfs ssh sshd chromium
+
+node-packages:
+	@scripts/install-node-packages
