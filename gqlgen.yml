@@ -20,6 +20,8 @@ omit_root_models: true
 models:
   ID: { model: github.com/99designs/gqlgen/graphql.ID }
   Int: { model: github.com/interlock-mq/interlock/graph/scalar.Int }
+  Int64: { model: github.com/99designs/gqlgen/graphql.Int64 }
+  JSON: { model: github.com/interlock-mq/interlock/graph/scalar.JSON }
   Time: { model: github.com/interlock-mq/interlock/graph/scalar.Time }
   LogPosition: { model: github.com/interlock-mq/interlock/graph/scalar.LogPosition }
 
@@ -33,10 +35,12 @@ models:
   Mode: { model: github.com/interlock-mq/interlock/domain/policy.Mode }
   OperationalState: { model: github.com/interlock-mq/interlock/domain/queue.OperationalState }
   Priority: { model: github.com/interlock-mq/interlock/domain/queue.Priority }
+  ProjectionState: { model: github.com/interlock-mq/interlock/projections.Condition }
   Reason: { model: github.com/interlock-mq/interlock/domain/queue.Reason }
   ReportedStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
   Role: { model: github.com/interlock-mq/interlock/domain/access.Role }
   Strategy: { model: github.com/interlock-mq/interlock/domain/repo.Strategy }
+  Standing: { model: github.com/interlock-mq/interlock/domain/history.Standing }
   SubmissionState: { model: github.com/interlock-mq/interlock/domain/queue.SubmissionState }
   Person: { model: github.com/interlock-mq/interlock/domain/repo.Person }
 

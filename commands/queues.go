@@ -5,22 +5,16 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
-	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/text"
 )
-
-// NoSuchQueue is the error for a name that no queue has.
-func NoSuchQueue(name string) error {
-	return fault.New(fault.NotFound, "there is no queue named %q", text.Clip(name, 80)).Try("interlock queue list")
-}
 
 func authorize(request Request, permission access.Permission, name string) error {
 	if err := request.Caller.Require(permission); err != nil {
 		return err
 	}
 	if text.CheckName("queue", name) != nil {
-		return NoSuchQueue(name)
+		return queue.NoSuchQueue(name)
 	}
 	return nil
 }
@@ -38,7 +32,7 @@ func (s *Service) execute(
 func (s *Service) decide(ctx context.Context, request Request, name, cause string, command queue.Command) (QueueOutcome, error) {
 	return s.queues.update(ctx, request.queue(name).Stream(), request, cause, func(state queue.State, stamp event.Stamp) ([]event.Payload, error) {
 		if _, creating := command.(queue.Create); !creating && !state.Exists() {
-			return nil, NoSuchQueue(name)
+			return nil, queue.NoSuchQueue(name)
 		}
 		return queue.Decide(state, stamp, command)
 	})
@@ -56,7 +50,7 @@ func (s *Service) load(ctx context.Context, request Request, permission access.P
 		return QueueOutcome{}, false, err
 	}
 	if !version.State.Exists() {
-		return QueueOutcome{}, false, NoSuchQueue(name)
+		return QueueOutcome{}, false, queue.NoSuchQueue(name)
 	}
 	return s.queues.recall(ctx, stream, version, request)
 }

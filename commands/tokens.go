@@ -57,6 +57,10 @@ func (s *Service) RevokeToken(ctx context.Context, request Request, name string)
 	if err := request.Caller.Require(access.Administer); err != nil {
 		return Outcome[access.Tokens]{}, err
 	}
+	if name == AdminTokenName && request.Caller.Actor == AdminTokenName {
+		return Outcome[access.Tokens]{}, fault.New(fault.FailedPrecondition, "the admin token cannot revoke itself, which could leave nobody able to sign in").
+			Try("to replace it, delete admin.token from the data folder and restart the server; to do without it, revoke it with another admin's token")
+	}
 	return s.tokens.update(ctx, access.TokenStream, request, "revoke_token",
 		func(tokens access.Tokens, _ event.Stamp) ([]event.Payload, error) {
 			return tokens.Revoke(request.Caller.Tenant, name)

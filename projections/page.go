@@ -26,7 +26,7 @@ func list[V, T any](ctx context.Context, r Reader, t *table[T], q *query, page P
 		comparison, direction = "<", "DESC"
 	}
 	if page.After != nil {
-		q.where("number "+comparison+" %s", *page.After)
+		q.where("number "+comparison+" ?", *page.After)
 	}
 	found, err := read[V](ctx, r, t, q, "body", fmt.Sprintf("ORDER BY number %s LIMIT %s", direction, q.parameter(page.Size+1)))
 	return cut(found, page.Size), err

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -20,6 +21,15 @@ func (r Reader) Queues(ctx context.Context, tenant, after string, size int, incl
 	q := newQuery(View{Key: queue.Key{Tenant: tenant}}).where("queue > ?", after).where("? OR NOT final", includeArchived)
 	queues, err := r.summaries(ctx, q, "ORDER BY queue LIMIT "+q.parameter(size+1))
 	return queues[:min(len(queues), size)], len(queues) > size, err
+}
+
+// Queue returns a queue that must exist.
+func (r Reader) Queue(ctx context.Context, view View) (*Queue, error) {
+	found, err := r.summaries(ctx, newQuery(View{Key: queue.Key{Tenant: view.Tenant}}).where("queue = ?", view.Name), "")
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, queue.NoSuchQueue(view.Name))
+	}
+	return found[0], nil
 }
 
 // QueuesOf returns the queues of views of one tenant. One that does not exist is left out.

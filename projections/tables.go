@@ -12,7 +12,7 @@ import (
 )
 
 // all lists every projection. Each copies what the domain's own fold touched, and derives nothing by itself.
-var all = []projection{summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses}
+var all = []projection{summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses, policies}
 
 // Names lists the projections.
 func Names() []string {
@@ -133,13 +133,37 @@ type Bypass struct {
 }
 
 var bypasses = &table[Bypass]{
-	layout: layout{name: "bypasses", version: 1},
+	layout: layout{name: "bypasses", version: 1, columns: []string{"head"}, indexes: []string{"(tenant, queue, head)"}},
+	search: func(bypass Bypass) []string { return []string{string(bypass.To)} },
 	changed: func(s step, pass func(Bypass)) {
 		if e, ok := s.Payload.(queue.TargetBypassed); ok {
 			pass(Bypass{int(s.revision), e.From, e.To, e.Rewritten, s.At})
 		}
 	},
 	identify: func(bypass Bypass) (int, bool) { return bypass.Revision, true },
+}
+
+// PolicyVersion is a queue's policy between two changes.
+type PolicyVersion struct {
+	Version int           `json:"version"`
+	Digest  string        `json:"digest"`
+	Policy  policy.Policy `json:"policy"`
+}
+
+// PolicyOf is the policy in force.
+func PolicyOf(s *queue.Settings) PolicyVersion {
+	return PolicyVersion{s.PolicyVersion, s.PolicyDigest, s.Policy}
+}
+
+var policies = &table[PolicyVersion]{
+	layout: layout{name: "policies", version: 1},
+	changed: func(s step, pass func(PolicyVersion)) {
+		switch s.Payload.(type) {
+		case queue.Created, queue.PolicyAmended:
+			pass(PolicyOf(&s.state.Settings))
+		}
+	},
+	identify: func(p PolicyVersion) (int, bool) { return p.Version, true },
 }
 
 // Transition is one event in an item's history.

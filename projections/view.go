@@ -35,10 +35,13 @@ func queueAt(version *queueVersion) *Queue {
 }
 
 // Reader answers queries. Callers authorize; a Reader only keeps to the tenant that it is given.
-type Reader struct{ *Projector }
+type Reader struct {
+	*Projector
+	lineages *lineages
+}
 
 // Reader returns the queries over this projector's tables.
-func (p *Projector) Reader() Reader { return Reader{p} }
+func (p *Projector) Reader(git Ancestry) Reader { return Reader{p, &lineages{git: git}} }
 
 // QueueAt returns a queue as it stood after the last decision at or before a position and a time, either of which
 // may be nil. It returns nil if the queue did not exist then.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/eventstore"
-	"github.com/interlock-mq/interlock/eventstore/aggregate"
 )
 
 // writer folds events into the tables of one stage. They share one fold and one transaction, and each skips
@@ -102,7 +101,7 @@ func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (
 	versions := map[string]*queueVersion{}
 	for _, entry := range batch.entries {
 		version, err := w.states.advance(ctx, versions, entry)
-		if _, unfoldable := errors.AsType[*aggregate.FoldError](err); unfoldable {
+		if isUnfoldable(err) {
 			sound, _ := w.fold(ctx, batch.before(entry.Position), skip)
 			return sound, &stopError{cause: err}
 		} else if err != nil {

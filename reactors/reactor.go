@@ -92,6 +92,11 @@ func (r *reactor) record(ctx context.Context, cause string, command queue.Comman
 
 // pass does the most urgent thing that is due, and keeps the record of the remote's health.
 func (r *reactor) pass(ctx context.Context, state queue.State) error {
+	if !state.Settled() {
+		// The last decision had more consequences than fit in one append.
+		_, err := r.record(ctx, "settle", queue.Observe{})
+		return err
+	}
 	if err := r.expire(ctx, state); err != nil {
 		return err
 	}

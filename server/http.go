@@ -11,13 +11,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/graph"
+	"github.com/interlock-mq/interlock/web"
 )
 
 const (
@@ -27,32 +28,41 @@ const (
 )
 
 func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
-	web := &http.Server{
-		Handler: s.routes(), ReadHeaderTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	httpServer := &http.Server{
+		Handler: s.routes(ctx.Done()), ReadHeaderTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
 	}
+	// Shutdown does not know of WebSockets, so they are closed through their context once it has returned.
+	sockets, closeSockets := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeSockets()
+	httpServer.BaseContext = func(net.Listener) context.Context { return sockets }
 	stopped := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		defer close(stopped)
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
-		if web.Shutdown(grace) != nil {
-			_ = web.Close()
+		if httpServer.Shutdown(grace) != nil {
+			_ = httpServer.Close()
 		}
 	})
-	if err := web.Serve(listener); stop() {
+	if err := httpServer.Serve(impatientListener{listener}); stop() {
 		return fmt.Errorf("serve HTTP: %w", err)
 	}
 	<-stopped
 	return nil
 }
 
-func (s *server) routes() http.Handler {
-	api := graph.Handler(&graph.Resolver{
-		Commands: s.commands, Reader: s.projector.Reader(), Output: s.output, ListSecrets: s.listSecrets, Runners: s.Runners, Version: s.Version,
-	}, s.Logger)
+func (s *server) routes(stopping <-chan struct{}) http.Handler {
+	resolver := &graph.Resolver{
+		Commands: s.commands, Reader: s.projector.Reader(s.git), Feed: s.feed, Output: s.output, ListSecrets: s.listSecrets,
+		Runners: s.Runners, Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
+	}
 	mux := http.NewServeMux()
-	mux.Handle("/graphql", s.authenticated(s.boundedBody(api)))
+	mux.Handle("/graphql", s.graphQL(resolver))
+	mux.Handle("GET /audit/export", s.authenticated(resolver, s.exportAudit))
+	mux.Handle("GET /explorer", web.Explorer())
+	mux.Handle("GET /explorer/", web.Explorer())
+	mux.Handle("GET /{$}", http.RedirectHandler("/explorer", http.StatusFound))
 	mux.HandleFunc("GET /readyz", s.readyz)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -87,19 +97,35 @@ func (s *server) readyz(w http.ResponseWriter, r *http.Request) {
 }
 
 // authenticated lets through only requests with a token in force.
-func (s *server) authenticated(next http.Handler) http.Handler {
+func (s *server) authenticated(resolver *graph.Resolver, next func(http.ResponseWriter, *http.Request, access.Caller)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			s.refuse(w, fault.New(fault.Unauthenticated, "the request has no token").Try("send the header Authorization: Bearer TOKEN"))
-			return
-		}
-		caller, _, err := s.commands.Authenticate(r.Context(), strings.TrimSpace(bearer))
+		ctx, caller, err := resolver.Authenticate(r.Context(), r.Header.Get("Authorization"))
 		if err != nil {
 			s.refuse(w, err)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(graph.WithCaller(r.Context(), caller)))
+		next(w, r.WithContext(ctx), caller)
+	})
+}
+
+func (s *server) graphQL(resolver *graph.Resolver) http.Handler {
+	api := resolver.Handler()
+	requests := s.boundedBody(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		response := &closableResponse{ResponseWriter: w}
+		defer response.close()
+		api.ServeHTTP(response, r)
+	}))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next := requests
+		if r.Header.Get("Upgrade") != "" {
+			next = api
+		}
+		// A WebSocket may give its token in its first message instead.
+		if r.Header.Get("Upgrade") != "" && r.Header.Get("Authorization") == "" {
+			next.ServeHTTP(w, r)
+			return
+		}
+		s.authenticated(resolver, func(w http.ResponseWriter, r *http.Request, _ access.Caller) { next.ServeHTTP(w, r) }).ServeHTTP(w, r)
 	})
 }
 

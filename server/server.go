@@ -3,6 +3,7 @@ package server
 
 import (
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,11 +26,14 @@ import (
 type server struct {
 	Config
 	*stores
-	git       *git.Client
-	secrets   *storage.Secrets
-	output    *storage.Output
-	commands  *commands.Service
-	projector *projections.Projector
+	git            *git.Client
+	secrets        *storage.Secrets
+	output         *storage.Output
+	commands       *commands.Service
+	projector      *projections.Projector
+	feed           *projections.Feed
+	auditKey       ed25519.PrivateKey
+	auditPublicKey string
 	// headAtStart is how far the read models must have come for the server to be ready.
 	headAtStart eventstore.Position
 	localRunner string
@@ -66,6 +70,9 @@ func (s *server) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.auditKey, s.auditPublicKey, err = loadAuditKey(s.dir); err != nil {
+		return err
+	}
 	instance, err := s.dir.Instance()
 	if err != nil {
 		return err
@@ -80,11 +87,11 @@ func (s *server) wire(ctx context.Context) error {
 	s.commands = commands.New(commands.Options{
 		Log: s.log, Snapshots: snapshots, Git: s.git, Leases: storage.NewLeases(s.pool), Output: s.output, Secrets: s.secrets, Logger: s.Logger,
 	})
-	s.projector = projections.New(projections.Options{Pool: s.pool, Log: s.log, Snapshots: snapshots, Logger: s.Logger})
-
 	if s.headAtStart, err = s.awaitLog(ctx); err != nil {
 		return err
 	}
+	reading := projections.Options{Pool: s.pool, Log: s.log, Snapshots: snapshots, Logger: s.Logger}
+	s.projector, s.feed = projections.New(reading), projections.NewFeed(reading, s.headAtStart)
 	if s.RebuildReadModels {
 		if err := errors.Join(projections.Discard(ctx, s.pool), snapshots.Clear(ctx)); err != nil {
 			return fmt.Errorf("drop the read models: %w", err)
@@ -155,6 +162,10 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	start(func(ctx context.Context) error { return s.commands.Run(ctx, s.headAtStart) })
 	start(func(ctx context.Context) error {
 		s.projector.Run(ctx)
+		return nil
+	})
+	start(func(ctx context.Context) error {
+		s.feed.Run(ctx)
 		return nil
 	})
 	start(func(ctx context.Context) error {

@@ -37,7 +37,7 @@ func (f *folding) note(text string) *Note { return &Note{Actor: f.Actor, Text: t
 
 func (e Created) fold(f *folding) {
 	f.Settings = Settings{
-		Key: Key{e.Remote.Tenant, e.Name}, ID: e.ID, Remote: e.Remote, Repository: e.Repository, CreatedAt: f.At, Head: e.Head,
+		Key: Key{e.Remote.Tenant, e.Name}, ID: e.ID, Remote: e.Remote, Repository: e.Repository, CreatedAt: f.At, FirstHead: e.Head, Head: e.Head,
 		Policy: e.Policy, PolicyDigest: e.PolicyDigest, PolicyVersion: 1,
 		Operation: Operation{State: Active, Version: 1, Note: *f.note("")},
 	}

@@ -37,7 +37,7 @@ func (c Submit) decide(d *decision) error {
 	intent := Intent{
 		ID: c.ID, Candidate: candidate.ID, Attempt: candidate.Attempt, Items: candidate.Items(),
 		Expected: candidate.Base, Commit: candidate.Commit, Tree: candidate.Tree, Permit: candidate.Permit,
-		PolicyDigest: candidate.PolicyDigest, Evidence: []Proof{},
+		PolicyDigest: candidate.PolicyDigest, PolicyVersion: d.PolicyVersion, Evidence: []Proof{},
 	}
 	for _, evidence := range candidate.Evidence {
 		intent.Evidence = append(intent.Evidence, evidence.proof())

@@ -45,6 +45,8 @@ type Settings struct {
 	PolicyVersion int           `json:"policyVersion"`
 	Operation     Operation     `json:"operation"`
 
+	// FirstHead is the target's tip when the queue was created.
+	FirstHead repo.CommitID `json:"firstHead"`
 	// Head is the target's tip as last recorded.
 	Head repo.CommitID `json:"head"`
 	// Trouble is why the remote cannot be worked with, or nil.
@@ -115,6 +117,11 @@ const (
 
 // Exists reports whether the queue has been created.
 func (s Settings) Exists() bool { return s.ID != "" }
+
+// Place is the target, as commit URIs name it.
+func (s Settings) Place() repo.Place {
+	return repo.Place{Repository: s.Repository, Ref: s.Remote.TargetRef()}
+}
 
 // Item returns a live item, or nil.
 func (s State) Item(id ItemID) *Item {

@@ -27,12 +27,13 @@ type Intent struct {
 	Attempt   int         `json:"attempt"`
 	Items     []ItemID    `json:"items"`
 	// Expected is the lease: the push fails unless the target is still there.
-	Expected     repo.CommitID `json:"expected"`
-	Commit       repo.CommitID `json:"commit"`
-	Tree         repo.TreeID   `json:"tree"`
-	Permit       string        `json:"permit,omitempty"`
-	PolicyDigest string        `json:"policyDigest"`
-	Evidence     []Proof       `json:"evidence"`
+	Expected      repo.CommitID `json:"expected"`
+	Commit        repo.CommitID `json:"commit"`
+	Tree          repo.TreeID   `json:"tree"`
+	Permit        string        `json:"permit,omitempty"`
+	PolicyDigest  string        `json:"policyDigest"`
+	PolicyVersion int           `json:"policyVersion"`
+	Evidence      []Proof       `json:"evidence"`
 }
 
 // Submission is one try at moving the target.

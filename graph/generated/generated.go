@@ -5,6 +5,7 @@ package generated
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -14,12 +15,14 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/graph/model"
 	"github.com/interlock-mq/interlock/graph/scalar"
+	"github.com/interlock-mq/interlock/projections"
 	gqlparser "github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
 )
@@ -46,6 +49,7 @@ type ResolverRoot interface {
 	Queue() QueueResolver
 	Step() StepResolver
 	Submission() SubmissionResolver
+	Subscription() SubscriptionResolver
 }
 
 type DirectiveRoot struct {
@@ -58,6 +62,25 @@ type ComplexityRoot struct {
 		Item    func(childComplexity int) int
 		Outcome func(childComplexity int) int
 		Reason  func(childComplexity int) int
+	}
+
+	AuditReport struct {
+		Commits  func(childComplexity int) int
+		Counts   func(childComplexity int) int
+		Head     func(childComplexity int) int
+		Rewrites func(childComplexity int) int
+		Target   func(childComplexity int) int
+	}
+
+	AuditedCommit struct {
+		ArrivedAt    func(childComplexity int) int
+		Author       func(childComplexity int) int
+		Commit       func(childComplexity int) int
+		Detail       func(childComplexity int) int
+		Standing     func(childComplexity int) int
+		SubmissionID func(childComplexity int) int
+		TestedCommit func(childComplexity int) int
+		Title        func(childComplexity int) int
 	}
 
 	Bypass struct {
@@ -142,6 +165,29 @@ type ComplexityRoot struct {
 	EnqueuePayload struct {
 		Admissions func(childComplexity int) int
 		Position   func(childComplexity int) int
+	}
+
+	Event struct {
+		Actor    func(childComplexity int) int
+		At       func(childComplexity int) int
+		Cause    func(childComplexity int) int
+		Event    func(childComplexity int) int
+		ID       func(childComplexity int) int
+		Payload  func(childComplexity int) int
+		Position func(childComplexity int) int
+		Queue    func(childComplexity int) int
+		Repo     func(childComplexity int) int
+	}
+
+	EventConnection struct {
+		Edges    func(childComplexity int) int
+		Nodes    func(childComplexity int) int
+		PageInfo func(childComplexity int) int
+	}
+
+	EventEdge struct {
+		Cursor func(childComplexity int) int
+		Node   func(childComplexity int) int
 	}
 
 	Evidence struct {
@@ -238,6 +284,16 @@ type ComplexityRoot struct {
 		Position func(childComplexity int) int
 	}
 
+	Lineage struct {
+		Candidate  func(childComplexity int) int
+		Evidence   func(childComplexity int) int
+		Item       func(childComplexity int) int
+		Policy     func(childComplexity int) int
+		Revision   func(childComplexity int) int
+		Submission func(childComplexity int) int
+		Target     func(childComplexity int) int
+	}
+
 	Mutation struct {
 		ArchiveQueue        func(childComplexity int, input model.ArchiveQueueInput) int
 		CloseIncident       func(childComplexity int, input model.CloseIncidentInput) int
@@ -249,6 +305,7 @@ type ComplexityRoot struct {
 		PrioritizeItem      func(childComplexity int, input model.PrioritizeItemInput) int
 		ReleaseItem         func(childComplexity int, input model.ItemInput) int
 		RemoveItem          func(childComplexity int, input model.ItemReasonInput) int
+		ReplayProjections   func(childComplexity int, input model.ReplayProjectionsInput) int
 		ReportCheck         func(childComplexity int, input model.ReportCheckInput) int
 		RetryItem           func(childComplexity int, input model.ItemInput) int
 		RevokeToken         func(childComplexity int, input model.RevokeTokenInput) int
@@ -296,6 +353,16 @@ type ComplexityRoot struct {
 		Version                  func(childComplexity int) int
 	}
 
+	Projection struct {
+		Error    func(childComplexity int) int
+		Events   func(childComplexity int) int
+		Name     func(childComplexity int) int
+		Position func(childComplexity int) int
+		Rebuild  func(childComplexity int) int
+		State    func(childComplexity int) int
+		Version  func(childComplexity int) int
+	}
+
 	Proof struct {
 		Attempt  func(childComplexity int) int
 		Check    func(childComplexity int) int
@@ -305,14 +372,18 @@ type ComplexityRoot struct {
 	}
 
 	Query struct {
-		Candidate func(childComplexity int, id string, queue *string) int
-		Queue     func(childComplexity int, name string) int
-		Queues    func(childComplexity int, first *int, after *string, includeArchived bool) int
-		Secrets   func(childComplexity int) int
-		Server    func(childComplexity int) int
-		Simulate  func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
-		Tokens    func(childComplexity int) int
-		Viewer    func(childComplexity int) int
+		AuditReport func(childComplexity int, queue string, since *time.Time, until *time.Time) int
+		Candidate   func(childComplexity int, id string, queue *string) int
+		Events      func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
+		Lineage     func(childComplexity int, queue string, commit string) int
+		Projections func(childComplexity int) int
+		Queue       func(childComplexity int, name string, position *eventstore.Position, at *time.Time) int
+		Queues      func(childComplexity int, first *int, after *string, includeArchived bool) int
+		Secrets     func(childComplexity int) int
+		Server      func(childComplexity int) int
+		Simulate    func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
+		Tokens      func(childComplexity int) int
+		Viewer      func(childComplexity int) int
 	}
 
 	Queue struct {
@@ -359,11 +430,20 @@ type ComplexityRoot struct {
 		Queue    func(childComplexity int) int
 	}
 
+	Rebuild struct {
+		Events func(childComplexity int) int
+		Total  func(childComplexity int) int
+	}
+
 	RemoteProbe struct {
 		Head    func(childComplexity int) int
 		Hint    func(childComplexity int) int
 		Ok      func(childComplexity int) int
 		Problem func(childComplexity int) int
+	}
+
+	ReplayProjectionsPayload struct {
+		Projections func(childComplexity int) int
 	}
 
 	ReportCheckPayload struct {
@@ -392,8 +472,9 @@ type ComplexityRoot struct {
 	}
 
 	Server struct {
-		Runners func(childComplexity int) int
-		Version func(childComplexity int) int
+		AuditKey func(childComplexity int) int
+		Runners  func(childComplexity int) int
+		Version  func(childComplexity int) int
 	}
 
 	SimulatedStep struct {
@@ -414,6 +495,11 @@ type ComplexityRoot struct {
 		Paths  func(childComplexity int) int
 		Steps  func(childComplexity int) int
 		Tree   func(childComplexity int) int
+	}
+
+	StandingCount struct {
+		Count    func(childComplexity int) int
+		Standing func(childComplexity int) int
 	}
 
 	Step struct {
@@ -454,11 +540,25 @@ type ComplexityRoot struct {
 		Node   func(childComplexity int) int
 	}
 
+	Subscription struct {
+		Events func(childComplexity int, on []string, after *eventstore.Position, queue *string) int
+		Train  func(childComplexity int, queue string) int
+	}
+
 	Token struct {
 		CreatedAt func(childComplexity int) int
 		CreatedBy func(childComplexity int) int
 		Name      func(childComplexity int) int
 		Role      func(childComplexity int) int
+	}
+
+	Train struct {
+		Candidates   func(childComplexity int) int
+		ChangedItems func(childComplexity int) int
+		Events       func(childComplexity int) int
+		Position     func(childComplexity int) int
+		Queue        func(childComplexity int) int
+		Submission   func(childComplexity int) int
 	}
 
 	Transition struct {
@@ -530,6 +630,7 @@ type MutationResolver interface {
 	SetSecret(ctx context.Context, input model.SetSecretInput) (*model.SecretPayload, error)
 	DeleteSecret(ctx context.Context, input model.DeleteSecretInput) (*model.SecretPayload, error)
 	ReportCheck(ctx context.Context, input model.ReportCheckInput) (*model.ReportCheckPayload, error)
+	ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error)
 	Enqueue(ctx context.Context, input model.EnqueueInput) (*model.EnqueuePayload, error)
 	RetryItem(ctx context.Context, input model.ItemInput) (*model.RetryPayload, error)
 	RemoveItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error)
@@ -549,12 +650,16 @@ type PolicyResolver interface {
 type QueryResolver interface {
 	Viewer(ctx context.Context) (*model.Viewer, error)
 	Server(ctx context.Context) (*model.Server, error)
-	Queue(ctx context.Context, name string) (*model.Queue, error)
+	Queue(ctx context.Context, name string, position *eventstore.Position, at *time.Time) (*model.Queue, error)
 	Queues(ctx context.Context, first *int, after *string, includeArchived bool) (*model.QueueConnection, error)
 	Candidate(ctx context.Context, id string, queue *string) (*model.Candidate, error)
 	Simulate(ctx context.Context, queue string, changes []string, strategy *repo.Strategy) (*model.Simulation, error)
 	Tokens(ctx context.Context) ([]*model.Token, error)
 	Secrets(ctx context.Context) ([]*model.Secret, error)
+	Lineage(ctx context.Context, queue string, commit string) (*model.Lineage, error)
+	AuditReport(ctx context.Context, queue string, since *time.Time, until *time.Time) (*model.AuditReport, error)
+	Events(ctx context.Context, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) (*model.EventConnection, error)
+	Projections(ctx context.Context) ([]*model.Projection, error)
 }
 type QueueResolver interface {
 	Probe(ctx context.Context, obj *model.Queue) (*model.RemoteProbe, error)
@@ -574,6 +679,10 @@ type SubmissionResolver interface {
 	Candidate(ctx context.Context, obj *model.Submission) (*model.Candidate, error)
 
 	Items(ctx context.Context, obj *model.Submission) ([]*model.Item, error)
+}
+type SubscriptionResolver interface {
+	Train(ctx context.Context, queue string) (<-chan *model.Train, error)
+	Events(ctx context.Context, on []string, after *eventstore.Position, queue *string) (<-chan *model.Event, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -624,6 +733,86 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Admission.Reason(childComplexity), true
+
+	case "AuditReport.commits":
+		if e.ComplexityRoot.AuditReport.Commits == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditReport.Commits(childComplexity), true
+	case "AuditReport.counts":
+		if e.ComplexityRoot.AuditReport.Counts == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditReport.Counts(childComplexity), true
+	case "AuditReport.head":
+		if e.ComplexityRoot.AuditReport.Head == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditReport.Head(childComplexity), true
+	case "AuditReport.rewrites":
+		if e.ComplexityRoot.AuditReport.Rewrites == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditReport.Rewrites(childComplexity), true
+	case "AuditReport.target":
+		if e.ComplexityRoot.AuditReport.Target == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditReport.Target(childComplexity), true
+
+	case "AuditedCommit.arrivedAt":
+		if e.ComplexityRoot.AuditedCommit.ArrivedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.ArrivedAt(childComplexity), true
+	case "AuditedCommit.author":
+		if e.ComplexityRoot.AuditedCommit.Author == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.Author(childComplexity), true
+	case "AuditedCommit.commit":
+		if e.ComplexityRoot.AuditedCommit.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.Commit(childComplexity), true
+	case "AuditedCommit.detail":
+		if e.ComplexityRoot.AuditedCommit.Detail == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.Detail(childComplexity), true
+	case "AuditedCommit.standing":
+		if e.ComplexityRoot.AuditedCommit.Standing == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.Standing(childComplexity), true
+	case "AuditedCommit.submissionId":
+		if e.ComplexityRoot.AuditedCommit.SubmissionID == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.SubmissionID(childComplexity), true
+	case "AuditedCommit.testedCommit":
+		if e.ComplexityRoot.AuditedCommit.TestedCommit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.TestedCommit(childComplexity), true
+	case "AuditedCommit.title":
+		if e.ComplexityRoot.AuditedCommit.Title == nil {
+			break
+		}
+
+		return e.ComplexityRoot.AuditedCommit.Title(childComplexity), true
 
 	case "Bypass.at":
 		if e.ComplexityRoot.Bypass.At == nil {
@@ -946,6 +1135,93 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.EnqueuePayload.Position(childComplexity), true
+
+	case "Event.actor":
+		if e.ComplexityRoot.Event.Actor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Actor(childComplexity), true
+	case "Event.at":
+		if e.ComplexityRoot.Event.At == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.At(childComplexity), true
+	case "Event.cause":
+		if e.ComplexityRoot.Event.Cause == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Cause(childComplexity), true
+	case "Event.event":
+		if e.ComplexityRoot.Event.Event == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Event(childComplexity), true
+	case "Event.id":
+		if e.ComplexityRoot.Event.ID == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.ID(childComplexity), true
+	case "Event.payload":
+		if e.ComplexityRoot.Event.Payload == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Payload(childComplexity), true
+	case "Event.position":
+		if e.ComplexityRoot.Event.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Position(childComplexity), true
+	case "Event.queue":
+		if e.ComplexityRoot.Event.Queue == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Queue(childComplexity), true
+	case "Event.repo":
+		if e.ComplexityRoot.Event.Repo == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Event.Repo(childComplexity), true
+
+	case "EventConnection.edges":
+		if e.ComplexityRoot.EventConnection.Edges == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EventConnection.Edges(childComplexity), true
+	case "EventConnection.nodes":
+		if e.ComplexityRoot.EventConnection.Nodes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EventConnection.Nodes(childComplexity), true
+	case "EventConnection.pageInfo":
+		if e.ComplexityRoot.EventConnection.PageInfo == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EventConnection.PageInfo(childComplexity), true
+
+	case "EventEdge.cursor":
+		if e.ComplexityRoot.EventEdge.Cursor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EventEdge.Cursor(childComplexity), true
+	case "EventEdge.node":
+		if e.ComplexityRoot.EventEdge.Node == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EventEdge.Node(childComplexity), true
 
 	case "Evidence.attempt":
 		if e.ComplexityRoot.Evidence.Attempt == nil {
@@ -1351,6 +1627,49 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.ItemPayload.Position(childComplexity), true
 
+	case "Lineage.candidate":
+		if e.ComplexityRoot.Lineage.Candidate == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Candidate(childComplexity), true
+	case "Lineage.evidence":
+		if e.ComplexityRoot.Lineage.Evidence == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Evidence(childComplexity), true
+	case "Lineage.item":
+		if e.ComplexityRoot.Lineage.Item == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Item(childComplexity), true
+	case "Lineage.policy":
+		if e.ComplexityRoot.Lineage.Policy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Policy(childComplexity), true
+	case "Lineage.revision":
+		if e.ComplexityRoot.Lineage.Revision == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Revision(childComplexity), true
+	case "Lineage.submission":
+		if e.ComplexityRoot.Lineage.Submission == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Submission(childComplexity), true
+	case "Lineage.target":
+		if e.ComplexityRoot.Lineage.Target == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Lineage.Target(childComplexity), true
+
 	case "Mutation.archiveQueue":
 		if e.ComplexityRoot.Mutation.ArchiveQueue == nil {
 			break
@@ -1461,6 +1780,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.RemoveItem(childComplexity, args["input"].(model.ItemReasonInput)), true
+	case "Mutation.replayProjections":
+		if e.ComplexityRoot.Mutation.ReplayProjections == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_replayProjections_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.ReplayProjections(childComplexity, args["input"].(model.ReplayProjectionsInput)), true
 	case "Mutation.reportCheck":
 		if e.ComplexityRoot.Mutation.ReportCheck == nil {
 			break
@@ -1682,6 +2012,49 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Policy.Version(childComplexity), true
 
+	case "Projection.error":
+		if e.ComplexityRoot.Projection.Error == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.Error(childComplexity), true
+	case "Projection.events":
+		if e.ComplexityRoot.Projection.Events == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.Events(childComplexity), true
+	case "Projection.name":
+		if e.ComplexityRoot.Projection.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.Name(childComplexity), true
+	case "Projection.position":
+		if e.ComplexityRoot.Projection.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.Position(childComplexity), true
+	case "Projection.rebuild":
+		if e.ComplexityRoot.Projection.Rebuild == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.Rebuild(childComplexity), true
+	case "Projection.state":
+		if e.ComplexityRoot.Projection.State == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.State(childComplexity), true
+	case "Projection.version":
+		if e.ComplexityRoot.Projection.Version == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Projection.Version(childComplexity), true
+
 	case "Proof.attempt":
 		if e.ComplexityRoot.Proof.Attempt == nil {
 			break
@@ -1713,6 +2086,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Proof.URL(childComplexity), true
 
+	case "Query.auditReport":
+		if e.ComplexityRoot.Query.AuditReport == nil {
+			break
+		}
+
+		args, err := ec.field_Query_auditReport_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.AuditReport(childComplexity, args["queue"].(string), args["since"].(*time.Time), args["until"].(*time.Time)), true
 	case "Query.candidate":
 		if e.ComplexityRoot.Query.Candidate == nil {
 			break
@@ -1724,7 +2108,35 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Candidate(childComplexity, args["id"].(string), args["queue"].(*string)), true
+	case "Query.events":
+		if e.ComplexityRoot.Query.Events == nil {
+			break
+		}
 
+		args, err := ec.field_Query_events_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.Events(childComplexity, args["first"].(*int), args["after"].(*string), args["on"].([]string), args["queue"].(*string), args["actor"].(*string), args["since"].(*time.Time), args["until"].(*time.Time)), true
+
+	case "Query.lineage":
+		if e.ComplexityRoot.Query.Lineage == nil {
+			break
+		}
+
+		args, err := ec.field_Query_lineage_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.Lineage(childComplexity, args["queue"].(string), args["commit"].(string)), true
+	case "Query.projections":
+		if e.ComplexityRoot.Query.Projections == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Query.Projections(childComplexity), true
 	case "Query.queue":
 		if e.ComplexityRoot.Query.Queue == nil {
 			break
@@ -1735,7 +2147,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Query.Queue(childComplexity, args["name"].(string)), true
+		return e.ComplexityRoot.Query.Queue(childComplexity, args["name"].(string), args["position"].(*eventstore.Position), args["at"].(*time.Time)), true
 	case "Query.queues":
 		if e.ComplexityRoot.Query.Queues == nil {
 			break
@@ -2014,6 +2426,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.QueuePayload.Queue(childComplexity), true
 
+	case "Rebuild.events":
+		if e.ComplexityRoot.Rebuild.Events == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Rebuild.Events(childComplexity), true
+	case "Rebuild.total":
+		if e.ComplexityRoot.Rebuild.Total == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Rebuild.Total(childComplexity), true
+
 	case "RemoteProbe.head":
 		if e.ComplexityRoot.RemoteProbe.Head == nil {
 			break
@@ -2038,6 +2463,13 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.RemoteProbe.Problem(childComplexity), true
+
+	case "ReplayProjectionsPayload.projections":
+		if e.ComplexityRoot.ReplayProjectionsPayload.Projections == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ReplayProjectionsPayload.Projections(childComplexity), true
 
 	case "ReportCheckPayload.candidate":
 		if e.ComplexityRoot.ReportCheckPayload.Candidate == nil {
@@ -2104,6 +2536,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.SecretPayload.Name(childComplexity), true
 
+	case "Server.auditKey":
+		if e.ComplexityRoot.Server.AuditKey == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Server.AuditKey(childComplexity), true
 	case "Server.runners":
 		if e.ComplexityRoot.Server.Runners == nil {
 			break
@@ -2202,6 +2640,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Simulation.Tree(childComplexity), true
+
+	case "StandingCount.count":
+		if e.ComplexityRoot.StandingCount.Count == nil {
+			break
+		}
+
+		return e.ComplexityRoot.StandingCount.Count(childComplexity), true
+	case "StandingCount.standing":
+		if e.ComplexityRoot.StandingCount.Standing == nil {
+			break
+		}
+
+		return e.ComplexityRoot.StandingCount.Standing(childComplexity), true
 
 	case "Step.change":
 		if e.ComplexityRoot.Step.Change == nil {
@@ -2363,6 +2814,29 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.SubmissionEdge.Node(childComplexity), true
 
+	case "Subscription.events":
+		if e.ComplexityRoot.Subscription.Events == nil {
+			break
+		}
+
+		args, err := ec.field_Subscription_events_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Subscription.Events(childComplexity, args["on"].([]string), args["after"].(*eventstore.Position), args["queue"].(*string)), true
+	case "Subscription.train":
+		if e.ComplexityRoot.Subscription.Train == nil {
+			break
+		}
+
+		args, err := ec.field_Subscription_train_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Subscription.Train(childComplexity, args["queue"].(string)), true
+
 	case "Token.createdAt":
 		if e.ComplexityRoot.Token.CreatedAt == nil {
 			break
@@ -2387,6 +2861,43 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Token.Role(childComplexity), true
+
+	case "Train.candidates":
+		if e.ComplexityRoot.Train.Candidates == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Train.Candidates(childComplexity), true
+	case "Train.changedItems":
+		if e.ComplexityRoot.Train.ChangedItems == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Train.ChangedItems(childComplexity), true
+	case "Train.events":
+		if e.ComplexityRoot.Train.Events == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Train.Events(childComplexity), true
+	case "Train.position":
+		if e.ComplexityRoot.Train.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Train.Position(childComplexity), true
+	case "Train.queue":
+		if e.ComplexityRoot.Train.Queue == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Train.Queue(childComplexity), true
+	case "Train.submission":
+		if e.ComplexityRoot.Train.Submission == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Train.Submission(childComplexity), true
 
 	case "Transition.actor":
 		if e.ComplexityRoot.Transition.Actor == nil {
@@ -2508,6 +3019,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ItemReasonInput", ec.unmarshalInputItemReasonInput),
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
+			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
 			graphql.NewInputUnmarshaler("ReportCheckInput", ec.unmarshalInputReportCheckInput),
 			graphql.NewInputUnmarshaler("RevokeTokenInput", ec.unmarshalInputRevokeTokenInput),
 			graphql.NewInputUnmarshaler("SetCredentialInput", ec.unmarshalInputSetCredentialInput),
@@ -2558,6 +3070,23 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			ctx = graphql.WithLazyInputUnmarshalerIndex(ctx, inputUnmarshalers)
 			data := ec._Mutation(ctx, opCtx.Operation.SelectionSet)
 			var buf bytes.Buffer
+			data.MarshalGQL(&buf)
+
+			return &graphql.Response{
+				Data: buf.Bytes(),
+			}
+		}
+	case ast.Subscription:
+		next := ec._Subscription(ctx, opCtx.Operation.SelectionSet)
+
+		var buf bytes.Buffer
+		return func(ctx context.Context) *graphql.Response {
+			buf.Reset()
+			data := next(ctx)
+
+			if data == nil {
+				return nil
+			}
 			data.MarshalGQL(&buf)
 
 			return &graphql.Response{
@@ -2708,6 +3237,99 @@ type SecretPayload {
   name: String!
   "Whether a secret of that name was stored before."
   existed: Boolean!
+}
+`, BuiltIn: false},
+	{Name: "../schema/audit.graphql", Input: `extend type Query {
+  "How a commit came to be on a queue's target. Null when the queue did not land it."
+  lineage(
+    "The queue's name."
+    queue: String!
+    "A commit that a landing brought, or a revision that was landed: its id, or a unique prefix of 7 or more."
+    commit: String!
+  ): Lineage
+  "Walks the target's first-parent commits as git has them now, and says how each got there."
+  auditReport(
+    "The queue's name."
+    queue: String!
+    "Only commits that arrived at or after this time. Without it, all since the queue was created."
+    since: Time
+    "Only commits that arrived before this time."
+    until: Time
+  ): AuditReport!
+}
+
+"The proof of one landing."
+type Lineage {
+  "The branch that it landed on."
+  target: String!
+  "The revision that was queued."
+  revision: String!
+  "The item that pinned it."
+  item: Item!
+  "The attempt that was tested and landed."
+  candidate: Candidate!
+  "The results that allowed it, as recorded before the push."
+  evidence: [Proof!]!
+  "The policy in force."
+  policy: Policy!
+  "The push, and what reading the target back found."
+  submission: Submission!
+}
+
+"How each commit of a period got to the target. A period may hold at most 20,000."
+type AuditReport {
+  "The branch."
+  target: String!
+  "Its tip, as read from the remote for this report."
+  head: String!
+  "The commits, newest first."
+  commits: [AuditedCommit!]!
+  "How many commits are of each standing."
+  counts: [StandingCount!]!
+  "The times in the period at which another hand removed commits from the target, which no walk can show."
+  rewrites: [Bypass!]!
+}
+
+"A commit on the target's first-parent chain."
+type AuditedCommit {
+  "Its id."
+  commit: String!
+  "Its subject."
+  title: String!
+  "Its author."
+  author: Person!
+  "When the log has it arriving. For one older than the queue it is the commit's own date, which its author chose."
+  arrivedAt: Time!
+  "How it got there."
+  standing: Standing!
+  "The same, for people."
+  detail: String!
+  "The tested head that carried it: itself, or a later commit of the same landing."
+  testedCommit: String
+  "The id of the submission that landed it."
+  submissionId: ID
+}
+
+"A count in an audit report."
+type StandingCount {
+  "The standing."
+  standing: Standing!
+  "How many commits have it."
+  count: Int!
+}
+
+"How a commit got to the target."
+enum Standing {
+  "The queue landed it on green evidence, and verified it."
+  VERIFIED
+  "The queue landed it with a required check overridden. Reserved: this release cannot override a check."
+  OVERRIDDEN
+  "The queue landed it by break-glass. Reserved: this release has no break-glass."
+  BREAK_GLASS
+  "Another hand pushed it, and the queue recorded that."
+  BYPASS
+  "The log says nothing of it."
+  UNEXPLAINED
 }
 `, BuiltIn: false},
 	{Name: "../schema/candidate.graphql", Input: `"A real commit that would become the target's head."
@@ -3017,6 +3639,164 @@ type ReportCheckPayload {
   position: LogPosition!
   "The candidate."
   candidate: Candidate
+}
+`, BuiltIn: false},
+	{Name: "../schema/events.graphql", Input: `"Any JSON value."
+scalar JSON
+
+"A whole number of up to 64 bits, as a JSON number."
+scalar Int64
+
+"""
+Streams, over ` + "`" + `graphql-transport-ws` + "`" + ` or server-sent events. Each needs ` + "`" + `merge_queue.read` + "`" + `. One that the server ends
+sends an error first; its ` + "`" + `extensions.after` + "`" + ` is the position to resume from.
+"""
+type Subscription {
+  "A queue as it is now, and then after each decision."
+  train("The queue's name." queue: String!): Train!
+  "Events in the order of the log, with no gap and no repeat."
+  events(
+    "Only events that match one of these: a noun such as ` + "`" + `item` + "`" + `, or a whole name such as ` + "`" + `item.completed` + "`" + `."
+    on: [String!]
+    "The ` + "`" + `position` + "`" + ` of the last event seen; 32 zeros is the start of the log. Without it, only new events come."
+    after: LogPosition
+    "Only this queue's events."
+    queue: String
+  ): Event!
+}
+
+extend type Query {
+  "Past events in the order of the log. A page may be short, or empty, before the end: go by ` + "`" + `hasNextPage` + "`" + `."
+  events(
+    "The page's size: 100 unless given, and at most 1,000."
+    first: Int
+    "The cursor to continue after, which is a ` + "`" + `position` + "`" + `."
+    after: String
+    "Only events that match one of these: a noun such as ` + "`" + `item` + "`" + `, or a whole name such as ` + "`" + `item.completed` + "`" + `."
+    on: [String!]
+    "Only this queue's events."
+    queue: String
+    "Only this actor's events."
+    actor: String
+    "Only events at or after this time."
+    since: Time
+    "Only events before this time."
+    until: Time
+  ): EventConnection!
+  "Where each read model stands."
+  projections: [Projection!]!
+}
+
+"One transition, as the log has it. Events about tokens are shown only with ` + "`" + `merge_queue.admin` + "`" + `."
+type Event {
+  "Its id, which a move to another log keeps."
+  id: ID!
+  "Its name, ` + "`" + `noun.action` + "`" + `."
+  event: String!
+  "The name of the queue that it is about."
+  queue: String
+  "That queue's repository."
+  repo: String
+  "When it was decided."
+  at: Time!
+  "Who caused it."
+  actor: String!
+  "What happened. The manual lists each event's fields."
+  payload: JSON!
+  "Its place in the log, and the cursor to resume after."
+  position: LogPosition!
+  "The command that was decided."
+  cause: String!
+}
+
+"A page of events."
+type EventConnection {
+  "The events."
+  nodes: [Event!]!
+  "The events, each with its cursor."
+  edges: [EventEdge!]!
+  "Where the page ends. Its cursor may lie beyond the last event, past others that did not match."
+  pageInfo: PageInfo!
+}
+
+"An entry in a page of events."
+type EventEdge {
+  "The entry."
+  node: Event!
+  "Its cursor, to pass as ` + "`" + `after` + "`" + `."
+  cursor: String!
+}
+
+"A queue at one moment."
+type Train {
+  "The moment's place in the log."
+  position: LogPosition!
+  "The queue, with every field as it stood then. Its ` + "`" + `line` + "`" + ` is what is on its way to the target."
+  queue: Queue!
+  "The current candidates, oldest first."
+  candidates: [Candidate!]!
+  "The landing under way."
+  submission: Submission
+  "The names of the events that led here from the picture before. The first picture has none."
+  events: [String!]!
+  "The items that those events changed, including any that thereby left the queue."
+  changedItems: [Item!]!
+}
+
+"A read model, and the fold that fills it."
+type Projection {
+  "Its name."
+  name: String!
+  "The version of its fold in this release."
+  version: Int!
+  "Whether it answers, and keeps up."
+  state: ProjectionState!
+  "The last event in its table."
+  position: LogPosition!
+  "How many events its table covers."
+  events: Int64!
+  "Why it, or its rebuild, stopped."
+  error: String
+  "The rebuild under way."
+  rebuild: Rebuild
+}
+
+"Whether a projection answers, and keeps up."
+enum ProjectionState {
+  "It answers, and follows the log."
+  FOLLOWING
+  "It has no table to answer from until its rebuild ends."
+  BUILDING
+  "It met an event that it cannot fold, and goes no further."
+  STOPPED
+}
+
+"The filling of a new table for a projection."
+type Rebuild {
+  "How many events it has folded."
+  events: Int64!
+  "How many the furthest read model is known to have reached. It grows if none has been to the log's end."
+  total: Int64!
+}
+
+extend type Mutation {
+  """
+  Starts rebuilding read models from the log. The old tables answer until the new ones have caught up. Nothing but
+  the read models is touched. Needs ` + "`" + `merge_queue.admin` + "`" + `.
+  """
+  replayProjections("The request." input: ReplayProjectionsInput!): ReplayProjectionsPayload!
+}
+
+"Read models to rebuild."
+input ReplayProjectionsInput {
+  "Their names. Without any, all are rebuilt. One that is already being rebuilt carries on."
+  names: [String!]
+}
+
+"The answer to ` + "`" + `replayProjections` + "`" + `."
+type ReplayProjectionsPayload {
+  "Where each read model stands."
+  projections: [Projection!]!
 }
 `, BuiltIn: false},
 	{Name: "../schema/item.graphql", Input: `"One revision of a change, on its way to the target."
@@ -3574,7 +4354,7 @@ type Queue {
     "Its change, which names that change's latest item; or its id or revision, or a unique prefix of either."
     id: String!
   ): Item
-  "Its candidates, newest first."
+  "Its candidates, newest first, with an entry for each attempt."
   candidates(
     "The page's size: 100 unless given, and at most 1,000."
     first: Int
@@ -3813,8 +4593,15 @@ type Query {
   viewer: Viewer!
   "The server that answers."
   server: Server!
-  "The queue of this name, or null."
-  queue("The queue's name." name: String!): Queue
+  "The queue of this name, or null. With ` + "`" + `position` + "`" + ` or ` + "`" + `at` + "`" + `, the queue and all that is read through it are as they stood then."
+  queue(
+    "The queue's name."
+    name: String!
+    "Look back to the last decision at or before this place in the log."
+    position: LogPosition
+    "Look back to the last decision at or before this time."
+    at: Time
+  ): Queue
   "The queues, by name."
   queues(
     "The page's size: 100 unless given, and at most 1,000."
@@ -3854,6 +4641,8 @@ type Server {
   version: String!
   "How many checks its runners can run at once."
   runners: Int!
+  "The public key that verifies its audit exports."
+  auditKey: String!
 }
 
 "Where a page ends."
@@ -3941,6 +4730,44 @@ func (ec *executionContext) childFields_Admission(ctx context.Context, field gra
 		return ec.fieldContext_Admission_item(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Admission", field.Name)
+}
+
+func (ec *executionContext) childFields_AuditReport(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "target":
+		return ec.fieldContext_AuditReport_target(ctx, field)
+	case "head":
+		return ec.fieldContext_AuditReport_head(ctx, field)
+	case "commits":
+		return ec.fieldContext_AuditReport_commits(ctx, field)
+	case "counts":
+		return ec.fieldContext_AuditReport_counts(ctx, field)
+	case "rewrites":
+		return ec.fieldContext_AuditReport_rewrites(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditReport", field.Name)
+}
+
+func (ec *executionContext) childFields_AuditedCommit(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "commit":
+		return ec.fieldContext_AuditedCommit_commit(ctx, field)
+	case "title":
+		return ec.fieldContext_AuditedCommit_title(ctx, field)
+	case "author":
+		return ec.fieldContext_AuditedCommit_author(ctx, field)
+	case "arrivedAt":
+		return ec.fieldContext_AuditedCommit_arrivedAt(ctx, field)
+	case "standing":
+		return ec.fieldContext_AuditedCommit_standing(ctx, field)
+	case "detail":
+		return ec.fieldContext_AuditedCommit_detail(ctx, field)
+	case "testedCommit":
+		return ec.fieldContext_AuditedCommit_testedCommit(ctx, field)
+	case "submissionId":
+		return ec.fieldContext_AuditedCommit_submissionId(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AuditedCommit", field.Name)
 }
 
 func (ec *executionContext) childFields_Bypass(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4109,6 +4936,52 @@ func (ec *executionContext) childFields_EnqueuePayload(ctx context.Context, fiel
 		return ec.fieldContext_EnqueuePayload_admissions(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type EnqueuePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Event(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Event_id(ctx, field)
+	case "event":
+		return ec.fieldContext_Event_event(ctx, field)
+	case "queue":
+		return ec.fieldContext_Event_queue(ctx, field)
+	case "repo":
+		return ec.fieldContext_Event_repo(ctx, field)
+	case "at":
+		return ec.fieldContext_Event_at(ctx, field)
+	case "actor":
+		return ec.fieldContext_Event_actor(ctx, field)
+	case "payload":
+		return ec.fieldContext_Event_payload(ctx, field)
+	case "position":
+		return ec.fieldContext_Event_position(ctx, field)
+	case "cause":
+		return ec.fieldContext_Event_cause(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Event", field.Name)
+}
+
+func (ec *executionContext) childFields_EventConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_EventConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_EventConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_EventConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EventConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_EventEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_EventEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_EventEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EventEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Evidence(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4299,6 +5172,26 @@ func (ec *executionContext) childFields_ItemPayload(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type ItemPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Lineage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "target":
+		return ec.fieldContext_Lineage_target(ctx, field)
+	case "revision":
+		return ec.fieldContext_Lineage_revision(ctx, field)
+	case "item":
+		return ec.fieldContext_Lineage_item(ctx, field)
+	case "candidate":
+		return ec.fieldContext_Lineage_candidate(ctx, field)
+	case "evidence":
+		return ec.fieldContext_Lineage_evidence(ctx, field)
+	case "policy":
+		return ec.fieldContext_Lineage_policy(ctx, field)
+	case "submission":
+		return ec.fieldContext_Lineage_submission(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Lineage", field.Name)
+}
+
 func (ec *executionContext) childFields_Note(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "actor":
@@ -4373,6 +5266,26 @@ func (ec *executionContext) childFields_Policy(ctx context.Context, field graphq
 		return ec.fieldContext_Policy_file(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Policy", field.Name)
+}
+
+func (ec *executionContext) childFields_Projection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Projection_name(ctx, field)
+	case "version":
+		return ec.fieldContext_Projection_version(ctx, field)
+	case "state":
+		return ec.fieldContext_Projection_state(ctx, field)
+	case "position":
+		return ec.fieldContext_Projection_position(ctx, field)
+	case "events":
+		return ec.fieldContext_Projection_events(ctx, field)
+	case "error":
+		return ec.fieldContext_Projection_error(ctx, field)
+	case "rebuild":
+		return ec.fieldContext_Projection_rebuild(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Projection", field.Name)
 }
 
 func (ec *executionContext) childFields_Proof(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4479,6 +5392,16 @@ func (ec *executionContext) childFields_QueuePayload(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type QueuePayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Rebuild(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "events":
+		return ec.fieldContext_Rebuild_events(ctx, field)
+	case "total":
+		return ec.fieldContext_Rebuild_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Rebuild", field.Name)
+}
+
 func (ec *executionContext) childFields_RemoteProbe(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "ok":
@@ -4491,6 +5414,14 @@ func (ec *executionContext) childFields_RemoteProbe(ctx context.Context, field g
 		return ec.fieldContext_RemoteProbe_hint(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RemoteProbe", field.Name)
+}
+
+func (ec *executionContext) childFields_ReplayProjectionsPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "projections":
+		return ec.fieldContext_ReplayProjectionsPayload_projections(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReplayProjectionsPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_ReportCheckPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4549,6 +5480,8 @@ func (ec *executionContext) childFields_Server(ctx context.Context, field graphq
 		return ec.fieldContext_Server_version(ctx, field)
 	case "runners":
 		return ec.fieldContext_Server_runners(ctx, field)
+	case "auditKey":
+		return ec.fieldContext_Server_auditKey(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Server", field.Name)
 }
@@ -4591,6 +5524,16 @@ func (ec *executionContext) childFields_Simulation(ctx context.Context, field gr
 		return ec.fieldContext_Simulation_checks(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Simulation", field.Name)
+}
+
+func (ec *executionContext) childFields_StandingCount(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "standing":
+		return ec.fieldContext_StandingCount_standing(ctx, field)
+	case "count":
+		return ec.fieldContext_StandingCount_count(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type StandingCount", field.Name)
 }
 
 func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4681,6 +5624,24 @@ func (ec *executionContext) childFields_Token(ctx context.Context, field graphql
 		return ec.fieldContext_Token_createdAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Token", field.Name)
+}
+
+func (ec *executionContext) childFields_Train(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_Train_position(ctx, field)
+	case "queue":
+		return ec.fieldContext_Train_queue(ctx, field)
+	case "candidates":
+		return ec.fieldContext_Train_candidates(ctx, field)
+	case "submission":
+		return ec.fieldContext_Train_submission(ctx, field)
+	case "events":
+		return ec.fieldContext_Train_events(ctx, field)
+	case "changedItems":
+		return ec.fieldContext_Train_changedItems(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Train", field.Name)
 }
 
 func (ec *executionContext) childFields_Transition(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5053,6 +6014,20 @@ func (ec *executionContext) field_Mutation_removeItem_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_replayProjections_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ReplayProjectionsInput, error) {
+			return ec.unmarshalNReplayProjectionsInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplayProjectionsInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_reportCheck_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5165,6 +6140,36 @@ func (ec *executionContext) field_Query___type_args(ctx context.Context, rawArgs
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_auditReport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_candidate_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5187,6 +6192,90 @@ func (ec *executionContext) field_Query_candidate_args(ctx context.Context, rawA
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_events_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "on",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["on"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "actor",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["actor"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg6
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_lineage_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "commit",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["commit"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_queue_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5198,6 +6287,22 @@ func (ec *executionContext) field_Query_queue_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["name"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "position",
+		func(ctx context.Context, v any) (*eventstore.Position, error) {
+			return ec.unmarshalOLogPosition2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["position"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "at",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["at"] = arg2
 	return args, nil
 }
 
@@ -5455,6 +6560,50 @@ func (ec *executionContext) field_Queue_submissions_args(ctx context.Context, ra
 	return args, nil
 }
 
+func (ec *executionContext) field_Subscription_events_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "on",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["on"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*eventstore.Position, error) {
+			return ec.unmarshalOLogPosition2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Subscription_train_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field___Directive_args_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5651,6 +6800,341 @@ func (ec *executionContext) fieldContext_Admission_item(_ context.Context, field
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _AuditReport_target(ctx context.Context, field graphql.CollectedField, obj *model.AuditReport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditReport_target(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Target, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditReport_target(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditReport", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditReport_head(ctx context.Context, field graphql.CollectedField, obj *model.AuditReport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditReport_head(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Head, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditReport_head(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditReport", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditReport_commits(ctx context.Context, field graphql.CollectedField, obj *model.AuditReport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditReport_commits(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commits, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.AuditedCommit) graphql.Marshaler {
+			return ec.marshalNAuditedCommit2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAuditedCommitᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditReport_commits(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditReport",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AuditedCommit(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditReport_counts(ctx context.Context, field graphql.CollectedField, obj *model.AuditReport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditReport_counts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Counts, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.StandingCount) graphql.Marshaler {
+			return ec.marshalNStandingCount2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐStandingCountᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditReport_counts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditReport",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_StandingCount(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditReport_rewrites(ctx context.Context, field graphql.CollectedField, obj *model.AuditReport) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditReport_rewrites(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rewrites, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Bypass) graphql.Marshaler {
+			return ec.marshalNBypass2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBypassᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditReport_rewrites(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditReport",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Bypass(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditedCommit_commit(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditedCommit_title(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_title(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Title, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_title(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditedCommit_author(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_author(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Author, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *repo.Person) graphql.Marshaler {
+			return ec.marshalNPerson2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepoᚐPerson(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_author(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "AuditedCommit",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Person(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _AuditedCommit_arrivedAt(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_arrivedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ArrivedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_arrivedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "Time")
+}
+
+func (ec *executionContext) _AuditedCommit_standing(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_standing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Standing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v history.Standing) graphql.Marshaler {
+			return ec.marshalNStanding2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋhistoryᚐStanding(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_standing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "Standing")
+}
+
+func (ec *executionContext) _AuditedCommit_detail(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_detail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Detail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_detail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditedCommit_testedCommit(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_testedCommit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TestedCommit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_testedCommit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "String")
+}
+
+func (ec *executionContext) _AuditedCommit_submissionId(ctx context.Context, field graphql.CollectedField, obj *model.AuditedCommit) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AuditedCommit_submissionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SubmissionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOID2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AuditedCommit_submissionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "ID")
 }
 
 func (ec *executionContext) _Bypass_from(ctx context.Context, field graphql.CollectedField, obj *model.Bypass) (ret graphql.Marshaler) {
@@ -6962,6 +8446,364 @@ func (ec *executionContext) fieldContext_EnqueuePayload_admissions(_ context.Con
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Event_id(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Event_event(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_event(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Event, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_event(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
+}
+
+func (ec *executionContext) _Event_queue(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_queue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Queue, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Event_queue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
+}
+
+func (ec *executionContext) _Event_repo(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_repo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Repo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Event_repo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
+}
+
+func (ec *executionContext) _Event_at(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Event_actor(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
+}
+
+func (ec *executionContext) _Event_payload(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_payload(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Payload, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+			return ec.marshalNJSON2encodingᚋjsonᚐRawMessage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_payload(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "JSON")
+}
+
+func (ec *executionContext) _Event_position(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _Event_cause(ctx context.Context, field graphql.CollectedField, obj *model.Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Event_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
+}
+
+func (ec *executionContext) _EventConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.EventConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EventConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Event) graphql.Marshaler {
+			return ec.marshalNEvent2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EventConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EventConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Event(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _EventConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.EventConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EventConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.EventEdge) graphql.Marshaler {
+			return ec.marshalNEventEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EventConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EventConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_EventEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _EventConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.EventConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EventConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EventConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EventConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _EventEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.EventEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EventEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Event) graphql.Marshaler {
+			return ec.marshalNEvent2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvent(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EventEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EventEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Event(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _EventEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.EventEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EventEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EventEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("EventEdge", field, false, false, "String")
 }
 
 func (ec *executionContext) _Evidence_check(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
@@ -8667,6 +10509,212 @@ func (ec *executionContext) fieldContext_ItemPayload_item(_ context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Lineage_target(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_target(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Target, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_target(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Lineage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Lineage_revision(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Lineage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Lineage_item(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_item(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Item, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Item) graphql.Marshaler {
+			return ec.marshalNItem2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItem(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_item(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Lineage",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Lineage_candidate(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_candidate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Candidate, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Candidate) graphql.Marshaler {
+			return ec.marshalNCandidate2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCandidate(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_candidate(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Lineage",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Candidate(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Lineage_evidence(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_evidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Evidence, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Proof) graphql.Marshaler {
+			return ec.marshalNProof2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProofᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_evidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Lineage",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Proof(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Lineage_policy(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_policy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Policy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Policy) graphql.Marshaler {
+			return ec.marshalNPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_policy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Lineage",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Policy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Lineage_submission(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Lineage_submission(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Submission, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Submission) graphql.Marshaler {
+			return ec.marshalNSubmission2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSubmission(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Lineage_submission(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Lineage",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Submission(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_createToken(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8881,6 +10929,50 @@ func (ec *executionContext) fieldContext_Mutation_reportCheck(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_reportCheck_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_replayProjections(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_replayProjections(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReplayProjections(ctx, fc.Args["input"].(model.ReplayProjectionsInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ReplayProjectionsPayload) graphql.Marshaler {
+			return ec.marshalNReplayProjectionsPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplayProjectionsPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_replayProjections(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReplayProjectionsPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_replayProjections_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -9962,6 +12054,176 @@ func (ec *executionContext) fieldContext_Policy_file(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Policy", field, true, true, "String")
 }
 
+func (ec *executionContext) _Projection_name(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Projection", field, false, false, "String")
+}
+
+func (ec *executionContext) _Projection_version(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Projection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Projection_state(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v projections.Condition) graphql.Marshaler {
+			return ec.marshalNProjectionState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCondition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Projection", field, false, false, "ProjectionState")
+}
+
+func (ec *executionContext) _Projection_position(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Projection", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _Projection_events(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_events(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Events, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_events(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Projection", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _Projection_error(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Error, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Projection", field, false, false, "String")
+}
+
+func (ec *executionContext) _Projection_rebuild(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Projection_rebuild(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rebuild, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Rebuild) graphql.Marshaler {
+			return ec.marshalORebuild2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRebuild(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Projection_rebuild(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Projection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Rebuild(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Proof_check(ctx context.Context, field graphql.CollectedField, obj *model.Proof) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10151,7 +12413,7 @@ func (ec *executionContext) _Query_queue(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Queue(ctx, fc.Args["name"].(string))
+			return ec.Resolvers.Query().Queue(ctx, fc.Args["name"].(string), fc.Args["position"].(*eventstore.Position), fc.Args["at"].(*time.Time))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Queue) graphql.Marshaler {
@@ -10376,6 +12638,170 @@ func (ec *executionContext) fieldContext_Query_secrets(_ context.Context, field 
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Secret(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_lineage(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_lineage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Lineage(ctx, fc.Args["queue"].(string), fc.Args["commit"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Lineage) graphql.Marshaler {
+			return ec.marshalOLineage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLineage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_lineage(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Lineage(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_lineage_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_auditReport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_auditReport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().AuditReport(ctx, fc.Args["queue"].(string), fc.Args["since"].(*time.Time), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.AuditReport) graphql.Marshaler {
+			return ec.marshalNAuditReport2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAuditReport(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_auditReport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AuditReport(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_auditReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_events(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_events(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Events(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["on"].([]string), fc.Args["queue"].(*string), fc.Args["actor"].(*string), fc.Args["since"].(*time.Time), fc.Args["until"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.EventConnection) graphql.Marshaler {
+			return ec.marshalNEventConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_events(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_EventConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_events_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_projections(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_projections(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().Projections(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Projection) graphql.Marshaler {
+			return ec.marshalNProjection2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProjectionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_projections(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Projection(ctx, field)
 		},
 	}
 	return fc, nil
@@ -11412,6 +13838,52 @@ func (ec *executionContext) fieldContext_QueuePayload_queue(_ context.Context, f
 	return fc, nil
 }
 
+func (ec *executionContext) _Rebuild_events(ctx context.Context, field graphql.CollectedField, obj *model.Rebuild) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rebuild_events(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Events, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rebuild_events(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rebuild", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _Rebuild_total(ctx context.Context, field graphql.CollectedField, obj *model.Rebuild) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rebuild_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rebuild_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rebuild", field, false, false, "Int64")
+}
+
 func (ec *executionContext) _RemoteProbe_ok(ctx context.Context, field graphql.CollectedField, obj *model.RemoteProbe) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11502,6 +13974,38 @@ func (ec *executionContext) _RemoteProbe_hint(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_RemoteProbe_hint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RemoteProbe", field, false, false, "String")
+}
+
+func (ec *executionContext) _ReplayProjectionsPayload_projections(ctx context.Context, field graphql.CollectedField, obj *model.ReplayProjectionsPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReplayProjectionsPayload_projections(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Projections, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Projection) graphql.Marshaler {
+			return ec.marshalNProjection2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProjectionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReplayProjectionsPayload_projections(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReplayProjectionsPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Projection(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _ReportCheckPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.ReportCheckPayload) (ret graphql.Marshaler) {
@@ -11796,6 +14300,29 @@ func (ec *executionContext) _Server_runners(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_Server_runners(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Server", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Server_auditKey(ctx context.Context, field graphql.CollectedField, obj *model.Server) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Server_auditKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AuditKey, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Server_auditKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Server", field, false, false, "String")
 }
 
 func (ec *executionContext) _SimulatedStep_change(ctx context.Context, field graphql.CollectedField, obj *model.SimulatedStep) (ret graphql.Marshaler) {
@@ -12127,6 +14654,52 @@ func (ec *executionContext) _Simulation_checks(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Simulation_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Simulation", field, false, false, "String")
+}
+
+func (ec *executionContext) _StandingCount_standing(ctx context.Context, field graphql.CollectedField, obj *model.StandingCount) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandingCount_standing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Standing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v history.Standing) graphql.Marshaler {
+			return ec.marshalNStanding2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋhistoryᚐStanding(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandingCount_standing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandingCount", field, false, false, "Standing")
+}
+
+func (ec *executionContext) _StandingCount_count(ctx context.Context, field graphql.CollectedField, obj *model.StandingCount) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_StandingCount_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_StandingCount_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("StandingCount", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Step_item(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
@@ -12799,6 +15372,94 @@ func (ec *executionContext) fieldContext_SubmissionEdge_cursor(_ context.Context
 	return graphql.NewScalarFieldContext("SubmissionEdge", field, false, false, "String")
 }
 
+func (ec *executionContext) _Subscription_train(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_train(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().Train(ctx, fc.Args["queue"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Train) graphql.Marshaler {
+			return ec.marshalNTrain2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTrain(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_train(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Train(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_train_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subscription_events(ctx context.Context, field graphql.CollectedField) (ret func(ctx context.Context) graphql.Marshaler) {
+	return graphql.ResolveFieldStream(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subscription_events(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subscription().Events(ctx, fc.Args["on"].([]string), fc.Args["after"].(*eventstore.Position), fc.Args["queue"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Event) graphql.Marshaler {
+			return ec.marshalNEvent2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvent(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subscription_events(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subscription",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Event(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subscription_events_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Token_name(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12889,6 +15550,180 @@ func (ec *executionContext) _Token_createdAt(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Token_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Token", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Train_position(ctx context.Context, field graphql.CollectedField, obj *model.Train) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Train_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Train_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Train", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _Train_queue(ctx context.Context, field graphql.CollectedField, obj *model.Train) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Train_queue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Queue, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Queue) graphql.Marshaler {
+			return ec.marshalNQueue2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueue(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Train_queue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Train",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Queue(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Train_candidates(ctx context.Context, field graphql.CollectedField, obj *model.Train) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Train_candidates(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Candidates, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Candidate) graphql.Marshaler {
+			return ec.marshalNCandidate2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCandidateᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Train_candidates(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Train",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Candidate(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Train_submission(ctx context.Context, field graphql.CollectedField, obj *model.Train) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Train_submission(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Submission, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Submission) graphql.Marshaler {
+			return ec.marshalOSubmission2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSubmission(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Train_submission(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Train",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Submission(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Train_events(ctx context.Context, field graphql.CollectedField, obj *model.Train) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Train_events(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Events, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Train_events(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Train", field, false, false, "String")
+}
+
+func (ec *executionContext) _Train_changedItems(ctx context.Context, field graphql.CollectedField, obj *model.Train) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Train_changedItems(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChangedItems, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Item) graphql.Marshaler {
+			return ec.marshalNItem2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Train_changedItems(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Train",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Transition_event(ctx context.Context, field graphql.CollectedField, obj *model.Transition) (ret graphql.Marshaler) {
@@ -15065,6 +17900,48 @@ func UnmarshalPrioritizeItemInput(ctx context.Context, raw any) (model.Prioritiz
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputReplayProjectionsInput(ctx context.Context, obj any) (model.ReplayProjectionsInput, error) {
+	var it model.ReplayProjectionsInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"names"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "names":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("names"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Names = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReplayProjectionsInput unmarshals raw into the ReplayProjectionsInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReplayProjectionsInput(ctx context.Context, raw any) (model.ReplayProjectionsInput, error) {
+	var out model.ReplayProjectionsInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReplayProjectionsInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReportCheckInput(ctx context.Context, obj any) (model.ReportCheckInput, error) {
 	var it model.ReportCheckInput
 	if obj == nil {
@@ -15502,6 +18379,127 @@ func (ec *executionContext) _Admission(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Admission_item(ctx, field, obj)
 				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var auditReportImplementors = []string{"AuditReport"}
+
+func (ec *executionContext) _AuditReport(ctx context.Context, sel ast.SelectionSet, obj *model.AuditReport) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, auditReportImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AuditReport")
+		case "target":
+			out.Values[i] = ec._AuditReport_target(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "head":
+			out.Values[i] = ec._AuditReport_head(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commits":
+			out.Values[i] = ec._AuditReport_commits(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "counts":
+			out.Values[i] = ec._AuditReport_counts(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "rewrites":
+			out.Values[i] = ec._AuditReport_rewrites(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var auditedCommitImplementors = []string{"AuditedCommit"}
+
+func (ec *executionContext) _AuditedCommit(ctx context.Context, sel ast.SelectionSet, obj *model.AuditedCommit) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, auditedCommitImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AuditedCommit")
+		case "commit":
+			out.Values[i] = ec._AuditedCommit_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "title":
+			out.Values[i] = ec._AuditedCommit_title(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "author":
+			out.Values[i] = ec._AuditedCommit_author(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "arrivedAt":
+			out.Values[i] = ec._AuditedCommit_arrivedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "standing":
+			out.Values[i] = ec._AuditedCommit_standing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "detail":
+			out.Values[i] = ec._AuditedCommit_detail(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "testedCommit":
+			out.Values[i] = ec._AuditedCommit_testedCommit(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "submissionId":
+			out.Values[i] = ec._AuditedCommit_submissionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -16066,6 +19064,160 @@ func (ec *executionContext) _EnqueuePayload(ctx context.Context, sel ast.Selecti
 			}
 		case "admissions":
 			out.Values[i] = ec._EnqueuePayload_admissions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var eventImplementors = []string{"Event"}
+
+func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, obj *model.Event) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, eventImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Event")
+		case "id":
+			out.Values[i] = ec._Event_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "event":
+			out.Values[i] = ec._Event_event(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "queue":
+			out.Values[i] = ec._Event_queue(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "repo":
+			out.Values[i] = ec._Event_repo(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._Event_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "actor":
+			out.Values[i] = ec._Event_actor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "payload":
+			out.Values[i] = ec._Event_payload(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "position":
+			out.Values[i] = ec._Event_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cause":
+			out.Values[i] = ec._Event_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var eventConnectionImplementors = []string{"EventConnection"}
+
+func (ec *executionContext) _EventConnection(ctx context.Context, sel ast.SelectionSet, obj *model.EventConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, eventConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("EventConnection")
+		case "nodes":
+			out.Values[i] = ec._EventConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "edges":
+			out.Values[i] = ec._EventConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._EventConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var eventEdgeImplementors = []string{"EventEdge"}
+
+func (ec *executionContext) _EventEdge(ctx context.Context, sel ast.SelectionSet, obj *model.EventEdge) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, eventEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("EventEdge")
+		case "node":
+			out.Values[i] = ec._EventEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._EventEdge_cursor(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -16694,6 +19846,69 @@ func (ec *executionContext) _ItemPayload(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var lineageImplementors = []string{"Lineage"}
+
+func (ec *executionContext) _Lineage(ctx context.Context, sel ast.SelectionSet, obj *model.Lineage) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, lineageImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Lineage")
+		case "target":
+			out.Values[i] = ec._Lineage_target(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "revision":
+			out.Values[i] = ec._Lineage_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "item":
+			out.Values[i] = ec._Lineage_item(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "candidate":
+			out.Values[i] = ec._Lineage_candidate(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "evidence":
+			out.Values[i] = ec._Lineage_evidence(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "policy":
+			out.Values[i] = ec._Lineage_policy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "submission":
+			out.Values[i] = ec._Lineage_submission(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var mutationImplementors = []string{"Mutation"}
 
 func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -16744,6 +19959,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "reportCheck":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_reportCheck(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "replayProjections":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_replayProjections(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -17105,6 +20327,69 @@ func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, o
 	return out
 }
 
+var projectionImplementors = []string{"Projection"}
+
+func (ec *executionContext) _Projection(ctx context.Context, sel ast.SelectionSet, obj *model.Projection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, projectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Projection")
+		case "name":
+			out.Values[i] = ec._Projection_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "version":
+			out.Values[i] = ec._Projection_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "state":
+			out.Values[i] = ec._Projection_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "position":
+			out.Values[i] = ec._Projection_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "events":
+			out.Values[i] = ec._Projection_events(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "error":
+			out.Values[i] = ec._Projection_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "rebuild":
+			out.Values[i] = ec._Projection_rebuild(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var proofImplementors = []string{"Proof"}
 
 func (ec *executionContext) _Proof(ctx context.Context, sel ast.SelectionSet, obj *model.Proof) graphql.Marshaler {
@@ -17224,6 +20509,30 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_secrets(ctx, field)
+				})
+		case "lineage":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_lineage(ctx, field)
+				})
+		case "auditReport":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_auditReport(ctx, field)
+				})
+		case "events":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_events(ctx, field)
+				})
+		case "projections":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_projections(ctx, field)
 				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
@@ -17536,6 +20845,44 @@ func (ec *executionContext) _QueuePayload(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var rebuildImplementors = []string{"Rebuild"}
+
+func (ec *executionContext) _Rebuild(ctx context.Context, sel ast.SelectionSet, obj *model.Rebuild) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rebuildImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Rebuild")
+		case "events":
+			out.Values[i] = ec._Rebuild_events(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._Rebuild_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var remoteProbeImplementors = []string{"RemoteProbe"}
 
 func (ec *executionContext) _RemoteProbe(ctx context.Context, sel ast.SelectionSet, obj *model.RemoteProbe) graphql.Marshaler {
@@ -17565,6 +20912,39 @@ func (ec *executionContext) _RemoteProbe(ctx context.Context, sel ast.SelectionS
 		case "hint":
 			out.Values[i] = ec._RemoteProbe_hint(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var replayProjectionsPayloadImplementors = []string{"ReplayProjectionsPayload"}
+
+func (ec *executionContext) _ReplayProjectionsPayload(ctx context.Context, sel ast.SelectionSet, obj *model.ReplayProjectionsPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, replayProjectionsPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReplayProjectionsPayload")
+		case "projections":
+			out.Values[i] = ec._ReplayProjectionsPayload_projections(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -17795,6 +21175,11 @@ func (ec *executionContext) _Server(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "auditKey":
+			out.Values[i] = ec._Server_auditKey(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -17918,6 +21303,44 @@ func (ec *executionContext) _Simulation(ctx context.Context, sel ast.SelectionSe
 			}
 		case "checks":
 			out.Values[i] = ec._Simulation_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var standingCountImplementors = []string{"StandingCount"}
+
+func (ec *executionContext) _StandingCount(ctx context.Context, sel ast.SelectionSet, obj *model.StandingCount) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, standingCountImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("StandingCount")
+		case "standing":
+			out.Values[i] = ec._StandingCount_standing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "count":
+			out.Values[i] = ec._StandingCount_count(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -18183,6 +21606,28 @@ func (ec *executionContext) _SubmissionEdge(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var subscriptionImplementors = []string{"Subscription"}
+
+func (ec *executionContext) _Subscription(ctx context.Context, sel ast.SelectionSet) func(ctx context.Context) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subscriptionImplementors)
+	ctx = graphql.WithFieldContext(ctx, &graphql.FieldContext{
+		Object: "Subscription",
+	})
+	if len(fields) != 1 {
+		graphql.AddErrorf(ctx, "must subscribe to exactly one stream")
+		return nil
+	}
+
+	switch fields[0].Name {
+	case "train":
+		return ec._Subscription_train(ctx, fields[0])
+	case "events":
+		return ec._Subscription_events(ctx, fields[0])
+	default:
+		panic("unknown field " + strconv.Quote(fields[0].Name))
+	}
+}
+
 var tokenImplementors = []string{"Token"}
 
 func (ec *executionContext) _Token(ctx context.Context, sel ast.SelectionSet, obj *model.Token) graphql.Marshaler {
@@ -18211,6 +21656,64 @@ func (ec *executionContext) _Token(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "createdAt":
 			out.Values[i] = ec._Token_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var trainImplementors = []string{"Train"}
+
+func (ec *executionContext) _Train(ctx context.Context, sel ast.SelectionSet, obj *model.Train) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, trainImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Train")
+		case "position":
+			out.Values[i] = ec._Train_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "queue":
+			out.Values[i] = ec._Train_queue(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "candidates":
+			out.Values[i] = ec._Train_candidates(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "submission":
+			out.Values[i] = ec._Train_submission(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "events":
+			out.Values[i] = ec._Train_events(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changedItems":
+			out.Values[i] = ec._Train_changedItems(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -18829,6 +22332,38 @@ func (ec *executionContext) unmarshalNArchiveQueueInput2githubᚗcomᚋinterlock
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNAuditReport2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAuditReport(ctx context.Context, sel ast.SelectionSet, v *model.AuditReport) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "AuditReport!")
+		return graphql.Null
+	}
+	return ec._AuditReport(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNAuditedCommit2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAuditedCommitᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.AuditedCommit) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAuditedCommit2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAuditedCommit(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNAuditedCommit2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAuditedCommit(ctx context.Context, sel ast.SelectionSet, v *model.AuditedCommit) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "AuditedCommit!")
+		return graphql.Null
+	}
+	return ec._AuditedCommit(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -19087,6 +22622,62 @@ func (ec *executionContext) marshalNEnqueuePayload2ᚖgithubᚗcomᚋinterlock�
 	return ec._EnqueuePayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNEvent2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Event) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNEvent2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvent(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNEvent2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvent(ctx context.Context, sel ast.SelectionSet, v *model.Event) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Event!")
+		return graphql.Null
+	}
+	return ec._Event(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNEventConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventConnection(ctx context.Context, sel ast.SelectionSet, v *model.EventConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "EventConnection!")
+		return graphql.Null
+	}
+	return ec._EventConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNEventEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.EventEdge) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNEventEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNEventEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEventEdge(ctx context.Context, sel ast.SelectionSet, v *model.EventEdge) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "EventEdge!")
+		return graphql.Null
+	}
+	return ec._EventEdge(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNEvidence2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvidenceᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Evidence) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -19241,6 +22832,20 @@ func (ec *executionContext) marshalNInt2int(ctx context.Context, sel ast.Selecti
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) unmarshalNInt642int64(ctx context.Context, v any) (int64, error) {
+	res, err := graphql.UnmarshalInt64(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNInt642int64(ctx context.Context, sel ast.SelectionSet, v int64) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalInt64(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Int64!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNItem2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Item) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -19326,6 +22931,24 @@ func (ec *executionContext) marshalNItemState2githubᚗcomᚋinterlockᚑmqᚋin
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "ItemState!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNJSON2encodingᚋjsonᚐRawMessage(ctx context.Context, v any) (json.RawMessage, error) {
+	res, err := scalar.UnmarshalJSON(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNJSON2encodingᚋjsonᚐRawMessage(ctx context.Context, sel ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "JSON!")
+		return graphql.Null
+	}
+	_ = sel
+	res := scalar.MarshalJSON(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "JSON!")
 	}
 	return res
 }
@@ -19454,6 +23077,45 @@ func (ec *executionContext) marshalNPriority2githubᚗcomᚋinterlockᚑmqᚋint
 	return res
 }
 
+func (ec *executionContext) marshalNProjection2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProjectionᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Projection) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNProjection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProjection(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNProjection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProjection(ctx context.Context, sel ast.SelectionSet, v *model.Projection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Projection!")
+		return graphql.Null
+	}
+	return ec._Projection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNProjectionState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCondition(ctx context.Context, v any) (projections.Condition, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := projections.Condition(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNProjectionState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCondition(ctx context.Context, sel ast.SelectionSet, v projections.Condition) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ProjectionState!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNProof2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐProofᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Proof) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -19548,6 +23210,19 @@ func (ec *executionContext) marshalNRemoteProbe2ᚖgithubᚗcomᚋinterlockᚑmq
 		return graphql.Null
 	}
 	return ec._RemoteProbe(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNReplayProjectionsInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplayProjectionsInput(ctx context.Context, v any) (model.ReplayProjectionsInput, error) {
+	res, err := ec.unmarshalInputReplayProjectionsInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReplayProjectionsPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplayProjectionsPayload(ctx context.Context, sel ast.SelectionSet, v *model.ReplayProjectionsPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReplayProjectionsPayload!")
+		return graphql.Null
+	}
+	return ec._ReplayProjectionsPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNReportCheckInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReportCheckInput(ctx context.Context, v any) (model.ReportCheckInput, error) {
@@ -19704,6 +23379,45 @@ func (ec *executionContext) marshalNSimulation2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._Simulation(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNStanding2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋhistoryᚐStanding(ctx context.Context, v any) (history.Standing, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := history.Standing(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNStanding2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋhistoryᚐStanding(ctx context.Context, sel ast.SelectionSet, v history.Standing) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Standing!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNStandingCount2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐStandingCountᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.StandingCount) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNStandingCount2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐStandingCount(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNStandingCount2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐStandingCount(ctx context.Context, sel ast.SelectionSet, v *model.StandingCount) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "StandingCount!")
+		return graphql.Null
+	}
+	return ec._StandingCount(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Step) graphql.Marshaler {
@@ -19925,6 +23639,14 @@ func (ec *executionContext) marshalNToken2ᚖgithubᚗcomᚋinterlockᚑmqᚋint
 		return graphql.Null
 	}
 	return ec._Token(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNTrain2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTrain(ctx context.Context, sel ast.SelectionSet, v *model.Train) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Train!")
+		return graphql.Null
+	}
+	return ec._Train(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNTransition2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTransitionᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Transition) graphql.Marshaler {
@@ -20308,6 +24030,31 @@ func (ec *executionContext) marshalOItemState2ᚕgithubᚗcomᚋinterlockᚑmq�
 	return ret
 }
 
+func (ec *executionContext) marshalOLineage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLineage(ctx context.Context, sel ast.SelectionSet, v *model.Lineage) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Lineage(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOLogPosition2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx context.Context, v any) (*eventstore.Position, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := scalar.UnmarshalLogPosition(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOLogPosition2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx context.Context, sel ast.SelectionSet, v *eventstore.Position) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := scalar.MarshalLogPosition(*v)
+	return res
+}
+
 func (ec *executionContext) unmarshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx context.Context, v any) (*policy.Mode, error) {
 	if v == nil {
 		return nil, nil
@@ -20377,6 +24124,13 @@ func (ec *executionContext) marshalOReason2ᚖgithubᚗcomᚋinterlockᚑmqᚋin
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalORebuild2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRebuild(ctx context.Context, sel ast.SelectionSet, v *model.Rebuild) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Rebuild(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOStrategy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepoᚐStrategy(ctx context.Context, v any) (*repo.Strategy, error) {

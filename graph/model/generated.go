@@ -3,9 +3,11 @@
 package model
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -36,6 +38,40 @@ type ArchiveQueueInput struct {
 	Reason *string `json:"reason,omitempty"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// How each commit of a period got to the target. A period may hold at most 20,000.
+type AuditReport struct {
+	// The branch.
+	Target string `json:"target"`
+	// Its tip, as read from the remote for this report.
+	Head string `json:"head"`
+	// The commits, newest first.
+	Commits []*AuditedCommit `json:"commits"`
+	// How many commits are of each standing.
+	Counts []*StandingCount `json:"counts"`
+	// The times in the period at which another hand removed commits from the target, which no walk can show.
+	Rewrites []*Bypass `json:"rewrites"`
+}
+
+// A commit on the target's first-parent chain.
+type AuditedCommit struct {
+	// Its id.
+	Commit string `json:"commit"`
+	// Its subject.
+	Title string `json:"title"`
+	// Its author.
+	Author *repo.Person `json:"author"`
+	// When the log has it arriving. For one older than the queue it is the commit's own date, which its author chose.
+	ArrivedAt time.Time `json:"arrivedAt"`
+	// How it got there.
+	Standing history.Standing `json:"standing"`
+	// The same, for people.
+	Detail string `json:"detail"`
+	// The tested head that carried it: itself, or a later commit of the same landing.
+	TestedCommit *string `json:"testedCommit,omitempty"`
+	// The id of the submission that landed it.
+	SubmissionID *string `json:"submissionId,omitempty"`
 }
 
 // A move of the target by another hand.
@@ -250,6 +286,46 @@ type EnqueuePayload struct {
 	Admissions []*Admission `json:"admissions"`
 }
 
+// One transition, as the log has it. Events about tokens are shown only with `merge_queue.admin`.
+type Event struct {
+	// Its id, which a move to another log keeps.
+	ID string `json:"id"`
+	// Its name, `noun.action`.
+	Event string `json:"event"`
+	// The name of the queue that it is about.
+	Queue *string `json:"queue,omitempty"`
+	// That queue's repository.
+	Repo *string `json:"repo,omitempty"`
+	// When it was decided.
+	At time.Time `json:"at"`
+	// Who caused it.
+	Actor string `json:"actor"`
+	// What happened. The manual lists each event's fields.
+	Payload json.RawMessage `json:"payload"`
+	// Its place in the log, and the cursor to resume after.
+	Position eventstore.Position `json:"position"`
+	// The command that was decided.
+	Cause string `json:"cause"`
+}
+
+// A page of events.
+type EventConnection struct {
+	// The events.
+	Nodes []*Event `json:"nodes"`
+	// The events, each with its cursor.
+	Edges []*EventEdge `json:"edges"`
+	// Where the page ends. Its cursor may lie beyond the last event, past others that did not match.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// An entry in a page of events.
+type EventEdge struct {
+	// The entry.
+	Node *Event `json:"node"`
+	// Its cursor, to pass as `after`.
+	Cursor string `json:"cursor"`
+}
+
 // What is known of one check of one attempt. It counts for nothing else.
 type Evidence struct {
 	// The check's name.
@@ -429,6 +505,24 @@ type ItemReasonInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// The proof of one landing.
+type Lineage struct {
+	// The branch that it landed on.
+	Target string `json:"target"`
+	// The revision that was queued.
+	Revision string `json:"revision"`
+	// The item that pinned it.
+	Item *Item `json:"item"`
+	// The attempt that was tested and landed.
+	Candidate *Candidate `json:"candidate"`
+	// The results that allowed it, as recorded before the push.
+	Evidence []*Proof `json:"evidence"`
+	// The policy in force.
+	Policy *Policy `json:"policy"`
+	// The push, and what reading the target back found.
+	Submission *Submission `json:"submission"`
+}
+
 // What someone said, and when.
 type Note struct {
 	// Who.
@@ -516,6 +610,24 @@ type PrioritizeItemInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// A read model, and the fold that fills it.
+type Projection struct {
+	// Its name.
+	Name string `json:"name"`
+	// The version of its fold in this release.
+	Version int `json:"version"`
+	// Whether it answers, and keeps up.
+	State projections.Condition `json:"state"`
+	// The last event in its table.
+	Position eventstore.Position `json:"position"`
+	// How many events its table covers.
+	Events int64 `json:"events"`
+	// Why it, or its rebuild, stopped.
+	Error *string `json:"error,omitempty"`
+	// The rebuild under way.
+	Rebuild *Rebuild `json:"rebuild,omitempty"`
+}
+
 // A check's result, as a submission records it.
 type Proof struct {
 	// The check's name.
@@ -595,6 +707,14 @@ type QueuePayload struct {
 	Queue *Queue `json:"queue,omitempty"`
 }
 
+// The filling of a new table for a projection.
+type Rebuild struct {
+	// How many events it has folded.
+	Events int64 `json:"events"`
+	// How many the furthest read model is known to have reached. It grows if none has been to the log's end.
+	Total int64 `json:"total"`
+}
+
 // The remote's answer to a look at it.
 type RemoteProbe struct {
 	// True when the target is there and may be pushed to.
@@ -605,6 +725,18 @@ type RemoteProbe struct {
 	Problem *string `json:"problem,omitempty"`
 	// What to try.
 	Hint *string `json:"hint,omitempty"`
+}
+
+// Read models to rebuild.
+type ReplayProjectionsInput struct {
+	// Their names. Without any, all are rebuilt. One that is already being rebuilt carries on.
+	Names []string `json:"names,omitempty"`
+}
+
+// The answer to `replayProjections`.
+type ReplayProjectionsPayload struct {
+	// Where each read model stands.
+	Projections []*Projection `json:"projections"`
 }
 
 // A report from outside CI.
@@ -683,6 +815,8 @@ type Server struct {
 	Version string `json:"version"`
 	// How many checks its runners can run at once.
 	Runners int `json:"runners"`
+	// The public key that verifies its audit exports.
+	AuditKey string `json:"auditKey"`
 }
 
 // A queue's new credential.
@@ -767,6 +901,14 @@ type Simulation struct {
 	Checks []string `json:"checks"`
 }
 
+// A count in an audit report.
+type StandingCount struct {
+	// The standing.
+	Standing history.Standing `json:"standing"`
+	// How many commits have it.
+	Count int `json:"count"`
+}
+
 // One item's part of a candidate.
 type Step struct {
 	// Its change.
@@ -843,6 +985,22 @@ type Token struct {
 	CreatedBy string `json:"createdBy"`
 	// When.
 	CreatedAt time.Time `json:"createdAt"`
+}
+
+// A queue at one moment.
+type Train struct {
+	// The moment's place in the log.
+	Position eventstore.Position `json:"position"`
+	// The queue, with every field as it stood then. Its `line` is what is on its way to the target.
+	Queue *Queue `json:"queue"`
+	// The current candidates, oldest first.
+	Candidates []*Candidate `json:"candidates"`
+	// The landing under way.
+	Submission *Submission `json:"submission,omitempty"`
+	// The names of the events that led here from the picture before. The first picture has none.
+	Events []string `json:"events"`
+	// The items that those events changed, including any that thereby left the queue.
+	ChangedItems []*Item `json:"changedItems"`
 }
 
 // One event in an item's history.

@@ -3,6 +3,7 @@ package scalar
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -59,3 +60,11 @@ func UnmarshalLogPosition(given any) (projections.Position, error) {
 	written, _ := given.(string)
 	return projections.ParsePosition(written)
 }
+
+// MarshalJSON writes stored JSON as it is.
+func MarshalJSON(value json.RawMessage) graphql.Marshaler {
+	return graphql.WriterFunc(func(w io.Writer) { _, _ = w.Write(value) })
+}
+
+// UnmarshalJSON reads any value.
+func UnmarshalJSON(given any) (json.RawMessage, error) { return json.Marshal(given) }

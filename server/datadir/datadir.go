@@ -21,6 +21,8 @@ type Dir string
 const (
 	urlFile        = "url"
 	adminTokenFile = "admin.token"
+	auditSeedFile  = "audit.key"
+	auditKeyFile   = "audit.pub"
 	instanceFile   = "instance"
 )
 
@@ -78,6 +80,18 @@ func (d Dir) ReadAdminToken() (string, error) { return d.read(adminTokenFile) }
 
 // WriteAdminToken stores the admin token for its owner's eyes only.
 func (d Dir) WriteAdminToken(token string) error { return d.write(adminTokenFile, token) }
+
+// ReadAuditSeed returns the secret from which the key that signs audit exports is made.
+func (d Dir) ReadAuditSeed() (string, error) { return d.read(auditSeedFile) }
+
+// WriteAuditSeed stores that secret.
+func (d Dir) WriteAuditSeed(seed string) error { return d.write(auditSeedFile, seed) }
+
+// ReadAuditKey returns the public key that verifies audit exports.
+func (d Dir) ReadAuditKey() (string, error) { return d.read(auditKeyFile) }
+
+// WriteAuditKey stores that key.
+func (d Dir) WriteAuditKey(key string) error { return d.write(auditKeyFile, key) }
 
 // Instance returns an id that stays with the folder across restarts.
 func (d Dir) Instance() (string, error) {

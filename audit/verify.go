@@ -1,0 +1,196 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/eventstore"
+)
+
+// maxLineBytes is more than any event's record can take.
+const maxLineBytes = 2 * eventstore.MaxAppendBytes
+
+// Verdict is what a sound export proves.
+type Verdict struct {
+	Closing
+	// Complete is true when every stream in the export is whole. Otherwise its events are genuine, but only the
+	// signature says that no other matched the filter.
+	Complete bool
+	Landings []Landing
+}
+
+func unsound(format string, args ...any) *fault.Error {
+	return fault.New(fault.FailedPrecondition, format, args...)
+}
+
+type verifier struct {
+	line   int
+	events int64
+	digest hash.Hash
+	tips   map[string]eventstore.Tip
+	last   eventstore.Position
+	// gap is the first place where a stream skips events, which is a fault unless the export turns out to be filtered.
+	gap      error
+	landings landings
+	closing  *closingLine
+}
+
+// Verify reads a whole export. It finds an altered, dropped, added or reordered event, and a file that was cut off.
+// How the file was saved does not matter: line endings, a BOM, UTF-16 and blank lines are all accepted.
+func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
+	v := &verifier{digest: sha256.New(), tips: map[string]eventstore.Tip{}}
+	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxLineBytes)
+	var unreadable error
+	for lines.Scan() {
+		v.line++
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		if unreadable != nil {
+			return Verdict{}, unreadable
+		}
+		// A line that is not JSON is damage, unless it is the last: then the file was cut there.
+		if !json.Valid(line) {
+			unreadable = v.unreadable(line)
+		} else if err := v.take(line); err != nil {
+			return Verdict{}, err
+		}
+	}
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return Verdict{}, unsound("line %d is longer than any record, so this is not an audit export", v.line+1)
+	} else if err != nil {
+		return Verdict{}, fmt.Errorf("read the export: %w", err)
+	}
+	if unreadable != nil && (v.closing != nil || v.events == 0) {
+		return Verdict{}, unreadable
+	}
+	return v.conclude(key)
+}
+
+func (v *verifier) unreadable(line []byte) error {
+	if v.events == 0 && bytes.HasPrefix(line, []byte("id,event")) {
+		return fault.New(fault.InvalidArgument, "this is a CSV export, which has no hashes to verify").Try("export again with --format jsonl")
+	}
+	return unsound("line %d is not JSON, so the file is damaged, cut off, or not an audit export", v.line)
+}
+
+func (v *verifier) take(line []byte) error {
+	if v.closing != nil {
+		return unsound("line %d comes after the closing record", v.line)
+	}
+	var parsed struct {
+		Record
+		closingLine
+	}
+	if err := json.Unmarshal(line, &parsed); err != nil || parsed.Closing == nil && parsed.Metadata == nil {
+		return unsound("line %d is not a record of an audit export", v.line)
+	}
+	if parsed.Closing != nil {
+		v.closing = &parsed.closingLine
+		return nil
+	}
+	v.events++
+	v.digest.Write(line)
+	v.digest.Write([]byte("\n"))
+	if err := v.check(parsed.Record); err != nil {
+		return err
+	}
+	return v.landings.note(parsed.Record)
+}
+
+func (v *verifier) check(record Record) error {
+	which := fmt.Sprintf("line %d (%s, event %d of %s)", v.line, text.Clip(record.Event, 80), record.Revision, text.Clip(record.Stream, 200))
+	header, err := eventstore.Open(record.stored())
+	key, _ := queue.KeyOf(record.Stream)
+	if err != nil || header.Actor != record.Actor || !header.At.Equal(record.At) || key.Name != record.Queue {
+		return unsound("%s has been altered: it does not match its hash", which)
+	}
+	tip, seen := v.tips[record.Stream]
+	if !seen {
+		tip = eventstore.EmptyTip
+	}
+	switch {
+	case record.Revision <= tip.Revision || record.Position.Compare(v.last) <= 0:
+		return unsound("%s is out of order, or repeated", which)
+	case record.Revision > tip.Revision+1:
+		v.gap = cmp.Or[error](v.gap, unsound("%s before %s: an event has been dropped", missing(tip.Revision+1, record.Revision-1), which))
+	case header.PreviousHash != tip.Hash:
+		return unsound("%s does not follow the event before it: one of the two has been replaced", which)
+	}
+	v.tips[record.Stream], v.last = eventstore.Tip{Revision: record.Revision, Hash: header.Hash}, record.Position
+	return nil
+}
+
+func missing(first, last eventstore.Revision) string {
+	if first == last {
+		return fmt.Sprintf("event %d is missing", first)
+	}
+	return fmt.Sprintf("events %d to %d are missing", first, last)
+}
+
+func (v *verifier) conclude(key ed25519.PublicKey) (Verdict, error) {
+	if v.closing == nil {
+		return Verdict{}, unsound("the export is cut off: it has no closing record after %s", text.Count(int(v.events), "event")).Try("export it again")
+	}
+	if !ed25519.Verify(key, signed(v.closing.Closing), v.closing.Signature) {
+		if v.closing.Key != FormatKey(key) {
+			return Verdict{}, unsound("the export is not signed with the trusted key %s, but claims the key %s", FormatKey(key), text.Clip(v.closing.Key, 80)).
+				Try("get the key of the server that made it, from someone you trust, and pass it with --key")
+		}
+		return Verdict{}, unsound("the closing record has been altered: it does not match its signature")
+	}
+	verdict := Verdict{Landings: v.landings.found}
+	if err := json.Unmarshal(v.closing.Closing, &verdict.Closing); err != nil || verdict.Format != formatName || verdict.Version != formatVersion {
+		return Verdict{}, unsound("the export is in a format that this release does not know").Try("verify it with a newer one")
+	}
+	switch verdict.Complete = verdict.Scope.keepsStreamsWhole(); {
+	case verdict.Complete && v.gap != nil:
+		return Verdict{}, v.gap
+	case v.events < verdict.Events:
+		return Verdict{}, unsound("%s been dropped: the export was signed with %d, and has %d", haveOrHas(verdict.Events-v.events), verdict.Events, v.events)
+	case v.events > verdict.Events:
+		return Verdict{}, unsound("%s been added: the export was signed with %d, and has %d", haveOrHas(v.events-verdict.Events), verdict.Events, v.events)
+	case hex.EncodeToString(v.digest.Sum(nil)) != verdict.SHA256:
+		return Verdict{}, unsound("the records have been altered: they are not the ones that were signed")
+	}
+	return verdict, nil
+}
+
+func haveOrHas(events int64) string {
+	if events == 1 {
+		return "an event has"
+	}
+	return fmt.Sprintf("%d events have", events)
+}
+
+// Proves says in a sentence what the export shows, and what it does not.
+func (v Verdict) Proves() string {
+	if !v.Complete {
+		return "The export is filtered, so it proves integrity but not completeness: every event in it is genuine and in order, " +
+			"but the hash chain cannot show that none is missing between them."
+	}
+	whole := "every queue"
+	if v.Scope.Queue != "" {
+		whole = "the queue " + v.Scope.Queue
+	} else if !v.Scope.WithoutTokens {
+		whole += " and token"
+	}
+	return fmt.Sprintf("The export is intact and complete: it has the whole history of %s up to %s.", whole, v.ExportedAt.UTC().Format("2006-01-02 15:04:05 MST"))
+}

@@ -1,0 +1,31 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/graph/model"
+	"github.com/interlock-mq/interlock/projections"
+)
+
+func (r queries) Projections(context.Context) ([]*model.Projection, error) {
+	statuses, _ := r.Reader.Status()
+	return mapped(statuses, func(s projections.Status) *model.Projection {
+		shown := &model.Projection{Name: s.Name, Version: s.Version, State: s.Condition, Position: s.Position, Events: s.Events, Error: optional(s.Error)}
+		if s.Rebuild != nil {
+			shown.Rebuild = &model.Rebuild{Events: s.Rebuild.Events, Total: s.Rebuild.Total}
+		}
+		return shown
+	}), nil
+}
+
+func (r mutations) ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error) {
+	if err := callerOf(ctx).Require(access.Administer); err != nil {
+		return nil, err
+	}
+	if err := r.Reader.Replay(ctx, input.Names); err != nil {
+		return nil, err
+	}
+	statuses, err := queries(r).Projections(ctx)
+	return &model.ReplayProjectionsPayload{Projections: statuses}, err
+}

@@ -1,0 +1,109 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/99designs/gqlgen/graphql/handler/transport"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
+)
+
+// maxOperationsPerSocket bounds those that run at once on one WebSocket.
+const maxOperationsPerSocket = 100
+
+// session is one authenticated connection: an HTTP request, or a WebSocket and all its operations.
+type session struct {
+	caller     access.Caller
+	bearer     string
+	operations atomic.Int32
+}
+
+type sessionKey struct{}
+
+func sessionOf(ctx context.Context) *session {
+	if found, ok := ctx.Value(sessionKey{}).(*session); ok {
+		return found
+	}
+	return &session{}
+}
+
+func callerOf(ctx context.Context) access.Caller { return sessionOf(ctx).caller }
+
+// Authenticate reads an Authorization header, and returns a context in which the API acts for its token.
+func (r *Resolver) Authenticate(ctx context.Context, authorization string) (context.Context, access.Caller, error) {
+	scheme, bearer, _ := strings.Cut(authorization, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ctx, access.Caller{}, fault.New(fault.Unauthenticated, "the request has no token").Try("send the header Authorization: Bearer TOKEN")
+	}
+	bearer = strings.TrimSpace(bearer)
+	caller, _, err := r.Commands.Authenticate(ctx, bearer)
+	if err != nil {
+		return ctx, caller, err
+	}
+	return context.WithValue(ctx, sessionKey{}, &session{caller: caller, bearer: bearer}), caller, nil
+}
+
+// openSocket takes the token from connection_init, since a browser cannot set a WebSocket's headers.
+func (r *Resolver) openSocket(ctx context.Context, init transport.InitPayload) (context.Context, *transport.InitPayload, error) {
+	if init.Authorization() != "" || sessionOf(ctx).bearer == "" {
+		var err error
+		if ctx, _, err = r.Authenticate(ctx, init.Authorization()); err != nil {
+			const forbidden, tryAgainLater = 4403, 1013
+			if fault.CodeOf(err) != fault.Unauthenticated {
+				return transport.WithWebsocketCloseCode(ctx, tryAgainLater), nil, errors.New("the token cannot be checked now")
+			}
+			return transport.WithWebsocketCloseCode(ctx, forbidden), nil, err
+		}
+	}
+	return ctx, nil, nil
+}
+
+// guard authorizes each operation, also on a socket whose token has been revoked since it opened.
+func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
+	s := sessionOf(ctx)
+	_, _, err := r.Commands.Authenticate(ctx, s.bearer)
+	if err == nil {
+		err = s.caller.Require(access.Read)
+	}
+	if err == nil && s.operations.Add(1) > maxOperationsPerSocket {
+		s.operations.Add(-1)
+		err = fault.New(fault.ResourceExhausted, "the socket has %d operations running, which is the limit", maxOperationsPerSocket)
+	}
+	if err != nil {
+		return graphql.OneShot(&graphql.Response{Errors: gqlerror.List{r.present(ctx, err)}})
+	}
+	context.AfterFunc(ctx, func() { s.operations.Add(-1) })
+	if graphql.GetOperationContext(ctx).Operation.Operation == ast.Subscription {
+		return r.guardStream(ctx, next)
+	}
+	return next(ctx)
+}
+
+// untilRevoked returns why a stream must end, or ctx's error.
+func (r *Resolver) untilRevoked(ctx context.Context) error {
+	for {
+		_, changed, err := r.Commands.Authenticate(ctx, sessionOf(ctx).bearer)
+		var again <-chan time.Time
+		if err != nil && fault.CodeOf(err) == fault.Unauthenticated {
+			return err
+		} else if err != nil {
+			again = time.After(time.Second)
+		}
+		select {
+		case <-changed:
+		case <-again:
+		case <-r.Stopping:
+			return fault.New(fault.Unavailable, "the server is stopping").Try("subscribe again, from where it stopped")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

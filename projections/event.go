@@ -1,0 +1,169 @@
+package projections
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/reservation"
+	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/eventstore"
+)
+
+// Event is a stored event whose hash has been checked, with the queue that it is about.
+type Event struct {
+	eventstore.Recorded
+	eventstore.Header
+	// Queue and Remote are empty for an event of another stream than a queue's.
+	Queue  string
+	Remote repo.Remote
+}
+
+// EventNames lists the events of every kind of stream.
+func EventNames() []string {
+	return slices.Sorted(slices.Values(slices.Concat(queue.Events.Names(), reservation.Events.Names(), access.Events.Names())))
+}
+
+// EventFilter chooses among the events that a caller may see. Its other fields' zero values let all through.
+type EventFilter struct {
+	Caller access.Caller
+	// On holds nouns and whole names.
+	On           []string
+	Queue, Actor string
+	// Since is inclusive, and Until exclusive.
+	Since, Until time.Time
+}
+
+func isNamed(name, pattern string) bool {
+	noun, _, _ := strings.Cut(name, ".")
+	return pattern == name || pattern == noun
+}
+
+// Matches reports whether an event passes the filter.
+func (f EventFilter) Matches(e *Event) bool {
+	return e.Tenant == f.Caller.Tenant && (e.Stream != access.TokenStream || f.Caller.Can(access.Administer)) &&
+		(len(f.On) == 0 || slices.ContainsFunc(f.On, func(pattern string) bool { return isNamed(e.Type, pattern) })) &&
+		(f.Queue == "" || e.Queue == f.Queue) && (f.Actor == "" || e.Actor == f.Actor) &&
+		!e.At.Before(f.Since) && (f.Until.IsZero() || e.At.Before(f.Until))
+}
+
+// CheckFilter refuses a filter that could only ever match nothing, since silence would look like an answer.
+func (f *Feed) CheckFilter(ctx context.Context, filter EventFilter) error {
+	names := EventNames()
+	if len(filter.On) > 2*len(names) {
+		return fault.New(fault.InvalidArgument, "the filter names %d events, which is more than there are", len(filter.On))
+	}
+	for _, pattern := range filter.On {
+		if !slices.ContainsFunc(names, func(name string) bool { return isNamed(name, pattern) }) {
+			err := fault.New(fault.InvalidArgument, "no event is named %q", text.Clip(pattern, 80))
+			if nearest, found := text.Nearest(pattern, names); found {
+				return err.Try("did you mean %s?", nearest)
+			}
+			return err.Try("give a noun such as item, or a whole name such as item.completed")
+		}
+	}
+	if !filter.Until.IsZero() && !filter.Since.Before(filter.Until) {
+		return fault.New(fault.InvalidArgument, "the period ends before it begins")
+	}
+	if filter.Queue == "" {
+		return nil
+	}
+	if text.CheckName("queue", filter.Queue) == nil {
+		remote, err := f.remoteOf(ctx, queue.Key{Tenant: filter.Caller.Tenant, Name: filter.Queue}.Stream())
+		if err != nil || remote.URL != "" {
+			return unavailable(err)
+		}
+	}
+	return queue.NoSuchQueue(filter.Queue)
+}
+
+// CheckCursor refuses a position that this log does not have. Reading on from one would skip events silently.
+func (f *Feed) CheckCursor(ctx context.Context, after Position) error {
+	if after == eventstore.Start {
+		return nil
+	}
+	if _, found, err := f.log.At(ctx, after); err != nil || found {
+		return unavailable(err)
+	}
+	return fault.New(fault.FailedPrecondition, "the log has no event at %s; positions do not survive a move to another log, or a restore", after).
+		Try("start again from %s, and skip the events whose ids you have seen", eventstore.Start)
+}
+
+// Head is the position of the log's last event.
+func (f *Feed) Head(ctx context.Context) (Position, error) {
+	head, err := f.log.Head(ctx)
+	return head, unavailable(err)
+}
+
+// Past yields stored events after a position, in constant memory. With a queue's name it may leave out those of
+// other streams; the caller does the rest of the filtering.
+func (f *Feed) Past(ctx context.Context, filter EventFilter, after Position) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
+		stored, err := f.source(ctx, filter, after)
+		if err != nil {
+			yield(nil, unavailable(err))
+			return
+		}
+		for recorded, err := range stored {
+			var e *Event
+			if err == nil {
+				e, err = f.open(ctx, recorded)
+			}
+			if !yield(e, unavailable(err)) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func (f *Feed) source(ctx context.Context, filter EventFilter, after Position) (iter.Seq2[eventstore.Recorded, error], error) {
+	if filter.Queue == "" {
+		return f.log.ReadAll(ctx, after), nil
+	}
+	stream := queue.Key{Tenant: filter.Caller.Tenant, Name: filter.Queue}.Stream()
+	if after == eventstore.Start {
+		return f.log.ReadStream(ctx, stream, eventstore.NoStream), nil
+	}
+	last, _, err := f.log.At(ctx, after)
+	if last.Stream == stream {
+		return f.log.ReadStream(ctx, stream, last.Revision), err
+	}
+	return f.log.ReadAll(ctx, after), err
+}
+
+func (f *Feed) open(ctx context.Context, recorded eventstore.Recorded) (*Event, error) {
+	header, err := eventstore.Open(recorded)
+	if err != nil {
+		return nil, fault.New(fault.Internal, "%v", err).Because(err)
+	}
+	e := &Event{Recorded: recorded, Header: header}
+	if key, isQueue := queue.KeyOf(recorded.Stream); isQueue {
+		e.Queue = key.Name
+		e.Remote, err = f.remoteOf(ctx, recorded.Stream)
+	}
+	return e, err
+}
+
+// remoteOf needs only a queue's first event, so the events of one that cannot be folded can still be read.
+func (f *Feed) remoteOf(ctx context.Context, stream string) (repo.Remote, error) {
+	if known, found := f.remotes.Load(stream); found {
+		remote, _ := known.(repo.Remote)
+		return remote, nil
+	}
+	for first, err := range f.log.ReadStream(ctx, stream, eventstore.NoStream) {
+		if err != nil {
+			return repo.Remote{}, err
+		}
+		entry, _ := f.states.loader.Open(first)
+		created, _ := entry.Value.Payload.(queue.Created)
+		f.remotes.Store(stream, created.Remote)
+		return created.Remote, nil
+	}
+	return repo.Remote{}, nil
+}

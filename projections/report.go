@@ -1,0 +1,105 @@
+package projections
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/history"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// MaxReportedCommits bounds a Report.
+const MaxReportedCommits = 20_000
+
+// Report accounts for the commits that arrived on a target in a period.
+type Report struct {
+	Head repo.CommitID
+	// Commits are newest first.
+	Commits  []ReportedCommit
+	Rewrites []Bypass
+}
+
+// ReportedCommit is a first-parent commit, and how it got there.
+type ReportedCommit struct {
+	repo.Commit
+	history.Account
+}
+
+// Report starts from git, not from the log, so it also shows what the log knows nothing of. A zero since is the
+// queue's creation, and a zero until is now.
+func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (report Report, err error) {
+	if !until.IsZero() && !since.Before(until) {
+		return report, fault.New(fault.InvalidArgument, "the period ends before it begins")
+	}
+	if report.Head, err = r.lineages.git.Tip(ctx, q.Remote); err != nil {
+		return report, err
+	}
+	within := func(at time.Time) bool { return !at.Before(since) && (until.IsZero() || at.Before(until)) }
+	accountant := history.Accountant{FirstHead: q.FirstHead, CreatedAt: q.CreatedAt, Arrival: time.Now().UTC()}
+	var walked []repo.Commit
+	ended := false
+	account := func() error {
+		arrivals, err := r.arrivals(ctx, q.View, walked)
+		for _, commit := range walked {
+			reported := ReportedCommit{commit, accountant.Account(commit, arrivals[commit.ID])}
+			// A head that was pushed back arrives after its children, so only a landing's date shows that the rest is older.
+			tooOld := reported.ArrivedAt.Before(since) && (reported.Earlier || reported.Standing == history.Verified)
+			if ended = tooOld || reported.Earlier && since.IsZero(); ended {
+				break
+			}
+			if within(reported.ArrivedAt) {
+				report.Commits = append(report.Commits, reported)
+			}
+		}
+		if walked = walked[:0]; len(report.Commits) > MaxReportedCommits {
+			return fault.New(fault.ResourceExhausted, "the period has more than %d commits", MaxReportedCommits).Try("ask for a shorter one")
+		}
+		return err
+	}
+	const commitsPerQuery = 500
+	for commit, err := range r.lineages.git.FirstParents(ctx, q.Remote, report.Head) {
+		if walked = append(walked, commit); err == nil && len(walked) == commitsPerQuery {
+			err = account()
+		}
+		if err != nil {
+			return Report{}, err
+		}
+		if ended {
+			break
+		}
+	}
+	if err := account(); err != nil {
+		return Report{}, err
+	}
+	rewrites, err := read[Bypass](ctx, r, bypasses, newQuery(q.View).where("(body->>'rewritten')::boolean"), "body", "ORDER BY number DESC")
+	for _, row := range slices.DeleteFunc(rewrites, func(row Row[Bypass]) bool { return !within(row.Value.At) }) {
+		report.Rewrites = append(report.Rewrites, row.Value)
+	}
+	return report, err
+}
+
+// arrivals finds the recorded moves that ended at any of commits. A landing outranks a bypass to the same commit.
+func (r Reader) arrivals(ctx context.Context, view View, commits []repo.Commit) (map[repo.CommitID]*history.Move, error) {
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = string(commit.ID)
+	}
+	moves := map[repo.CommitID]*history.Move{}
+	bypassed, err := read[Bypass](ctx, r, bypasses, newQuery(view).where("head = ANY(?)", ids), "body", "ORDER BY number DESC")
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range bypassed {
+		moves[row.Value.To] = &history.Move{From: row.Value.From, To: row.Value.To, At: row.Value.At}
+	}
+	verified := newQuery(view).where("commit_id = ANY(?) AND state = ?", ids, string(queue.SubmissionVerified))
+	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")
+	for _, row := range landed {
+		s := row.Value
+		moves[s.Commit] = &history.Move{From: s.Expected, To: s.Commit, At: s.ResolvedAt, Submission: s.ID}
+	}
+	return moves, err
+}

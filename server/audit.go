@@ -1,0 +1,125 @@
+package server
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/ed25519"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/interlock-mq/interlock/audit"
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/projections"
+	"github.com/interlock-mq/interlock/server/datadir"
+)
+
+// loadAuditKey returns the key that signs exports, which the first start makes, and leaves its public half beside it.
+func loadAuditKey(dir datadir.Dir) (key ed25519.PrivateKey, public string, err error) {
+	written, err := dir.ReadAuditSeed()
+	if errors.Is(err, fs.ErrNotExist) {
+		seed := make([]byte, ed25519.SeedSize)
+		_, _ = rand.Read(seed)
+		written = hex.EncodeToString(seed)
+		err = dir.WriteAuditSeed(written)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	seed, err := hex.DecodeString(written)
+	if err != nil || len(seed) != ed25519.SeedSize {
+		return nil, "", fault.New(fault.FailedPrecondition, "audit.key in %s is damaged", dir).
+			Try("restore it, or delete it to get a new key; earlier exports still verify with the old audit.pub")
+	}
+	key = ed25519.NewKeyFromSeed(seed)
+	half, _ := key.Public().(ed25519.PublicKey)
+	public = audit.FormatKey(half)
+	if current, _ := dir.ReadAuditKey(); current == public {
+		return key, public, nil
+	}
+	return key, public, dir.WriteAuditKey(public)
+}
+
+func exportFilter(caller access.Caller, parameters url.Values) (filter projections.EventFilter, err error) {
+	known := []string{"format", "queue", "actor", "event", "since", "until"}
+	for name, values := range parameters {
+		if !slices.Contains(known, name) || name != "event" && len(values) > 1 {
+			return filter, fault.New(fault.InvalidArgument, "the parameter %q is unknown or repeated", text.Clip(name, 80)).
+				Try("the parameters are %s", text.List(known, len(known)))
+		}
+	}
+	instant := func(name string) (at time.Time) {
+		if written := parameters.Get(name); written != "" && at.UnmarshalText([]byte(written)) != nil {
+			err = fault.New(fault.InvalidArgument, "%s is %q, not a time in RFC 3339", name, text.Clip(written, 80)).Try("write it as 2030-01-31T09:00:00Z")
+		}
+		return at
+	}
+	filter = projections.EventFilter{
+		Caller: caller, Queue: parameters.Get("queue"), Actor: parameters.Get("actor"), On: parameters["event"], Since: instant("since"), Until: instant("until"),
+	}
+	return filter, cmp.Or(caller.Require(access.Read), err)
+}
+
+// exportAudit streams events from the log itself, so no read model stands between an auditor and the record.
+func (s *server) exportAudit(w http.ResponseWriter, r *http.Request, caller access.Caller) {
+	filter, err := exportFilter(caller, r.URL.Query())
+	if err == nil {
+		err = s.feed.CheckFilter(r.Context(), filter)
+	}
+	if err != nil {
+		s.refuse(w, err)
+		return
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	var export audit.Writer
+	format := cmp.Or(r.URL.Query().Get("format"), "jsonl")
+	switch format {
+	case "jsonl":
+		scope := audit.Scope{
+			Tenant: caller.Tenant, Queue: filter.Queue, Actor: filter.Actor, Events: filter.On, Since: filter.Since, Until: filter.Until,
+			WithoutTokens: !caller.Can(access.Administer),
+		}
+		export = audit.NewJSONLines(out, s.auditKey, scope, caller.Actor, time.Now().UTC())
+		w.Header().Set("Content-Type", "application/jsonl")
+	case "csv":
+		export = audit.NewCSV(out)
+		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	default:
+		s.refuse(w, fault.New(fault.InvalidArgument, "there is no format %q", text.Clip(format, 40)).Try("use jsonl or csv"))
+		return
+	}
+	w.Header().Set("Content-Disposition", "attachment; filename=interlock-audit."+format)
+	for e, err := range s.feed.Past(r.Context(), filter, eventstore.Start) {
+		if err == nil && filter.Matches(e) {
+			err = export.Write(recordOf(e))
+		}
+		s.abortOn(r, err)
+	}
+	s.abortOn(r, errors.Join(export.Close(), out.Flush()))
+}
+
+func recordOf(e *projections.Event) audit.Record {
+	return audit.Record{
+		ID: e.ID, Event: e.Type, Queue: e.Queue, Repo: e.Remote.URL, Target: e.Remote.Target, At: e.At, Actor: e.Actor,
+		Payload: e.Data, Position: e.Position, Stream: e.Stream, Revision: e.Revision, Metadata: e.Metadata,
+	}
+}
+
+// abortOn breaks the connection, which is the only way left to tell the client that what it has is not whole.
+func (s *server) abortOn(r *http.Request, err error) {
+	if err == nil {
+		return
+	}
+	if r.Context().Err() == nil {
+		s.Logger.Error("an audit export was cut short", "error", err)
+	}
+	panic(http.ErrAbortHandler)
+}
