@@ -159,6 +159,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	started := time.Now()
 	start(func(ctx context.Context) error { return s.serveHTTP(ctx, listener) })
 	start(func(ctx context.Context) error { return s.announce(ctx, clientURL(listener.Addr())) })
+	start(func(ctx context.Context) error { return s.claim.keep(ctx, s.Logger) })
 	start(func(ctx context.Context) error { return s.commands.Run(ctx, s.headAtStart) })
 	start(func(ctx context.Context) error {
 		s.projector.Run(ctx)

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -31,9 +28,10 @@ const (
 
 // stores are the data folder, the database and the log, held by this process alone.
 type stores struct {
-	dir  datadir.Dir
-	pool *pgxpool.Pool
-	log  eventstore.Log
+	dir   datadir.Dir
+	pool  *pgxpool.Pool
+	log   eventstore.Log
+	claim *databaseClaim
 	// private is nil when the database is the operator's.
 	private *privatedb.Server
 	closers []func()
@@ -117,28 +115,14 @@ func (s *stores) connect(ctx context.Context, url string) error {
 		config.MaxConns = max(config.MaxConns, minPoolSize)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
-	if err := s.claimDatabase(ctx, config.ConnConfig); err != nil {
+	s.claim = &databaseClaim{config: config.ConnConfig.Copy()}
+	if err := s.claim.take(ctx); err != nil {
 		return err
 	}
+	s.closers = append(s.closers, s.claim.release)
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return fmt.Errorf("connect to the database: %w", err)
 	}
 	s.closers = append(s.closers, s.pool.Close)
 	return nil
-}
-
-// claimDatabase keeps a second server away. Two would land nothing untested, but each would fence the other's pushes.
-func (s *stores) claimDatabase(ctx context.Context, config *pgx.ConnConfig) error {
-	connection, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return fault.New(fault.Unavailable, "the database cannot be reached: %v", err).Try("check --database-url, or leave it out to use a private Postgres")
-	}
-	s.closers = append(s.closers, func() { _ = connection.Close(context.WithoutCancel(ctx)) })
-	// The wait covers a predecessor whose session Postgres has not yet found to be dead.
-	_, err = connection.Exec(ctx, `SET lock_timeout = '3s'; SELECT pg_advisory_lock(hashtextextended('interlock server', 0))`)
-	const lockNotAvailable = "55P03"
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == lockNotAvailable {
-		return fault.New(fault.FailedPrecondition, "another Interlock server is using this database").Try("stop it first")
-	}
-	return err
 }
