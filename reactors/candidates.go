@@ -36,13 +36,18 @@ func (r *reactor) publish(ctx context.Context, state queue.State, candidate *que
 	publication := candidate.Publication()
 	published, err := r.Git.Publish(ctx, state.Remote, publication)
 	if errors.Is(err, repo.ErrMissingCommit) {
-		_, err = r.record(ctx, "publish_candidate", queue.DiscardCandidate{Candidate: candidate.ID, Attempt: candidate.Attempt})
-		return err
+		return r.discard(ctx, "publish_candidate", candidate)
 	}
 	if err := r.heard(err); err != nil {
 		return err
 	}
 	_, err = r.record(ctx, "publish_candidate", queue.RecordPublication{Candidate: candidate.ID, Publication: publication, Published: published})
+	return err
+}
+
+// discard gives up a candidate whose commit neither the mirror nor the remote has, so that it is built again.
+func (r *reactor) discard(ctx context.Context, cause string, candidate *queue.Candidate) error {
+	_, err := r.record(ctx, cause, queue.DiscardCandidate{Candidate: candidate.ID, Attempt: candidate.Attempt})
 	return err
 }
 

@@ -3,6 +3,7 @@ package reactors
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -25,6 +26,17 @@ const (
 
 // land reads the remote once more, records the intent, and pushes.
 func (r *reactor) land(ctx context.Context, state queue.State, candidate *queue.Candidate) error {
+	// A mirror that has lost the commit fetches it now, while nothing has been promised.
+	if _, err := r.Git.Ancestry(ctx, state.Remote, candidate.Base, candidate.Commit); errors.Is(err, repo.ErrMissingCommit) {
+		return r.discard(ctx, landCause, candidate)
+	} else if err != nil {
+		return remoteError{err}
+	}
+	if candidate.Misses > 0 {
+		if err := r.rehearsePush(ctx, state.Remote); err != nil {
+			return remoteError{err}
+		}
+	}
 	observation, err := r.observe(ctx, state, itemsOf(state, candidate.Items()))
 	if err != nil {
 		return err
@@ -35,6 +47,20 @@ func (r *reactor) land(ctx context.Context, state queue.State, candidate *queue.
 		return err
 	}
 	return r.push(ctx, state)
+}
+
+// rehearsePush comes before every repeat. Those are few, and a remote that can be read but takes no push at all must
+// not use them up: that is an outage, and no fault of the change.
+func (r *reactor) rehearsePush(ctx context.Context, remote repo.Remote) error {
+	_, err := r.Git.Probe(ctx, remote)
+	return err
+}
+
+// sentPush is the remote's answer to one push of a submission.
+type sentPush struct {
+	submission string
+	number     int
+	answer     repo.Push
 }
 
 // push sends the open submission's push, which has just been recorded as started, and finds out what came of it.
@@ -48,19 +74,20 @@ func (r *reactor) push(stopping context.Context, state queue.State) error {
 	if err != nil {
 		push = repo.Push{Outcome: repo.PushRefused, Detail: err.Error()}
 	}
+	r.lastPush = sentPush{submission.ID, submission.Pushes, push}
+	return r.conclude(ctx, state)
+}
+
+// conclude reports the open submission's latest push, which is unclear unless this process heard the answer.
+func (r *reactor) conclude(ctx context.Context, state queue.State) error {
+	push := repo.Push{Outcome: repo.PushUnclear, Detail: "the server was interrupted after it had decided on the push"}
+	if r.lastPush.submission == state.Submission.ID && r.lastPush.number == state.Submission.Pushes {
+		push = r.lastPush.answer
+	}
 	if push.Outcome == repo.PushRefused {
 		return r.resolve(ctx, state, cmp.Or(push.Detail, "it gave no reason"))
 	}
-	if state, err = r.record(ctx, landCause, queue.RecordPush{Submission: submission.ID, Push: push}); err != nil {
-		return err
-	}
-	return r.resolve(ctx, state, "")
-}
-
-// resume deals with a submission that was found open: this process, or an earlier one, lost track of its push.
-func (r *reactor) resume(ctx context.Context, state queue.State) error {
-	lost := repo.Push{Outcome: repo.PushUnclear, Detail: "the server was interrupted after it had decided on the push"}
-	state, err := r.record(ctx, landCause, queue.RecordPush{Submission: state.Submission.ID, Push: lost})
+	state, err := r.record(ctx, landCause, queue.RecordPush{Submission: state.Submission.ID, Push: push})
 	if err != nil {
 		return err
 	}
@@ -74,6 +101,9 @@ func (r *reactor) resolve(ctx context.Context, state queue.State, refusal string
 		return nil
 	}
 	report, err := r.inspect(ctx, state.Remote, submission)
+	if err == nil && mayBeRepeated(submission, report) {
+		err = r.rehearsePush(ctx, state.Remote)
+	}
 	if err := r.heard(err); err != nil {
 		return err
 	}
@@ -89,6 +119,12 @@ func (r *reactor) resolve(ctx context.Context, state queue.State, refusal string
 		r.due(time.Now().Add(r.PollInterval))
 	}
 	return nil
+}
+
+// mayBeRepeated reports whether the queue could answer an inspection with the same push again.
+func mayBeRepeated(submission *queue.Submission, report queue.Resolve) bool {
+	return submission.State == queue.SubmissionUnknown && submission.Pushes < queue.MaxPushes &&
+		!report.Fenced && report.Inspection.Head == submission.Expected && !time.Now().Before(submission.NextPushAt())
 }
 
 func isPushStart(payload event.Payload) bool {

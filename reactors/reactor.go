@@ -37,6 +37,8 @@ type reactor struct {
 	answered       bool
 	leasesDueAt    time.Time
 	leftoversDueAt time.Time
+	// lastPush keeps a clear answer through an outage of the log or the remote. Losing it is safe, but makes the push unknown.
+	lastPush sentPush
 }
 
 func newReactor(options Options, key queue.Key) *reactor {
@@ -116,7 +118,7 @@ func (r *reactor) pass(ctx context.Context, state queue.State) error {
 
 func (r *reactor) act(ctx context.Context, state queue.State) error {
 	if state.Submission != nil {
-		return r.resume(ctx, state)
+		return r.conclude(ctx, state)
 	}
 	if candidate, notBefore, found := state.NextLanding(); found && r.due(notBefore) {
 		return r.land(ctx, state, candidate)
