@@ -77,6 +77,12 @@ func (q *queue) do(subcommand string, args ...string) answer {
 	return q.try(subcommand, args...).exits(0)
 }
 
+// setPolicy replaces the whole policy.
+func (q *queue) setPolicy(policy string) {
+	q.t.Helper()
+	q.server.run(call{args: []string{"queue", "policy", "set", q.name, "--policy", "-"}, stdin: policy}).exits(0)
+}
+
 // branch starts a branch on the target that adds the file NAME.txt.
 func (q *queue) branch(name string, options ...gittest.Option) repo.CommitID {
 	q.t.Helper()
@@ -198,7 +204,7 @@ func (q *queue) wantLanded(changes ...string) queueState {
 	for _, change := range changes {
 		tested = append(tested, q.awaitItem(change, "COMPLETED").TestedCommit)
 	}
-	state := q.state()
+	state := q.await("an answer", func(queueState) bool { return true })
 	for _, found := range slices.Backward(state.Submissions.Nodes) {
 		if found.State == "VERIFIED" {
 			verified = append(verified, found.Commit)
