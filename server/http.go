@@ -1,13 +1,11 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -110,7 +108,7 @@ func (s *server) authenticated(resolver *graph.Resolver, next func(http.Response
 
 func (s *server) graphQL(resolver *graph.Resolver) http.Handler {
 	api := resolver.Handler()
-	requests := s.boundedBody(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	requests := s.wellFormed(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		response := &closableResponse{ResponseWriter: w}
 		defer response.close()
 		api.ServeHTTP(response, r)
@@ -126,28 +124,6 @@ func (s *server) graphQL(resolver *graph.Resolver) http.Handler {
 			return
 		}
 		s.authenticated(resolver, func(w http.ResponseWriter, r *http.Request, _ access.Caller) { next.ServeHTTP(w, r) }).ServeHTTP(w, r)
-	})
-}
-
-// boundedBody reads the body first, because gqlgen would report one that is too large with status 200.
-func (s *server) boundedBody(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		deadlines := http.NewResponseController(w)
-		_ = deadlines.SetReadDeadline(time.Now().Add(readTimeout))
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, graph.MaxRequestBytes))
-		_ = deadlines.SetReadDeadline(time.Time{})
-		switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-		case tooLarge:
-			s.refuse(w, fault.New(fault.ResourceExhausted, "the request is larger than the limit of %d bytes", graph.MaxRequestBytes))
-		case err != nil:
-			s.refuse(w, fault.New(fault.InvalidArgument, "the request could not be read"))
-		case r.Method == http.MethodPost && !json.Valid(body):
-			// gqlgen would repeat the body, and with it any secret.
-			s.refuse(w, fault.New(fault.InvalidArgument, "the request's body is not JSON").Try(`send {"query": "…"} as application/json`))
-		default:
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			next.ServeHTTP(w, r)
-		}
 	})
 }
 
