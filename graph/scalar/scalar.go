@@ -30,7 +30,7 @@ func MarshalInt(value int) graphql.ContextMarshaler {
 func UnmarshalInt(_ context.Context, given any) (int, error) {
 	value, err := graphql.UnmarshalInt32(given)
 	if err != nil {
-		return 0, fault.New(fault.InvalidArgument, "%.40v is not a 32-bit integer", given)
+		return 0, fault.New(fault.InvalidArgument, "%.40q is not a 32-bit integer", fmt.Sprint(given))
 	}
 	return int(value), nil
 }
@@ -45,7 +45,7 @@ func UnmarshalTime(given any) (time.Time, error) {
 	written, _ := given.(string)
 	at, err := time.Parse(time.RFC3339Nano, written)
 	if err != nil {
-		return at, fault.New(fault.InvalidArgument, "%.40v is not a time in RFC 3339, such as 2030-01-31T09:00:00Z", given)
+		return at, fault.New(fault.InvalidArgument, "%.40q is not a time in RFC 3339, such as 2030-01-31T09:00:00Z", fmt.Sprint(given))
 	}
 	return at, nil
 }
