@@ -8,7 +8,7 @@ func (c *Client) Viewer(ctx context.Context) (Viewer, error) {
 	return data.Viewer, err
 }
 
-// Server reads the server's release and how many runners it has.
+// Server reads the server's release, how many runners it has, and the key that verifies its audit exports.
 func (c *Client) Server(ctx context.Context) (Server, error) {
 	data, err := getServer(ctx, c.prompt())
 	return data.Server, err

@@ -9,7 +9,8 @@
 // arrives, the request is sent again with the same key for a few seconds, so that it takes effect once.
 // [Client.CreateToken] is never sent again.
 //
-// Lists are iterators that fetch pages as they are needed. See [Collect].
+// Lists are iterators that fetch pages as they are needed. See [Collect]. [Client.Events] and [Client.Trains] are
+// iterators too, which wait for what happens next and reconnect by themselves.
 package client
 
 import (

@@ -5,6 +5,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/Khan/genqlient/graphql"
@@ -78,6 +79,85 @@ func (v *ArchiveQueueInput) GetReason() *string { return v.Reason }
 
 // GetIdempotencyKey returns ArchiveQueueInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *ArchiveQueueInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// AuditReport includes the GraphQL fields of AuditReport requested by the fragment AuditReport.
+// The GraphQL type's documentation follows.
+//
+// How each commit of a period got to the target. A period may hold at most 20,000.
+type AuditReport struct {
+	// The branch.
+	Target string `json:"target"`
+	// Its tip, as read from the remote for this report.
+	Head string `json:"head"`
+	// The commits, newest first.
+	Commits []AuditedCommit `json:"commits"`
+	// How many commits are of each standing.
+	Counts []StandingCount `json:"counts"`
+	// The times in the period at which another hand removed commits from the target, which no walk can show.
+	Rewrites []Bypass `json:"rewrites"`
+}
+
+// GetTarget returns AuditReport.Target, and is useful for accessing the field via an interface.
+func (v *AuditReport) GetTarget() string { return v.Target }
+
+// GetHead returns AuditReport.Head, and is useful for accessing the field via an interface.
+func (v *AuditReport) GetHead() string { return v.Head }
+
+// GetCommits returns AuditReport.Commits, and is useful for accessing the field via an interface.
+func (v *AuditReport) GetCommits() []AuditedCommit { return v.Commits }
+
+// GetCounts returns AuditReport.Counts, and is useful for accessing the field via an interface.
+func (v *AuditReport) GetCounts() []StandingCount { return v.Counts }
+
+// GetRewrites returns AuditReport.Rewrites, and is useful for accessing the field via an interface.
+func (v *AuditReport) GetRewrites() []Bypass { return v.Rewrites }
+
+// AuditedCommit includes the GraphQL fields of AuditedCommit requested by the fragment AuditedCommit.
+// The GraphQL type's documentation follows.
+//
+// A commit on the target's first-parent chain.
+type AuditedCommit struct {
+	// Its id.
+	Commit string `json:"commit"`
+	// Its subject.
+	Title string `json:"title"`
+	// Its author.
+	Author Person `json:"author"`
+	// When the log has it arriving. For one older than the queue it is the commit's own date, which its author chose.
+	ArrivedAt time.Time `json:"arrivedAt"`
+	// How it got there.
+	Standing Standing `json:"standing"`
+	// The same, for people.
+	Detail string `json:"detail"`
+	// The tested head that carried it: itself, or a later commit of the same landing.
+	TestedCommit *string `json:"testedCommit"`
+	// The id of the submission that landed it.
+	SubmissionID *string `json:"submissionId"`
+}
+
+// GetCommit returns AuditedCommit.Commit, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetCommit() string { return v.Commit }
+
+// GetTitle returns AuditedCommit.Title, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetTitle() string { return v.Title }
+
+// GetAuthor returns AuditedCommit.Author, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetAuthor() Person { return v.Author }
+
+// GetArrivedAt returns AuditedCommit.ArrivedAt, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetArrivedAt() time.Time { return v.ArrivedAt }
+
+// GetStanding returns AuditedCommit.Standing, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetStanding() Standing { return v.Standing }
+
+// GetDetail returns AuditedCommit.Detail, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetDetail() string { return v.Detail }
+
+// GetTestedCommit returns AuditedCommit.TestedCommit, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetTestedCommit() *string { return v.TestedCommit }
+
+// GetSubmissionID returns AuditedCommit.SubmissionID, and is useful for accessing the field via an interface.
+func (v *AuditedCommit) GetSubmissionID() *string { return v.SubmissionID }
 
 // Bypass includes the GraphQL fields of Bypass requested by the fragment Bypass.
 // The GraphQL type's documentation follows.
@@ -556,6 +636,58 @@ func (v *EnqueuePayload) GetPosition() string { return v.Position }
 // GetAdmissions returns EnqueuePayload.Admissions, and is useful for accessing the field via an interface.
 func (v *EnqueuePayload) GetAdmissions() []Admission { return v.Admissions }
 
+// Event includes the GraphQL fields of Event requested by the fragment Event.
+// The GraphQL type's documentation follows.
+//
+// One transition, as the log has it. Events about tokens are shown only with `merge_queue.admin`.
+type Event struct {
+	// Its id, which a move to another log keeps.
+	ID string `json:"id"`
+	// Its name, `noun.action`.
+	Event string `json:"event"`
+	// The name of the queue that it is about.
+	Queue *string `json:"queue"`
+	// That queue's repository.
+	Repo *string `json:"repo"`
+	// When it was decided.
+	At time.Time `json:"at"`
+	// Who caused it.
+	Actor string `json:"actor"`
+	// What happened. The manual lists each event's fields.
+	Payload json.RawMessage `json:"payload"`
+	// Its place in the log, and the cursor to resume after.
+	Position string `json:"position"`
+	// The command that was decided.
+	Cause string `json:"cause"`
+}
+
+// GetID returns Event.ID, and is useful for accessing the field via an interface.
+func (v *Event) GetID() string { return v.ID }
+
+// GetEvent returns Event.Event, and is useful for accessing the field via an interface.
+func (v *Event) GetEvent() string { return v.Event }
+
+// GetQueue returns Event.Queue, and is useful for accessing the field via an interface.
+func (v *Event) GetQueue() *string { return v.Queue }
+
+// GetRepo returns Event.Repo, and is useful for accessing the field via an interface.
+func (v *Event) GetRepo() *string { return v.Repo }
+
+// GetAt returns Event.At, and is useful for accessing the field via an interface.
+func (v *Event) GetAt() time.Time { return v.At }
+
+// GetActor returns Event.Actor, and is useful for accessing the field via an interface.
+func (v *Event) GetActor() string { return v.Actor }
+
+// GetPayload returns Event.Payload, and is useful for accessing the field via an interface.
+func (v *Event) GetPayload() json.RawMessage { return v.Payload }
+
+// GetPosition returns Event.Position, and is useful for accessing the field via an interface.
+func (v *Event) GetPosition() string { return v.Position }
+
+// GetCause returns Event.Cause, and is useful for accessing the field via an interface.
+func (v *Event) GetCause() string { return v.Cause }
+
 // Evidence includes the GraphQL fields of Evidence requested by the fragment Evidence.
 // The GraphQL type's documentation follows.
 //
@@ -995,6 +1127,48 @@ var AllItemState = []ItemState{
 	ItemStateCancelled,
 }
 
+// Lineage includes the GraphQL fields of Lineage requested by the fragment Lineage.
+// The GraphQL type's documentation follows.
+//
+// The proof of one landing.
+type Lineage struct {
+	// The branch that it landed on.
+	Target string `json:"target"`
+	// The revision that was queued.
+	Revision string `json:"revision"`
+	// The item that pinned it.
+	Item Item `json:"item"`
+	// The attempt that was tested and landed.
+	Candidate Candidate `json:"candidate"`
+	// The results that allowed it, as recorded before the push.
+	Evidence []Proof `json:"evidence"`
+	// The policy in force.
+	Policy Policy `json:"policy"`
+	// The push, and what reading the target back found.
+	Submission Submission `json:"submission"`
+}
+
+// GetTarget returns Lineage.Target, and is useful for accessing the field via an interface.
+func (v *Lineage) GetTarget() string { return v.Target }
+
+// GetRevision returns Lineage.Revision, and is useful for accessing the field via an interface.
+func (v *Lineage) GetRevision() string { return v.Revision }
+
+// GetItem returns Lineage.Item, and is useful for accessing the field via an interface.
+func (v *Lineage) GetItem() Item { return v.Item }
+
+// GetCandidate returns Lineage.Candidate, and is useful for accessing the field via an interface.
+func (v *Lineage) GetCandidate() Candidate { return v.Candidate }
+
+// GetEvidence returns Lineage.Evidence, and is useful for accessing the field via an interface.
+func (v *Lineage) GetEvidence() []Proof { return v.Evidence }
+
+// GetPolicy returns Lineage.Policy, and is useful for accessing the field via an interface.
+func (v *Lineage) GetPolicy() Policy { return v.Policy }
+
+// GetSubmission returns Lineage.Submission, and is useful for accessing the field via an interface.
+func (v *Lineage) GetSubmission() Submission { return v.Submission }
+
 // Whether a candidate may land. Only MERGEABLE does.
 type Mergeability string
 
@@ -1269,6 +1443,66 @@ var AllPriority = []Priority{
 	PriorityEmergency,
 }
 
+// Projection includes the GraphQL fields of Projection requested by the fragment Projection.
+// The GraphQL type's documentation follows.
+//
+// A read model, and the fold that fills it.
+type Projection struct {
+	// Its name.
+	Name string `json:"name"`
+	// The version of its fold in this release.
+	Version int `json:"version"`
+	// Whether it answers, and keeps up.
+	State ProjectionState `json:"state"`
+	// The last event in its table.
+	Position string `json:"position"`
+	// How many events its table covers.
+	Events int64 `json:"events"`
+	// Why it, or its rebuild, stopped.
+	Error *string `json:"error"`
+	// The rebuild under way.
+	Rebuild *Rebuild `json:"rebuild"`
+}
+
+// GetName returns Projection.Name, and is useful for accessing the field via an interface.
+func (v *Projection) GetName() string { return v.Name }
+
+// GetVersion returns Projection.Version, and is useful for accessing the field via an interface.
+func (v *Projection) GetVersion() int { return v.Version }
+
+// GetState returns Projection.State, and is useful for accessing the field via an interface.
+func (v *Projection) GetState() ProjectionState { return v.State }
+
+// GetPosition returns Projection.Position, and is useful for accessing the field via an interface.
+func (v *Projection) GetPosition() string { return v.Position }
+
+// GetEvents returns Projection.Events, and is useful for accessing the field via an interface.
+func (v *Projection) GetEvents() int64 { return v.Events }
+
+// GetError returns Projection.Error, and is useful for accessing the field via an interface.
+func (v *Projection) GetError() *string { return v.Error }
+
+// GetRebuild returns Projection.Rebuild, and is useful for accessing the field via an interface.
+func (v *Projection) GetRebuild() *Rebuild { return v.Rebuild }
+
+// Whether a projection answers, and keeps up.
+type ProjectionState string
+
+const (
+	// It answers, and follows the log.
+	ProjectionStateFollowing ProjectionState = "FOLLOWING"
+	// It has no table to answer from until its rebuild ends.
+	ProjectionStateBuilding ProjectionState = "BUILDING"
+	// It met an event that it cannot fold, and goes no further.
+	ProjectionStateStopped ProjectionState = "STOPPED"
+)
+
+var AllProjectionState = []ProjectionState{
+	ProjectionStateFollowing,
+	ProjectionStateBuilding,
+	ProjectionStateStopped,
+}
+
 // Proof includes the GraphQL fields of Proof requested by the fragment Proof.
 // The GraphQL type's documentation follows.
 //
@@ -1482,6 +1716,23 @@ var AllReason = []Reason{
 	ReasonFailureBudgetSpent,
 }
 
+// Rebuild includes the GraphQL fields of Rebuild requested by the fragment Rebuild.
+// The GraphQL type's documentation follows.
+//
+// The filling of a new table for a projection.
+type Rebuild struct {
+	// How many events it has folded.
+	Events int64 `json:"events"`
+	// How many the furthest read model is known to have reached. It grows if none has been to the log's end.
+	Total int64 `json:"total"`
+}
+
+// GetEvents returns Rebuild.Events, and is useful for accessing the field via an interface.
+func (v *Rebuild) GetEvents() int64 { return v.Events }
+
+// GetTotal returns Rebuild.Total, and is useful for accessing the field via an interface.
+func (v *Rebuild) GetTotal() int64 { return v.Total }
+
 // RemoteProbe includes the GraphQL fields of RemoteProbe requested by the fragment RemoteProbe.
 // The GraphQL type's documentation follows.
 //
@@ -1508,6 +1759,27 @@ func (v *RemoteProbe) GetProblem() *string { return v.Problem }
 
 // GetHint returns RemoteProbe.Hint, and is useful for accessing the field via an interface.
 func (v *RemoteProbe) GetHint() *string { return v.Hint }
+
+// Read models to rebuild.
+type ReplayProjectionsInput struct {
+	// Their names. Without any, all are rebuilt. One that is already being rebuilt carries on.
+	Names []string `json:"names"`
+}
+
+// GetNames returns ReplayProjectionsInput.Names, and is useful for accessing the field via an interface.
+func (v *ReplayProjectionsInput) GetNames() []string { return v.Names }
+
+// ReplayProjectionsPayload includes the GraphQL fields of ReplayProjectionsPayload requested by the fragment ReplayProjectionsPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `replayProjections`.
+type ReplayProjectionsPayload struct {
+	// Where each read model stands.
+	Projections []Projection `json:"projections"`
+}
+
+// GetProjections returns ReplayProjectionsPayload.Projections, and is useful for accessing the field via an interface.
+func (v *ReplayProjectionsPayload) GetProjections() []Projection { return v.Projections }
 
 // A report from outside CI.
 type ReportCheckInput struct {
@@ -1717,6 +1989,8 @@ type Server struct {
 	Version string `json:"version"`
 	// How many checks its runners can run at once.
 	Runners int `json:"runners"`
+	// The public key that verifies its audit exports.
+	AuditKey string `json:"auditKey"`
 }
 
 // GetVersion returns Server.Version, and is useful for accessing the field via an interface.
@@ -1724,6 +1998,9 @@ func (v *Server) GetVersion() string { return v.Version }
 
 // GetRunners returns Server.Runners, and is useful for accessing the field via an interface.
 func (v *Server) GetRunners() int { return v.Runners }
+
+// GetAuditKey returns Server.AuditKey, and is useful for accessing the field via an interface.
+func (v *Server) GetAuditKey() string { return v.AuditKey }
 
 // A queue's new credential.
 type SetCredentialInput struct {
@@ -1899,6 +2176,47 @@ func (v *Simulation) GetPaths() []string { return v.Paths }
 
 // GetChecks returns Simulation.Checks, and is useful for accessing the field via an interface.
 func (v *Simulation) GetChecks() []string { return v.Checks }
+
+// How a commit got to the target.
+type Standing string
+
+const (
+	// The queue landed it on green evidence, and verified it.
+	StandingVerified Standing = "VERIFIED"
+	// The queue landed it with a required check overridden. Reserved: this release cannot override a check.
+	StandingOverridden Standing = "OVERRIDDEN"
+	// The queue landed it by break-glass. Reserved: this release has no break-glass.
+	StandingBreakGlass Standing = "BREAK_GLASS"
+	// Another hand pushed it, and the queue recorded that.
+	StandingBypass Standing = "BYPASS"
+	// The log says nothing of it.
+	StandingUnexplained Standing = "UNEXPLAINED"
+)
+
+var AllStanding = []Standing{
+	StandingVerified,
+	StandingOverridden,
+	StandingBreakGlass,
+	StandingBypass,
+	StandingUnexplained,
+}
+
+// StandingCount includes the GraphQL fields of StandingCount requested by the fragment StandingCount.
+// The GraphQL type's documentation follows.
+//
+// A count in an audit report.
+type StandingCount struct {
+	// The standing.
+	Standing Standing `json:"standing"`
+	// How many commits have it.
+	Count int `json:"count"`
+}
+
+// GetStanding returns StandingCount.Standing, and is useful for accessing the field via an interface.
+func (v *StandingCount) GetStanding() Standing { return v.Standing }
+
+// GetCount returns StandingCount.Count, and is useful for accessing the field via an interface.
+func (v *StandingCount) GetCount() int { return v.Count }
 
 // Step includes the GraphQL fields of Step requested by the fragment Step.
 // The GraphQL type's documentation follows.
@@ -2109,6 +2427,43 @@ func (v *Token) GetCreatedBy() string { return v.CreatedBy }
 // GetCreatedAt returns Token.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Token) GetCreatedAt() time.Time { return v.CreatedAt }
 
+// Train includes the GraphQL fields of Train requested by the fragment Train.
+// The GraphQL type's documentation follows.
+//
+// A queue at one moment.
+type Train struct {
+	// The moment's place in the log.
+	Position string `json:"position"`
+	// The queue, with every field as it stood then. Its `line` is what is on its way to the target.
+	Queue Queue `json:"queue"`
+	// The current candidates, oldest first.
+	Candidates []CandidateRef `json:"candidates"`
+	// The landing under way.
+	Submission *SubmissionRef `json:"submission"`
+	// The names of the events that led here from the picture before. The first picture has none.
+	Events []string `json:"events"`
+	// The items that those events changed, including any that thereby left the queue.
+	ChangedItems []Item `json:"changedItems"`
+}
+
+// GetPosition returns Train.Position, and is useful for accessing the field via an interface.
+func (v *Train) GetPosition() string { return v.Position }
+
+// GetQueue returns Train.Queue, and is useful for accessing the field via an interface.
+func (v *Train) GetQueue() Queue { return v.Queue }
+
+// GetCandidates returns Train.Candidates, and is useful for accessing the field via an interface.
+func (v *Train) GetCandidates() []CandidateRef { return v.Candidates }
+
+// GetSubmission returns Train.Submission, and is useful for accessing the field via an interface.
+func (v *Train) GetSubmission() *SubmissionRef { return v.Submission }
+
+// GetEvents returns Train.Events, and is useful for accessing the field via an interface.
+func (v *Train) GetEvents() []string { return v.Events }
+
+// GetChangedItems returns Train.ChangedItems, and is useful for accessing the field via an interface.
+func (v *Train) GetChangedItems() []Item { return v.ChangedItems }
+
 // Transition includes the GraphQL fields of Transition requested by the fragment Transition.
 // The GraphQL type's documentation follows.
 //
@@ -2238,6 +2593,46 @@ func (v *__explainItemInput) GetQueue() string { return v.Queue }
 // GetItem returns __explainItemInput.Item, and is useful for accessing the field via an interface.
 func (v *__explainItemInput) GetItem() string { return v.Item }
 
+// __followEventsInput is used internally by genqlient
+type __followEventsInput struct {
+	On    []string `json:"on"`
+	Queue *string  `json:"queue"`
+	After string   `json:"after"`
+}
+
+// GetOn returns __followEventsInput.On, and is useful for accessing the field via an interface.
+func (v *__followEventsInput) GetOn() []string { return v.On }
+
+// GetQueue returns __followEventsInput.Queue, and is useful for accessing the field via an interface.
+func (v *__followEventsInput) GetQueue() *string { return v.Queue }
+
+// GetAfter returns __followEventsInput.After, and is useful for accessing the field via an interface.
+func (v *__followEventsInput) GetAfter() string { return v.After }
+
+// __followTrainInput is used internally by genqlient
+type __followTrainInput struct {
+	Queue string `json:"queue"`
+}
+
+// GetQueue returns __followTrainInput.Queue, and is useful for accessing the field via an interface.
+func (v *__followTrainInput) GetQueue() string { return v.Queue }
+
+// __getAuditReportInput is used internally by genqlient
+type __getAuditReportInput struct {
+	Queue string     `json:"queue"`
+	Since *time.Time `json:"since"`
+	Until *time.Time `json:"until"`
+}
+
+// GetQueue returns __getAuditReportInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getAuditReportInput) GetQueue() string { return v.Queue }
+
+// GetSince returns __getAuditReportInput.Since, and is useful for accessing the field via an interface.
+func (v *__getAuditReportInput) GetSince() *time.Time { return v.Since }
+
+// GetUntil returns __getAuditReportInput.Until, and is useful for accessing the field via an interface.
+func (v *__getAuditReportInput) GetUntil() *time.Time { return v.Until }
+
 // __getCandidateInput is used internally by genqlient
 type __getCandidateInput struct {
 	Id    string  `json:"id"`
@@ -2252,15 +2647,35 @@ func (v *__getCandidateInput) GetQueue() *string { return v.Queue }
 
 // __getItemInput is used internally by genqlient
 type __getItemInput struct {
-	Queue string `json:"queue"`
-	Item  string `json:"item"`
+	Queue    string     `json:"queue"`
+	Position *string    `json:"position"`
+	At       *time.Time `json:"at"`
+	Item     string     `json:"item"`
 }
 
 // GetQueue returns __getItemInput.Queue, and is useful for accessing the field via an interface.
 func (v *__getItemInput) GetQueue() string { return v.Queue }
 
+// GetPosition returns __getItemInput.Position, and is useful for accessing the field via an interface.
+func (v *__getItemInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __getItemInput.At, and is useful for accessing the field via an interface.
+func (v *__getItemInput) GetAt() *time.Time { return v.At }
+
 // GetItem returns __getItemInput.Item, and is useful for accessing the field via an interface.
 func (v *__getItemInput) GetItem() string { return v.Item }
+
+// __getLineageInput is used internally by genqlient
+type __getLineageInput struct {
+	Queue  string `json:"queue"`
+	Commit string `json:"commit"`
+}
+
+// GetQueue returns __getLineageInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getLineageInput) GetQueue() string { return v.Queue }
+
+// GetCommit returns __getLineageInput.Commit, and is useful for accessing the field via an interface.
+func (v *__getLineageInput) GetCommit() string { return v.Commit }
 
 // __getOutputInput is used internally by genqlient
 type __getOutputInput struct {
@@ -2292,11 +2707,19 @@ func (v *__getPathsInput) GetQueue() *string { return v.Queue }
 
 // __getQueueInput is used internally by genqlient
 type __getQueueInput struct {
-	Name string `json:"name"`
+	Name     string     `json:"name"`
+	Position *string    `json:"position"`
+	At       *time.Time `json:"at"`
 }
 
 // GetName returns __getQueueInput.Name, and is useful for accessing the field via an interface.
 func (v *__getQueueInput) GetName() string { return v.Name }
+
+// GetPosition returns __getQueueInput.Position, and is useful for accessing the field via an interface.
+func (v *__getQueueInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __getQueueInput.At, and is useful for accessing the field via an interface.
+func (v *__getQueueInput) GetAt() *time.Time { return v.At }
 
 // __holdItemInput is used internally by genqlient
 type __holdItemInput struct {
@@ -2308,13 +2731,21 @@ func (v *__holdItemInput) GetInput() ItemReasonInput { return v.Input }
 
 // __listBypassesInput is used internally by genqlient
 type __listBypassesInput struct {
-	Queue string  `json:"queue"`
-	First int     `json:"first"`
-	After *string `json:"after"`
+	Queue    string     `json:"queue"`
+	Position *string    `json:"position"`
+	At       *time.Time `json:"at"`
+	First    int        `json:"first"`
+	After    *string    `json:"after"`
 }
 
 // GetQueue returns __listBypassesInput.Queue, and is useful for accessing the field via an interface.
 func (v *__listBypassesInput) GetQueue() string { return v.Queue }
+
+// GetPosition returns __listBypassesInput.Position, and is useful for accessing the field via an interface.
+func (v *__listBypassesInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __listBypassesInput.At, and is useful for accessing the field via an interface.
+func (v *__listBypassesInput) GetAt() *time.Time { return v.At }
 
 // GetFirst returns __listBypassesInput.First, and is useful for accessing the field via an interface.
 func (v *__listBypassesInput) GetFirst() int { return v.First }
@@ -2342,6 +2773,26 @@ func (v *__listCandidatesInput) GetFirst() int { return v.First }
 // GetAfter returns __listCandidatesInput.After, and is useful for accessing the field via an interface.
 func (v *__listCandidatesInput) GetAfter() *string { return v.After }
 
+// __listEventsInput is used internally by genqlient
+type __listEventsInput struct {
+	On    []string `json:"on"`
+	Queue *string  `json:"queue"`
+	First int      `json:"first"`
+	After *string  `json:"after"`
+}
+
+// GetOn returns __listEventsInput.On, and is useful for accessing the field via an interface.
+func (v *__listEventsInput) GetOn() []string { return v.On }
+
+// GetQueue returns __listEventsInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listEventsInput) GetQueue() *string { return v.Queue }
+
+// GetFirst returns __listEventsInput.First, and is useful for accessing the field via an interface.
+func (v *__listEventsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listEventsInput.After, and is useful for accessing the field via an interface.
+func (v *__listEventsInput) GetAfter() *string { return v.After }
+
 // __listExplanationsInput is used internally by genqlient
 type __listExplanationsInput struct {
 	Queue string  `json:"queue"`
@@ -2360,14 +2811,22 @@ func (v *__listExplanationsInput) GetAfter() *string { return v.After }
 
 // __listIncidentsInput is used internally by genqlient
 type __listIncidentsInput struct {
-	Queue string  `json:"queue"`
-	Open  *bool   `json:"open"`
-	First int     `json:"first"`
-	After *string `json:"after"`
+	Queue    string     `json:"queue"`
+	Position *string    `json:"position"`
+	At       *time.Time `json:"at"`
+	Open     *bool      `json:"open"`
+	First    int        `json:"first"`
+	After    *string    `json:"after"`
 }
 
 // GetQueue returns __listIncidentsInput.Queue, and is useful for accessing the field via an interface.
 func (v *__listIncidentsInput) GetQueue() string { return v.Queue }
+
+// GetPosition returns __listIncidentsInput.Position, and is useful for accessing the field via an interface.
+func (v *__listIncidentsInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __listIncidentsInput.At, and is useful for accessing the field via an interface.
+func (v *__listIncidentsInput) GetAt() *time.Time { return v.At }
 
 // GetOpen returns __listIncidentsInput.Open, and is useful for accessing the field via an interface.
 func (v *__listIncidentsInput) GetOpen() *bool { return v.Open }
@@ -2381,6 +2840,8 @@ func (v *__listIncidentsInput) GetAfter() *string { return v.After }
 // __listItemsInput is used internally by genqlient
 type __listItemsInput struct {
 	Queue       string      `json:"queue"`
+	Position    *string     `json:"position"`
+	At          *time.Time  `json:"at"`
 	States      []ItemState `json:"states"`
 	Change      *string     `json:"change"`
 	Closed      *bool       `json:"closed"`
@@ -2391,6 +2852,12 @@ type __listItemsInput struct {
 
 // GetQueue returns __listItemsInput.Queue, and is useful for accessing the field via an interface.
 func (v *__listItemsInput) GetQueue() string { return v.Queue }
+
+// GetPosition returns __listItemsInput.Position, and is useful for accessing the field via an interface.
+func (v *__listItemsInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __listItemsInput.At, and is useful for accessing the field via an interface.
+func (v *__listItemsInput) GetAt() *time.Time { return v.At }
 
 // GetStates returns __listItemsInput.States, and is useful for accessing the field via an interface.
 func (v *__listItemsInput) GetStates() []ItemState { return v.States }
@@ -2412,13 +2879,21 @@ func (v *__listItemsInput) GetAfter() *string { return v.After }
 
 // __listLineInput is used internally by genqlient
 type __listLineInput struct {
-	Queue string  `json:"queue"`
-	First int     `json:"first"`
-	After *string `json:"after"`
+	Queue    string     `json:"queue"`
+	Position *string    `json:"position"`
+	At       *time.Time `json:"at"`
+	First    int        `json:"first"`
+	After    *string    `json:"after"`
 }
 
 // GetQueue returns __listLineInput.Queue, and is useful for accessing the field via an interface.
 func (v *__listLineInput) GetQueue() string { return v.Queue }
+
+// GetPosition returns __listLineInput.Position, and is useful for accessing the field via an interface.
+func (v *__listLineInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __listLineInput.At, and is useful for accessing the field via an interface.
+func (v *__listLineInput) GetAt() *time.Time { return v.At }
 
 // GetFirst returns __listLineInput.First, and is useful for accessing the field via an interface.
 func (v *__listLineInput) GetFirst() int { return v.First }
@@ -2510,6 +2985,14 @@ type __removeItemInput struct {
 // GetInput returns __removeItemInput.Input, and is useful for accessing the field via an interface.
 func (v *__removeItemInput) GetInput() ItemReasonInput { return v.Input }
 
+// __replayProjectionsInput is used internally by genqlient
+type __replayProjectionsInput struct {
+	Input ReplayProjectionsInput `json:"input"`
+}
+
+// GetInput returns __replayProjectionsInput.Input, and is useful for accessing the field via an interface.
+func (v *__replayProjectionsInput) GetInput() ReplayProjectionsInput { return v.Input }
+
 // __reportCheckInput is used internally by genqlient
 type __reportCheckInput struct {
 	Input ReportCheckInput `json:"input"`
@@ -2581,6 +3064,14 @@ func (v *__simulateInput) GetChanges() []string { return v.Changes }
 
 // GetStrategy returns __simulateInput.Strategy, and is useful for accessing the field via an interface.
 func (v *__simulateInput) GetStrategy() *Strategy { return v.Strategy }
+
+// __skipEventsInput is used internally by genqlient
+type __skipEventsInput struct {
+	After string `json:"after"`
+}
+
+// GetAfter returns __skipEventsInput.After, and is useful for accessing the field via an interface.
+func (v *__skipEventsInput) GetAfter() string { return v.After }
 
 // archiveQueueResponse is returned by archiveQueue on success.
 type archiveQueueResponse struct {
@@ -2866,6 +3357,33 @@ type explainItemResponse struct {
 // GetQueue returns explainItemResponse.Queue, and is useful for accessing the field via an interface.
 func (v *explainItemResponse) GetQueue() *explainItemQueue { return v.Queue }
 
+// followEventsResponse is returned by followEvents on success.
+type followEventsResponse struct {
+	// Events in the order of the log, with no gap and no repeat.
+	Events Event `json:"events"`
+}
+
+// GetEvents returns followEventsResponse.Events, and is useful for accessing the field via an interface.
+func (v *followEventsResponse) GetEvents() Event { return v.Events }
+
+// followTrainResponse is returned by followTrain on success.
+type followTrainResponse struct {
+	// A queue as it is now, and then after each decision.
+	Train Train `json:"train"`
+}
+
+// GetTrain returns followTrainResponse.Train, and is useful for accessing the field via an interface.
+func (v *followTrainResponse) GetTrain() Train { return v.Train }
+
+// getAuditReportResponse is returned by getAuditReport on success.
+type getAuditReportResponse struct {
+	// Walks the target's first-parent commits as git has them now, and says how each got there.
+	AuditReport AuditReport `json:"auditReport"`
+}
+
+// GetAuditReport returns getAuditReportResponse.AuditReport, and is useful for accessing the field via an interface.
+func (v *getAuditReportResponse) GetAuditReport() AuditReport { return v.AuditReport }
+
 // getCandidateResponse is returned by getCandidate on success.
 type getCandidateResponse struct {
 	// A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT.
@@ -2895,6 +3413,15 @@ type getItemResponse struct {
 
 // GetQueue returns getItemResponse.Queue, and is useful for accessing the field via an interface.
 func (v *getItemResponse) GetQueue() *getItemQueue { return v.Queue }
+
+// getLineageResponse is returned by getLineage on success.
+type getLineageResponse struct {
+	// How a commit came to be on a queue's target. Null when the queue did not land it.
+	Lineage *Lineage `json:"lineage"`
+}
+
+// GetLineage returns getLineageResponse.Lineage, and is useful for accessing the field via an interface.
+func (v *getLineageResponse) GetLineage() *Lineage { return v.Lineage }
 
 // getOutputCandidate includes the requested fields of the GraphQL type Candidate.
 // The GraphQL type's documentation follows.
@@ -3070,6 +3597,32 @@ type listCandidatesResponse struct {
 
 // GetQueue returns listCandidatesResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listCandidatesResponse) GetQueue() *listCandidatesQueue { return v.Queue }
+
+// listEventsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of events.
+type listEventsEventsEventConnection struct {
+	// The events.
+	Nodes []Event `json:"nodes"`
+	// Where the page ends. Its cursor may lie beyond the last event, past others that did not match.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetNodes returns listEventsEventsEventConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listEventsEventsEventConnection) GetNodes() []Event { return v.Nodes }
+
+// GetPageInfo returns listEventsEventsEventConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listEventsEventsEventConnection) GetPageInfo() pageEnd { return v.PageInfo }
+
+// listEventsResponse is returned by listEvents on success.
+type listEventsResponse struct {
+	// Past events in the order of the log. A page may be short, or empty, before the end: go by `hasNextPage`.
+	Events listEventsEventsEventConnection `json:"events"`
+}
+
+// GetEvents returns listEventsResponse.Events, and is useful for accessing the field via an interface.
+func (v *listEventsResponse) GetEvents() listEventsEventsEventConnection { return v.Events }
 
 // listExplanationsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -3464,6 +4017,15 @@ type listLineResponse struct {
 // GetQueue returns listLineResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listLineResponse) GetQueue() *listLineQueue { return v.Queue }
 
+// listProjectionsResponse is returned by listProjections on success.
+type listProjectionsResponse struct {
+	// Where each read model stands.
+	Projections []Projection `json:"projections"`
+}
+
+// GetProjections returns listProjectionsResponse.Projections, and is useful for accessing the field via an interface.
+func (v *listProjectionsResponse) GetProjections() []Projection { return v.Projections }
+
 // listQueuesQueuesQueueConnection includes the requested fields of the GraphQL type QueueConnection.
 // The GraphQL type's documentation follows.
 //
@@ -3667,6 +4229,18 @@ type removeItemResponse struct {
 // GetRemoveItem returns removeItemResponse.RemoveItem, and is useful for accessing the field via an interface.
 func (v *removeItemResponse) GetRemoveItem() ItemPayload { return v.RemoveItem }
 
+// replayProjectionsResponse is returned by replayProjections on success.
+type replayProjectionsResponse struct {
+	// Starts rebuilding read models from the log. The old tables answer until the new ones have caught up. Nothing but
+	// the read models is touched. Needs `merge_queue.admin`.
+	ReplayProjections ReplayProjectionsPayload `json:"replayProjections"`
+}
+
+// GetReplayProjections returns replayProjectionsResponse.ReplayProjections, and is useful for accessing the field via an interface.
+func (v *replayProjectionsResponse) GetReplayProjections() ReplayProjectionsPayload {
+	return v.ReplayProjections
+}
+
 // reportCheckResponse is returned by reportCheck on success.
 type reportCheckResponse struct {
 	// Reports an external check on a candidate. Needs `merge_queue.checks.report`, and the token that the policy names as
@@ -3741,6 +4315,27 @@ type simulateResponse struct {
 
 // GetSimulate returns simulateResponse.Simulate, and is useful for accessing the field via an interface.
 func (v *simulateResponse) GetSimulate() Simulation { return v.Simulate }
+
+// skipEventsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of events.
+type skipEventsEventsEventConnection struct {
+	// Where the page ends. Its cursor may lie beyond the last event, past others that did not match.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetPageInfo returns skipEventsEventsEventConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *skipEventsEventsEventConnection) GetPageInfo() pageEnd { return v.PageInfo }
+
+// skipEventsResponse is returned by skipEvents on success.
+type skipEventsResponse struct {
+	// Past events in the order of the log. A page may be short, or empty, before the end: go by `hasNextPage`.
+	Events skipEventsEventsEventConnection `json:"events"`
+}
+
+// GetEvents returns skipEventsResponse.Events, and is useful for accessing the field via an interface.
+func (v *skipEventsResponse) GetEvents() skipEventsEventsEventConnection { return v.Events }
 
 // The mutation executed by archiveQueue.
 const archiveQueue_Operation = `
@@ -4297,6 +4892,337 @@ func explainItem(
 	return data_, err_
 }
 
+// The subscription executed by followEvents.
+const followEvents_Operation = `
+subscription followEvents ($on: [String!], $queue: String, $after: LogPosition!) {
+	events(on: $on, queue: $queue, after: $after) {
+		... Event
+	}
+}
+fragment Event on Event {
+	id
+	event
+	queue
+	repo
+	at
+	actor
+	payload
+	position
+	cause
+}
+`
+
+// To unsubscribe, use [graphql.WebSocketClient.Unsubscribe]
+func followEvents(
+	ctx_ context.Context,
+	client_ graphql.WebSocketClient,
+	on []string,
+	queue *string,
+	after string,
+) (dataChan_ chan followEventsWsResponse, subscriptionID_ string, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "followEvents",
+		Query:  followEvents_Operation,
+		Variables: &__followEventsInput{
+			On:    on,
+			Queue: queue,
+			After: after,
+		},
+	}
+
+	dataChan_ = make(chan followEventsWsResponse)
+	subscriptionID_, err_ = client_.Subscribe(req_, dataChan_, followEventsForwardData)
+
+	return dataChan_, subscriptionID_, err_
+}
+
+type followEventsWsResponse graphql.BaseResponse[*followEventsResponse]
+
+func followEventsForwardData(interfaceChan interface{}, jsonRawMsg json.RawMessage) error {
+	var gqlResp graphql.Response
+	var wsResp followEventsWsResponse
+	err := json.Unmarshal(jsonRawMsg, &gqlResp)
+	if err != nil {
+		return err
+	}
+	if len(gqlResp.Errors) == 0 {
+		err = json.Unmarshal(jsonRawMsg, &wsResp)
+		if err != nil {
+			return err
+		}
+	} else {
+		wsResp.Errors = gqlResp.Errors
+	}
+	dataChan_, ok := interfaceChan.(chan followEventsWsResponse)
+	if !ok {
+		return errors.New("failed to cast interface into 'chan followEventsWsResponse'")
+	}
+	dataChan_ <- wsResp
+	return nil
+}
+
+// The subscription executed by followTrain.
+const followTrain_Operation = `
+subscription followTrain ($queue: String!) {
+	train(queue: $queue) {
+		... Train
+	}
+}
+fragment Train on Train {
+	position
+	queue {
+		... Queue
+	}
+	candidates {
+		... CandidateRef
+	}
+	submission {
+		... SubmissionRef
+	}
+	events
+	changedItems {
+		... Item
+	}
+}
+fragment Queue on Queue {
+	name
+	tenant
+	repo
+	target
+	credential
+	head
+	createdAt
+	archived
+	policy {
+		... Policy
+	}
+	operationalState
+	operationalVersion
+	operationalNote {
+		... Note
+	}
+	health
+	notices
+	depth
+	setAside
+	atRest
+}
+fragment CandidateRef on Candidate {
+	id
+	commit
+	branch
+}
+fragment SubmissionRef on Submission {
+	id
+}
+fragment Item on Item {
+	id
+	change
+	revision
+	title
+	author {
+		... Person
+	}
+	state
+	reason
+	detail
+	conflicts
+	position
+	priority
+	strategy
+	dependencies {
+		... Dependency
+	}
+	hold {
+		... Note
+	}
+	cancellationRequest {
+		... Note
+	}
+	candidate {
+		... CandidateRef
+	}
+	failures
+	requeues
+	landedCommit
+	testedCommit
+	supersededBy {
+		... ItemRef
+	}
+	closed
+	admittedBy
+	admittedAt
+	updatedAt
+}
+fragment Policy on Policy {
+	version
+	digest
+	mode
+	slots
+	strategy
+	allowedStrategies
+	checks {
+		... Check
+	}
+	allowNoChecks
+	checksWhilePaused
+	failureBudget
+	priorityHeadStartSeconds
+	branchGraceSeconds
+	file
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment Person on Person {
+	name
+	email
+}
+fragment Dependency on Dependency {
+	change
+	stacked
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+}
+`
+
+// To unsubscribe, use [graphql.WebSocketClient.Unsubscribe]
+func followTrain(
+	ctx_ context.Context,
+	client_ graphql.WebSocketClient,
+	queue string,
+) (dataChan_ chan followTrainWsResponse, subscriptionID_ string, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "followTrain",
+		Query:  followTrain_Operation,
+		Variables: &__followTrainInput{
+			Queue: queue,
+		},
+	}
+
+	dataChan_ = make(chan followTrainWsResponse)
+	subscriptionID_, err_ = client_.Subscribe(req_, dataChan_, followTrainForwardData)
+
+	return dataChan_, subscriptionID_, err_
+}
+
+type followTrainWsResponse graphql.BaseResponse[*followTrainResponse]
+
+func followTrainForwardData(interfaceChan interface{}, jsonRawMsg json.RawMessage) error {
+	var gqlResp graphql.Response
+	var wsResp followTrainWsResponse
+	err := json.Unmarshal(jsonRawMsg, &gqlResp)
+	if err != nil {
+		return err
+	}
+	if len(gqlResp.Errors) == 0 {
+		err = json.Unmarshal(jsonRawMsg, &wsResp)
+		if err != nil {
+			return err
+		}
+	} else {
+		wsResp.Errors = gqlResp.Errors
+	}
+	dataChan_, ok := interfaceChan.(chan followTrainWsResponse)
+	if !ok {
+		return errors.New("failed to cast interface into 'chan followTrainWsResponse'")
+	}
+	dataChan_ <- wsResp
+	return nil
+}
+
+// The query executed by getAuditReport.
+const getAuditReport_Operation = `
+query getAuditReport ($queue: String!, $since: Time, $until: Time) {
+	auditReport(queue: $queue, since: $since, until: $until) {
+		... AuditReport
+	}
+}
+fragment AuditReport on AuditReport {
+	target
+	head
+	commits {
+		... AuditedCommit
+	}
+	counts {
+		... StandingCount
+	}
+	rewrites {
+		... Bypass
+	}
+}
+fragment AuditedCommit on AuditedCommit {
+	commit
+	title
+	author {
+		... Person
+	}
+	arrivedAt
+	standing
+	detail
+	testedCommit
+	submissionId
+}
+fragment StandingCount on StandingCount {
+	standing
+	count
+}
+fragment Bypass on Bypass {
+	from
+	to
+	rewritten
+	at
+}
+fragment Person on Person {
+	name
+	email
+}
+`
+
+func getAuditReport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	since *time.Time,
+	until *time.Time,
+) (data_ *getAuditReportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getAuditReport",
+		Query:  getAuditReport_Operation,
+		Variables: &__getAuditReportInput{
+			Queue: queue,
+			Since: since,
+			Until: until,
+		},
+	}
+
+	data_ = &getAuditReportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by getCandidate.
 const getCandidate_Operation = `
 query getCandidate ($id: String!, $queue: String) {
@@ -4401,8 +5327,8 @@ func getCandidate(
 
 // The query executed by getItem.
 const getItem_Operation = `
-query getItem ($queue: String!, $item: String!) {
-	queue(name: $queue) {
+query getItem ($queue: String!, $position: LogPosition, $at: Time, $item: String!) {
+	queue(name: $queue, position: $position, at: $at) {
 		item(id: $item) {
 			... Item
 		}
@@ -4475,18 +5401,248 @@ func getItem(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	queue string,
+	position *string,
+	at *time.Time,
 	item string,
 ) (data_ *getItemResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "getItem",
 		Query:  getItem_Operation,
 		Variables: &__getItemInput{
-			Queue: queue,
-			Item:  item,
+			Queue:    queue,
+			Position: position,
+			At:       at,
+			Item:     item,
 		},
 	}
 
 	data_ = &getItemResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getLineage.
+const getLineage_Operation = `
+query getLineage ($queue: String!, $commit: String!) {
+	lineage(queue: $queue, commit: $commit) {
+		... Lineage
+	}
+}
+fragment Lineage on Lineage {
+	target
+	revision
+	item {
+		... Item
+	}
+	candidate {
+		... Candidate
+	}
+	evidence {
+		... Proof
+	}
+	policy {
+		... Policy
+	}
+	submission {
+		... Submission
+	}
+}
+fragment Item on Item {
+	id
+	change
+	revision
+	title
+	author {
+		... Person
+	}
+	state
+	reason
+	detail
+	conflicts
+	position
+	priority
+	strategy
+	dependencies {
+		... Dependency
+	}
+	hold {
+		... Note
+	}
+	cancellationRequest {
+		... Note
+	}
+	candidate {
+		... CandidateRef
+	}
+	failures
+	requeues
+	landedCommit
+	testedCommit
+	supersededBy {
+		... ItemRef
+	}
+	closed
+	admittedBy
+	admittedAt
+	updatedAt
+}
+fragment Candidate on Candidate {
+	id
+	queue {
+		... QueueRef
+	}
+	attempt
+	branch
+	state
+	mergeability
+	reason
+	detail
+	base
+	commit
+	tree
+	policyDigest
+	steps {
+		... Step
+	}
+	pathCount
+	evidence {
+		... Evidence
+	}
+	builtAt
+	finishedAt
+}
+fragment Proof on Proof {
+	check
+	attempt
+	status
+	producer
+	url
+}
+fragment Policy on Policy {
+	version
+	digest
+	mode
+	slots
+	strategy
+	allowedStrategies
+	checks {
+		... Check
+	}
+	allowNoChecks
+	checksWhilePaused
+	failureBudget
+	priorityHeadStartSeconds
+	branchGraceSeconds
+	file
+}
+fragment Submission on Submission {
+	id
+	state
+	detail
+	candidate {
+		... CandidateRef
+	}
+	attempt
+	items {
+		... ItemRef
+	}
+	expectedHead
+	commit
+	tree
+	actualHead
+	actualTree
+	policyDigest
+	evidence {
+		... Proof
+	}
+	pushes
+	preparedAt
+	resolvedAt
+}
+fragment Person on Person {
+	name
+	email
+}
+fragment Dependency on Dependency {
+	change
+	stacked
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment CandidateRef on Candidate {
+	id
+	commit
+	branch
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+fragment QueueRef on Queue {
+	name
+}
+fragment Step on Step {
+	item {
+		... ItemRef
+	}
+	change
+	revision
+	strategy
+	commit
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	definition {
+		... Check
+	}
+	status
+	producer
+	detail
+	url
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+}
+`
+
+func getLineage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	commit string,
+) (data_ *getLineageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getLineage",
+		Query:  getLineage_Operation,
+		Variables: &__getLineageInput{
+			Queue:  queue,
+			Commit: commit,
+		},
+	}
+
+	data_ = &getLineageResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -4583,8 +5739,8 @@ func getPaths(
 
 // The query executed by getQueue.
 const getQueue_Operation = `
-query getQueue ($name: String!) {
-	queue(name: $name) {
+query getQueue ($name: String!, $position: LogPosition, $at: Time) {
+	queue(name: $name, position: $position, at: $at) {
 		... Queue
 	}
 }
@@ -4650,12 +5806,16 @@ func getQueue(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	name string,
+	position *string,
+	at *time.Time,
 ) (data_ *getQueueResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "getQueue",
 		Query:  getQueue_Operation,
 		Variables: &__getQueueInput{
-			Name: name,
+			Name:     name,
+			Position: position,
+			At:       at,
 		},
 	}
 
@@ -4681,6 +5841,7 @@ query getServer {
 fragment Server on Server {
 	version
 	runners
+	auditKey
 }
 `
 
@@ -4845,8 +6006,8 @@ func holdItem(
 
 // The query executed by listBypasses.
 const listBypasses_Operation = `
-query listBypasses ($queue: String!, $first: Int!, $after: String) {
-	queue(name: $queue) {
+query listBypasses ($queue: String!, $position: LogPosition, $at: Time, $first: Int!, $after: String) {
+	queue(name: $queue, position: $position, at: $at) {
 		bypasses(first: $first, after: $after) {
 			nodes {
 				... Bypass
@@ -4873,6 +6034,8 @@ func listBypasses(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	queue string,
+	position *string,
+	at *time.Time,
 	first int,
 	after *string,
 ) (data_ *listBypassesResponse, err_ error) {
@@ -4880,9 +6043,11 @@ func listBypasses(
 		OpName: "listBypasses",
 		Query:  listBypasses_Operation,
 		Variables: &__listBypassesInput{
-			Queue: queue,
-			First: first,
-			After: after,
+			Queue:    queue,
+			Position: position,
+			At:       at,
+			First:    first,
+			After:    after,
 		},
 	}
 
@@ -5015,6 +6180,66 @@ func listCandidates(
 	return data_, err_
 }
 
+// The query executed by listEvents.
+const listEvents_Operation = `
+query listEvents ($on: [String!], $queue: String, $first: Int!, $after: String) {
+	events(on: $on, queue: $queue, first: $first, after: $after) {
+		nodes {
+			... Event
+		}
+		pageInfo {
+			... pageEnd
+		}
+	}
+}
+fragment Event on Event {
+	id
+	event
+	queue
+	repo
+	at
+	actor
+	payload
+	position
+	cause
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listEvents(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	on []string,
+	queue *string,
+	first int,
+	after *string,
+) (data_ *listEventsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listEvents",
+		Query:  listEvents_Operation,
+		Variables: &__listEventsInput{
+			On:    on,
+			Queue: queue,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &listEventsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listExplanations.
 const listExplanations_Operation = `
 query listExplanations ($queue: String!, $first: Int!, $after: String) {
@@ -5136,8 +6361,8 @@ func listExplanations(
 
 // The query executed by listIncidents.
 const listIncidents_Operation = `
-query listIncidents ($queue: String!, $open: Boolean, $first: Int!, $after: String) {
-	queue(name: $queue) {
+query listIncidents ($queue: String!, $position: LogPosition, $at: Time, $open: Boolean, $first: Int!, $after: String) {
+	queue(name: $queue, position: $position, at: $at) {
 		incidents(open: $open, first: $first, after: $after) {
 			nodes {
 				... Incident
@@ -5178,6 +6403,8 @@ func listIncidents(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	queue string,
+	position *string,
+	at *time.Time,
 	open *bool,
 	first int,
 	after *string,
@@ -5186,10 +6413,12 @@ func listIncidents(
 		OpName: "listIncidents",
 		Query:  listIncidents_Operation,
 		Variables: &__listIncidentsInput{
-			Queue: queue,
-			Open:  open,
-			First: first,
-			After: after,
+			Queue:    queue,
+			Position: position,
+			At:       at,
+			Open:     open,
+			First:    first,
+			After:    after,
 		},
 	}
 
@@ -5207,8 +6436,8 @@ func listIncidents(
 
 // The query executed by listItems.
 const listItems_Operation = `
-query listItems ($queue: String!, $states: [ItemState!], $change: String, $closed: Boolean, $newestFirst: Boolean!, $first: Int!, $after: String) {
-	queue(name: $queue) {
+query listItems ($queue: String!, $position: LogPosition, $at: Time, $states: [ItemState!], $change: String, $closed: Boolean, $newestFirst: Boolean!, $first: Int!, $after: String) {
+	queue(name: $queue, position: $position, at: $at) {
 		items(states: $states, change: $change, closed: $closed, newestFirst: $newestFirst, first: $first, after: $after) {
 			nodes {
 				... Item
@@ -5290,6 +6519,8 @@ func listItems(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	queue string,
+	position *string,
+	at *time.Time,
 	states []ItemState,
 	change *string,
 	closed *bool,
@@ -5302,6 +6533,8 @@ func listItems(
 		Query:  listItems_Operation,
 		Variables: &__listItemsInput{
 			Queue:       queue,
+			Position:    position,
+			At:          at,
 			States:      states,
 			Change:      change,
 			Closed:      closed,
@@ -5325,8 +6558,8 @@ func listItems(
 
 // The query executed by listLine.
 const listLine_Operation = `
-query listLine ($queue: String!, $first: Int!, $after: String) {
-	queue(name: $queue) {
+query listLine ($queue: String!, $position: LogPosition, $at: Time, $first: Int!, $after: String) {
+	queue(name: $queue, position: $position, at: $at) {
 		line(first: $first, after: $after) {
 			nodes {
 				... Item
@@ -5408,6 +6641,8 @@ func listLine(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	queue string,
+	position *string,
+	at *time.Time,
 	first int,
 	after *string,
 ) (data_ *listLineResponse, err_ error) {
@@ -5415,13 +6650,60 @@ func listLine(
 		OpName: "listLine",
 		Query:  listLine_Operation,
 		Variables: &__listLineInput{
-			Queue: queue,
-			First: first,
-			After: after,
+			Queue:    queue,
+			Position: position,
+			At:       at,
+			First:    first,
+			After:    after,
 		},
 	}
 
 	data_ = &listLineResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listProjections.
+const listProjections_Operation = `
+query listProjections {
+	projections {
+		... Projection
+	}
+}
+fragment Projection on Projection {
+	name
+	version
+	state
+	position
+	events
+	error
+	rebuild {
+		... Rebuild
+	}
+}
+fragment Rebuild on Rebuild {
+	events
+	total
+}
+`
+
+func listProjections(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *listProjectionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listProjections",
+		Query:  listProjections_Operation,
+	}
+
+	data_ = &listProjectionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -6105,6 +7387,60 @@ func removeItem(
 	return data_, err_
 }
 
+// The mutation executed by replayProjections.
+const replayProjections_Operation = `
+mutation replayProjections ($input: ReplayProjectionsInput!) {
+	replayProjections(input: $input) {
+		... ReplayProjectionsPayload
+	}
+}
+fragment ReplayProjectionsPayload on ReplayProjectionsPayload {
+	projections {
+		... Projection
+	}
+}
+fragment Projection on Projection {
+	name
+	version
+	state
+	position
+	events
+	error
+	rebuild {
+		... Rebuild
+	}
+}
+fragment Rebuild on Rebuild {
+	events
+	total
+}
+`
+
+func replayProjections(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReplayProjectionsInput,
+) (data_ *replayProjectionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "replayProjections",
+		Query:  replayProjections_Operation,
+		Variables: &__replayProjectionsInput{
+			Input: input,
+		},
+	}
+
+	data_ = &replayProjectionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by reportCheck.
 const reportCheck_Operation = `
 mutation reportCheck ($input: ReportCheckInput!) {
@@ -6733,6 +8069,46 @@ func simulate(
 	}
 
 	data_ = &simulateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by skipEvents.
+const skipEvents_Operation = `
+query skipEvents ($after: String!) {
+	events(first: 1000, after: $after) {
+		pageInfo {
+			... pageEnd
+		}
+	}
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func skipEvents(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	after string,
+) (data_ *skipEventsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "skipEvents",
+		Query:  skipEvents_Operation,
+		Variables: &__skipEventsInput{
+			After: after,
+		},
+	}
+
+	data_ = &skipEventsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -9,3 +9,7 @@ bindings:
     type: time.Time
   LogPosition:
     type: string
+  Int64:
+    type: int64
+  JSON:
+    type: encoding/json.RawMessage

@@ -25,13 +25,7 @@ type IncidentFilter struct {
 
 // Incidents lists a queue's incidents, newest first.
 func (c *Client) Incidents(ctx context.Context, queue string, filter IncidentFilter) iter.Seq2[Incident, error] {
-	return paged(func(first int, after *string) ([]Incident, pageEnd, error) {
-		data, err := listIncidents(ctx, c.prompt(), queue, filter.Open, first, after)
-		if err != nil || data.Queue == nil {
-			return nil, pageEnd{}, cmp.Or(err, noQueue(queue))
-		}
-		return data.Queue.Incidents.Nodes, data.Queue.Incidents.PageInfo, nil
-	})
+	return c.At(Moment{}).Incidents(ctx, queue, filter)
 }
 
 // CloseIncident records what was found. The queue stays frozen until it is resumed.
@@ -43,11 +37,5 @@ func (c *Client) CloseIncident(ctx context.Context, input CloseIncidentInput) (I
 
 // Bypasses lists the moves of a queue's target that Interlock did not make, newest first.
 func (c *Client) Bypasses(ctx context.Context, queue string) iter.Seq2[Bypass, error] {
-	return paged(func(first int, after *string) ([]Bypass, pageEnd, error) {
-		data, err := listBypasses(ctx, c.prompt(), queue, first, after)
-		if err != nil || data.Queue == nil {
-			return nil, pageEnd{}, cmp.Or(err, noQueue(queue))
-		}
-		return data.Queue.Bypasses.Nodes, data.Queue.Bypasses.PageInfo, nil
-	})
+	return c.At(Moment{}).Bypasses(ctx, queue)
 }

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"iter"
 )
@@ -20,14 +19,7 @@ func (s ItemState) InLine() bool {
 
 // Item reads an item, named by its change, or by its id or revision or a unique prefix of either.
 func (c *Client) Item(ctx context.Context, queue, item string) (Item, error) {
-	data, err := getItem(ctx, c.prompt(), queue, item)
-	switch {
-	case err != nil || data.Queue == nil:
-		return Item{}, cmp.Or(err, noQueue(queue))
-	case data.Queue.Item == nil:
-		return Item{}, noItem(queue, item)
-	}
-	return *data.Queue.Item, nil
+	return c.At(Moment{}).Item(ctx, queue, item)
 }
 
 // ItemFilter selects items. The zero value selects all, finished ones too, in order of admission.
@@ -41,25 +33,13 @@ type ItemFilter struct {
 
 // Items lists a queue's items.
 func (c *Client) Items(ctx context.Context, queue string, filter ItemFilter) iter.Seq2[Item, error] {
-	return paged(func(first int, after *string) ([]Item, pageEnd, error) {
-		data, err := listItems(ctx, c.prompt(), queue, filter.States, nullIfZero(filter.Change), filter.Closed, filter.NewestFirst, first, after)
-		if err != nil || data.Queue == nil {
-			return nil, pageEnd{}, cmp.Or(err, noQueue(queue))
-		}
-		return data.Queue.Items.Nodes, data.Queue.Items.PageInfo, nil
-	})
+	return c.At(Moment{}).Items(ctx, queue, filter)
 }
 
 // Line lists the items in line, in the order in which they are expected to land.
 // A long line that moves meanwhile may skip or repeat some; Items never does.
 func (c *Client) Line(ctx context.Context, queue string) iter.Seq2[Item, error] {
-	return paged(func(first int, after *string) ([]Item, pageEnd, error) {
-		data, err := listLine(ctx, c.prompt(), queue, first, after)
-		if err != nil || data.Queue == nil {
-			return nil, pageEnd{}, cmp.Or(err, noQueue(queue))
-		}
-		return data.Queue.Line.Nodes, data.Queue.Line.PageInfo, nil
-	})
+	return c.At(Moment{}).Line(ctx, queue)
 }
 
 // Enqueue asks for changes to land. A change that is turned away is an Admission, and not an error.

@@ -8,11 +8,7 @@ import (
 
 // Queue reads a queue.
 func (c *Client) Queue(ctx context.Context, name string) (Queue, error) {
-	data, err := getQueue(ctx, c.prompt(), name)
-	if err != nil || data.Queue == nil {
-		return Queue{}, cmp.Or(err, noQueue(name))
-	}
-	return *data.Queue, nil
+	return c.At(Moment{}).Queue(ctx, name)
 }
 
 // QueueFilter selects queues. The zero value selects those that are not archived.

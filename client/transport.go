@@ -82,24 +82,58 @@ type reply struct {
 		Extensions struct {
 			Code Code   `json:"code"`
 			Hint string `json:"hint"`
+			// After is where to resume a subscription that the server has ended.
+			After string `json:"after"`
 		} `json:"extensions"`
 	} `json:"errors"`
 }
 
-// post fails only when neither the server nor anything in its place has given an answer.
-func (c *Client) post(ctx context.Context, body []byte) (reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+graphqlPath, bytes.NewReader(body))
+// send is a POST of JSON, or a GET if body is nil.
+func (c *Client) send(ctx context.Context, path, accept string, body []byte) (*http.Response, error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
-		return reply{}, err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Accept", accept)
 	request.Header.Set("Authorization", "Bearer "+c.token)
-	response, err := c.http.Do(request)
+	return c.http.Do(request)
+}
+
+// post fails only when neither the server nor anything in its place has given an answer.
+func (c *Client) post(ctx context.Context, body []byte) (reply, error) {
+	response, err := c.send(ctx, graphqlPath, "application/json", body)
 	if err != nil {
 		return reply{}, err
 	}
 	defer response.Body.Close() //nolint:errcheck // All that is wanted has been read by then.
+	return readReply(response)
+}
+
+// open starts an answer that is read as it arrives, and so has no time limit.
+func (c *Client) open(ctx context.Context, path, mediaType string, body []byte) (io.ReadCloser, error) {
+	response, err := c.send(ctx, path, mediaType, body)
+	if err != nil {
+		return nil, c.unanswered(ctx, err, false)
+	}
+	if response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), mediaType) {
+		return response.Body, nil
+	}
+	defer response.Body.Close() //nolint:errcheck // All that is wanted has been read by then.
+	refusal, err := readReply(response)
+	if err != nil {
+		return nil, c.unanswered(ctx, err, false)
+	}
+	// Whatever data there is, it is not the stream that was asked for.
+	refusal.Data = nil
+	return nil, c.decode(refusal, nil)
+}
+
+func readReply(response *http.Response) (reply, error) {
 	content, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes))
 	if err != nil {
 		return reply{}, err
