@@ -81,6 +81,7 @@ func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) gra
 		return graphql.OneShot(&graphql.Response{Errors: gqlerror.List{r.present(ctx, err)}})
 	}
 	context.AfterFunc(ctx, func() { s.operations.Add(-1) })
+	countAsRunning(ctx)
 	if graphql.GetOperationContext(ctx).Operation.Operation == ast.Subscription {
 		return r.guardStream(ctx, next)
 	}

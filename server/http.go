@@ -30,8 +30,9 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 		Handler: s.routes(ctx.Done()), ReadHeaderTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
 	}
-	// Shutdown does not know of WebSockets, so they are closed through their context once it has returned.
-	sockets, closeSockets := context.WithCancel(context.WithoutCancel(ctx))
+	// Shutdown does not know of WebSockets, so they are closed through their context once their operations have ended.
+	var running graph.Running
+	sockets, closeSockets := context.WithCancel(running.Context(context.WithoutCancel(ctx)))
 	defer closeSockets()
 	httpServer.BaseContext = func(net.Listener) context.Context { return sockets }
 	stopped := make(chan struct{})
@@ -42,6 +43,7 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 		if httpServer.Shutdown(grace) != nil {
 			_ = httpServer.Close()
 		}
+		running.Drain(grace)
 	})
 	if err := httpServer.Serve(impatientListener{listener}); stop() {
 		return fmt.Errorf("serve HTTP: %w", err)
