@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/parser"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/graph"
@@ -58,14 +60,25 @@ func checkForm(r *http.Request, body []byte) error {
 			return fault.New(fault.InvalidArgument, "the request's body is not JSON in the form of one GraphQL request").Try(hint)
 		}
 	case http.MethodGet:
-		parameters, err := url.ParseQuery(r.URL.RawQuery)
-		isObject := func(name string) bool { return decodes[map[string]any]([]byte(cmp.Or(parameters.Get(name), "{}"))) }
-		if err != nil || !isObject("variables") || !isObject("extensions") {
-			return fault.New(fault.InvalidArgument, "the parameters must be URL-encoded, with JSON objects for variables and extensions")
-		}
+		return checkParameters(r.URL.RawQuery)
 	case http.MethodOptions, http.MethodHead:
 	default:
 		return fault.New(fault.InvalidArgument, "the API takes only GET and POST").Try(hint)
+	}
+	return nil
+}
+
+func checkParameters(encoded string) error {
+	parameters, err := url.ParseQuery(encoded)
+	isObject := func(name string) bool { return decodes[map[string]any]([]byte(cmp.Or(parameters.Get(name), "{}"))) }
+	if err != nil || !isObject("variables") || !isObject("extensions") {
+		return fault.New(fault.InvalidArgument, "the parameters must be URL-encoded, with JSON objects for variables and extensions")
+	}
+	// gqlgen reports a document that does not parse, or lacks the operation, well enough.
+	if document, err := parser.ParseQuery(&ast.Source{Input: parameters.Get("query")}); err == nil {
+		if chosen := document.Operations.ForName(parameters.Get("operationName")); chosen != nil && chosen.Operation != ast.Query {
+			return fault.New(fault.InvalidArgument, "GET cannot carry a %s", chosen.Operation).Try("send it with POST")
+		}
 	}
 	return nil
 }
