@@ -26,8 +26,11 @@ models:
   LogPosition: { model: github.com/interlock-mq/interlock/graph/scalar.LogPosition }
 
   AdmissionOutcome: { model: github.com/interlock-mq/interlock/domain/queue.AdmissionOutcome }
+  BreakageState: { model: github.com/interlock-mq/interlock/domain/queue.BreakageState }
   CandidateState: { model: github.com/interlock-mq/interlock/domain/queue.CandidateState }
   CheckStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
+  Coverage: { model: github.com/interlock-mq/interlock/domain/queue.Coverage }
+  EnablementState: { model: github.com/interlock-mq/interlock/domain/enablement.State }
   Health: { model: github.com/interlock-mq/interlock/domain/queue.Health }
   IncidentKind: { model: github.com/interlock-mq/interlock/domain/queue.IncidentKind }
   ItemState: { model: github.com/interlock-mq/interlock/domain/queue.ItemState }
@@ -42,11 +45,14 @@ models:
   Strategy: { model: github.com/interlock-mq/interlock/domain/repo.Strategy }
   Standing: { model: github.com/interlock-mq/interlock/domain/history.Standing }
   SubmissionState: { model: github.com/interlock-mq/interlock/domain/queue.SubmissionState }
+  ValidationPurpose: { model: github.com/interlock-mq/interlock/domain/queue.Purpose }
+  ValidationState: { model: github.com/interlock-mq/interlock/domain/queue.ValidationState }
   Person: { model: github.com/interlock-mq/interlock/domain/repo.Person }
 
   Queue:
     extraFields:
       View: { type: github.com/interlock-mq/interlock/projections.View }
+      Place: { type: github.com/interlock-mq/interlock/domain/repo.Place }
     fields:
       probe: &resolved { resolver: true }
       items: *resolved
@@ -56,6 +62,10 @@ models:
       submissions: *resolved
       incidents: *resolved
       bypasses: *resolved
+      enablementHistory: *resolved
+      validations: *resolved
+      validation: *resolved
+      breakages: *resolved
   Policy:
     extraFields:
       Source: { type: "*github.com/interlock-mq/interlock/domain/policy.Policy" }
@@ -64,7 +74,7 @@ models:
     extraFields:
       View: &view { type: github.com/interlock-mq/interlock/projections.View }
       Source: { type: "*github.com/interlock-mq/interlock/domain/queue.Item" }
-    fields: { queue: *resolved, position: *resolved, candidate: *resolved, supersededBy: *resolved, explanation: *resolved, timeline: *resolved }
+    fields: { queue: *resolved, position: *resolved, candidate: *resolved, supersededBy: *resolved, explanation: *resolved, timeline: *resolved, reverts: *resolved, revertedBy: *resolved }
   Dependency:
     extraFields: &aboutItem
       View: *view
@@ -95,3 +105,11 @@ models:
       View: *view
       SubmissionID: { type: string }
     fields: { submission: *resolved }
+  Breakage:
+    extraFields: *aboutItem
+    fields: { culprit: *resolved }
+  QueueStatus:
+    extraFields:
+      Queue: { type: "*github.com/interlock-mq/interlock/projections.Queue" }
+      Answer: { type: github.com/interlock-mq/interlock/projections.Answer }
+    fields: { validation: *resolved }

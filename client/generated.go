@@ -1373,6 +1373,10 @@ type PolicyInput struct {
 	Checks []CheckInput `json:"checks"`
 	// The names of checks to drop.
 	RemoveChecks []string `json:"removeChecks"`
+	// Post-merge checks to add or change.
+	PostMergeChecks []CheckInput `json:"postMergeChecks"`
+	// The names of post-merge checks to drop.
+	RemovePostMergeChecks []string `json:"removePostMergeChecks"`
 }
 
 // GetFile returns PolicyInput.File, and is useful for accessing the field via an interface.
@@ -1392,6 +1396,12 @@ func (v *PolicyInput) GetChecks() []CheckInput { return v.Checks }
 
 // GetRemoveChecks returns PolicyInput.RemoveChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetRemoveChecks() []string { return v.RemoveChecks }
+
+// GetPostMergeChecks returns PolicyInput.PostMergeChecks, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChecks }
+
+// GetRemovePostMergeChecks returns PolicyInput.RemovePostMergeChecks, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetRemovePostMergeChecks() []string { return v.RemovePostMergeChecks }
 
 // An item's new priority.
 type PrioritizeItemInput struct {
@@ -1932,7 +1942,7 @@ const (
 	RoleReporter Role = "REPORTER"
 	// Reads, adds, retries, holds and removes.
 	RoleDeveloper Role = "DEVELOPER"
-	// All that a developer may; also sets priorities, pauses, freezes and closes incidents.
+	// All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.
 	RoleOperator Role = "OPERATOR"
 	// Everything, including queues, policies, tokens and secrets.
 	RoleAdmin Role = "ADMIN"

@@ -56,8 +56,8 @@ func (s *Service) oldestClaimable() (key queue.Key, found bool, changed <-chan s
 	versions, changed := s.queues.cached()
 	var oldest time.Time
 	for _, version := range versions {
-		if candidate, _, claimable := version.State.NextClaim(); claimable && (!found || candidate.BuiltAt.Before(oldest)) {
-			key, found, oldest = version.State.Key, true, candidate.BuiltAt
+		if trial, _, claimable := version.State.NextClaim(); claimable && (!found || trial.Since.Before(oldest)) {
+			key, found, oldest = version.State.Key, true, trial.Since
 		}
 	}
 	return key, found, changed

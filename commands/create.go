@@ -41,6 +41,9 @@ func (s *Service) Create(ctx context.Context, request Request, wanted NewQueue) 
 		return QueueOutcome{}, err
 	}
 	remote := repo.Remote{Tenant: request.Caller.Tenant, URL: wanted.URL, Target: strings.TrimPrefix(wanted.Target, "refs/heads/"), Credential: wanted.Credential}
+	if err := queue.CheckVerifiedBranch(rules, remote.Target); err != nil {
+		return QueueOutcome{}, err
+	}
 	found, err := s.probe(ctx, remote)
 	if err != nil {
 		return QueueOutcome{}, err

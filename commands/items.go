@@ -66,12 +66,17 @@ func (s *Service) Enqueue(ctx context.Context, request Request, name string, wan
 	return outcome, admissions, nil
 }
 
+func checkPriority(caller access.Caller, priority queue.Priority) error {
+	if priority == "" || priority == queue.Normal {
+		return nil
+	}
+	return caller.Require(access.ManagePriority)
+}
+
 func (s *Service) resolve(ctx context.Context, caller access.Caller, remote repo.Remote, wanted Wanted) (queue.Enqueue, []repo.Change, error) {
 	command := queue.Enqueue{Priority: wanted.Priority, Strategy: wanted.Strategy}
-	if wanted.Priority != "" && wanted.Priority != queue.Normal {
-		if err := caller.Require(access.ManagePriority); err != nil {
-			return command, nil, err
-		}
+	if err := checkPriority(caller, wanted.Priority); err != nil {
+		return command, nil, err
 	}
 	if err := checkChangeNames("changes", wanted.Changes, 1, queue.MaxChangesPerRequest); err != nil {
 		return command, nil, err

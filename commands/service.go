@@ -17,12 +17,17 @@ import (
 	"github.com/interlock-mq/interlock/eventstore/aggregate"
 )
 
-// Git is what commands ask of a repository before they decide. None of it changes the remote.
+// Git is what commands ask of a repository before they decide. Only MoveBranch changes the remote, for a revert.
 type Git interface {
 	Probe(ctx context.Context, remote repo.Remote) (repo.Probe, error)
 	Resolve(ctx context.Context, remote repo.Remote, names []string) (head repo.CommitID, changes []repo.Change, err error)
 	Build(ctx context.Context, remote repo.Remote, recipe repo.Recipe) (repo.Build, error)
 	ChangedPaths(ctx context.Context, remote repo.Remote, base, commit repo.CommitID) ([]string, error)
+	Tip(ctx context.Context, remote repo.Remote) (repo.CommitID, error)
+	Describe(ctx context.Context, remote repo.Remote, id repo.CommitID) (commit repo.Commit, parent repo.CommitID, err error)
+	Ancestry(ctx context.Context, remote repo.Remote, commit, head repo.CommitID) (repo.Ancestry, error)
+	Revert(ctx context.Context, remote repo.Remote, head repo.CommitID, reversal repo.Reversal, at time.Time) (repo.Build, error)
+	MoveBranch(ctx context.Context, remote repo.Remote, move repo.BranchMove) (refusal string, err error)
 }
 
 // Leases holds runners' heartbeats, which are too many and too dull for the log.

@@ -14,7 +14,7 @@ func (queries) Viewer(ctx context.Context) (*model.Viewer, error) {
 }
 
 func (r queries) Server(context.Context) (*model.Server, error) {
-	return &model.Server{Version: r.Version, Runners: r.Runners}, nil
+	return &model.Server{Version: r.Version, Runners: r.Runners, AuditKey: r.AuditKey}, nil
 }
 
 func tokenModel(token access.Token) *model.Token {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime/debug"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -14,28 +13,32 @@ import (
 	"github.com/interlock-mq/interlock/domain/fault"
 )
 
-// presenter gives every error a published code, and keeps the text of unexpected ones for the server's log.
-func presenter(logger *slog.Logger) graphql.ErrorPresenterFunc {
-	return func(ctx context.Context, err error) *gqlerror.Error {
-		located := graphql.DefaultErrorPresenter(ctx, err)
-		known, ok := errors.AsType[*fault.Error](err)
-		switch code := fault.CodeOf(err); {
-		case ok:
-		case code == fault.DeadlineExceeded:
-			known = fault.New(code, "the request took too long")
-		case code == fault.Cancelled:
-			known = fault.New(code, "the request was cancelled")
-		case graphql.GetFieldContext(ctx) == nil || isArgumentError(ctx, located):
-			known = fault.New(fault.InvalidArgument, "%s", located.Message)
-		default:
-			reference := uuid.NewString()[:8]
-			logger.Error("a request failed", "reference", reference, "path", located.Path.String(), "error", err)
-			known = fault.New(fault.Internal, "the server failed").Try("look for %s in the server's log", reference)
-		}
-		presented := Present(known)
-		presented.Path, presented.Locations = located.Path, located.Locations
-		return presented
+// presentRequestError presents what gqlgen reports. An error outside any field is about the request itself.
+func (r *Resolver) presentRequestError(ctx context.Context, err error) *gqlerror.Error {
+	located := graphql.DefaultErrorPresenter(ctx, err)
+	if fault.CodeOf(err) == fault.Internal && (graphql.GetFieldContext(ctx) == nil || isArgumentError(ctx, located)) {
+		err = fault.New(fault.InvalidArgument, "%s", located.Message)
 	}
+	presented := r.present(ctx, err)
+	presented.Path, presented.Locations = located.Path, located.Locations
+	return presented
+}
+
+// present gives every error a published code, and keeps the text of an unexpected one for the server's log.
+func (r *Resolver) present(ctx context.Context, err error) *gqlerror.Error {
+	known, ok := errors.AsType[*fault.Error](err)
+	switch code := fault.CodeOf(err); {
+	case ok:
+	case code == fault.DeadlineExceeded:
+		known = fault.New(code, "the request took too long")
+	case code == fault.Cancelled:
+		known = fault.New(code, "the request was cancelled")
+	default:
+		reference := uuid.NewString()[:8]
+		r.Logger.Error("a request failed", "reference", reference, "path", graphql.GetPath(ctx).String(), "error", err)
+		known = fault.New(fault.Internal, "the server failed").Try("look for %s in the server's log", reference)
+	}
+	return Present(known)
 }
 
 // isArgumentError reports whether an error arose in reading a field's arguments, which lengthens its path.

@@ -9,7 +9,17 @@ import (
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/graph/model"
+	"github.com/interlock-mq/interlock/projections"
 )
+
+func evidenceModel(view projections.View, e queue.Evidence) *model.Evidence {
+	return &model.Evidence{
+		Claim: work.Claim{Tenant: view.Tenant, Queue: view.Name, Lease: e.Lease},
+		Check: e.Check, Attempt: e.Attempt, Definition: checkModel(e.Definition), Status: e.Status,
+		Producer: optional(e.Producer), Detail: optional(e.Detail), URL: optional(e.URL), Deliveries: e.Deliveries,
+		StartedAt: optionalTime(e.StartedAt), FinishedAt: optionalTime(e.FinishedAt),
+	}
+}
 
 func (candidateResolver) Evidence(ctx context.Context, c *model.Candidate, allAttempts bool) ([]*model.Evidence, error) {
 	var all []queue.Evidence
@@ -24,12 +34,7 @@ func (candidateResolver) Evidence(ctx context.Context, c *model.Candidate, allAt
 	var shown []*model.Evidence
 	for _, e := range all {
 		if allAttempts || e.Attempt == c.Attempt {
-			shown = append(shown, &model.Evidence{
-				Claim: work.Claim{Tenant: c.View.Tenant, Queue: c.View.Name, Lease: e.Lease},
-				Check: e.Check, Attempt: e.Attempt, Definition: checkModel(e.Definition), Status: e.Status,
-				Producer: optional(e.Producer), Detail: optional(e.Detail), URL: optional(e.URL), Deliveries: e.Deliveries,
-				StartedAt: optionalTime(e.StartedAt), FinishedAt: optionalTime(e.FinishedAt),
-			})
+			shown = append(shown, evidenceModel(c.View, e))
 		}
 	}
 	return shown, nil

@@ -17,14 +17,19 @@ func (r mutations) itemID(ctx context.Context, name, typed string) (queue.ItemID
 	if id, live, err := r.Commands.LiveItem(ctx, callerOf(ctx), name, typed); live || err != nil {
 		return id, err
 	}
-	item, err := r.Reader.FindItem(ctx, present(ctx, name), typed)
+	item, err := r.findItem(ctx, name, typed)
 	if err != nil {
 		return "", err
 	}
-	if item == nil {
-		return "", fault.New(fault.NotFound, "the queue %s has no item %q", name, text.Clip(typed, 200)).Try("interlock queue items %s", name)
-	}
 	return item.ID, nil
+}
+
+func (r mutations) findItem(ctx context.Context, name, typed string) (*queue.Item, error) {
+	item, err := r.Reader.FindItem(ctx, present(ctx, name), typed)
+	if err == nil && item == nil {
+		err = fault.New(fault.NotFound, "the queue %s has no item %q", name, text.Clip(typed, 200)).Try("interlock queue items %s", name)
+	}
+	return item, err
 }
 
 func admissionModel(view projections.View, a queue.Admission) *model.Admission {

@@ -20,7 +20,11 @@ const (
 )
 
 // effortCosts are the fields that read git or large values, each priced as so many plain ones.
-var effortCosts = map[string]int{"Query.simulate": 25_000, "Queue.probe": 2500, "Candidate.paths": 250, "Evidence.output": 100, "Item.explanation": 10}
+var effortCosts = map[string]int{
+	"Query.simulate": 25_000, "Query.auditReport": 25_000, "Query.events": 10_000, "Query.queue": 1000, "Query.lineage": 250,
+	"Query.queueStatus": 200, "Query.queueStatuses": 25_000, "Breakage.culprit": 100,
+	"Queue.probe": 2500, "Candidate.paths": 250, "Evidence.output": 100, "Item.explanation": 10,
+}
 
 // limits refuses an operation that is too deep or too costly, before any of it runs. It prices every field that
 // takes "first" by its page, so a list that is added to the schema cannot be forgotten.

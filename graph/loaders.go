@@ -58,6 +58,7 @@ type standing struct {
 type loaders struct {
 	queues      batched[projections.View, *projections.Queue]
 	items       batched[queue.ItemID, *queue.Item]
+	reverts     batched[queue.ItemID, *queue.Item]
 	timelines   batched[int, []projections.Transition]
 	candidates  batched[queue.CandidateID, *projections.Candidate]
 	evidence    batched[queue.CandidateID, []queue.Evidence]
@@ -74,7 +75,7 @@ func withLoaders(ctx context.Context, reader projections.Reader) context.Context
 			return reader.QueuesOf(ctx, views)
 		}),
 		items: newBatched(reader.ItemsByID), timelines: newBatched(reader.Timelines), candidates: newBatched(reader.CandidatesByID),
-		evidence: newBatched(reader.Evidence), submissions: newBatched(reader.SubmissionsByID), reader: reader,
+		evidence: newBatched(reader.Evidence), submissions: newBatched(reader.SubmissionsByID), reverts: newBatched(reader.Reverts), reader: reader,
 	})
 }
 

@@ -6,17 +6,22 @@ import (
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/graph/model"
+	"github.com/interlock-mq/interlock/projections"
 )
 
 func seconds(d policy.Duration) int { return int(d.Std().Seconds()) }
 
-func policyModel(settings *queue.Settings) *model.Policy {
-	p := &settings.Policy
+func policyModel(version projections.PolicyVersion) *model.Policy {
+	p := &version.Policy
 	return &model.Policy{
-		Source: p, Version: settings.PolicyVersion, Digest: settings.PolicyDigest, Mode: p.Mode, Slots: p.Slots,
+		Source: p, Version: version.Version, Digest: version.Digest, Mode: p.Mode, Slots: p.Slots,
 		Strategy: p.Strategy, AllowedStrategies: p.AllowedStrategies, Checks: mapped(p.Checks, checkModel),
 		AllowNoChecks: p.AllowNoChecks, ChecksWhilePaused: p.ChecksWhilePaused, FailureBudget: p.FailureBudget,
 		PriorityHeadStartSeconds: seconds(p.PriorityHeadStart), BranchGraceSeconds: seconds(p.BranchGrace),
+		PostMerge: &model.PostMergePolicy{
+			Checks: mapped(p.PostMerge.Checks, checkModel), ReuseCandidateEvidence: p.PostMerge.ReuseCandidateEvidence,
+			VerifiedBranch: optional(p.PostMerge.VerifiedBranch), BisectRuns: p.PostMerge.BisectRuns,
+		},
 	}
 }
 
@@ -35,10 +40,12 @@ func (policyResolver) File(_ context.Context, p *model.Policy) (string, error) {
 func amendment(input *model.PolicyInput) policy.Amendment {
 	return policy.Amendment{
 		File: input.File, Mode: valueOf(input.Mode), Strategy: valueOf(input.Strategy), Slots: input.Slots, RemoveChecks: input.RemoveChecks,
-		Checks: mapped(input.Checks, func(check *model.CheckInput) policy.Check {
-			return policy.Check{Name: check.Name, Command: valueOf(check.Command), External: check.External, Producer: valueOf(check.Producer)}
-		}),
+		Checks: mapped(input.Checks, checkOf), PostMergeChecks: mapped(input.PostMergeChecks, checkOf), RemovePostMergeChecks: input.RemovePostMergeChecks,
 	}
+}
+
+func checkOf(input *model.CheckInput) policy.Check {
+	return policy.Check{Name: input.Name, Command: valueOf(input.Command), External: input.External, Producer: valueOf(input.Producer)}
 }
 
 func (r mutations) SetPolicy(ctx context.Context, input model.SetPolicyInput) (*model.QueuePayload, error) {

@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -22,9 +23,10 @@ func (r *Resolver) queueModel(q *projections.Queue) *model.Queue {
 	}
 	return &model.Queue{
 		View: q.View, Name: q.Name, Tenant: q.Tenant, Repo: q.Remote.URL, Target: q.Remote.Target, Credential: optional(q.Remote.Credential),
-		Head: string(q.Head), CreatedAt: q.CreatedAt, Archived: q.Archived, Policy: policyModel(&q.Settings),
+		Head: string(q.Head), CreatedAt: q.CreatedAt, Archived: q.Archived, Policy: policyModel(projections.PolicyOf(&q.Settings)),
 		OperationalState: q.Operation.State, OperationalVersion: q.Operation.Version, OperationalNote: noteModel(&q.Operation.Note),
 		Health: q.Health(r.Runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, AtRest: q.AtRest,
+		Place: q.Place(), Enablement: enablementModel(q.Place(), q.Enablement), LastGreen: lastGreenModel(q), Breakage: breakageModel(q.View, q.PostMerge.Breakage),
 	}
 }
 
@@ -39,11 +41,15 @@ func (r *Resolver) loadQueue(ctx context.Context, view projections.View) (*model
 	return r.queueModel(found), err
 }
 
-func (r queries) Queue(ctx context.Context, name string) (*model.Queue, error) {
+func (r queries) Queue(ctx context.Context, name string, position *projections.Position, at *time.Time) (*model.Queue, error) {
 	if text.CheckName("queue", name) != nil {
 		return nil, nil
 	}
-	return r.readQueue(ctx, present(ctx, name))
+	if position == nil && at == nil {
+		return r.readQueue(ctx, present(ctx, name))
+	}
+	found, err := r.Reader.QueueAt(ctx, present(ctx, name).Key, position, at)
+	return r.queueModel(found), err
 }
 
 func (r queries) Queues(ctx context.Context, first *int, after *string, includeArchived bool) (*model.QueueConnection, error) {
@@ -69,15 +75,17 @@ func (r queueResolver) Probe(ctx context.Context, q *model.Queue) (*model.Remote
 	return &model.RemoteProbe{Ok: true, Head: optionalText(found.Head)}, err
 }
 
+func bypassModel(b projections.Bypass) *model.Bypass {
+	return &model.Bypass{From: string(b.From), To: string(b.To), Rewritten: b.Rewritten, At: b.At}
+}
+
 func (r queueResolver) Bypasses(ctx context.Context, q *model.Queue, first *int, after *string) (*model.BypassConnection, error) {
 	return connect[model.BypassConnection](pager[projections.Bypass, model.Bypass]{
 		kind: "bypass", newestFirst: true,
 		read: func(page projections.Page) (projections.Listing[projections.Bypass], error) {
 			return r.Reader.Bypasses(ctx, q.View, page)
 		},
-		convert: func(b projections.Bypass) *model.Bypass {
-			return &model.Bypass{From: string(b.From), To: string(b.To), Rewritten: b.Rewritten, At: b.At}
-		},
+		convert: bypassModel,
 	}.page(first, after))
 }
 

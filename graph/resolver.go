@@ -5,10 +5,10 @@ package graph
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/interlock-mq/interlock/commands"
-	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/graph/generated"
 	"github.com/interlock-mq/interlock/projections"
@@ -29,16 +29,22 @@ type Secret struct {
 type Resolver struct {
 	Commands    *commands.Service
 	Reader      projections.Reader
+	Feed        *projections.Feed
 	Output      Output
 	ListSecrets func(ctx context.Context, tenant string) ([]Secret, error)
 	// Runners is how many checks the runners present could run at once.
-	Runners int
-	Version string
+	Runners  int
+	Version  string
+	AuditKey string
+	// Stopping is closed when subscriptions must end.
+	Stopping <-chan struct{}
+	Logger   *slog.Logger
 }
 
 type (
 	queries            struct{ *Resolver }
 	mutations          struct{ *Resolver }
+	subscriptions      struct{ *Resolver }
 	queueResolver      struct{ *Resolver }
 	policyResolver     struct{}
 	itemResolver       struct{ *Resolver }
@@ -48,33 +54,26 @@ type (
 	candidateResolver  struct{ *Resolver }
 	evidenceResolver   struct{ *Resolver }
 	submissionResolver struct{}
+	breakageResolver   struct{ *Resolver }
+	statusResolver     struct{ *Resolver }
 	incidentResolver   struct{}
 )
 
 // root keeps gqlgen's accessors apart from the Resolver's fields, some of which have the same names.
 type root struct{ *Resolver }
 
-func (r root) Query() generated.QueryResolver         { return queries(r) }
-func (r root) Mutation() generated.MutationResolver   { return mutations(r) }
-func (r root) Queue() generated.QueueResolver         { return queueResolver(r) }
-func (root) Policy() generated.PolicyResolver         { return policyResolver{} }
-func (r root) Item() generated.ItemResolver           { return itemResolver(r) }
-func (r root) Admission() generated.AdmissionResolver { return admissionResolver(r) }
-func (root) Dependency() generated.DependencyResolver { return dependencyResolver{} }
-func (root) Step() generated.StepResolver             { return stepResolver{} }
-func (r root) Candidate() generated.CandidateResolver { return candidateResolver(r) }
-func (r root) Evidence() generated.EvidenceResolver   { return evidenceResolver(r) }
-func (root) Submission() generated.SubmissionResolver { return submissionResolver{} }
-func (root) Incident() generated.IncidentResolver     { return incidentResolver{} }
-
-type callerKey struct{}
-
-// WithCaller says who makes a request. Without it, the request may do nothing.
-func WithCaller(ctx context.Context, caller access.Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
-}
-
-func callerOf(ctx context.Context) access.Caller {
-	caller, _ := ctx.Value(callerKey{}).(access.Caller)
-	return caller
-}
+func (r root) Query() generated.QueryResolver               { return queries(r) }
+func (r root) Mutation() generated.MutationResolver         { return mutations(r) }
+func (r root) Subscription() generated.SubscriptionResolver { return subscriptions(r) }
+func (r root) Queue() generated.QueueResolver               { return queueResolver(r) }
+func (root) Policy() generated.PolicyResolver               { return policyResolver{} }
+func (r root) Item() generated.ItemResolver                 { return itemResolver(r) }
+func (r root) Admission() generated.AdmissionResolver       { return admissionResolver(r) }
+func (root) Dependency() generated.DependencyResolver       { return dependencyResolver{} }
+func (root) Step() generated.StepResolver                   { return stepResolver{} }
+func (r root) Candidate() generated.CandidateResolver       { return candidateResolver(r) }
+func (r root) Evidence() generated.EvidenceResolver         { return evidenceResolver(r) }
+func (root) Submission() generated.SubmissionResolver       { return submissionResolver{} }
+func (r root) Breakage() generated.BreakageResolver         { return breakageResolver(r) }
+func (r root) QueueStatus() generated.QueueStatusResolver   { return statusResolver(r) }
+func (root) Incident() generated.IncidentResolver           { return incidentResolver{} }

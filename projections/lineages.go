@@ -5,8 +5,10 @@ import (
 	"errors"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -46,6 +48,9 @@ type trackedLineage struct {
 	observed time.Time
 	recorded repo.CommitID
 
+	// history is the enablement history as last read.
+	history atomic.Pointer[enablement.History]
+
 	// running is the reading under way, and waiting the one that will follow it.
 	readings         sync.Mutex
 	running, waiting *reading
@@ -57,14 +62,19 @@ type reading struct {
 	err  error
 }
 
+func (l *lineages) of(key queue.Key) *trackedLineage {
+	stored, _ := l.tracked.LoadOrStore(key, &trackedLineage{graph: &history.Graph{}})
+	tracked, _ := stored.(*trackedLineage)
+	return tracked
+}
+
 // errUnseen is what a user of a graph wraps to say that a later reading might give it a better answer.
 var errUnseen = errors.New("not in the lineage as last read")
 
 // use calls answer with a recent lineage of the queue's target, and when that was observed. If answer wraps
 // errUnseen, it is called once more with a lineage that was read after the request arrived.
 func (l *lineages) use(ctx context.Context, q *queue.Settings, answer func(*history.Graph, time.Time) error) error {
-	stored, _ := l.tracked.LoadOrStore(q.Key, &trackedLineage{graph: &history.Graph{}})
-	tracked, _ := stored.(*trackedLineage)
+	tracked := l.of(q.Key)
 	tracked.mu.RLock()
 	err := errUnseen
 	if time.Since(tracked.observed) <= MaxObservationAge && tracked.recorded == q.Head {

@@ -30,3 +30,11 @@ func keyedBy[K comparable, T any](found []Row[T], key func(T) K) map[K]T {
 	}
 	return indexed
 }
+
+func valuesOf[T any](found []Row[T]) []T {
+	values := make([]T, len(found))
+	for i, row := range found {
+		values[i] = row.Value
+	}
+	return values
+}

@@ -12,7 +12,7 @@ import (
 )
 
 // all lists every projection. Each copies what the domain's own fold touched, and derives nothing by itself.
-var all = []projection{summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses, policies}
+var all = []projection{summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses, policies, queueLog, validations, breakages}
 
 // Names lists the projections.
 func Names() []string {
@@ -44,16 +44,17 @@ var summaries = &table[*queue.State]{
 
 var items = &table[*queue.Item]{
 	layout: layout{
-		name: "item_status", version: 1, columns: []string{"id", "change", "pinned", "state", "landed"},
+		name: "item_status", version: 1, columns: []string{"id", "change", "pinned", "state", "landed", "reverts"},
 		indexes: []string{
 			"(tenant, queue, id)", "(tenant, queue, change, number)", "(tenant, queue, pinned)", "(tenant, queue, state, number)",
 			"(tenant, queue, landed) WHERE landed <> ''", "(tenant, queue, number) WHERE NOT final",
+			"(tenant, queue, reverts) WHERE reverts <> ''",
 		},
 	},
 	changed:  func(s step, pass func(*queue.Item)) { each(s.state.Touched.Items, pass) },
 	identify: func(item *queue.Item) (int, bool) { return item.Number, item.Closed },
 	search: func(item *queue.Item) []string {
-		return []string{string(item.ID), item.Change.Name, string(item.Change.Revision), string(item.State), string(item.LandedCommit)}
+		return []string{string(item.ID), item.Change.Name, string(item.Change.Revision), string(item.State), string(item.LandedCommit), string(item.Reverts)}
 	},
 	current: func(state queue.State, pass func(*queue.Item)) {
 		for _, item := range state.Items.All() {

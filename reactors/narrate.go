@@ -20,6 +20,10 @@ func narrate(logger *slog.Logger, payload event.Payload) {
 		logger.Warn("the target was moved outside the queue", "from", e.From, "to", e.To, "rewritten", e.Rewritten)
 	case queue.SubmissionInterrupted:
 		logger.Warn("a push had no clear answer", "submission", e.Submission, "detail", e.Detail)
+	case queue.BreakageOpened:
+		logger.Warn("the target is red", "commit", e.Commit)
+	case queue.BreakageBisected:
+		logger.Warn("the search for the first bad commit has ended", "detail", e.Detail)
 	case queue.IncidentOpened:
 		logger.Error("the queue is frozen by an incident", "incident", e.Incident, "detail", e.Detail)
 	default:

@@ -54,7 +54,7 @@ func (r *reactor) poll(ctx context.Context, state queue.State) error {
 	if state.Archived {
 		return nil
 	}
-	if state.Line.Len() > 0 || state.Trouble != nil {
+	if state.Line.Len() > 0 || state.Trouble != nil || state.WatchesTarget() {
 		r.idlePoll = r.PollInterval
 	}
 	if !r.due(r.observedAt.Add(r.idlePoll)) {
@@ -64,7 +64,7 @@ func (r *reactor) poll(ctx context.Context, state queue.State) error {
 		return err
 	}
 	r.observedAt = time.Now()
-	if state.Line.Len() == 0 {
+	if state.Line.Len() == 0 && !state.WatchesTarget() {
 		r.idlePoll = min(2*r.idlePoll, idlePollFactor*r.PollInterval)
 	}
 	r.due(r.observedAt.Add(r.idlePoll))

@@ -34,9 +34,10 @@ type reactor struct {
 	observedAt time.Time
 	idlePoll   time.Duration
 	// answered is set when the remote has answered in the present pass.
-	answered       bool
-	leasesDueAt    time.Time
-	leftoversDueAt time.Time
+	answered        bool
+	leasesDueAt     time.Time
+	leftoversDueAt  time.Time
+	validationDueAt time.Time
 	// lastPush keeps a clear answer through an outage of the log or the remote. Losing it is safe, but makes the push unknown.
 	lastPush sentPush
 }
@@ -122,6 +123,10 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 	}
 	if candidate, notBefore, found := state.NextLanding(); found && r.due(notBefore) {
 		return r.land(ctx, state, candidate)
+	}
+	// This comes before building, or a queue that is never empty would never validate its target.
+	if r.validate(ctx, state) {
+		return nil
 	}
 	if candidate, found := state.NextPublication(); found {
 		return r.publish(ctx, state, candidate)

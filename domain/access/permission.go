@@ -15,14 +15,15 @@ type Permission string
 
 // The permissions.
 const (
-	Read           Permission = "merge_queue.read"
-	Enqueue        Permission = "merge_queue.enqueue"
-	Remove         Permission = "merge_queue.remove"
-	ManagePriority Permission = "merge_queue.priority.manage"
-	Pause          Permission = "merge_queue.pause"
-	Freeze         Permission = "merge_queue.freeze"
-	ReportChecks   Permission = "merge_queue.checks.report"
-	Administer     Permission = "merge_queue.admin"
+	Read             Permission = "merge_queue.read"
+	Enqueue          Permission = "merge_queue.enqueue"
+	Remove           Permission = "merge_queue.remove"
+	ManagePriority   Permission = "merge_queue.priority.manage"
+	Pause            Permission = "merge_queue.pause"
+	Freeze           Permission = "merge_queue.freeze"
+	ManageEnablement Permission = "merge_queue.enablement.manage"
+	ReportChecks     Permission = "merge_queue.checks.report"
+	Administer       Permission = "merge_queue.admin"
 )
 
 // Role is a named set of permissions.
@@ -50,9 +51,9 @@ func (r Role) Permissions() []Permission {
 	case Developer:
 		return []Permission{Read, Enqueue, Remove}
 	case Operator:
-		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze}
+		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement}
 	case Admin:
-		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ReportChecks, Administer}
+		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement, ReportChecks, Administer}
 	}
 	return nil
 }

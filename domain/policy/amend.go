@@ -25,6 +25,9 @@ type Amendment struct {
 	Checks []Check
 	// RemoveChecks names checks to drop.
 	RemoveChecks []string
+	// PostMergeChecks and RemovePostMergeChecks do the same for the checks of the target itself.
+	PostMergeChecks       []Check
+	RemovePostMergeChecks []string
 }
 
 // Amend returns the valid policy that results. An external check with no producer gets the amendment's author,
@@ -40,19 +43,26 @@ func (p Policy) Amend(amendment Amendment, author string) (Policy, error) {
 	if amendment.Slots != nil {
 		p.Slots = *amendment.Slots
 	}
-	if err := checkNamesUnique(amendment.Checks); err != nil {
+	if err := cmp.Or(checkNamesUnique(amendment.Checks), checkNamesUnique(amendment.PostMergeChecks)); err != nil {
 		return Policy{}, err
 	}
-	p.Checks = slices.DeleteFunc(append([]Check{}, p.Checks...), func(check Check) bool {
-		return slices.Contains(amendment.RemoveChecks, check.Name)
-	})
-	for _, check := range amendment.Checks {
-		p.Checks = withCheck(p.Checks, check)
-	}
-	for i := range p.Checks {
-		p.Checks[i].complete(author)
+	p.Checks = amendChecks(p.Checks, amendment.RemoveChecks, amendment.Checks, author)
+	if p.PostMerge.Checks = amendChecks(p.PostMerge.Checks, amendment.RemovePostMergeChecks, amendment.PostMergeChecks, author); len(p.PostMerge.Checks) == 0 {
+		// As it reads back from the log.
+		p.PostMerge.Checks = nil
 	}
 	return p, p.validate()
+}
+
+func amendChecks(checks []Check, removed []string, added []Check, author string) []Check {
+	checks = slices.DeleteFunc(append([]Check{}, checks...), func(check Check) bool { return slices.Contains(removed, check.Name) })
+	for _, check := range added {
+		checks = withCheck(checks, check)
+	}
+	for i := range checks {
+		checks[i].complete(author)
+	}
+	return checks
 }
 
 func withCheck(checks []Check, check Check) []Check {

@@ -44,26 +44,31 @@ type checkFile struct {
 	AcceptNeutral bool     `yaml:"accept_neutral,omitempty"`
 }
 
+func checkFiles(checks []Check) []checkFile {
+	files := make([]checkFile, len(checks))
+	for i, check := range checks {
+		files[i] = checkFile(check)
+	}
+	return files
+}
+
 // File writes the policy as a file that reads back the same.
 func (p Policy) File() (string, error) {
-	checks := make([]checkFile, len(p.Checks))
-	for i, check := range p.Checks {
-		checks[i] = checkFile(check)
-	}
 	written, err := yaml.Dump(struct {
-		Mode              string      `yaml:"mode"`
-		Slots             int         `yaml:"slots"`
-		Strategy          string      `yaml:"strategy"`
-		AllowedStrategies []string    `yaml:"allowed_strategies,flow"`
-		Checks            []checkFile `yaml:"checks"`
-		AllowNoChecks     bool        `yaml:"allow_no_checks"`
-		ChecksWhilePaused bool        `yaml:"checks_while_paused"`
-		FailureBudget     int         `yaml:"failure_budget"`
-		PriorityHeadStart Duration    `yaml:"priority_head_start"`
-		BranchGrace       Duration    `yaml:"branch_grace"`
+		Mode              string        `yaml:"mode"`
+		Slots             int           `yaml:"slots"`
+		Strategy          string        `yaml:"strategy"`
+		AllowedStrategies []string      `yaml:"allowed_strategies,flow"`
+		Checks            []checkFile   `yaml:"checks"`
+		AllowNoChecks     bool          `yaml:"allow_no_checks"`
+		ChecksWhilePaused bool          `yaml:"checks_while_paused"`
+		FailureBudget     int           `yaml:"failure_budget"`
+		PriorityHeadStart Duration      `yaml:"priority_head_start"`
+		BranchGrace       Duration      `yaml:"branch_grace"`
+		PostMerge         postMergeFile `yaml:"post_merge"`
 	}{
-		Spell(p.Mode), p.Slots, Spell(p.Strategy), spellEach(p.AllowedStrategies), checks,
-		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace,
+		Spell(p.Mode), p.Slots, Spell(p.Strategy), spellEach(p.AllowedStrategies), checkFiles(p.Checks),
+		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace, p.PostMerge.file(),
 	})
 	if err != nil {
 		return "", fmt.Errorf("write the policy: %w", err)

@@ -37,6 +37,7 @@ func parse(file string) (Policy, error) {
 		{"failure_budget", integer(&p.FailureBudget)},
 		{"priority_head_start", duration(&p.PriorityHeadStart)},
 		{"branch_grace", duration(&p.BranchGrace)},
+		{"post_merge", p.PostMerge.read},
 	})
 	if err != nil {
 		return Policy{}, err

@@ -41,7 +41,8 @@ type Policy struct {
 	// PriorityHeadStart is the wait that each step of priority is worth.
 	PriorityHeadStart Duration `json:"priorityHeadStart"`
 	// BranchGrace is how long a candidate's branch outlives the candidate.
-	BranchGrace Duration `json:"branchGrace"`
+	BranchGrace Duration  `json:"branchGrace"`
+	PostMerge   PostMerge `json:"postMerge"`
 }
 
 // Check is one required check. Either Interlock's runners run its Command, or its Producer reports it.
@@ -66,7 +67,7 @@ func Default() Policy {
 	return Policy{
 		Mode: Serial, Slots: 1, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
 		ChecksWhilePaused: true, FailureBudget: 3,
-		PriorityHeadStart: Duration(time.Hour), BranchGrace: Duration(time.Hour),
+		PriorityHeadStart: Duration(time.Hour), BranchGrace: Duration(time.Hour), PostMerge: PostMerge{BisectRuns: 12},
 	}
 }
 

@@ -48,9 +48,12 @@ func (p Policy) validate() error {
 		if err := check.validate(); err != nil {
 			return err
 		}
+	}
+	for _, check := range slices.Concat(p.Checks, p.PostMerge.Checks) {
 		size += len(check.Command) + len(strings.Join(check.Paths, " "))
 	}
 	return cmp.Or(
+		p.PostMerge.validate(),
 		checkNamesUnique(p.Checks),
 		inRange("the size in bytes of all commands and paths", size, 0, MaxFileBytes/2),
 		inRange("slots", p.Slots, 1, MaxSlots),

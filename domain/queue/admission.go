@@ -33,6 +33,8 @@ type Enqueue struct {
 type Proposal struct {
 	NewID  ItemID
 	Change repo.Change
+	// Reverts is the landed item that the change undoes, if it is a revert.
+	Reverts ItemID
 }
 
 func (c Enqueue) decide(d *decision) error {
@@ -47,7 +49,7 @@ func (c Enqueue) decide(d *decision) error {
 		if err := cmp.Or(text.CheckLine("a change's name", proposal.Change.Name, maxChangeNameBytes), err); err != nil {
 			return err
 		}
-		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, Dependencies: after}); err != nil {
+		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, Dependencies: after, Reverts: proposal.Reverts}); err != nil {
 			return err
 		}
 	}
@@ -168,6 +170,7 @@ func (d *decision) entry(id ItemID, change repo.Change, asked Entry, previous *I
 	entry.Ref, entry.Revision, entry.Commits, entry.Title, entry.Author = change.Ref, change.Revision, change.Commits, change.Title, change.Author
 	entry.CommitDate = d.At.UTC().Truncate(time.Second)
 	if previous != nil {
+		entry.Reverts = cmp.Or(entry.Reverts, previous.Reverts)
 		if previous.ID == id {
 			entry.Priority = cmp.Or(entry.Priority, previous.Priority)
 			// A later date gives the requeue commits of its own, which no earlier run of CI can speak for.

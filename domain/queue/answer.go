@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -59,4 +60,28 @@ func (s State) Admission(events []event.Payload, change repo.Change) Admission {
 		answer.Outcome, answer.Why = Deferred, item.Why
 	}
 	return answer
+}
+
+// EnablementAfter returns the change that an actor's decision made, or else the one in force.
+func (s State) EnablementAfter(events []event.Payload, actor string) enablement.Change {
+	for _, payload := range events {
+		switch payload.(type) {
+		case EnablementChanged, LineageStarted:
+			return Fold(s, event.Event{Stamp: event.Stamp{Actor: actor}, Payload: payload}).Enablement
+		}
+	}
+	return s.Enablement
+}
+
+// RerunAttempt returns the attempt that a Rerun of a commit led to, or found already open.
+func (s State) RerunAttempt(events []event.Payload, commit repo.CommitID) int {
+	for _, payload := range events {
+		if requested, ok := payload.(ValidationRequested); ok && requested.Commit == commit {
+			return requested.Attempt
+		}
+	}
+	if open := s.PostMerge.find(func(v *Validation) bool { return v.Commit == commit }); open != nil {
+		return open.Attempt
+	}
+	return 0
 }

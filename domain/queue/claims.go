@@ -12,27 +12,21 @@ import (
 const MaxDeliveries = 5
 
 // NextClaim returns the oldest check that waits for a runner. That wait has no time limit.
-func (s State) NextClaim() (*Candidate, Evidence, bool) {
-	if s.startsChecks() {
-		for _, candidate := range s.Candidates {
-			for _, evidence := range candidate.Evidence {
-				if evidence.Status == CheckPending && !evidence.Definition.External {
-					return candidate, evidence, true
-				}
-			}
+func (s State) NextClaim() (Trial, Evidence, bool) {
+	for trial, evidence := range s.checks() {
+		if evidence.Status == CheckPending && !evidence.Definition.External && s.startsChecks() {
+			return trial, evidence, true
 		}
 	}
-	return nil, Evidence{}, false
+	return Trial{}, Evidence{}, false
 }
 
 // Claims lists the checks that runners hold.
 func (s State) Claims() []Evidence {
 	var claims []Evidence
-	for _, candidate := range s.Candidates {
-		for _, evidence := range candidate.Evidence {
-			if evidence.Status == CheckRunning && evidence.Lease != "" {
-				claims = append(claims, evidence)
-			}
+	for _, evidence := range s.checks() {
+		if evidence.Status == CheckRunning && evidence.Lease != "" {
+			claims = append(claims, evidence)
 		}
 	}
 	return claims
@@ -40,17 +34,17 @@ func (s State) Claims() []Evidence {
 
 // Job describes the check that a lease was granted for.
 func (s State) Job(lease string) (work.Job, bool) {
-	candidate, evidence, found := s.Leased(lease)
+	trial, evidence, found := s.Leased(lease)
 	if !found {
 		return work.Job{}, false
 	}
 	job := work.Job{
 		Claim: work.Claim{Tenant: s.Tenant, Queue: s.Name, Lease: lease},
 		Check: evidence.Check, Command: evidence.Definition.Command, Timeout: evidence.Definition.Timeout.Std(),
-		Candidate: string(candidate.ID), Attempt: evidence.Attempt, Branch: candidate.Branch, Commit: candidate.Commit,
-		Target: s.Remote.Target, Base: candidate.Base,
+		Candidate: string(evidence.Candidate), Attempt: evidence.Attempt, Branch: trial.Branch, Commit: trial.Commit,
+		Target: s.Remote.Target, Base: trial.Base,
 	}
-	for _, step := range candidate.Steps {
+	for _, step := range trial.Steps {
 		job.Changes = append(job.Changes, work.Change{Name: step.Change, Revision: step.Revision})
 	}
 	return job, true
@@ -67,8 +61,8 @@ func (c ClaimCheck) decide(d *decision) error {
 		return fault.New(fault.InvalidArgument, "a claim needs a lease")
 	}
 	// A lease that served one check must not get another, or a resent result would answer for both.
-	for _, candidate := range d.Candidates {
-		if slices.ContainsFunc(candidate.Evidence, func(e Evidence) bool { return e.Lease == c.Lease }) {
+	for _, evidence := range d.checks() {
+		if evidence.Lease == c.Lease {
 			return nil
 		}
 	}

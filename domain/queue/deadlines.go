@@ -6,14 +6,14 @@ import (
 )
 
 // deadline is when an open external check times out. Runners enforce their own checks' limits.
-func (c *Candidate) deadline(evidence Evidence) (time.Time, bool) {
+func (t Trial) deadline(evidence Evidence) (time.Time, bool) {
 	switch {
 	case !evidence.Definition.External:
 		return time.Time{}, false
 	case evidence.Status == CheckRunning:
 		return evidence.StartedAt.Add(evidence.Definition.Timeout.Std()), true
-	case evidence.Status == CheckPending && !c.PublishedAt.IsZero():
-		return c.PublishedAt.Add(evidence.Definition.StartTimeout.Std()), true
+	case evidence.Status == CheckPending && !t.PublishedAt.IsZero():
+		return t.PublishedAt.Add(evidence.Definition.StartTimeout.Std()), true
 	}
 	return time.Time{}, false
 }
@@ -24,9 +24,9 @@ const maxTimedReruns = 3
 // reportGrace is how long CI gets to resend a report that found the server down.
 const reportGrace = time.Minute
 
-func (c *Candidate) deadlineSince(evidence Evidence, listening time.Time) (time.Time, bool) {
-	deadline, timed := c.deadline(evidence)
-	if grace := listening.Add(reportGrace); c.BuiltAt.Before(listening) && deadline.Before(grace) {
+func (t Trial) deadlineSince(evidence Evidence, listening time.Time) (time.Time, bool) {
+	deadline, timed := t.deadline(evidence)
+	if grace := listening.Add(reportGrace); t.Since.Before(listening) && deadline.Before(grace) {
 		return grace, timed
 	}
 	return deadline, timed
@@ -34,11 +34,9 @@ func (c *Candidate) deadlineSince(evidence Evidence, listening time.Time) (time.
 
 // NextDeadline is when Expire will next have something to do, for a server that has been listening since then.
 func (s State) NextDeadline(listening time.Time) (next time.Time, found bool) {
-	for _, candidate := range s.Candidates {
-		for _, evidence := range candidate.Evidence {
-			if deadline, timed := candidate.deadlineSince(evidence, listening); timed && (!found || deadline.Before(next)) {
-				next, found = deadline, true
-			}
+	for trial, evidence := range s.checks() {
+		if deadline, timed := trial.deadlineSince(evidence, listening); timed && (!found || deadline.Before(next)) {
+			next, found = deadline, true
 		}
 	}
 	return next, found
@@ -51,22 +49,20 @@ type Expire struct {
 }
 
 func (c Expire) decide(d *decision) error {
-	for _, candidate := range d.Candidates {
-		for _, evidence := range candidate.Evidence {
-			if deadline, timed := candidate.deadlineSince(evidence, c.Listening); timed && !d.At.Before(deadline) {
-				d.emit(overdue(candidate, evidence))
-			}
+	for trial, evidence := range d.checks() {
+		if deadline, timed := trial.deadlineSince(evidence, c.Listening); timed && !d.At.Before(deadline) {
+			d.emit(overdue(trial, evidence))
 		}
 	}
 	return nil
 }
 
-func overdue(candidate *Candidate, evidence Evidence) CheckFinished {
+func overdue(trial Trial, evidence Evidence) CheckFinished {
 	check := evidence.Definition
 	finished := CheckFinished{Run: evidence.Run, Status: CheckTimedOut, Detail: fmt.Sprintf("no result within %s of its start", check.Timeout)}
 	if evidence.Status == CheckPending {
 		finished.Status = CheckNeverStarted
-		finished.Detail = fmt.Sprintf("%s reported nothing on %s within %s", check.Producer, candidate.Branch, check.StartTimeout)
+		finished.Detail = fmt.Sprintf("%s reported nothing on %s within %s", check.Producer, trial.Branch, check.StartTimeout)
 	}
 	if evidence.Misdirected != "" {
 		finished.Detail += fmt.Sprintf("; it reported on %s instead, which is the change's own head", evidence.Misdirected.Short())

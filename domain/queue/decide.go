@@ -49,6 +49,8 @@ func (d *decision) emit(payload foldable) {
 func (d *decision) settle() {
 	d.invalidateOutdatedCandidates()
 	d.judgeCandidates()
+	d.judgeValidation()
+	d.requestOwed()
 	d.followUp()
 }
 
@@ -123,9 +125,9 @@ func withReason(sentence, reason string) string {
 	return sentence + ": " + reason
 }
 
-func (d *decision) requireUnarchived() error {
-	if d.Archived {
-		return fault.New(fault.FailedPrecondition, "the queue %s is archived", d.Name).Try("create another with: interlock queue create")
+func (s Settings) requireUnarchived() error {
+	if s.Archived {
+		return fault.New(fault.FailedPrecondition, "the queue %s is archived", s.Name).Try("create another with: interlock queue create")
 	}
 	return nil
 }

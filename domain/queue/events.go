@@ -20,6 +20,10 @@ var Events = event.NewCatalog(
 
 	SubmissionWasPrepared{}, SubmissionStarted{}, SubmissionAccepted{}, SubmissionInterrupted{},
 	SubmissionWasVerified{}, SubmissionWasFailed{}, SubmissionWasReconciled{},
+
+	EnablementChanged{}, LineageStarted{}, ValidationRequested{}, ValidationWasSuperseded{}, ValidationStarted{},
+	ValidationPublished{}, ValidationFinished{}, ValidationWasCancelled{}, LastGreenMoved{}, LastGreenReset{},
+	VerifiedBranchMoved{}, BreakageOpened{}, BreakageBisected{}, BreakageClosed{},
 )
 
 // Created is a queue's first event.

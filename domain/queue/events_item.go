@@ -34,6 +34,8 @@ type Entry struct {
 	Priority     Priority        `json:"priority"`
 	Dependencies []Dependency    `json:"dependencies,omitempty"`
 	CommitDate   time.Time       `json:"commitDate"`
+	// Reverts is the landed item that this one undoes.
+	Reverts ItemID `json:"reverts,omitempty"`
 }
 
 // ItemAdmitted pins a revision and puts it in line.

@@ -29,11 +29,13 @@ const (
 // IsOpen reports whether a result is still awaited.
 func (s CheckStatus) IsOpen() bool { return s == CheckPending || s == CheckRunning }
 
-// Run names one check of one attempt of one candidate. Evidence counts for nothing else.
+// Run names one check of one attempt of one candidate or post-merge validation. Evidence counts for nothing else.
 type Run struct {
-	Candidate CandidateID `json:"candidate"`
-	Attempt   int         `json:"attempt"`
-	Check     string      `json:"check"`
+	Candidate CandidateID `json:"candidate,omitempty"`
+	// PostMerge, instead of Candidate, is the commit of the target that is validated.
+	PostMerge repo.CommitID `json:"postMerge,omitempty"`
+	Attempt   int           `json:"attempt"`
+	Check     string        `json:"check"`
 }
 
 // Evidence is what is known of a Run.
@@ -120,14 +122,8 @@ func (c *Candidate) evidenceIndex(check string) int {
 	return slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.Check == check })
 }
 
-// Leased returns the running check that a lease was granted for.
-func (s State) Leased(lease string) (*Candidate, Evidence, bool) {
-	for _, candidate := range s.Candidates {
-		for _, evidence := range candidate.Evidence {
-			if lease != "" && evidence.Lease == lease && evidence.Status == CheckRunning {
-				return candidate, evidence, true
-			}
-		}
+func (e *Evidence) cancelIfOpen(at time.Time) {
+	if e.Status.IsOpen() {
+		e.Status, e.OpenJobs, e.FinishedAt = CheckCancelled, nil, at
 	}
-	return nil, Evidence{}, false
 }

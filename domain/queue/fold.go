@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -39,7 +40,7 @@ func (e Created) fold(f *folding) {
 	f.Settings = Settings{
 		Key: Key{e.Remote.Tenant, e.Name}, ID: e.ID, Remote: e.Remote, Repository: e.Repository, CreatedAt: f.At, FirstHead: e.Head, Head: e.Head,
 		Policy: e.Policy, PolicyDigest: e.PolicyDigest, PolicyVersion: 1,
-		Operation: Operation{State: Active, Version: 1, Note: *f.note("")},
+		Operation: Operation{State: Active, Version: 1, Note: *f.note("")}, Enablement: enablement.First(f.Actor, f.At),
 	}
 }
 

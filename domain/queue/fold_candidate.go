@@ -67,7 +67,7 @@ func (f *folding) finishCandidate(id CandidateID, ending CandidateState, why Why
 	offer.Ending = ending
 	for i := range candidate.Evidence {
 		if evidence := &candidate.Evidence[i]; evidence.Status.IsOpen() {
-			evidence.Status, evidence.OpenJobs, evidence.FinishedAt = CheckCancelled, nil, f.At
+			evidence.cancelIfOpen(f.At)
 		} else if evidence.Definition.External {
 			offer.Reported = append(slices.Clip(offer.Reported), Proof{Check: evidence.Check, Status: evidence.Status, Producer: evidence.Producer})
 		}
@@ -87,7 +87,7 @@ func (e CandidateBuilt) fold(f *folding) {
 	candidate := &Candidate{Blueprint: e.Blueprint, Permit: e.Permit, BuiltAt: f.At, Evidence: []Evidence{}}
 	for _, name := range e.Checks {
 		check := f.Policy.Checks[slices.IndexFunc(f.Policy.Checks, func(c policy.Check) bool { return c.Name == name })]
-		candidate.Evidence = append(candidate.Evidence, Evidence{Run: Run{e.ID, e.Attempt, name}, Definition: check, Status: CheckPending})
+		candidate.Evidence = append(candidate.Evidence, Evidence{Run: Run{Candidate: e.ID, Attempt: e.Attempt, Check: name}, Definition: check, Status: CheckPending})
 	}
 	earlier, _ := f.Offers.Get(e.Commit)
 	f.Offers = f.Offers.With(e.Commit, Offer{Attempts: earlier.Attempts + 1, Attempt: e.Attempt}, offersRemembered)
@@ -123,6 +123,12 @@ func (e BranchesRemoved) fold(f *folding) {
 }
 
 func (f *folding) changeEvidence(run Run, edit func(*Evidence)) {
+	if run.PostMerge != "" {
+		f.changeValidation(run.Attempt, func(v *Validation) {
+			edit(&v.Evidence[slices.IndexFunc(v.Evidence, func(e Evidence) bool { return e.Check == run.Check })])
+		})
+		return
+	}
 	f.changeCandidate(run.Candidate, func(c *Candidate) { edit(&c.Evidence[c.evidenceIndex(run.Check)]) })
 }
 

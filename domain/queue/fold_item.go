@@ -98,7 +98,7 @@ func (i *Item) become(state ItemState, why Why) { i.State, i.Why, i.Conflicts = 
 func (e Entry) enter(f *folding, item *Item, name string) {
 	item.Change = repo.Change{Name: name, Ref: e.Ref, Revision: e.Revision, Commits: e.Commits, Title: e.Title, Author: e.Author}
 	item.Strategy, item.Priority, item.Dependencies = e.Strategy, e.Priority, e.Dependencies
-	item.QueuedAt, item.CommitDate = f.At, e.CommitDate
+	item.QueuedAt, item.CommitDate, item.Reverts = f.At, e.CommitDate, e.Reverts
 	item.Failures, _ = f.Failures.Get(e.Revision)
 	item.become(ItemWaiting, Why{})
 }

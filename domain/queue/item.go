@@ -95,6 +95,8 @@ type Item struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Dependencies have not landed yet.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
+	// Reverts is the landed item that this one undoes.
+	Reverts ItemID `json:"reverts,omitempty"`
 	// Hold and Cancellation take effect at once, unless the item is being submitted.
 	Hold         *Note `json:"hold,omitempty"`
 	Cancellation *Note `json:"cancellation,omitempty"`

@@ -15,7 +15,7 @@ type Create struct{ Definition Created }
 
 func (c Create) decide(d *decision) error {
 	wanted := c.Definition
-	if err := text.CheckName("queue", wanted.Name); err != nil {
+	if err := cmp.Or(text.CheckName("queue", wanted.Name), CheckVerifiedBranch(wanted.Policy, wanted.Remote.Target)); err != nil {
 		return err
 	}
 	if !d.Exists() {
@@ -48,6 +48,9 @@ func (c Archive) decide(d *decision) error {
 	if err := d.requireNoIncident(); err != nil {
 		return err
 	}
+	for _, validation := range d.PostMerge.Open {
+		d.emit(ValidationWasCancelled{validation.subject(), "the queue was archived"})
+	}
 	d.emit(Archived(c))
 	return nil
 }
@@ -78,7 +81,7 @@ func (c ChangePolicy) decide(d *decision) error {
 		return err
 	}
 	amended, err := d.Policy.Amend(c.Amendment, d.Actor)
-	if err != nil {
+	if err := cmp.Or(err, CheckVerifiedBranch(amended, d.Remote.Target)); err != nil {
 		return err
 	}
 	unchanged := reflect.DeepEqual(amended, d.Policy)

@@ -43,10 +43,7 @@ func (c Observe) decide(d *decision) error {
 	if d.Archived {
 		return nil
 	}
-	// While a submission is open, a moved target may be our own push: only inspecting it can tell.
-	if d.Submission == nil && c.Known == d.Head {
-		d.noteHead(c.Head, c.Rewritten)
-	}
+	d.observeHead(c.Observation)
 	for _, sighting := range c.Sightings {
 		item := d.Item(sighting.Item)
 		if item == nil || !item.isWatched() || item.Requeues != sighting.Requeues || d.isSubmitting(item.ID) {
@@ -59,6 +56,13 @@ func (c Observe) decide(d *decision) error {
 	}
 	d.settle()
 	return nil
+}
+
+func (d *decision) observeHead(observation Observation) {
+	// While a submission is open, a moved target may be our own push: only inspecting it can tell.
+	if d.Submission == nil && observation.Known == d.Head {
+		d.noteHead(observation.Head, observation.Rewritten)
+	}
 }
 
 func (d *decision) noteHead(head repo.CommitID, rewritten bool) {

@@ -104,11 +104,16 @@ func (s State) AtRest() bool {
 	if building || publishing || landing || claimable || s.Submission != nil && !s.awaitsOperator() {
 		return false
 	}
-	for _, candidate := range s.Candidates {
-		for _, evidence := range candidate.Evidence {
-			if _, timed := candidate.deadline(evidence); timed || evidence.Status == CheckRunning {
-				return false
-			}
+	_, _, validating := s.NextValidation()
+	_, offering := s.NextValidationBranch()
+	_, bisecting := s.NextBisection()
+	_, verifying := s.NextVerifiedMove()
+	if validating || offering || bisecting || verifying {
+		return false
+	}
+	for trial, evidence := range s.checks() {
+		if _, timed := trial.deadline(evidence); timed || evidence.Status == CheckRunning {
+			return false
 		}
 	}
 	return s.Settled()

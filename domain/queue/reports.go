@@ -39,7 +39,10 @@ func (c Report) decide(d *decision) error {
 		return err
 	}
 	c.Branch = strings.TrimPrefix(strings.TrimPrefix(c.Branch, "refs/heads/"), "origin/")
-	if err := c.authorize(d); err != nil {
+	if c.isPostMerge(d.State) {
+		return c.decidePostMerge(d)
+	}
+	if err := c.authorize(d, d.Policy.Checks); err != nil {
 		return err
 	}
 	i := slices.IndexFunc(d.Candidates, func(candidate *Candidate) bool { return abbreviates(c.Commit, candidate.Commit) })
@@ -64,7 +67,10 @@ func (c Report) decide(d *decision) error {
 		// CI need not know which of its checks the paths made unnecessary.
 		return nil
 	}
-	return c.record(d, candidate, candidate.Evidence[j])
+	if candidate.State == CandidateSubmitting && !c.repeats(candidate.Evidence[j]) {
+		return fault.New(fault.FailedPrecondition, "the commit %s passed and is already being landed", candidate.Commit.Short())
+	}
+	return c.record(d, candidate.Evidence[j])
 }
 
 func (c Report) validate() error {
@@ -89,13 +95,13 @@ func (c Report) validate() error {
 	)
 }
 
-func (c Report) authorize(d *decision) error {
-	i := slices.IndexFunc(d.Policy.Checks, func(check policy.Check) bool { return check.Name == c.Check })
+func (c Report) authorize(d *decision, checks []policy.Check) error {
+	i := slices.IndexFunc(checks, func(check policy.Check) bool { return check.Name == c.Check })
 	if i < 0 {
 		return fault.New(fault.NotFound, "the queue %s has no check %q", d.Name, text.Clip(c.Check, 100)).
-			Try("its checks are: %s", strings.Join(checkNames(d.Policy.Checks), ", "))
+			Try("its checks are: %s", strings.Join(checkNames(checks), ", "))
 	}
-	switch check := d.Policy.Checks[i]; {
+	switch check := checks[i]; {
 	case !check.External:
 		return fault.New(fault.FailedPrecondition, "the check %s is run by Interlock's runners, and takes no report from outside", check.Name)
 	case check.Producer != d.Actor:
@@ -105,13 +111,14 @@ func (c Report) authorize(d *decision) error {
 	return nil
 }
 
-func (c Report) record(d *decision, candidate *Candidate, evidence Evidence) error {
+func (c Report) repeats(evidence Evidence) bool {
+	return c.Status == evidence.Status && (c.Status != CheckRunning || c.Job == "" || slices.Contains(evidence.OpenJobs, c.Job))
+}
+
+func (c Report) record(d *decision, evidence Evidence) error {
 	jobIsOpen := slices.Contains(evidence.OpenJobs, c.Job)
-	repeated := c.Status == evidence.Status && (c.Status != CheckRunning || c.Job == "" || jobIsOpen)
 	switch {
-	case repeated:
-	case candidate.State == CandidateSubmitting:
-		return fault.New(fault.FailedPrecondition, "the commit %s passed and is already being landed", candidate.Commit.Short())
+	case c.repeats(evidence):
 	case c.Status == CheckRunning && len(evidence.OpenJobs) >= MaxJobsPerCheck:
 		return fault.New(fault.ResourceExhausted, "the check %s has %d jobs running, which is the limit", c.Check, MaxJobsPerCheck)
 	case c.Status == CheckRunning:

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -44,6 +45,8 @@ type Settings struct {
 	PolicyDigest  string        `json:"policyDigest"`
 	PolicyVersion int           `json:"policyVersion"`
 	Operation     Operation     `json:"operation"`
+	// Enablement is the latest change of it.
+	Enablement enablement.Change `json:"enablement"`
 
 	// FirstHead is the target's tip when the queue was created.
 	FirstHead repo.CommitID `json:"firstHead"`
@@ -80,6 +83,8 @@ type State struct {
 	// Leftovers are the refs of finished candidates, in the order in which they finished.
 	Leftovers keyed.Map[string, Leftover]
 
+	PostMerge PostMerge
+
 	// Failures counts the failures of each revision, across items.
 	Failures keyed.Recent[repo.CommitID, int]
 	// Landed names the item that landed each revision. A squashed revision cannot be found in the target itself.
@@ -101,6 +106,8 @@ type Touched struct {
 	Candidates []*Candidate
 	Submission *Submission
 	Incident   *Incident
+	Validation *Validation
+	Breakage   *Breakage
 }
 
 // Bounds on a State.

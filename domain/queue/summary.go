@@ -1,5 +1,13 @@
 package queue
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/interlock-mq/interlock/domain/enablement"
+)
+
 // Health says at a glance whether a queue needs attention.
 type Health string
 
@@ -24,12 +32,14 @@ type Summary struct {
 	// Submitting is the open submission's state, or empty.
 	Submitting    SubmissionState `json:"submitting,omitempty"`
 	OpenIncidents []*Incident     `json:"openIncidents,omitempty"`
+	PostMerge     PostMergeStatus `json:"postMerge"`
 }
 
 // Summary condenses the state.
 func (s State) Summary() Summary {
 	summary := Summary{
 		Settings: s.Settings, Depth: s.Line.Len(), Parked: s.Items.Len() - s.Line.Len(), AtRest: s.AtRest(), OpenIncidents: s.Incidents,
+		PostMerge: s.PostMerge.PostMergeStatus,
 	}
 	_, _, summary.NeedsRunner = s.NextClaim()
 	if s.Submission != nil {
@@ -71,14 +81,41 @@ func (s Summary) Notices(runners int) []string {
 	if verb != "" {
 		notices = append(notices, sentence("%s", withReason("the queue "+verb+" by "+s.Operation.Actor, s.Operation.Text)))
 	}
+	notices = append(notices, s.postMergeNotices()...)
 	if runners == 0 && s.runsCommands() && !s.Archived {
 		notices = append(notices, sentence("checks with a command will wait, because %s", noRunner))
 	}
 	return notices
 }
 
+func (s Summary) postMergeNotices() (notices []string) {
+	p := s.PostMerge
+	if s.Enablement.State == enablement.Enabled && len(s.Policy.PostMerge.Checks) == 0 {
+		notices = append(notices, "Post-merge validation is owed, but the policy has no post-merge checks to run.")
+	}
+	if b := p.Breakage; b != nil && s.Enablement.State == enablement.Enabled {
+		notice := sentence("the target was red at %s", b.Detected.Short()) + " " + sentence("%s", cmp.Or(b.Detail, "the first bad commit is being looked for"))
+		if b.Culprit.Item != "" && b.State != Bisecting {
+			notice += fmt.Sprintf(" To undo it, run: interlock queue revert %s %.8s", s.Name, b.Culprit.Item)
+		}
+		notices = append(notices, notice)
+	}
+	if p.Diverged {
+		notices = append(notices, sentence("the last green commit, %s, was rewritten away, and only moves forward; if that was meant, run: interlock enablement restart %s --reason TEXT",
+			p.LastGreen.Short(), s.Name))
+	}
+	if p.Verified.Refusal != "" && p.Verified.Branch == s.Policy.PostMerge.VerifiedBranch {
+		notices = append(notices, sentence("the branch %s could not be moved to %s: %s", p.Verified.Branch, p.Verified.To.Short(), p.Verified.Refusal))
+	}
+	return notices
+}
+
 func (s Settings) runsCommands() bool {
-	for _, check := range s.Policy.Checks {
+	checks := s.Policy.Checks
+	if s.WatchesTarget() {
+		checks = slices.Concat(checks, s.Policy.PostMerge.Checks)
+	}
+	for _, check := range checks {
 		if !check.External {
 			return true
 		}

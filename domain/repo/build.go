@@ -79,3 +79,9 @@ type Obstacle struct {
 	// Paths are the conflicting files, sorted.
 	Paths []string
 }
+
+// Reversal undoes all that lies between Over and Landed, a commit of the target above it.
+type Reversal struct {
+	Landed, Over CommitID
+	Message      string
+}

@@ -53,3 +53,11 @@ type Inspection struct {
 	// Tree is the tree of the pushed commit as found there. It is empty unless Landed.
 	Tree TreeID
 }
+
+// BranchMove takes a branch of Interlock's forward, or creates it.
+type BranchMove struct {
+	Branch string
+	To     CommitID
+	// Ours is where Interlock last put the branch. From there, and only there, it may also move sideways.
+	Ours CommitID
+}

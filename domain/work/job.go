@@ -31,6 +31,7 @@ type Job struct {
 	Command string
 	Timeout time.Duration
 
+	// Candidate is empty for a post-merge check, whose Base is the last green ancestor, or empty when there is none.
 	Candidate string
 	Attempt   int
 	Branch    string

@@ -15,6 +15,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -38,6 +39,7 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 
 type ResolverRoot interface {
 	Admission() AdmissionResolver
+	Breakage() BreakageResolver
 	Candidate() CandidateResolver
 	Dependency() DependencyResolver
 	Evidence() EvidenceResolver
@@ -47,6 +49,7 @@ type ResolverRoot interface {
 	Policy() PolicyResolver
 	Query() QueryResolver
 	Queue() QueueResolver
+	QueueStatus() QueueStatusResolver
 	Step() StepResolver
 	Submission() SubmissionResolver
 	Subscription() SubscriptionResolver
@@ -81,6 +84,31 @@ type ComplexityRoot struct {
 		SubmissionID func(childComplexity int) int
 		TestedCommit func(childComplexity int) int
 		Title        func(childComplexity int) int
+	}
+
+	Breakage struct {
+		Bad            func(childComplexity int) int
+		ClosedAt       func(childComplexity int) int
+		Culprit        func(childComplexity int) int
+		Detail         func(childComplexity int) int
+		DetectedCommit func(childComplexity int) int
+		FixedBy        func(childComplexity int) int
+		Good           func(childComplexity int) int
+		Number         func(childComplexity int) int
+		OpenedAt       func(childComplexity int) int
+		Runs           func(childComplexity int) int
+		State          func(childComplexity int) int
+	}
+
+	BreakageConnection struct {
+		Edges    func(childComplexity int) int
+		Nodes    func(childComplexity int) int
+		PageInfo func(childComplexity int) int
+	}
+
+	BreakageEdge struct {
+		Cursor func(childComplexity int) int
+		Node   func(childComplexity int) int
 	}
 
 	Bypass struct {
@@ -150,6 +178,12 @@ type ComplexityRoot struct {
 		Text       func(childComplexity int) int
 	}
 
+	CommitValidation struct {
+		Coverage  func(childComplexity int) int
+		DecidedBy func(childComplexity int) int
+		Runs      func(childComplexity int) int
+	}
+
 	CreateTokenPayload struct {
 		Bearer   func(childComplexity int) int
 		Position func(childComplexity int) int
@@ -160,6 +194,12 @@ type ComplexityRoot struct {
 		Change  func(childComplexity int) int
 		Item    func(childComplexity int) int
 		Stacked func(childComplexity int) int
+	}
+
+	EnablementPayload struct {
+		Changed    func(childComplexity int) int
+		Enablement func(childComplexity int) int
+		Position   func(childComplexity int) int
 	}
 
 	EnqueuePayload struct {
@@ -257,6 +297,8 @@ type ComplexityRoot struct {
 		Queue               func(childComplexity int) int
 		Reason              func(childComplexity int) int
 		Requeues            func(childComplexity int) int
+		RevertedBy          func(childComplexity int) int
+		Reverts             func(childComplexity int) int
 		Revision            func(childComplexity int) int
 		State               func(childComplexity int) int
 		Strategy            func(childComplexity int) int
@@ -284,6 +326,12 @@ type ComplexityRoot struct {
 		Position func(childComplexity int) int
 	}
 
+	LastGreen struct {
+		At        func(childComplexity int) int
+		Commit    func(childComplexity int) int
+		CommitURI func(childComplexity int) int
+	}
+
 	Lineage struct {
 		Candidate  func(childComplexity int) int
 		Evidence   func(childComplexity int) int
@@ -294,8 +342,15 @@ type ComplexityRoot struct {
 		Target     func(childComplexity int) int
 	}
 
+	LookupError struct {
+		Code    func(childComplexity int) int
+		Hint    func(childComplexity int) int
+		Message func(childComplexity int) int
+	}
+
 	Mutation struct {
 		ArchiveQueue        func(childComplexity int, input model.ArchiveQueueInput) int
+		CancelValidation    func(childComplexity int, input model.CancelValidationInput) int
 		CloseIncident       func(childComplexity int, input model.CloseIncidentInput) int
 		CreateQueue         func(childComplexity int, input model.CreateQueueInput) int
 		CreateToken         func(childComplexity int, input model.CreateTokenInput) int
@@ -307,9 +362,13 @@ type ComplexityRoot struct {
 		RemoveItem          func(childComplexity int, input model.ItemReasonInput) int
 		ReplayProjections   func(childComplexity int, input model.ReplayProjectionsInput) int
 		ReportCheck         func(childComplexity int, input model.ReportCheckInput) int
+		RerunValidation     func(childComplexity int, input model.RerunValidationInput) int
+		RestartLineage      func(childComplexity int, input model.RestartLineageInput) int
 		RetryItem           func(childComplexity int, input model.ItemInput) int
+		RevertItem          func(childComplexity int, input model.RevertItemInput) int
 		RevokeToken         func(childComplexity int, input model.RevokeTokenInput) int
 		SetCredential       func(childComplexity int, input model.SetCredentialInput) int
+		SetEnablement       func(childComplexity int, input model.SetEnablementInput) int
 		SetOperationalState func(childComplexity int, input model.SetOperationalStateInput) int
 		SetPolicy           func(childComplexity int, input model.SetPolicyInput) int
 		SetSecret           func(childComplexity int, input model.SetSecretInput) int
@@ -347,10 +406,18 @@ type ComplexityRoot struct {
 		FailureBudget            func(childComplexity int) int
 		File                     func(childComplexity int) int
 		Mode                     func(childComplexity int) int
+		PostMerge                func(childComplexity int) int
 		PriorityHeadStartSeconds func(childComplexity int) int
 		Slots                    func(childComplexity int) int
 		Strategy                 func(childComplexity int) int
 		Version                  func(childComplexity int) int
+	}
+
+	PostMergePolicy struct {
+		BisectRuns             func(childComplexity int) int
+		Checks                 func(childComplexity int) int
+		ReuseCandidateEvidence func(childComplexity int) int
+		VerifiedBranch         func(childComplexity int) int
 	}
 
 	Projection struct {
@@ -372,33 +439,40 @@ type ComplexityRoot struct {
 	}
 
 	Query struct {
-		AuditReport func(childComplexity int, queue string, since *time.Time, until *time.Time) int
-		Candidate   func(childComplexity int, id string, queue *string) int
-		Events      func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
-		Lineage     func(childComplexity int, queue string, commit string) int
-		Projections func(childComplexity int) int
-		Queue       func(childComplexity int, name string, position *eventstore.Position, at *time.Time) int
-		Queues      func(childComplexity int, first *int, after *string, includeArchived bool) int
-		Secrets     func(childComplexity int) int
-		Server      func(childComplexity int) int
-		Simulate    func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
-		Tokens      func(childComplexity int) int
-		Viewer      func(childComplexity int) int
+		AuditReport   func(childComplexity int, queue string, since *time.Time, until *time.Time) int
+		Candidate     func(childComplexity int, id string, queue *string) int
+		Events        func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
+		Lineage       func(childComplexity int, queue string, commit string) int
+		Projections   func(childComplexity int) int
+		Queue         func(childComplexity int, name string, position *eventstore.Position, at *time.Time) int
+		QueueStatus   func(childComplexity int, queue string, changeURI *string, viaFirstParent bool) int
+		QueueStatuses func(childComplexity int, queue string, changeUris []string, viaFirstParent bool) int
+		Queues        func(childComplexity int, first *int, after *string, includeArchived bool) int
+		Secrets       func(childComplexity int) int
+		Server        func(childComplexity int) int
+		Simulate      func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
+		Tokens        func(childComplexity int) int
+		Viewer        func(childComplexity int) int
 	}
 
 	Queue struct {
 		Archived           func(childComplexity int) int
 		AtRest             func(childComplexity int) int
+		Breakage           func(childComplexity int) int
+		Breakages          func(childComplexity int, first *int, after *string) int
 		Bypasses           func(childComplexity int, first *int, after *string) int
 		Candidates         func(childComplexity int, first *int, after *string, states []queue.CandidateState) int
 		CreatedAt          func(childComplexity int) int
 		Credential         func(childComplexity int) int
 		Depth              func(childComplexity int) int
+		Enablement         func(childComplexity int) int
+		EnablementHistory  func(childComplexity int, first *int, after *string) int
 		Head               func(childComplexity int) int
 		Health             func(childComplexity int) int
 		Incidents          func(childComplexity int, first *int, after *string, open *bool) int
 		Item               func(childComplexity int, id string) int
 		Items              func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) int
+		LastGreen          func(childComplexity int) int
 		Line               func(childComplexity int, first *int, after *string) int
 		Name               func(childComplexity int) int
 		Notices            func(childComplexity int) int
@@ -412,6 +486,8 @@ type ComplexityRoot struct {
 		Submissions        func(childComplexity int, first *int, after *string) int
 		Target             func(childComplexity int) int
 		Tenant             func(childComplexity int) int
+		Validation         func(childComplexity int, attempt int) int
+		Validations        func(childComplexity int, first *int, after *string, states []queue.ValidationState) int
 	}
 
 	QueueConnection struct {
@@ -425,9 +501,46 @@ type ComplexityRoot struct {
 		Node   func(childComplexity int) int
 	}
 
+	QueueEnablementStatus struct {
+		Actor                  func(childComplexity int) int
+		ChangedAtMs            func(childComplexity int) int
+		EffectiveFromCommitURI func(childComplexity int) int
+		Reason                 func(childComplexity int) int
+		StartsLineage          func(childComplexity int) int
+		State                  func(childComplexity int) int
+		Version                func(childComplexity int) int
+	}
+
+	QueueEnablementStatusConnection struct {
+		Edges    func(childComplexity int) int
+		Nodes    func(childComplexity int) int
+		PageInfo func(childComplexity int) int
+	}
+
+	QueueEnablementStatusEdge struct {
+		Cursor func(childComplexity int) int
+		Node   func(childComplexity int) int
+	}
+
 	QueuePayload struct {
 		Position func(childComplexity int) int
 		Queue    func(childComplexity int) int
+	}
+
+	QueueStatus struct {
+		AnsweredForCommitURI func(childComplexity int) int
+		CommitURI            func(childComplexity int) int
+		Enablement           func(childComplexity int) int
+		OperationalState     func(childComplexity int) int
+		TipCommitURI         func(childComplexity int) int
+		TipObservedAt        func(childComplexity int) int
+		Validation           func(childComplexity int) int
+	}
+
+	QueueStatusResult struct {
+		ChangeURI func(childComplexity int) int
+		Error     func(childComplexity int) int
+		Status    func(childComplexity int) int
 	}
 
 	Rebuild struct {
@@ -452,6 +565,11 @@ type ComplexityRoot struct {
 	}
 
 	RetryPayload struct {
+		Admission func(childComplexity int) int
+		Position  func(childComplexity int) int
+	}
+
+	RevertPayload struct {
 		Admission func(childComplexity int) int
 		Position  func(childComplexity int) int
 	}
@@ -582,6 +700,37 @@ type ComplexityRoot struct {
 		Node   func(childComplexity int) int
 	}
 
+	Validation struct {
+		Attempt     func(childComplexity int) int
+		Base        func(childComplexity int) int
+		Branch      func(childComplexity int) int
+		Commit      func(childComplexity int) int
+		Detail      func(childComplexity int) int
+		Evidence    func(childComplexity int) int
+		FinishedAt  func(childComplexity int) int
+		Purpose     func(childComplexity int) int
+		RequestedAt func(childComplexity int) int
+		RequestedBy func(childComplexity int) int
+		StartedAt   func(childComplexity int) int
+		State       func(childComplexity int) int
+	}
+
+	ValidationConnection struct {
+		Edges    func(childComplexity int) int
+		Nodes    func(childComplexity int) int
+		PageInfo func(childComplexity int) int
+	}
+
+	ValidationEdge struct {
+		Cursor func(childComplexity int) int
+		Node   func(childComplexity int) int
+	}
+
+	ValidationPayload struct {
+		Position   func(childComplexity int) int
+		Validation func(childComplexity int) int
+	}
+
 	Viewer struct {
 		Actor       func(childComplexity int) int
 		Permissions func(childComplexity int) int
@@ -596,6 +745,9 @@ type ComplexityRoot struct {
 
 type AdmissionResolver interface {
 	Item(ctx context.Context, obj *model.Admission) (*model.Item, error)
+}
+type BreakageResolver interface {
+	Culprit(ctx context.Context, obj *model.Breakage) (*model.Item, error)
 }
 type CandidateResolver interface {
 	Queue(ctx context.Context, obj *model.Candidate) (*model.Queue, error)
@@ -623,6 +775,8 @@ type ItemResolver interface {
 
 	Explanation(ctx context.Context, obj *model.Item) (*model.Explanation, error)
 	Timeline(ctx context.Context, obj *model.Item, first *int, after *string) (*model.TransitionConnection, error)
+	Reverts(ctx context.Context, obj *model.Item) (*model.Item, error)
+	RevertedBy(ctx context.Context, obj *model.Item) (*model.Item, error)
 }
 type MutationResolver interface {
 	CreateToken(ctx context.Context, input model.CreateTokenInput) (*model.CreateTokenPayload, error)
@@ -630,6 +784,8 @@ type MutationResolver interface {
 	SetSecret(ctx context.Context, input model.SetSecretInput) (*model.SecretPayload, error)
 	DeleteSecret(ctx context.Context, input model.DeleteSecretInput) (*model.SecretPayload, error)
 	ReportCheck(ctx context.Context, input model.ReportCheckInput) (*model.ReportCheckPayload, error)
+	SetEnablement(ctx context.Context, input model.SetEnablementInput) (*model.EnablementPayload, error)
+	RestartLineage(ctx context.Context, input model.RestartLineageInput) (*model.EnablementPayload, error)
 	ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error)
 	Enqueue(ctx context.Context, input model.EnqueueInput) (*model.EnqueuePayload, error)
 	RetryItem(ctx context.Context, input model.ItemInput) (*model.RetryPayload, error)
@@ -643,6 +799,9 @@ type MutationResolver interface {
 	SetPolicy(ctx context.Context, input model.SetPolicyInput) (*model.QueuePayload, error)
 	SetOperationalState(ctx context.Context, input model.SetOperationalStateInput) (*model.OperationalStatePayload, error)
 	CloseIncident(ctx context.Context, input model.CloseIncidentInput) (*model.IncidentPayload, error)
+	RerunValidation(ctx context.Context, input model.RerunValidationInput) (*model.ValidationPayload, error)
+	CancelValidation(ctx context.Context, input model.CancelValidationInput) (*model.ValidationPayload, error)
+	RevertItem(ctx context.Context, input model.RevertItemInput) (*model.RevertPayload, error)
 }
 type PolicyResolver interface {
 	File(ctx context.Context, obj *model.Policy) (string, error)
@@ -658,6 +817,8 @@ type QueryResolver interface {
 	Secrets(ctx context.Context) ([]*model.Secret, error)
 	Lineage(ctx context.Context, queue string, commit string) (*model.Lineage, error)
 	AuditReport(ctx context.Context, queue string, since *time.Time, until *time.Time) (*model.AuditReport, error)
+	QueueStatus(ctx context.Context, queue string, changeURI *string, viaFirstParent bool) (*model.QueueStatus, error)
+	QueueStatuses(ctx context.Context, queue string, changeUris []string, viaFirstParent bool) ([]*model.QueueStatusResult, error)
 	Events(ctx context.Context, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) (*model.EventConnection, error)
 	Projections(ctx context.Context) ([]*model.Projection, error)
 }
@@ -671,6 +832,15 @@ type QueueResolver interface {
 	Submissions(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.SubmissionConnection, error)
 	Incidents(ctx context.Context, obj *model.Queue, first *int, after *string, open *bool) (*model.IncidentConnection, error)
 	Bypasses(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.BypassConnection, error)
+
+	EnablementHistory(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.QueueEnablementStatusConnection, error)
+
+	Validations(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.ValidationState) (*model.ValidationConnection, error)
+	Validation(ctx context.Context, obj *model.Queue, attempt int) (*model.Validation, error)
+	Breakages(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.BreakageConnection, error)
+}
+type QueueStatusResolver interface {
+	Validation(ctx context.Context, obj *model.QueueStatus) (*model.CommitValidation, error)
 }
 type StepResolver interface {
 	Item(ctx context.Context, obj *model.Step) (*model.Item, error)
@@ -813,6 +983,105 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.AuditedCommit.Title(childComplexity), true
+
+	case "Breakage.bad":
+		if e.ComplexityRoot.Breakage.Bad == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.Bad(childComplexity), true
+	case "Breakage.closedAt":
+		if e.ComplexityRoot.Breakage.ClosedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.ClosedAt(childComplexity), true
+	case "Breakage.culprit":
+		if e.ComplexityRoot.Breakage.Culprit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.Culprit(childComplexity), true
+	case "Breakage.detail":
+		if e.ComplexityRoot.Breakage.Detail == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.Detail(childComplexity), true
+	case "Breakage.detectedCommit":
+		if e.ComplexityRoot.Breakage.DetectedCommit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.DetectedCommit(childComplexity), true
+	case "Breakage.fixedBy":
+		if e.ComplexityRoot.Breakage.FixedBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.FixedBy(childComplexity), true
+	case "Breakage.good":
+		if e.ComplexityRoot.Breakage.Good == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.Good(childComplexity), true
+	case "Breakage.number":
+		if e.ComplexityRoot.Breakage.Number == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.Number(childComplexity), true
+	case "Breakage.openedAt":
+		if e.ComplexityRoot.Breakage.OpenedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.OpenedAt(childComplexity), true
+	case "Breakage.runs":
+		if e.ComplexityRoot.Breakage.Runs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.Runs(childComplexity), true
+	case "Breakage.state":
+		if e.ComplexityRoot.Breakage.State == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Breakage.State(childComplexity), true
+
+	case "BreakageConnection.edges":
+		if e.ComplexityRoot.BreakageConnection.Edges == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakageConnection.Edges(childComplexity), true
+	case "BreakageConnection.nodes":
+		if e.ComplexityRoot.BreakageConnection.Nodes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakageConnection.Nodes(childComplexity), true
+	case "BreakageConnection.pageInfo":
+		if e.ComplexityRoot.BreakageConnection.PageInfo == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakageConnection.PageInfo(childComplexity), true
+
+	case "BreakageEdge.cursor":
+		if e.ComplexityRoot.BreakageEdge.Cursor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakageEdge.Cursor(childComplexity), true
+	case "BreakageEdge.node":
+		if e.ComplexityRoot.BreakageEdge.Node == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakageEdge.Node(childComplexity), true
 
 	case "Bypass.at":
 		if e.ComplexityRoot.Bypass.At == nil {
@@ -1085,6 +1354,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.CheckOutput.Text(childComplexity), true
 
+	case "CommitValidation.coverage":
+		if e.ComplexityRoot.CommitValidation.Coverage == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CommitValidation.Coverage(childComplexity), true
+	case "CommitValidation.decidedBy":
+		if e.ComplexityRoot.CommitValidation.DecidedBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CommitValidation.DecidedBy(childComplexity), true
+	case "CommitValidation.runs":
+		if e.ComplexityRoot.CommitValidation.Runs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CommitValidation.Runs(childComplexity), true
+
 	case "CreateTokenPayload.bearer":
 		if e.ComplexityRoot.CreateTokenPayload.Bearer == nil {
 			break
@@ -1122,6 +1410,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Dependency.Stacked(childComplexity), true
+
+	case "EnablementPayload.changed":
+		if e.ComplexityRoot.EnablementPayload.Changed == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EnablementPayload.Changed(childComplexity), true
+	case "EnablementPayload.enablement":
+		if e.ComplexityRoot.EnablementPayload.Enablement == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EnablementPayload.Enablement(childComplexity), true
+	case "EnablementPayload.position":
+		if e.ComplexityRoot.EnablementPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.EnablementPayload.Position(childComplexity), true
 
 	case "EnqueuePayload.admissions":
 		if e.ComplexityRoot.EnqueuePayload.Admissions == nil {
@@ -1522,6 +1829,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Item.Requeues(childComplexity), true
+	case "Item.revertedBy":
+		if e.ComplexityRoot.Item.RevertedBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.RevertedBy(childComplexity), true
+	case "Item.reverts":
+		if e.ComplexityRoot.Item.Reverts == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.Reverts(childComplexity), true
 	case "Item.revision":
 		if e.ComplexityRoot.Item.Revision == nil {
 			break
@@ -1627,6 +1946,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.ItemPayload.Position(childComplexity), true
 
+	case "LastGreen.at":
+		if e.ComplexityRoot.LastGreen.At == nil {
+			break
+		}
+
+		return e.ComplexityRoot.LastGreen.At(childComplexity), true
+	case "LastGreen.commit":
+		if e.ComplexityRoot.LastGreen.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.LastGreen.Commit(childComplexity), true
+	case "LastGreen.commitUri":
+		if e.ComplexityRoot.LastGreen.CommitURI == nil {
+			break
+		}
+
+		return e.ComplexityRoot.LastGreen.CommitURI(childComplexity), true
+
 	case "Lineage.candidate":
 		if e.ComplexityRoot.Lineage.Candidate == nil {
 			break
@@ -1670,6 +2008,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Lineage.Target(childComplexity), true
 
+	case "LookupError.code":
+		if e.ComplexityRoot.LookupError.Code == nil {
+			break
+		}
+
+		return e.ComplexityRoot.LookupError.Code(childComplexity), true
+	case "LookupError.hint":
+		if e.ComplexityRoot.LookupError.Hint == nil {
+			break
+		}
+
+		return e.ComplexityRoot.LookupError.Hint(childComplexity), true
+	case "LookupError.message":
+		if e.ComplexityRoot.LookupError.Message == nil {
+			break
+		}
+
+		return e.ComplexityRoot.LookupError.Message(childComplexity), true
+
 	case "Mutation.archiveQueue":
 		if e.ComplexityRoot.Mutation.ArchiveQueue == nil {
 			break
@@ -1681,6 +2038,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.ArchiveQueue(childComplexity, args["input"].(model.ArchiveQueueInput)), true
+	case "Mutation.cancelValidation":
+		if e.ComplexityRoot.Mutation.CancelValidation == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_cancelValidation_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.CancelValidation(childComplexity, args["input"].(model.CancelValidationInput)), true
 	case "Mutation.closeIncident":
 		if e.ComplexityRoot.Mutation.CloseIncident == nil {
 			break
@@ -1802,6 +2170,28 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.ReportCheck(childComplexity, args["input"].(model.ReportCheckInput)), true
+	case "Mutation.rerunValidation":
+		if e.ComplexityRoot.Mutation.RerunValidation == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_rerunValidation_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.RerunValidation(childComplexity, args["input"].(model.RerunValidationInput)), true
+	case "Mutation.restartLineage":
+		if e.ComplexityRoot.Mutation.RestartLineage == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_restartLineage_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.RestartLineage(childComplexity, args["input"].(model.RestartLineageInput)), true
 	case "Mutation.retryItem":
 		if e.ComplexityRoot.Mutation.RetryItem == nil {
 			break
@@ -1813,6 +2203,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.RetryItem(childComplexity, args["input"].(model.ItemInput)), true
+	case "Mutation.revertItem":
+		if e.ComplexityRoot.Mutation.RevertItem == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_revertItem_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.RevertItem(childComplexity, args["input"].(model.RevertItemInput)), true
 	case "Mutation.revokeToken":
 		if e.ComplexityRoot.Mutation.RevokeToken == nil {
 			break
@@ -1835,6 +2236,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.SetCredential(childComplexity, args["input"].(model.SetCredentialInput)), true
+	case "Mutation.setEnablement":
+		if e.ComplexityRoot.Mutation.SetEnablement == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_setEnablement_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.SetEnablement(childComplexity, args["input"].(model.SetEnablementInput)), true
 	case "Mutation.setOperationalState":
 		if e.ComplexityRoot.Mutation.SetOperationalState == nil {
 			break
@@ -1987,6 +2399,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Policy.Mode(childComplexity), true
+	case "Policy.postMerge":
+		if e.ComplexityRoot.Policy.PostMerge == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.PostMerge(childComplexity), true
 	case "Policy.priorityHeadStartSeconds":
 		if e.ComplexityRoot.Policy.PriorityHeadStartSeconds == nil {
 			break
@@ -2011,6 +2429,31 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Policy.Version(childComplexity), true
+
+	case "PostMergePolicy.bisectRuns":
+		if e.ComplexityRoot.PostMergePolicy.BisectRuns == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PostMergePolicy.BisectRuns(childComplexity), true
+	case "PostMergePolicy.checks":
+		if e.ComplexityRoot.PostMergePolicy.Checks == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PostMergePolicy.Checks(childComplexity), true
+	case "PostMergePolicy.reuseCandidateEvidence":
+		if e.ComplexityRoot.PostMergePolicy.ReuseCandidateEvidence == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PostMergePolicy.ReuseCandidateEvidence(childComplexity), true
+	case "PostMergePolicy.verifiedBranch":
+		if e.ComplexityRoot.PostMergePolicy.VerifiedBranch == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PostMergePolicy.VerifiedBranch(childComplexity), true
 
 	case "Projection.error":
 		if e.ComplexityRoot.Projection.Error == nil {
@@ -2148,6 +2591,28 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Queue(childComplexity, args["name"].(string), args["position"].(*eventstore.Position), args["at"].(*time.Time)), true
+	case "Query.queueStatus":
+		if e.ComplexityRoot.Query.QueueStatus == nil {
+			break
+		}
+
+		args, err := ec.field_Query_queueStatus_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.QueueStatus(childComplexity, args["queue"].(string), args["changeUri"].(*string), args["viaFirstParent"].(bool)), true
+	case "Query.queueStatuses":
+		if e.ComplexityRoot.Query.QueueStatuses == nil {
+			break
+		}
+
+		args, err := ec.field_Query_queueStatuses_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.QueueStatuses(childComplexity, args["queue"].(string), args["changeUris"].([]string), args["viaFirstParent"].(bool)), true
 	case "Query.queues":
 		if e.ComplexityRoot.Query.Queues == nil {
 			break
@@ -2207,6 +2672,23 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.AtRest(childComplexity), true
+	case "Queue.breakage":
+		if e.ComplexityRoot.Queue.Breakage == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Breakage(childComplexity), true
+	case "Queue.breakages":
+		if e.ComplexityRoot.Queue.Breakages == nil {
+			break
+		}
+
+		args, err := ec.field_Queue_breakages_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Queue.Breakages(childComplexity, args["first"].(*int), args["after"].(*string)), true
 	case "Queue.bypasses":
 		if e.ComplexityRoot.Queue.Bypasses == nil {
 			break
@@ -2247,6 +2729,23 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Depth(childComplexity), true
+	case "Queue.enablement":
+		if e.ComplexityRoot.Queue.Enablement == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Enablement(childComplexity), true
+	case "Queue.enablementHistory":
+		if e.ComplexityRoot.Queue.EnablementHistory == nil {
+			break
+		}
+
+		args, err := ec.field_Queue_enablementHistory_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Queue.EnablementHistory(childComplexity, args["first"].(*int), args["after"].(*string)), true
 	case "Queue.head":
 		if e.ComplexityRoot.Queue.Head == nil {
 			break
@@ -2292,6 +2791,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Items(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.ItemState), args["change"].(*string), args["closed"].(*bool), args["newestFirst"].(bool)), true
+	case "Queue.lastGreen":
+		if e.ComplexityRoot.Queue.LastGreen == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.LastGreen(childComplexity), true
 	case "Queue.line":
 		if e.ComplexityRoot.Queue.Line == nil {
 			break
@@ -2380,6 +2885,28 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Tenant(childComplexity), true
+	case "Queue.validation":
+		if e.ComplexityRoot.Queue.Validation == nil {
+			break
+		}
+
+		args, err := ec.field_Queue_validation_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Queue.Validation(childComplexity, args["attempt"].(int)), true
+	case "Queue.validations":
+		if e.ComplexityRoot.Queue.Validations == nil {
+			break
+		}
+
+		args, err := ec.field_Queue_validations_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Queue.Validations(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.ValidationState)), true
 
 	case "QueueConnection.edges":
 		if e.ComplexityRoot.QueueConnection.Edges == nil {
@@ -2413,6 +2940,81 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.QueueEdge.Node(childComplexity), true
 
+	case "QueueEnablementStatus.actor":
+		if e.ComplexityRoot.QueueEnablementStatus.Actor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.Actor(childComplexity), true
+	case "QueueEnablementStatus.changedAtMs":
+		if e.ComplexityRoot.QueueEnablementStatus.ChangedAtMs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.ChangedAtMs(childComplexity), true
+	case "QueueEnablementStatus.effectiveFromCommitUri":
+		if e.ComplexityRoot.QueueEnablementStatus.EffectiveFromCommitURI == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.EffectiveFromCommitURI(childComplexity), true
+	case "QueueEnablementStatus.reason":
+		if e.ComplexityRoot.QueueEnablementStatus.Reason == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.Reason(childComplexity), true
+	case "QueueEnablementStatus.startsLineage":
+		if e.ComplexityRoot.QueueEnablementStatus.StartsLineage == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.StartsLineage(childComplexity), true
+	case "QueueEnablementStatus.state":
+		if e.ComplexityRoot.QueueEnablementStatus.State == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.State(childComplexity), true
+	case "QueueEnablementStatus.version":
+		if e.ComplexityRoot.QueueEnablementStatus.Version == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatus.Version(childComplexity), true
+
+	case "QueueEnablementStatusConnection.edges":
+		if e.ComplexityRoot.QueueEnablementStatusConnection.Edges == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatusConnection.Edges(childComplexity), true
+	case "QueueEnablementStatusConnection.nodes":
+		if e.ComplexityRoot.QueueEnablementStatusConnection.Nodes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatusConnection.Nodes(childComplexity), true
+	case "QueueEnablementStatusConnection.pageInfo":
+		if e.ComplexityRoot.QueueEnablementStatusConnection.PageInfo == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatusConnection.PageInfo(childComplexity), true
+
+	case "QueueEnablementStatusEdge.cursor":
+		if e.ComplexityRoot.QueueEnablementStatusEdge.Cursor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatusEdge.Cursor(childComplexity), true
+	case "QueueEnablementStatusEdge.node":
+		if e.ComplexityRoot.QueueEnablementStatusEdge.Node == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueEnablementStatusEdge.Node(childComplexity), true
+
 	case "QueuePayload.position":
 		if e.ComplexityRoot.QueuePayload.Position == nil {
 			break
@@ -2425,6 +3027,68 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.QueuePayload.Queue(childComplexity), true
+
+	case "QueueStatus.answeredForCommitUri":
+		if e.ComplexityRoot.QueueStatus.AnsweredForCommitURI == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.AnsweredForCommitURI(childComplexity), true
+	case "QueueStatus.commitUri":
+		if e.ComplexityRoot.QueueStatus.CommitURI == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.CommitURI(childComplexity), true
+	case "QueueStatus.enablement":
+		if e.ComplexityRoot.QueueStatus.Enablement == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.Enablement(childComplexity), true
+	case "QueueStatus.operationalState":
+		if e.ComplexityRoot.QueueStatus.OperationalState == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.OperationalState(childComplexity), true
+	case "QueueStatus.tipCommitUri":
+		if e.ComplexityRoot.QueueStatus.TipCommitURI == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.TipCommitURI(childComplexity), true
+	case "QueueStatus.tipObservedAt":
+		if e.ComplexityRoot.QueueStatus.TipObservedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.TipObservedAt(childComplexity), true
+	case "QueueStatus.validation":
+		if e.ComplexityRoot.QueueStatus.Validation == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatus.Validation(childComplexity), true
+
+	case "QueueStatusResult.changeUri":
+		if e.ComplexityRoot.QueueStatusResult.ChangeURI == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatusResult.ChangeURI(childComplexity), true
+	case "QueueStatusResult.error":
+		if e.ComplexityRoot.QueueStatusResult.Error == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatusResult.Error(childComplexity), true
+	case "QueueStatusResult.status":
+		if e.ComplexityRoot.QueueStatusResult.Status == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueStatusResult.Status(childComplexity), true
 
 	case "Rebuild.events":
 		if e.ComplexityRoot.Rebuild.Events == nil {
@@ -2496,6 +3160,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.RetryPayload.Position(childComplexity), true
+
+	case "RevertPayload.admission":
+		if e.ComplexityRoot.RevertPayload.Admission == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RevertPayload.Admission(childComplexity), true
+	case "RevertPayload.position":
+		if e.ComplexityRoot.RevertPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RevertPayload.Position(childComplexity), true
 
 	case "RevokeTokenPayload.name":
 		if e.ComplexityRoot.RevokeTokenPayload.Name == nil {
@@ -2974,6 +3651,124 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.TransitionEdge.Node(childComplexity), true
 
+	case "Validation.attempt":
+		if e.ComplexityRoot.Validation.Attempt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Attempt(childComplexity), true
+	case "Validation.base":
+		if e.ComplexityRoot.Validation.Base == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Base(childComplexity), true
+	case "Validation.branch":
+		if e.ComplexityRoot.Validation.Branch == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Branch(childComplexity), true
+	case "Validation.commit":
+		if e.ComplexityRoot.Validation.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Commit(childComplexity), true
+	case "Validation.detail":
+		if e.ComplexityRoot.Validation.Detail == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Detail(childComplexity), true
+	case "Validation.evidence":
+		if e.ComplexityRoot.Validation.Evidence == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Evidence(childComplexity), true
+	case "Validation.finishedAt":
+		if e.ComplexityRoot.Validation.FinishedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.FinishedAt(childComplexity), true
+	case "Validation.purpose":
+		if e.ComplexityRoot.Validation.Purpose == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.Purpose(childComplexity), true
+	case "Validation.requestedAt":
+		if e.ComplexityRoot.Validation.RequestedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.RequestedAt(childComplexity), true
+	case "Validation.requestedBy":
+		if e.ComplexityRoot.Validation.RequestedBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.RequestedBy(childComplexity), true
+	case "Validation.startedAt":
+		if e.ComplexityRoot.Validation.StartedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.StartedAt(childComplexity), true
+	case "Validation.state":
+		if e.ComplexityRoot.Validation.State == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Validation.State(childComplexity), true
+
+	case "ValidationConnection.edges":
+		if e.ComplexityRoot.ValidationConnection.Edges == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationConnection.Edges(childComplexity), true
+	case "ValidationConnection.nodes":
+		if e.ComplexityRoot.ValidationConnection.Nodes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationConnection.Nodes(childComplexity), true
+	case "ValidationConnection.pageInfo":
+		if e.ComplexityRoot.ValidationConnection.PageInfo == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationConnection.PageInfo(childComplexity), true
+
+	case "ValidationEdge.cursor":
+		if e.ComplexityRoot.ValidationEdge.Cursor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationEdge.Cursor(childComplexity), true
+	case "ValidationEdge.node":
+		if e.ComplexityRoot.ValidationEdge.Node == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationEdge.Node(childComplexity), true
+
+	case "ValidationPayload.position":
+		if e.ComplexityRoot.ValidationPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationPayload.Position(childComplexity), true
+	case "ValidationPayload.validation":
+		if e.ComplexityRoot.ValidationPayload.Validation == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ValidationPayload.Validation(childComplexity), true
+
 	case "Viewer.actor":
 		if e.ComplexityRoot.Viewer.Actor == nil {
 			break
@@ -3009,6 +3804,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("ArchiveQueueInput", ec.unmarshalInputArchiveQueueInput),
+			graphql.NewInputUnmarshaler("CancelValidationInput", ec.unmarshalInputCancelValidationInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("CloseIncidentInput", ec.unmarshalInputCloseIncidentInput),
 			graphql.NewInputUnmarshaler("CreateQueueInput", ec.unmarshalInputCreateQueueInput),
@@ -3021,8 +3817,12 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
 			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
 			graphql.NewInputUnmarshaler("ReportCheckInput", ec.unmarshalInputReportCheckInput),
+			graphql.NewInputUnmarshaler("RerunValidationInput", ec.unmarshalInputRerunValidationInput),
+			graphql.NewInputUnmarshaler("RestartLineageInput", ec.unmarshalInputRestartLineageInput),
+			graphql.NewInputUnmarshaler("RevertItemInput", ec.unmarshalInputRevertItemInput),
 			graphql.NewInputUnmarshaler("RevokeTokenInput", ec.unmarshalInputRevokeTokenInput),
 			graphql.NewInputUnmarshaler("SetCredentialInput", ec.unmarshalInputSetCredentialInput),
+			graphql.NewInputUnmarshaler("SetEnablementInput", ec.unmarshalInputSetEnablementInput),
 			graphql.NewInputUnmarshaler("SetOperationalStateInput", ec.unmarshalInputSetOperationalStateInput),
 			graphql.NewInputUnmarshaler("SetPolicyInput", ec.unmarshalInputSetPolicyInput),
 			graphql.NewInputUnmarshaler("SetSecretInput", ec.unmarshalInputSetSecretInput),
@@ -3139,7 +3939,7 @@ enum Role {
   REPORTER
   "Reads, adds, retries, holds and removes."
   DEVELOPER
-  "All that a developer may; also sets priorities, pauses, freezes and closes incidents."
+  "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement."
   OPERATOR
   "Everything, including queues, policies, tokens and secrets."
   ADMIN
@@ -3639,6 +4439,175 @@ type ReportCheckPayload {
   position: LogPosition!
   "The candidate."
   candidate: Candidate
+}
+`, BuiltIn: false},
+	{Name: "../schema/enablement.graphql", Input: `extend type Query {
+  """
+  Whether a queue is enabled now, or with ` + "`" + `changeUri` + "`" + `, whether it was for that commit. Doubt is an error, never DISABLED:
+  INVALID_ARGUMENT for a malformed selector; NOT_FOUND for no such queue; FAILED_PRECONDITION for a commit that is not in
+  the target, another repository's URI, a commit that is neither before nor after a boundary, or rewritten history;
+  UNAVAILABLE when the remote cannot be read; INTERNAL when the history is missing or inconsistent.
+  """
+  queueStatus(
+    "The queue's name."
+    queue: String!
+    "A commit URI, a commit's id, or a unique prefix of 7 or more digits."
+    changeUri: String
+    "Answer for a side-branch commit by the first-parent commit that brought it in."
+    viaFirstParent: Boolean! = false
+  ): QueueStatus!
+  "` + "`" + `queueStatus` + "`" + ` for many commits, in order, from one version of enablement and one reading of the target."
+  queueStatuses(
+    "The queue's name."
+    queue: String!
+    "At most 1,000 commits, each named as for ` + "`" + `queueStatus` + "`" + `."
+    changeUris: [String!]!
+    "Answer for a side-branch commit by the first-parent commit that brought it in."
+    viaFirstParent: Boolean! = false
+  ): [QueueStatusResult!]!
+}
+
+extend type Queue {
+  "Whether post-merge validation is owed for new commits."
+  enablement: QueueEnablementStatus!
+  "Every change of enablement, newest first."
+  enablementHistory(
+    "The page's size: 100 unless given, and at most 1,000."
+    first: Int
+    "The cursor to continue after."
+    after: String
+  ): QueueEnablementStatusConnection!
+}
+
+"Whether post-merge validation is owed. It says nothing of whether work is moving or green."
+enum EnablementState {
+  "It is owed."
+  ENABLED
+  "It is not."
+  DISABLED
+}
+
+"A queue's enablement, now or for a commit."
+type QueueStatus {
+  "The change that holds."
+  enablement: QueueEnablementStatus!
+  "Whether work moves now. It is no part of the answer."
+  operationalState: OperationalState!
+  "The commit that was asked about. This and the fields below are null without one."
+  commitUri: String
+  "The commit whose place decided: the same, or with ` + "`" + `viaFirstParent` + "`" + ` the one that brought it in."
+  answeredForCommitUri: String
+  "The target's tip that the answer rests on."
+  tipCommitUri: String
+  "When the remote was asked for that tip: at most two seconds before the request."
+  tipObservedAt: Time
+  "What post-merge validation says of the commit that decided."
+  validation: CommitValidation
+}
+
+"One change of enablement."
+type QueueEnablementStatus {
+  "Whether validation is owed."
+  state: EnablementState!
+  "The first commit that it holds for. Null for version 1, which holds for all before the next."
+  effectiveFromCommitUri: String
+  "Counts from 1 without gaps, and alone orders the changes."
+  version: Int!
+  "When the change was recorded, in milliseconds since 1970. It is not the commit's time."
+  changedAtMs: Int64!
+  "Who made it."
+  actor: String!
+  "Why."
+  reason: String
+  "True when it only carries the state over a rewrite of the target."
+  startsLineage: Boolean!
+}
+
+"A page of changes of enablement."
+type QueueEnablementStatusConnection {
+  "The changes."
+  nodes: [QueueEnablementStatus!]!
+  "The changes, each with its cursor."
+  edges: [QueueEnablementStatusEdge!]!
+  "Where the page ends."
+  pageInfo: PageInfo!
+}
+
+"An entry in a page of changes of enablement."
+type QueueEnablementStatusEdge {
+  "The entry."
+  node: QueueEnablementStatus!
+  "Its cursor, to pass as ` + "`" + `after` + "`" + `."
+  cursor: String!
+}
+
+"The answer for one commit of many: a status, or an error."
+type QueueStatusResult {
+  "The commit, as it was asked for."
+  changeUri: String!
+  "Its status."
+  status: QueueStatus
+  "Why there is none."
+  error: LookupError
+}
+
+"Why one commit has no answer."
+type LookupError {
+  "The code that ` + "`" + `queueStatus` + "`" + ` would give."
+  code: String!
+  "The cause."
+  message: String!
+  "What to try."
+  hint: String
+}
+
+extend type Mutation {
+  """
+  Turns post-merge validation on or off, from the target's tip onward. Asking for the present state changes nothing.
+  Needs ` + "`" + `merge_queue.enablement.manage` + "`" + `.
+  """
+  setEnablement("The request." input: SetEnablementInput!): EnablementPayload!
+  """
+  Accepts a rewrite of the target: enablement keeps its state from the new tip onward, and a last green commit that is
+  gone is forgotten. With nothing lost it changes nothing. Needs ` + "`" + `merge_queue.enablement.manage` + "`" + `.
+  """
+  restartLineage("The request." input: RestartLineageInput!): EnablementPayload!
+}
+
+"A change of enablement."
+input SetEnablementInput {
+  "The queue's name."
+  queue: String!
+  "The state to enter."
+  state: EnablementState!
+  "Why, for the record."
+  reason: String
+  "The version that the caller saw. Any other is ABORTED, unless this very request made it."
+  expectedVersion: Int
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A rewrite to accept."
+input RestartLineageInput {
+  "The queue's name."
+  queue: String!
+  "Why history was rewritten."
+  reason: String!
+  "The version that the caller saw. Any other is ABORTED, unless this very request made it."
+  expectedVersion: Int
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"The answer to a change of enablement."
+type EnablementPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "False when there was nothing to change."
+  changed: Boolean!
+  "The change that this request made, or else the one in force."
+  enablement: QueueEnablementStatus!
 }
 `, BuiltIn: false},
 	{Name: "../schema/events.graphql", Input: `"Any JSON value."
@@ -4709,6 +5678,288 @@ enum Reason {
   FAILURE_BUDGET_SPENT
 }
 `, BuiltIn: false},
+	{Name: "../schema/validation.graphql", Input: `extend type Queue {
+  "The newest commit of the target on which every post-merge check passed. It only moves forward."
+  lastGreen: LastGreen
+  "The spell during which the target has been red. Null when it is not."
+  breakage: Breakage
+  "Its post-merge runs, newest first, including those that were superseded."
+  validations(
+    "The page's size: 100 unless given, and at most 1,000."
+    first: Int
+    "The cursor to continue after."
+    after: String
+    "Only runs in these states."
+    states: [ValidationState!]
+  ): ValidationConnection!
+  "A post-merge run, or null."
+  validation("Its attempt." attempt: Int!): Validation
+  "The spells during which its target was red, newest first."
+  breakages(
+    "The page's size: 100 unless given, and at most 1,000."
+    first: Int
+    "The cursor to continue after."
+    after: String
+  ): BreakageConnection!
+}
+
+extend type Item {
+  "The landed item that it undoes."
+  reverts: Item
+  "The latest item that undoes it."
+  revertedBy: Item
+}
+
+extend type Policy {
+  "What is run on the target itself."
+  postMerge: PostMergePolicy!
+}
+
+extend input PolicyInput {
+  "Post-merge checks to add or change."
+  postMergeChecks: [CheckInput!]
+  "The names of post-merge checks to drop."
+  removePostMergeChecks: [String!]
+}
+
+"What is run on the target itself, for the commits that enablement covers."
+type PostMergePolicy {
+  "The checks."
+  checks: [Check!]!
+  "Whether a candidate's pass stands for an identical check of an identical tree."
+  reuseCandidateEvidence: Boolean!
+  "The branch that is kept at the last green commit."
+  verifiedBranch: String
+  "The most runs spent on finding the first bad commit."
+  bisectRuns: Int!
+}
+
+"The newest green commit of a target."
+type LastGreen {
+  "Its id."
+  commit: String!
+  "Its URI."
+  commitUri: String!
+  "When it was found green."
+  at: Time!
+}
+
+"One request to run the post-merge checks on a commit of the target."
+type Validation {
+  "Its attempt, which names it. Attempts count up across the whole queue."
+  attempt: Int!
+  "The commit."
+  commit: String!
+  "Why it was asked for."
+  purpose: ValidationPurpose!
+  "Where it stands."
+  state: ValidationState!
+  "Why it is not green."
+  detail: String
+  "The commit's last green ancestor when the run started, for a check to build on. Null when there was none."
+  base: String
+  "The branch that outside CI tests. Null when no external check had to run."
+  branch: String
+  "Its checks, once it has started. A result never changes."
+  evidence: [Evidence!]!
+  "Who caused it."
+  requestedBy: String!
+  "When."
+  requestedAt: Time!
+  "When it started."
+  startedAt: Time
+  "When it ended."
+  finishedAt: Time
+}
+
+"Why a commit is validated."
+enum ValidationPurpose {
+  "It was the newest commit that validation was owed for."
+  HEAD
+  "To find the first bad commit."
+  BISECTION
+  "Someone asked."
+  RERUN
+}
+
+"Where a post-merge run stands."
+enum ValidationState {
+  "It waits for the one before it, or for the queue to be resumed."
+  WAITING
+  "Its checks are under way."
+  RUNNING
+  "Every check passed."
+  GREEN
+  "A check failed, or its command ran past its limit."
+  RED
+  "No check failed, but one did not pass either. That is not red."
+  INCONCLUSIVE
+  "A newer head came while it waited."
+  SUPERSEDED
+  "It was ended without a result. That is not red."
+  CANCELLED
+}
+
+"What post-merge validation says of one commit."
+type CommitValidation {
+  "The answer."
+  coverage: Coverage!
+  "The run that gives it: the commit's own, or the later one that covers it, which may be red."
+  decidedBy: Validation
+  "The commit's own latest 100 runs, newest first."
+  runs: [Validation!]!
+}
+
+"What post-merge validation says of one commit."
+enum Coverage {
+  "No validation was owed for it."
+  NOT_COVERED
+  "Validation is owed, and has given no verdict yet."
+  PENDING
+  "Its latest verdict is green."
+  GREEN
+  "Its latest verdict is red."
+  RED
+  "It has no verdict of its own, and a commit that contains it has."
+  COVERED_BY_LATER_RUN
+}
+
+"A spell during which the target is red."
+type Breakage {
+  "Counts the queue's breakages from 1."
+  number: Int!
+  "How far the search for the first bad commit has come."
+  state: BreakageState!
+  "What it found, for people."
+  detail: String
+  "The head that was found red."
+  detectedCommit: String!
+  "The latest commit known to be green before ` + "`" + `bad` + "`" + `."
+  good: String
+  "The earliest commit known to be red. With FOUND, it is the first bad commit."
+  bad: String!
+  "The item whose landing has the first bad commit. Null while unknown, and when another hand pushed it."
+  culprit: Item
+  "How many runs the search has asked for."
+  runs: Int!
+  "When the target was found red."
+  openedAt: Time!
+  "The later head that was green."
+  fixedBy: String
+  "When that was."
+  closedAt: Time
+}
+
+"How far the search for the first bad commit has come."
+enum BreakageState {
+  "It goes on."
+  BISECTING
+  "It has found the commit."
+  FOUND
+  "It ended with more than one left."
+  UNRESOLVED
+}
+
+"A page of post-merge runs."
+type ValidationConnection {
+  "The runs."
+  nodes: [Validation!]!
+  "The runs, each with its cursor."
+  edges: [ValidationEdge!]!
+  "Where the page ends."
+  pageInfo: PageInfo!
+}
+
+"An entry in a page of post-merge runs."
+type ValidationEdge {
+  "The entry."
+  node: Validation!
+  "Its cursor, to pass as ` + "`" + `after` + "`" + `."
+  cursor: String!
+}
+
+"A page of breakages."
+type BreakageConnection {
+  "The breakages."
+  nodes: [Breakage!]!
+  "The breakages, each with its cursor."
+  edges: [BreakageEdge!]!
+  "Where the page ends."
+  pageInfo: PageInfo!
+}
+
+"An entry in a page of breakages."
+type BreakageEdge {
+  "The entry."
+  node: Breakage!
+  "Its cursor, to pass as ` + "`" + `after` + "`" + `."
+  cursor: String!
+}
+
+extend type Mutation {
+  "Runs the post-merge checks on a commit of the target, as a new attempt. Needs ` + "`" + `merge_queue.enqueue` + "`" + `."
+  rerunValidation("The request." input: RerunValidationInput!): ValidationPayload!
+  "Ends a waiting or running post-merge run. Needs ` + "`" + `merge_queue.remove` + "`" + `."
+  cancelValidation("The request." input: CancelValidationInput!): ValidationPayload!
+  """
+  Pushes a branch under ` + "`" + `revert/` + "`" + ` that undoes a landed item, and queues it like any other change.
+  Needs ` + "`" + `merge_queue.enqueue` + "`" + `, and ` + "`" + `merge_queue.priority.manage` + "`" + ` for a priority above NORMAL.
+  """
+  revertItem("The request." input: RevertItemInput!): RevertPayload!
+}
+
+"A commit to validate again."
+input RerunValidationInput {
+  "The queue's name."
+  queue: String!
+  "A commit URI, a commit's id, or a unique prefix of 7 or more digits."
+  commit: String!
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A post-merge run to end."
+input CancelValidationInput {
+  "The queue's name."
+  queue: String!
+  "The run's attempt."
+  attempt: Int!
+  "Why, for the record."
+  reason: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A landed item to undo."
+input RevertItemInput {
+  "The queue's name."
+  queue: String!
+  "The item, named as for ` + "`" + `Queue.item` + "`" + `."
+  item: String!
+  "The revert's priority."
+  priority: Priority
+  "Why, for the commit's message."
+  reason: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"The answer to a change of a post-merge run."
+type ValidationPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The run."
+  validation: Validation
+}
+
+"The answer to ` + "`" + `revertItem` + "`" + `."
+type RevertPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "What became of the revert's branch."
+  admission: Admission!
+}
+`, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
 
@@ -4768,6 +6019,56 @@ func (ec *executionContext) childFields_AuditedCommit(ctx context.Context, field
 		return ec.fieldContext_AuditedCommit_submissionId(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type AuditedCommit", field.Name)
+}
+
+func (ec *executionContext) childFields_Breakage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "number":
+		return ec.fieldContext_Breakage_number(ctx, field)
+	case "state":
+		return ec.fieldContext_Breakage_state(ctx, field)
+	case "detail":
+		return ec.fieldContext_Breakage_detail(ctx, field)
+	case "detectedCommit":
+		return ec.fieldContext_Breakage_detectedCommit(ctx, field)
+	case "good":
+		return ec.fieldContext_Breakage_good(ctx, field)
+	case "bad":
+		return ec.fieldContext_Breakage_bad(ctx, field)
+	case "culprit":
+		return ec.fieldContext_Breakage_culprit(ctx, field)
+	case "runs":
+		return ec.fieldContext_Breakage_runs(ctx, field)
+	case "openedAt":
+		return ec.fieldContext_Breakage_openedAt(ctx, field)
+	case "fixedBy":
+		return ec.fieldContext_Breakage_fixedBy(ctx, field)
+	case "closedAt":
+		return ec.fieldContext_Breakage_closedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Breakage", field.Name)
+}
+
+func (ec *executionContext) childFields_BreakageConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_BreakageConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_BreakageConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_BreakageConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BreakageConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_BreakageEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_BreakageEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_BreakageEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BreakageEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Bypass(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4904,6 +6205,18 @@ func (ec *executionContext) childFields_CheckOutput(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type CheckOutput", field.Name)
 }
 
+func (ec *executionContext) childFields_CommitValidation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "coverage":
+		return ec.fieldContext_CommitValidation_coverage(ctx, field)
+	case "decidedBy":
+		return ec.fieldContext_CommitValidation_decidedBy(ctx, field)
+	case "runs":
+		return ec.fieldContext_CommitValidation_runs(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CommitValidation", field.Name)
+}
+
 func (ec *executionContext) childFields_CreateTokenPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "position":
@@ -4926,6 +6239,18 @@ func (ec *executionContext) childFields_Dependency(ctx context.Context, field gr
 		return ec.fieldContext_Dependency_stacked(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Dependency", field.Name)
+}
+
+func (ec *executionContext) childFields_EnablementPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_EnablementPayload_position(ctx, field)
+	case "changed":
+		return ec.fieldContext_EnablementPayload_changed(ctx, field)
+	case "enablement":
+		return ec.fieldContext_EnablementPayload_enablement(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EnablementPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_EnqueuePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5134,6 +6459,10 @@ func (ec *executionContext) childFields_Item(ctx context.Context, field graphql.
 		return ec.fieldContext_Item_explanation(ctx, field)
 	case "timeline":
 		return ec.fieldContext_Item_timeline(ctx, field)
+	case "reverts":
+		return ec.fieldContext_Item_reverts(ctx, field)
+	case "revertedBy":
+		return ec.fieldContext_Item_revertedBy(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Item", field.Name)
 }
@@ -5172,6 +6501,18 @@ func (ec *executionContext) childFields_ItemPayload(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type ItemPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_LastGreen(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "commit":
+		return ec.fieldContext_LastGreen_commit(ctx, field)
+	case "commitUri":
+		return ec.fieldContext_LastGreen_commitUri(ctx, field)
+	case "at":
+		return ec.fieldContext_LastGreen_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LastGreen", field.Name)
+}
+
 func (ec *executionContext) childFields_Lineage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "target":
@@ -5190,6 +6531,18 @@ func (ec *executionContext) childFields_Lineage(ctx context.Context, field graph
 		return ec.fieldContext_Lineage_submission(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Lineage", field.Name)
+}
+
+func (ec *executionContext) childFields_LookupError(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "code":
+		return ec.fieldContext_LookupError_code(ctx, field)
+	case "message":
+		return ec.fieldContext_LookupError_message(ctx, field)
+	case "hint":
+		return ec.fieldContext_LookupError_hint(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LookupError", field.Name)
 }
 
 func (ec *executionContext) childFields_Note(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5264,8 +6617,24 @@ func (ec *executionContext) childFields_Policy(ctx context.Context, field graphq
 		return ec.fieldContext_Policy_branchGraceSeconds(ctx, field)
 	case "file":
 		return ec.fieldContext_Policy_file(ctx, field)
+	case "postMerge":
+		return ec.fieldContext_Policy_postMerge(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Policy", field.Name)
+}
+
+func (ec *executionContext) childFields_PostMergePolicy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "checks":
+		return ec.fieldContext_PostMergePolicy_checks(ctx, field)
+	case "reuseCandidateEvidence":
+		return ec.fieldContext_PostMergePolicy_reuseCandidateEvidence(ctx, field)
+	case "verifiedBranch":
+		return ec.fieldContext_PostMergePolicy_verifiedBranch(ctx, field)
+	case "bisectRuns":
+		return ec.fieldContext_PostMergePolicy_bisectRuns(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PostMergePolicy", field.Name)
 }
 
 func (ec *executionContext) childFields_Projection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5356,6 +6725,20 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_incidents(ctx, field)
 	case "bypasses":
 		return ec.fieldContext_Queue_bypasses(ctx, field)
+	case "enablement":
+		return ec.fieldContext_Queue_enablement(ctx, field)
+	case "enablementHistory":
+		return ec.fieldContext_Queue_enablementHistory(ctx, field)
+	case "lastGreen":
+		return ec.fieldContext_Queue_lastGreen(ctx, field)
+	case "breakage":
+		return ec.fieldContext_Queue_breakage(ctx, field)
+	case "validations":
+		return ec.fieldContext_Queue_validations(ctx, field)
+	case "validation":
+		return ec.fieldContext_Queue_validation(ctx, field)
+	case "breakages":
+		return ec.fieldContext_Queue_breakages(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Queue", field.Name)
 }
@@ -5382,6 +6765,48 @@ func (ec *executionContext) childFields_QueueEdge(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type QueueEdge", field.Name)
 }
 
+func (ec *executionContext) childFields_QueueEnablementStatus(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "state":
+		return ec.fieldContext_QueueEnablementStatus_state(ctx, field)
+	case "effectiveFromCommitUri":
+		return ec.fieldContext_QueueEnablementStatus_effectiveFromCommitUri(ctx, field)
+	case "version":
+		return ec.fieldContext_QueueEnablementStatus_version(ctx, field)
+	case "changedAtMs":
+		return ec.fieldContext_QueueEnablementStatus_changedAtMs(ctx, field)
+	case "actor":
+		return ec.fieldContext_QueueEnablementStatus_actor(ctx, field)
+	case "reason":
+		return ec.fieldContext_QueueEnablementStatus_reason(ctx, field)
+	case "startsLineage":
+		return ec.fieldContext_QueueEnablementStatus_startsLineage(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QueueEnablementStatus", field.Name)
+}
+
+func (ec *executionContext) childFields_QueueEnablementStatusConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_QueueEnablementStatusConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_QueueEnablementStatusConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_QueueEnablementStatusConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QueueEnablementStatusConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_QueueEnablementStatusEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_QueueEnablementStatusEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_QueueEnablementStatusEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QueueEnablementStatusEdge", field.Name)
+}
+
 func (ec *executionContext) childFields_QueuePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "position":
@@ -5390,6 +6815,38 @@ func (ec *executionContext) childFields_QueuePayload(ctx context.Context, field 
 		return ec.fieldContext_QueuePayload_queue(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type QueuePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_QueueStatus(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "enablement":
+		return ec.fieldContext_QueueStatus_enablement(ctx, field)
+	case "operationalState":
+		return ec.fieldContext_QueueStatus_operationalState(ctx, field)
+	case "commitUri":
+		return ec.fieldContext_QueueStatus_commitUri(ctx, field)
+	case "answeredForCommitUri":
+		return ec.fieldContext_QueueStatus_answeredForCommitUri(ctx, field)
+	case "tipCommitUri":
+		return ec.fieldContext_QueueStatus_tipCommitUri(ctx, field)
+	case "tipObservedAt":
+		return ec.fieldContext_QueueStatus_tipObservedAt(ctx, field)
+	case "validation":
+		return ec.fieldContext_QueueStatus_validation(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QueueStatus", field.Name)
+}
+
+func (ec *executionContext) childFields_QueueStatusResult(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "changeUri":
+		return ec.fieldContext_QueueStatusResult_changeUri(ctx, field)
+	case "status":
+		return ec.fieldContext_QueueStatusResult_status(ctx, field)
+	case "error":
+		return ec.fieldContext_QueueStatusResult_error(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QueueStatusResult", field.Name)
 }
 
 func (ec *executionContext) childFields_Rebuild(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5442,6 +6899,16 @@ func (ec *executionContext) childFields_RetryPayload(ctx context.Context, field 
 		return ec.fieldContext_RetryPayload_admission(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RetryPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_RevertPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_RevertPayload_position(ctx, field)
+	case "admission":
+		return ec.fieldContext_RevertPayload_admission(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RevertPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_RevokeTokenPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -5686,6 +7153,68 @@ func (ec *executionContext) childFields_TransitionEdge(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type TransitionEdge", field.Name)
 }
 
+func (ec *executionContext) childFields_Validation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "attempt":
+		return ec.fieldContext_Validation_attempt(ctx, field)
+	case "commit":
+		return ec.fieldContext_Validation_commit(ctx, field)
+	case "purpose":
+		return ec.fieldContext_Validation_purpose(ctx, field)
+	case "state":
+		return ec.fieldContext_Validation_state(ctx, field)
+	case "detail":
+		return ec.fieldContext_Validation_detail(ctx, field)
+	case "base":
+		return ec.fieldContext_Validation_base(ctx, field)
+	case "branch":
+		return ec.fieldContext_Validation_branch(ctx, field)
+	case "evidence":
+		return ec.fieldContext_Validation_evidence(ctx, field)
+	case "requestedBy":
+		return ec.fieldContext_Validation_requestedBy(ctx, field)
+	case "requestedAt":
+		return ec.fieldContext_Validation_requestedAt(ctx, field)
+	case "startedAt":
+		return ec.fieldContext_Validation_startedAt(ctx, field)
+	case "finishedAt":
+		return ec.fieldContext_Validation_finishedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Validation", field.Name)
+}
+
+func (ec *executionContext) childFields_ValidationConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_ValidationConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_ValidationConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_ValidationConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ValidationConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_ValidationEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_ValidationEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_ValidationEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ValidationEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_ValidationPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_ValidationPayload_position(ctx, field)
+	case "validation":
+		return ec.fieldContext_ValidationPayload_validation(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ValidationPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "actor":
@@ -5888,6 +7417,20 @@ func (ec *executionContext) field_Mutation_archiveQueue_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cancelValidation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CancelValidationInput, error) {
+			return ec.unmarshalNCancelValidationInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCancelValidationInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_closeIncident_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6042,12 +7585,54 @@ func (ec *executionContext) field_Mutation_reportCheck_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_rerunValidation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RerunValidationInput, error) {
+			return ec.unmarshalNRerunValidationInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRerunValidationInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_restartLineage_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RestartLineageInput, error) {
+			return ec.unmarshalNRestartLineageInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRestartLineageInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_retryItem_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.ItemInput, error) {
 			return ec.unmarshalNItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_revertItem_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RevertItemInput, error) {
+			return ec.unmarshalNRevertItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRevertItemInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6076,6 +7661,20 @@ func (ec *executionContext) field_Mutation_setCredential_args(ctx context.Contex
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.SetCredentialInput, error) {
 			return ec.unmarshalNSetCredentialInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetCredentialInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setEnablement_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.SetEnablementInput, error) {
+			return ec.unmarshalNSetEnablementInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetEnablementInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6276,6 +7875,66 @@ func (ec *executionContext) field_Query_lineage_args(ctx context.Context, rawArg
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_queueStatus_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "changeUri",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["changeUri"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "viaFirstParent",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["viaFirstParent"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_queueStatuses_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "changeUris",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalNString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["changeUris"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "viaFirstParent",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["viaFirstParent"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_queue_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6366,6 +8025,28 @@ func (ec *executionContext) field_Query_simulate_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Queue_breakages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Queue_bypasses_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6415,6 +8096,28 @@ func (ec *executionContext) field_Queue_candidates_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["states"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Queue_enablementHistory_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
 	return args, nil
 }
 
@@ -6557,6 +8260,50 @@ func (ec *executionContext) field_Queue_submissions_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Queue_validation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attempt",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["attempt"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Queue_validations_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "states",
+		func(ctx context.Context, v any) ([]queue.ValidationState, error) {
+			return ec.unmarshalOValidationState2ᚕgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationStateᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["states"] = arg2
 	return args, nil
 }
 
@@ -7135,6 +8882,419 @@ func (ec *executionContext) _AuditedCommit_submissionId(ctx context.Context, fie
 }
 func (ec *executionContext) fieldContext_AuditedCommit_submissionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Breakage_number(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_number(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Number, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_number(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Breakage_state(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.BreakageState) graphql.Marshaler {
+			return ec.marshalNBreakageState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐBreakageState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "BreakageState")
+}
+
+func (ec *executionContext) _Breakage_detail(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_detail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Detail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_detail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Breakage_detectedCommit(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_detectedCommit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DetectedCommit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_detectedCommit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Breakage_good(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_good(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Good, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_good(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Breakage_bad(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_bad(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bad, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_bad(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Breakage_culprit(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_culprit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Breakage().Culprit(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Item) graphql.Marshaler {
+			return ec.marshalOItem2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItem(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_culprit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Breakage",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Breakage_runs(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_runs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_runs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Breakage_openedAt(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_openedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OpenedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_openedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Breakage_fixedBy(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_fixedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FixedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_fixedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "String")
+}
+
+func (ec *executionContext) _Breakage_closedAt(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Breakage_closedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ClosedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Breakage_closedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Breakage", field, false, false, "Time")
+}
+
+func (ec *executionContext) _BreakageConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.BreakageConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakageConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Breakage) graphql.Marshaler {
+			return ec.marshalNBreakage2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakageConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BreakageConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Breakage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BreakageConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.BreakageConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakageConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.BreakageEdge) graphql.Marshaler {
+			return ec.marshalNBreakageEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakageConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BreakageConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BreakageEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BreakageConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.BreakageConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakageConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakageConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BreakageConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BreakageEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.BreakageEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakageEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Breakage) graphql.Marshaler {
+			return ec.marshalNBreakage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakageEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BreakageEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Breakage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BreakageEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.BreakageEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakageEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakageEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakageEdge", field, false, false, "String")
 }
 
 func (ec *executionContext) _Bypass_from(ctx context.Context, field graphql.CollectedField, obj *model.Bypass) (ret graphql.Marshaler) {
@@ -8237,6 +10397,93 @@ func (ec *executionContext) fieldContext_CheckOutput_nextOffset(_ context.Contex
 	return graphql.NewScalarFieldContext("CheckOutput", field, false, false, "Int")
 }
 
+func (ec *executionContext) _CommitValidation_coverage(ctx context.Context, field graphql.CollectedField, obj *model.CommitValidation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommitValidation_coverage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Coverage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.Coverage) graphql.Marshaler {
+			return ec.marshalNCoverage2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐCoverage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CommitValidation_coverage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CommitValidation", field, false, false, "Coverage")
+}
+
+func (ec *executionContext) _CommitValidation_decidedBy(ctx context.Context, field graphql.CollectedField, obj *model.CommitValidation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommitValidation_decidedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DecidedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Validation) graphql.Marshaler {
+			return ec.marshalOValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CommitValidation_decidedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CommitValidation",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Validation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CommitValidation_runs(ctx context.Context, field graphql.CollectedField, obj *model.CommitValidation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CommitValidation_runs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Validation) graphql.Marshaler {
+			return ec.marshalNValidation2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CommitValidation_runs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CommitValidation",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Validation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _CreateTokenPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.CreateTokenPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8391,6 +10638,84 @@ func (ec *executionContext) _Dependency_stacked(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Dependency_stacked(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Dependency", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _EnablementPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.EnablementPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EnablementPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EnablementPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("EnablementPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _EnablementPayload_changed(ctx context.Context, field graphql.CollectedField, obj *model.EnablementPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EnablementPayload_changed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Changed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EnablementPayload_changed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("EnablementPayload", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _EnablementPayload_enablement(ctx context.Context, field graphql.CollectedField, obj *model.EnablementPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EnablementPayload_enablement(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Enablement, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueEnablementStatus) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EnablementPayload_enablement(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EnablementPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatus(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _EnqueuePayload_position(ctx context.Context, field graphql.CollectedField, obj *model.EnqueuePayload) (ret graphql.Marshaler) {
@@ -10280,6 +12605,70 @@ func (ec *executionContext) fieldContext_Item_timeline(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Item_reverts(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_reverts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Item().Reverts(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Item) graphql.Marshaler {
+			return ec.marshalOItem2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItem(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_reverts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Item",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Item_revertedBy(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_revertedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Item().RevertedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Item) graphql.Marshaler {
+			return ec.marshalOItem2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItem(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_revertedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Item",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ItemConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.ItemConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10509,6 +12898,75 @@ func (ec *executionContext) fieldContext_ItemPayload_item(_ context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _LastGreen_commit(ctx context.Context, field graphql.CollectedField, obj *model.LastGreen) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LastGreen_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LastGreen_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LastGreen", field, false, false, "String")
+}
+
+func (ec *executionContext) _LastGreen_commitUri(ctx context.Context, field graphql.CollectedField, obj *model.LastGreen) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LastGreen_commitUri(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CommitURI, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LastGreen_commitUri(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LastGreen", field, false, false, "String")
+}
+
+func (ec *executionContext) _LastGreen_at(ctx context.Context, field graphql.CollectedField, obj *model.LastGreen) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LastGreen_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LastGreen_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LastGreen", field, false, false, "Time")
+}
+
 func (ec *executionContext) _Lineage_target(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10713,6 +13171,75 @@ func (ec *executionContext) fieldContext_Lineage_submission(_ context.Context, f
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _LookupError_code(ctx context.Context, field graphql.CollectedField, obj *model.LookupError) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LookupError_code(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Code, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LookupError_code(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LookupError", field, false, false, "String")
+}
+
+func (ec *executionContext) _LookupError_message(ctx context.Context, field graphql.CollectedField, obj *model.LookupError) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LookupError_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LookupError_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LookupError", field, false, false, "String")
+}
+
+func (ec *executionContext) _LookupError_hint(ctx context.Context, field graphql.CollectedField, obj *model.LookupError) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LookupError_hint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Hint, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_LookupError_hint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LookupError", field, false, false, "String")
 }
 
 func (ec *executionContext) _Mutation_createToken(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -10929,6 +13456,94 @@ func (ec *executionContext) fieldContext_Mutation_reportCheck(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_reportCheck_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setEnablement(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setEnablement(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetEnablement(ctx, fc.Args["input"].(model.SetEnablementInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.EnablementPayload) graphql.Marshaler {
+			return ec.marshalNEnablementPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEnablementPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setEnablement(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_EnablementPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setEnablement_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_restartLineage(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_restartLineage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RestartLineage(ctx, fc.Args["input"].(model.RestartLineageInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.EnablementPayload) graphql.Marshaler {
+			return ec.marshalNEnablementPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEnablementPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_restartLineage(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_EnablementPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_restartLineage_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -11507,6 +14122,138 @@ func (ec *executionContext) fieldContext_Mutation_closeIncident(ctx context.Cont
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_rerunValidation(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_rerunValidation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RerunValidation(ctx, fc.Args["input"].(model.RerunValidationInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ValidationPayload) graphql.Marshaler {
+			return ec.marshalNValidationPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_rerunValidation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ValidationPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_rerunValidation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cancelValidation(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cancelValidation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CancelValidation(ctx, fc.Args["input"].(model.CancelValidationInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ValidationPayload) graphql.Marshaler {
+			return ec.marshalNValidationPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cancelValidation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ValidationPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cancelValidation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_revertItem(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_revertItem(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RevertItem(ctx, fc.Args["input"].(model.RevertItemInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RevertPayload) graphql.Marshaler {
+			return ec.marshalNRevertPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRevertPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_revertItem(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RevertPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_revertItem_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Note_actor(ctx context.Context, field graphql.CollectedField, obj *model.Note) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12052,6 +14799,139 @@ func (ec *executionContext) _Policy_file(ctx context.Context, field graphql.Coll
 }
 func (ec *executionContext) fieldContext_Policy_file(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Policy", field, true, true, "String")
+}
+
+func (ec *executionContext) _Policy_postMerge(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_postMerge(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PostMerge, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PostMergePolicy) graphql.Marshaler {
+			return ec.marshalNPostMergePolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPostMergePolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_postMerge(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Policy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostMergePolicy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PostMergePolicy_checks(ctx context.Context, field graphql.CollectedField, obj *model.PostMergePolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostMergePolicy_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Check) graphql.Marshaler {
+			return ec.marshalNCheck2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostMergePolicy_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PostMergePolicy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Check(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PostMergePolicy_reuseCandidateEvidence(ctx context.Context, field graphql.CollectedField, obj *model.PostMergePolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostMergePolicy_reuseCandidateEvidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReuseCandidateEvidence, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostMergePolicy_reuseCandidateEvidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostMergePolicy", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _PostMergePolicy_verifiedBranch(ctx context.Context, field graphql.CollectedField, obj *model.PostMergePolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostMergePolicy_verifiedBranch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.VerifiedBranch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PostMergePolicy_verifiedBranch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostMergePolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _PostMergePolicy_bisectRuns(ctx context.Context, field graphql.CollectedField, obj *model.PostMergePolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostMergePolicy_bisectRuns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BisectRuns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostMergePolicy_bisectRuns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostMergePolicy", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Projection_name(ctx context.Context, field graphql.CollectedField, obj *model.Projection) (ret graphql.Marshaler) {
@@ -12725,6 +15605,94 @@ func (ec *executionContext) fieldContext_Query_auditReport(ctx context.Context, 
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Query_auditReport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_queueStatus(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_queueStatus(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().QueueStatus(ctx, fc.Args["queue"].(string), fc.Args["changeUri"].(*string), fc.Args["viaFirstParent"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueStatus) graphql.Marshaler {
+			return ec.marshalNQueueStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_queueStatus(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueStatus(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_queueStatus_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_queueStatuses(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_queueStatuses(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().QueueStatuses(ctx, fc.Args["queue"].(string), fc.Args["changeUris"].([]string), fc.Args["viaFirstParent"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.QueueStatusResult) graphql.Marshaler {
+			return ec.marshalNQueueStatusResult2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatusResultᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_queueStatuses(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueStatusResult(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_queueStatuses_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -13632,6 +16600,278 @@ func (ec *executionContext) fieldContext_Queue_bypasses(ctx context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Queue_enablement(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_enablement(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Enablement, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueEnablementStatus) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_enablement(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatus(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_enablementHistory(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_enablementHistory(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Queue().EnablementHistory(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueEnablementStatusConnection) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatusConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_enablementHistory(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatusConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Queue_enablementHistory_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_lastGreen(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_lastGreen(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LastGreen, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.LastGreen) graphql.Marshaler {
+			return ec.marshalOLastGreen2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLastGreen(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_lastGreen(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LastGreen(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_breakage(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_breakage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Breakage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Breakage) graphql.Marshaler {
+			return ec.marshalOBreakage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_breakage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Breakage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_validations(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_validations(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Queue().Validations(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.ValidationState))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ValidationConnection) graphql.Marshaler {
+			return ec.marshalNValidationConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_validations(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ValidationConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Queue_validations_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_validation(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_validation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Queue().Validation(ctx, obj, fc.Args["attempt"].(int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Validation) graphql.Marshaler {
+			return ec.marshalOValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_validation(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Validation(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Queue_validation_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_breakages(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_breakages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Queue().Breakages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.BreakageConnection) graphql.Marshaler {
+			return ec.marshalNBreakageConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_breakages(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BreakageConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Queue_breakages_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _QueueConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.QueueConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13783,6 +17023,318 @@ func (ec *executionContext) fieldContext_QueueEdge_cursor(_ context.Context, fie
 	return graphql.NewScalarFieldContext("QueueEdge", field, false, false, "String")
 }
 
+func (ec *executionContext) _QueueEnablementStatus_state(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v enablement.State) graphql.Marshaler {
+			return ec.marshalNEnablementState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋenablementᚐState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "EnablementState")
+}
+
+func (ec *executionContext) _QueueEnablementStatus_effectiveFromCommitUri(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_effectiveFromCommitUri(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EffectiveFromCommitURI, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_effectiveFromCommitUri(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueEnablementStatus_version(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "Int")
+}
+
+func (ec *executionContext) _QueueEnablementStatus_changedAtMs(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_changedAtMs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChangedAtMs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt642int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_changedAtMs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "Int64")
+}
+
+func (ec *executionContext) _QueueEnablementStatus_actor(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueEnablementStatus_reason(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueEnablementStatus_startsLineage(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatus_startsLineage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartsLineage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatus_startsLineage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatus", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _QueueEnablementStatusConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatusConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatusConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.QueueEnablementStatus) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatus2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatusConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueEnablementStatusConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatus(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueEnablementStatusConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatusConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatusConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.QueueEnablementStatusEdge) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatusEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatusConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueEnablementStatusConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatusEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueEnablementStatusConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatusConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatusConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatusConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueEnablementStatusConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueEnablementStatusEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatusEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatusEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueEnablementStatus) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatusEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueEnablementStatusEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatus(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueEnablementStatusEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.QueueEnablementStatusEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueEnablementStatusEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueEnablementStatusEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueEnablementStatusEdge", field, false, false, "String")
+}
+
 func (ec *executionContext) _QueuePayload_position(ctx context.Context, field graphql.CollectedField, obj *model.QueuePayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13833,6 +17385,272 @@ func (ec *executionContext) fieldContext_QueuePayload_queue(_ context.Context, f
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Queue(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueStatus_enablement(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_enablement(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Enablement, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueEnablementStatus) graphql.Marshaler {
+			return ec.marshalNQueueEnablementStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_enablement(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueStatus",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueEnablementStatus(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueStatus_operationalState(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_operationalState(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OperationalState, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.OperationalState) graphql.Marshaler {
+			return ec.marshalNOperationalState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐOperationalState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_operationalState(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueStatus", field, false, false, "OperationalState")
+}
+
+func (ec *executionContext) _QueueStatus_commitUri(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_commitUri(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CommitURI, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_commitUri(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueStatus", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueStatus_answeredForCommitUri(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_answeredForCommitUri(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AnsweredForCommitURI, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_answeredForCommitUri(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueStatus", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueStatus_tipCommitUri(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_tipCommitUri(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TipCommitURI, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_tipCommitUri(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueStatus", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueStatus_tipObservedAt(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_tipObservedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TipObservedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_tipObservedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueStatus", field, false, false, "Time")
+}
+
+func (ec *executionContext) _QueueStatus_validation(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatus_validation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.QueueStatus().Validation(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CommitValidation) graphql.Marshaler {
+			return ec.marshalOCommitValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCommitValidation(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatus_validation(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueStatus",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CommitValidation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueStatusResult_changeUri(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatusResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatusResult_changeUri(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChangeURI, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatusResult_changeUri(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueStatusResult", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueStatusResult_status(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatusResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatusResult_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueStatus) graphql.Marshaler {
+			return ec.marshalOQueueStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatus(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatusResult_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueStatusResult",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueStatus(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueStatusResult_error(ctx context.Context, field graphql.CollectedField, obj *model.QueueStatusResult) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueStatusResult_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Error, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.LookupError) graphql.Marshaler {
+			return ec.marshalOLookupError2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLookupError(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueStatusResult_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueStatusResult",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LookupError(ctx, field)
 		},
 	}
 	return fc, nil
@@ -14108,6 +17926,61 @@ func (ec *executionContext) _RetryPayload_admission(ctx context.Context, field g
 func (ec *executionContext) fieldContext_RetryPayload_admission(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	fc = &graphql.FieldContext{
 		Object:     "RetryPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Admission(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RevertPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.RevertPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RevertPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _RevertPayload_admission(ctx context.Context, field graphql.CollectedField, obj *model.RevertPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RevertPayload_admission(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Admission, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Admission) graphql.Marshaler {
+			return ec.marshalNAdmission2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐAdmission(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RevertPayload_admission(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RevertPayload",
 		Field:      field,
 		IsMethod:   false,
 		IsResolver: false,
@@ -16038,6 +19911,497 @@ func (ec *executionContext) fieldContext_TransitionEdge_cursor(_ context.Context
 	return graphql.NewScalarFieldContext("TransitionEdge", field, false, false, "String")
 }
 
+func (ec *executionContext) _Validation_attempt(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_attempt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Attempt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_attempt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Validation_commit(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Validation_purpose(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_purpose(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Purpose, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.Purpose) graphql.Marshaler {
+			return ec.marshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPurpose(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_purpose(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "ValidationPurpose")
+}
+
+func (ec *executionContext) _Validation_state(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.ValidationState) graphql.Marshaler {
+			return ec.marshalNValidationState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "ValidationState")
+}
+
+func (ec *executionContext) _Validation_detail(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_detail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Detail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_detail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Validation_base(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_base(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Base, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_base(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Validation_branch(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Validation_evidence(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_evidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Evidence, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Evidence) graphql.Marshaler {
+			return ec.marshalNEvidence2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvidenceᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_evidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Validation",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Evidence(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Validation_requestedBy(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_requestedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_requestedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "String")
+}
+
+func (ec *executionContext) _Validation_requestedAt(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_requestedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_requestedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Validation_startedAt(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_startedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_startedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Validation_finishedAt(ctx context.Context, field graphql.CollectedField, obj *model.Validation) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Validation_finishedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FinishedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Validation_finishedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Validation", field, false, false, "Time")
+}
+
+func (ec *executionContext) _ValidationConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.ValidationConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Validation) graphql.Marshaler {
+			return ec.marshalNValidation2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ValidationConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Validation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ValidationConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.ValidationConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.ValidationEdge) graphql.Marshaler {
+			return ec.marshalNValidationEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ValidationConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ValidationEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ValidationConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.ValidationConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ValidationConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ValidationEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.ValidationEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Validation) graphql.Marshaler {
+			return ec.marshalNValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ValidationEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Validation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ValidationEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.ValidationEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ValidationEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _ValidationPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.ValidationPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ValidationPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _ValidationPayload_validation(ctx context.Context, field graphql.CollectedField, obj *model.ValidationPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ValidationPayload_validation(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Validation, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Validation) graphql.Marshaler {
+			return ec.marshalOValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ValidationPayload_validation(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ValidationPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Validation(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Viewer_actor(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17259,6 +21623,69 @@ func UnmarshalArchiveQueueInput(ctx context.Context, raw any) (model.ArchiveQueu
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCancelValidationInput(ctx context.Context, obj any) (model.CancelValidationInput, error) {
+	var it model.CancelValidationInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "attempt", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "attempt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attempt"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attempt = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCancelValidationInput unmarshals raw into the CancelValidationInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCancelValidationInput(ctx context.Context, raw any) (model.CancelValidationInput, error) {
+	var out model.CancelValidationInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CancelValidationInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCheckInput(ctx context.Context, obj any) (model.CheckInput, error) {
 	var it model.CheckInput
 	if obj == nil {
@@ -17764,7 +22191,7 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"file", "mode", "strategy", "slots", "checks", "removeChecks"}
+	fieldsInOrder := [...]string{"file", "mode", "strategy", "slots", "checks", "removeChecks", "postMergeChecks", "removePostMergeChecks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -17813,6 +22240,20 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 				return it, err
 			}
 			it.RemoveChecks = data
+		case "postMergeChecks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("postMergeChecks"))
+			data, err := ec.unmarshalOCheckInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.PostMergeChecks = data
+		case "removePostMergeChecks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("removePostMergeChecks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RemovePostMergeChecks = data
 		}
 	}
 	return it, nil
@@ -18040,6 +22481,195 @@ func UnmarshalReportCheckInput(ctx context.Context, raw any) (model.ReportCheckI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputRerunValidationInput(ctx context.Context, obj any) (model.RerunValidationInput, error) {
+	var it model.RerunValidationInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "commit", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "commit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commit"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commit = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRerunValidationInput unmarshals raw into the RerunValidationInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRerunValidationInput(ctx context.Context, raw any) (model.RerunValidationInput, error) {
+	var out model.RerunValidationInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RerunValidationInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRestartLineageInput(ctx context.Context, obj any) (model.RestartLineageInput, error) {
+	var it model.RestartLineageInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "reason", "expectedVersion", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRestartLineageInput unmarshals raw into the RestartLineageInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRestartLineageInput(ctx context.Context, raw any) (model.RestartLineageInput, error) {
+	var out model.RestartLineageInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RestartLineageInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRevertItemInput(ctx context.Context, obj any) (model.RevertItemInput, error) {
+	var it model.RevertItemInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "item", "priority", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "priority":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("priority"))
+			data, err := ec.unmarshalOPriority2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPriority(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Priority = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRevertItemInput unmarshals raw into the RevertItemInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRevertItemInput(ctx context.Context, raw any) (model.RevertItemInput, error) {
+	var out model.RevertItemInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RevertItemInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputRevokeTokenInput(ctx context.Context, obj any) (model.RevokeTokenInput, error) {
 	var it model.RevokeTokenInput
 	if obj == nil {
@@ -18142,6 +22772,76 @@ func (ec *executionContext) unmarshalInputSetCredentialInput(ctx context.Context
 func UnmarshalSetCredentialInput(ctx context.Context, raw any) (model.SetCredentialInput, error) {
 	var out model.SetCredentialInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetCredentialInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputSetEnablementInput(ctx context.Context, obj any) (model.SetEnablementInput, error) {
+	var it model.SetEnablementInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "state", "reason", "expectedVersion", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "state":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("state"))
+			data, err := ec.unmarshalNEnablementState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋenablementᚐState(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.State = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "expectedVersion":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpectedVersion = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetEnablementInput unmarshals raw into the SetEnablementInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetEnablementInput(ctx context.Context, raw any) (model.SetEnablementInput, error) {
+	var out model.SetEnablementInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetEnablementInput", raw, &out)
 	return out, err
 }
 
@@ -18498,6 +23198,171 @@ func (ec *executionContext) _AuditedCommit(ctx context.Context, sel ast.Selectio
 		case "submissionId":
 			out.Values[i] = ec._AuditedCommit_submissionId(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var breakageImplementors = []string{"Breakage"}
+
+func (ec *executionContext) _Breakage(ctx context.Context, sel ast.SelectionSet, obj *model.Breakage) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, breakageImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Breakage")
+		case "number":
+			out.Values[i] = ec._Breakage_number(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "state":
+			out.Values[i] = ec._Breakage_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "detail":
+			out.Values[i] = ec._Breakage_detail(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "detectedCommit":
+			out.Values[i] = ec._Breakage_detectedCommit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "good":
+			out.Values[i] = ec._Breakage_good(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "bad":
+			out.Values[i] = ec._Breakage_bad(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "culprit":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Breakage_culprit(ctx, field, obj)
+				})
+		case "runs":
+			out.Values[i] = ec._Breakage_runs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "openedAt":
+			out.Values[i] = ec._Breakage_openedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "fixedBy":
+			out.Values[i] = ec._Breakage_fixedBy(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "closedAt":
+			out.Values[i] = ec._Breakage_closedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var breakageConnectionImplementors = []string{"BreakageConnection"}
+
+func (ec *executionContext) _BreakageConnection(ctx context.Context, sel ast.SelectionSet, obj *model.BreakageConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, breakageConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BreakageConnection")
+		case "nodes":
+			out.Values[i] = ec._BreakageConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "edges":
+			out.Values[i] = ec._BreakageConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._BreakageConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var breakageEdgeImplementors = []string{"BreakageEdge"}
+
+func (ec *executionContext) _BreakageEdge(ctx context.Context, sel ast.SelectionSet, obj *model.BreakageEdge) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, breakageEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BreakageEdge")
+		case "node":
+			out.Values[i] = ec._BreakageEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._BreakageEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -18959,6 +23824,49 @@ func (ec *executionContext) _CheckOutput(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var commitValidationImplementors = []string{"CommitValidation"}
+
+func (ec *executionContext) _CommitValidation(ctx context.Context, sel ast.SelectionSet, obj *model.CommitValidation) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, commitValidationImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CommitValidation")
+		case "coverage":
+			out.Values[i] = ec._CommitValidation_coverage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "decidedBy":
+			out.Values[i] = ec._CommitValidation_decidedBy(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "runs":
+			out.Values[i] = ec._CommitValidation_runs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var createTokenPayloadImplementors = []string{"CreateTokenPayload"}
 
 func (ec *executionContext) _CreateTokenPayload(ctx context.Context, sel ast.SelectionSet, obj *model.CreateTokenPayload) graphql.Marshaler {
@@ -19028,6 +23936,49 @@ func (ec *executionContext) _Dependency(ctx context.Context, sel ast.SelectionSe
 			out.Values[i] = ec._Dependency_stacked(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var enablementPayloadImplementors = []string{"EnablementPayload"}
+
+func (ec *executionContext) _EnablementPayload(ctx context.Context, sel ast.SelectionSet, obj *model.EnablementPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, enablementPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("EnablementPayload")
+		case "position":
+			out.Values[i] = ec._EnablementPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changed":
+			out.Values[i] = ec._EnablementPayload_changed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "enablement":
+			out.Values[i] = ec._EnablementPayload_enablement(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -19705,6 +24656,18 @@ func (ec *executionContext) _Item(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Item_timeline(ctx, field, obj)
 				})
+		case "reverts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Item_reverts(ctx, field, obj)
+				})
+		case "revertedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Item_revertedBy(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -19846,6 +24809,49 @@ func (ec *executionContext) _ItemPayload(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var lastGreenImplementors = []string{"LastGreen"}
+
+func (ec *executionContext) _LastGreen(ctx context.Context, sel ast.SelectionSet, obj *model.LastGreen) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, lastGreenImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("LastGreen")
+		case "commit":
+			out.Values[i] = ec._LastGreen_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commitUri":
+			out.Values[i] = ec._LastGreen_commitUri(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._LastGreen_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var lineageImplementors = []string{"Lineage"}
 
 func (ec *executionContext) _Lineage(ctx context.Context, sel ast.SelectionSet, obj *model.Lineage) graphql.Marshaler {
@@ -19890,6 +24896,49 @@ func (ec *executionContext) _Lineage(ctx context.Context, sel ast.SelectionSet, 
 		case "submission":
 			out.Values[i] = ec._Lineage_submission(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var lookupErrorImplementors = []string{"LookupError"}
+
+func (ec *executionContext) _LookupError(ctx context.Context, sel ast.SelectionSet, obj *model.LookupError) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, lookupErrorImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("LookupError")
+		case "code":
+			out.Values[i] = ec._LookupError_code(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._LookupError_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "hint":
+			out.Values[i] = ec._LookupError_hint(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -19959,6 +25008,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "reportCheck":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_reportCheck(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setEnablement":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setEnablement(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "restartLineage":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_restartLineage(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -20050,6 +25113,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "closeIncident":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_closeIncident(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "rerunValidation":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_rerunValidation(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cancelValidation":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cancelValidation(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "revertItem":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_revertItem(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -20310,6 +25394,59 @@ func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, o
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Policy_file(ctx, field, obj)
 				})
+		case "postMerge":
+			out.Values[i] = ec._Policy_postMerge(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var postMergePolicyImplementors = []string{"PostMergePolicy"}
+
+func (ec *executionContext) _PostMergePolicy(ctx context.Context, sel ast.SelectionSet, obj *model.PostMergePolicy) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, postMergePolicyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PostMergePolicy")
+		case "checks":
+			out.Values[i] = ec._PostMergePolicy_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reuseCandidateEvidence":
+			out.Values[i] = ec._PostMergePolicy_reuseCandidateEvidence(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "verifiedBranch":
+			out.Values[i] = ec._PostMergePolicy_verifiedBranch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "bisectRuns":
+			out.Values[i] = ec._PostMergePolicy_bisectRuns(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -20522,6 +25659,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_auditReport(ctx, field)
 				})
+		case "queueStatus":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_queueStatus(ctx, field)
+				})
+		case "queueStatuses":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_queueStatuses(ctx, field)
+				})
 		case "events":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -20709,6 +25858,45 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_bypasses(ctx, field, obj)
 				})
+		case "enablement":
+			out.Values[i] = ec._Queue_enablement(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "enablementHistory":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_enablementHistory(ctx, field, obj)
+				})
+		case "lastGreen":
+			out.Values[i] = ec._Queue_lastGreen(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "breakage":
+			out.Values[i] = ec._Queue_breakage(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "validations":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_validations(ctx, field, obj)
+				})
+		case "validation":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_validation(ctx, field, obj)
+				})
+		case "breakages":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_breakages(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -20807,6 +25995,150 @@ func (ec *executionContext) _QueueEdge(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var queueEnablementStatusImplementors = []string{"QueueEnablementStatus"}
+
+func (ec *executionContext) _QueueEnablementStatus(ctx context.Context, sel ast.SelectionSet, obj *model.QueueEnablementStatus) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueEnablementStatusImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueEnablementStatus")
+		case "state":
+			out.Values[i] = ec._QueueEnablementStatus_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "effectiveFromCommitUri":
+			out.Values[i] = ec._QueueEnablementStatus_effectiveFromCommitUri(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "version":
+			out.Values[i] = ec._QueueEnablementStatus_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changedAtMs":
+			out.Values[i] = ec._QueueEnablementStatus_changedAtMs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "actor":
+			out.Values[i] = ec._QueueEnablementStatus_actor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._QueueEnablementStatus_reason(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "startsLineage":
+			out.Values[i] = ec._QueueEnablementStatus_startsLineage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var queueEnablementStatusConnectionImplementors = []string{"QueueEnablementStatusConnection"}
+
+func (ec *executionContext) _QueueEnablementStatusConnection(ctx context.Context, sel ast.SelectionSet, obj *model.QueueEnablementStatusConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueEnablementStatusConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueEnablementStatusConnection")
+		case "nodes":
+			out.Values[i] = ec._QueueEnablementStatusConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "edges":
+			out.Values[i] = ec._QueueEnablementStatusConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._QueueEnablementStatusConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var queueEnablementStatusEdgeImplementors = []string{"QueueEnablementStatusEdge"}
+
+func (ec *executionContext) _QueueEnablementStatusEdge(ctx context.Context, sel ast.SelectionSet, obj *model.QueueEnablementStatusEdge) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueEnablementStatusEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueEnablementStatusEdge")
+		case "node":
+			out.Values[i] = ec._QueueEnablementStatusEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._QueueEnablementStatusEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var queuePayloadImplementors = []string{"QueuePayload"}
 
 func (ec *executionContext) _QueuePayload(ctx context.Context, sel ast.SelectionSet, obj *model.QueuePayload) graphql.Marshaler {
@@ -20825,6 +26157,113 @@ func (ec *executionContext) _QueuePayload(ctx context.Context, sel ast.Selection
 			}
 		case "queue":
 			out.Values[i] = ec._QueuePayload_queue(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var queueStatusImplementors = []string{"QueueStatus"}
+
+func (ec *executionContext) _QueueStatus(ctx context.Context, sel ast.SelectionSet, obj *model.QueueStatus) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueStatusImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueStatus")
+		case "enablement":
+			out.Values[i] = ec._QueueStatus_enablement(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "operationalState":
+			out.Values[i] = ec._QueueStatus_operationalState(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "commitUri":
+			out.Values[i] = ec._QueueStatus_commitUri(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "answeredForCommitUri":
+			out.Values[i] = ec._QueueStatus_answeredForCommitUri(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "tipCommitUri":
+			out.Values[i] = ec._QueueStatus_tipCommitUri(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "tipObservedAt":
+			out.Values[i] = ec._QueueStatus_tipObservedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "validation":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._QueueStatus_validation(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var queueStatusResultImplementors = []string{"QueueStatusResult"}
+
+func (ec *executionContext) _QueueStatusResult(ctx context.Context, sel ast.SelectionSet, obj *model.QueueStatusResult) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueStatusResultImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueStatusResult")
+		case "changeUri":
+			out.Values[i] = ec._QueueStatusResult_changeUri(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._QueueStatusResult_status(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "error":
+			out.Values[i] = ec._QueueStatusResult_error(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -21020,6 +26459,44 @@ func (ec *executionContext) _RetryPayload(ctx context.Context, sel ast.Selection
 			}
 		case "admission":
 			out.Values[i] = ec._RetryPayload_admission(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var revertPayloadImplementors = []string{"RevertPayload"}
+
+func (ec *executionContext) _RevertPayload(ctx context.Context, sel ast.SelectionSet, obj *model.RevertPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, revertPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RevertPayload")
+		case "position":
+			out.Values[i] = ec._RevertPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "admission":
+			out.Values[i] = ec._RevertPayload_admission(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -21878,6 +27355,213 @@ func (ec *executionContext) _TransitionEdge(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var validationImplementors = []string{"Validation"}
+
+func (ec *executionContext) _Validation(ctx context.Context, sel ast.SelectionSet, obj *model.Validation) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, validationImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Validation")
+		case "attempt":
+			out.Values[i] = ec._Validation_attempt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commit":
+			out.Values[i] = ec._Validation_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "purpose":
+			out.Values[i] = ec._Validation_purpose(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "state":
+			out.Values[i] = ec._Validation_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "detail":
+			out.Values[i] = ec._Validation_detail(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "base":
+			out.Values[i] = ec._Validation_base(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "branch":
+			out.Values[i] = ec._Validation_branch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "evidence":
+			out.Values[i] = ec._Validation_evidence(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "requestedBy":
+			out.Values[i] = ec._Validation_requestedBy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "requestedAt":
+			out.Values[i] = ec._Validation_requestedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "startedAt":
+			out.Values[i] = ec._Validation_startedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "finishedAt":
+			out.Values[i] = ec._Validation_finishedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var validationConnectionImplementors = []string{"ValidationConnection"}
+
+func (ec *executionContext) _ValidationConnection(ctx context.Context, sel ast.SelectionSet, obj *model.ValidationConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, validationConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ValidationConnection")
+		case "nodes":
+			out.Values[i] = ec._ValidationConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "edges":
+			out.Values[i] = ec._ValidationConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._ValidationConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var validationEdgeImplementors = []string{"ValidationEdge"}
+
+func (ec *executionContext) _ValidationEdge(ctx context.Context, sel ast.SelectionSet, obj *model.ValidationEdge) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, validationEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ValidationEdge")
+		case "node":
+			out.Values[i] = ec._ValidationEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._ValidationEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var validationPayloadImplementors = []string{"ValidationPayload"}
+
+func (ec *executionContext) _ValidationPayload(ctx context.Context, sel ast.SelectionSet, obj *model.ValidationPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, validationPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ValidationPayload")
+		case "position":
+			out.Values[i] = ec._ValidationPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "validation":
+			out.Values[i] = ec._ValidationPayload_validation(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var viewerImplementors = []string{"Viewer"}
 
 func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, obj *model.Viewer) graphql.Marshaler {
@@ -22378,6 +28062,77 @@ func (ec *executionContext) marshalNBoolean2bool(ctx context.Context, sel ast.Se
 	return res
 }
 
+func (ec *executionContext) marshalNBreakage2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Breakage) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBreakage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakage(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNBreakage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakage(ctx context.Context, sel ast.SelectionSet, v *model.Breakage) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Breakage!")
+		return graphql.Null
+	}
+	return ec._Breakage(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNBreakageConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageConnection(ctx context.Context, sel ast.SelectionSet, v *model.BreakageConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "BreakageConnection!")
+		return graphql.Null
+	}
+	return ec._BreakageConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNBreakageEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.BreakageEdge) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNBreakageEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNBreakageEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageEdge(ctx context.Context, sel ast.SelectionSet, v *model.BreakageEdge) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "BreakageEdge!")
+		return graphql.Null
+	}
+	return ec._BreakageEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNBreakageState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐBreakageState(ctx context.Context, v any) (queue.BreakageState, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := queue.BreakageState(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNBreakageState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐBreakageState(ctx context.Context, sel ast.SelectionSet, v queue.BreakageState) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "BreakageState!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNBypass2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBypassᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Bypass) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -22432,6 +28187,11 @@ func (ec *executionContext) marshalNBypassEdge2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._BypassEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCancelValidationInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCancelValidationInput(ctx context.Context, v any) (model.CancelValidationInput, error) {
+	res, err := ec.unmarshalInputCancelValidationInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNCandidate2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCandidateᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Candidate) graphql.Marshaler {
@@ -22562,6 +28322,21 @@ func (ec *executionContext) unmarshalNCloseIncidentInput2githubᚗcomᚋinterloc
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCoverage2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐCoverage(ctx context.Context, v any) (queue.Coverage, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := queue.Coverage(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCoverage2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐCoverage(ctx context.Context, sel ast.SelectionSet, v queue.Coverage) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Coverage!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNCreateQueueInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateQueueInput(ctx context.Context, v any) (model.CreateQueueInput, error) {
 	res, err := ec.unmarshalInputCreateQueueInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -22607,6 +28382,29 @@ func (ec *executionContext) marshalNDependency2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._Dependency(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNEnablementPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEnablementPayload(ctx context.Context, sel ast.SelectionSet, v *model.EnablementPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "EnablementPayload!")
+		return graphql.Null
+	}
+	return ec._EnablementPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNEnablementState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋenablementᚐState(ctx context.Context, v any) (enablement.State, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := enablement.State(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNEnablementState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋenablementᚐState(ctx context.Context, sel ast.SelectionSet, v enablement.State) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "EnablementState!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNEnqueueInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEnqueueInput(ctx context.Context, v any) (model.EnqueueInput, error) {
@@ -23057,6 +28855,14 @@ func (ec *executionContext) unmarshalNPolicyInput2ᚖgithubᚗcomᚋinterlockᚑ
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNPostMergePolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPostMergePolicy(ctx context.Context, sel ast.SelectionSet, v *model.PostMergePolicy) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PostMergePolicy!")
+		return graphql.Null
+	}
+	return ec._PostMergePolicy(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNPrioritizeItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPrioritizeItemInput(ctx context.Context, v any) (model.PrioritizeItemInput, error) {
 	res, err := ec.unmarshalInputPrioritizeItemInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -23196,12 +29002,100 @@ func (ec *executionContext) marshalNQueueEdge2ᚖgithubᚗcomᚋinterlockᚑmq�
 	return ec._QueueEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNQueueEnablementStatus2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.QueueEnablementStatus) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNQueueEnablementStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatus(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNQueueEnablementStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatus(ctx context.Context, sel ast.SelectionSet, v *model.QueueEnablementStatus) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QueueEnablementStatus!")
+		return graphql.Null
+	}
+	return ec._QueueEnablementStatus(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNQueueEnablementStatusConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusConnection(ctx context.Context, sel ast.SelectionSet, v *model.QueueEnablementStatusConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QueueEnablementStatusConnection!")
+		return graphql.Null
+	}
+	return ec._QueueEnablementStatusConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNQueueEnablementStatusEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.QueueEnablementStatusEdge) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNQueueEnablementStatusEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNQueueEnablementStatusEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueEnablementStatusEdge(ctx context.Context, sel ast.SelectionSet, v *model.QueueEnablementStatusEdge) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QueueEnablementStatusEdge!")
+		return graphql.Null
+	}
+	return ec._QueueEnablementStatusEdge(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNQueuePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueuePayload(ctx context.Context, sel ast.SelectionSet, v *model.QueuePayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "QueuePayload!")
 		return graphql.Null
 	}
 	return ec._QueuePayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNQueueStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatus(ctx context.Context, sel ast.SelectionSet, v *model.QueueStatus) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QueueStatus!")
+		return graphql.Null
+	}
+	return ec._QueueStatus(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNQueueStatusResult2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatusResultᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.QueueStatusResult) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNQueueStatusResult2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatusResult(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNQueueStatusResult2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatusResult(ctx context.Context, sel ast.SelectionSet, v *model.QueueStatusResult) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QueueStatusResult!")
+		return graphql.Null
+	}
+	return ec._QueueStatusResult(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNRemoteProbe2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRemoteProbe(ctx context.Context, sel ast.SelectionSet, v *model.RemoteProbe) graphql.Marshaler {
@@ -23253,12 +29147,35 @@ func (ec *executionContext) marshalNReportedStatus2githubᚗcomᚋinterlockᚑmq
 	return res
 }
 
+func (ec *executionContext) unmarshalNRerunValidationInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRerunValidationInput(ctx context.Context, v any) (model.RerunValidationInput, error) {
+	res, err := ec.unmarshalInputRerunValidationInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNRestartLineageInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRestartLineageInput(ctx context.Context, v any) (model.RestartLineageInput, error) {
+	res, err := ec.unmarshalInputRestartLineageInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNRetryPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRetryPayload(ctx context.Context, sel ast.SelectionSet, v *model.RetryPayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "RetryPayload!")
 		return graphql.Null
 	}
 	return ec._RetryPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRevertItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRevertItemInput(ctx context.Context, v any) (model.RevertItemInput, error) {
+	res, err := ec.unmarshalInputRevertItemInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRevertPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRevertPayload(ctx context.Context, sel ast.SelectionSet, v *model.RevertPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RevertPayload!")
+		return graphql.Null
+	}
+	return ec._RevertPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNRevokeTokenInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRevokeTokenInput(ctx context.Context, v any) (model.RevokeTokenInput, error) {
@@ -23331,6 +29248,11 @@ func (ec *executionContext) marshalNServer2ᚖgithubᚗcomᚋinterlockᚑmqᚋin
 
 func (ec *executionContext) unmarshalNSetCredentialInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetCredentialInput(ctx context.Context, v any) (model.SetCredentialInput, error) {
 	res, err := ec.unmarshalInputSetCredentialInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNSetEnablementInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetEnablementInput(ctx context.Context, v any) (model.SetEnablementInput, error) {
+	res, err := ec.unmarshalInputSetEnablementInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -23705,6 +29627,100 @@ func (ec *executionContext) marshalNTransitionEdge2ᚖgithubᚗcomᚋinterlock�
 	return ec._TransitionEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNValidation2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Validation) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx context.Context, sel ast.SelectionSet, v *model.Validation) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Validation!")
+		return graphql.Null
+	}
+	return ec._Validation(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNValidationConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationConnection(ctx context.Context, sel ast.SelectionSet, v *model.ValidationConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ValidationConnection!")
+		return graphql.Null
+	}
+	return ec._ValidationConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNValidationEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ValidationEdge) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNValidationEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNValidationEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationEdge(ctx context.Context, sel ast.SelectionSet, v *model.ValidationEdge) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ValidationEdge!")
+		return graphql.Null
+	}
+	return ec._ValidationEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNValidationPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidationPayload(ctx context.Context, sel ast.SelectionSet, v *model.ValidationPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ValidationPayload!")
+		return graphql.Null
+	}
+	return ec._ValidationPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPurpose(ctx context.Context, v any) (queue.Purpose, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := queue.Purpose(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPurpose(ctx context.Context, sel ast.SelectionSet, v queue.Purpose) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ValidationPurpose!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNValidationState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationState(ctx context.Context, v any) (queue.ValidationState, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := queue.ValidationState(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNValidationState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationState(ctx context.Context, sel ast.SelectionSet, v queue.ValidationState) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ValidationState!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNViewer2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐViewer(ctx context.Context, sel ast.SelectionSet, v *model.Viewer) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Viewer!")
@@ -23885,6 +29901,13 @@ func (ec *executionContext) marshalOBoolean2ᚖbool(ctx context.Context, sel ast
 	return res
 }
 
+func (ec *executionContext) marshalOBreakage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakage(ctx context.Context, sel ast.SelectionSet, v *model.Breakage) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Breakage(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOCandidate2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCandidate(ctx context.Context, sel ast.SelectionSet, v *model.Candidate) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -23943,6 +29966,13 @@ func (ec *executionContext) unmarshalOCheckInput2ᚕᚖgithubᚗcomᚋinterlock�
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) marshalOCommitValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCommitValidation(ctx context.Context, sel ast.SelectionSet, v *model.CommitValidation) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._CommitValidation(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
@@ -24030,6 +30060,13 @@ func (ec *executionContext) marshalOItemState2ᚕgithubᚗcomᚋinterlockᚑmq�
 	return ret
 }
 
+func (ec *executionContext) marshalOLastGreen2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLastGreen(ctx context.Context, sel ast.SelectionSet, v *model.LastGreen) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._LastGreen(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOLineage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLineage(ctx context.Context, sel ast.SelectionSet, v *model.Lineage) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -24053,6 +30090,13 @@ func (ec *executionContext) marshalOLogPosition2ᚖgithubᚗcomᚋinterlockᚑmq
 	_ = ctx
 	res := scalar.MarshalLogPosition(*v)
 	return res
+}
+
+func (ec *executionContext) marshalOLookupError2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLookupError(ctx context.Context, sel ast.SelectionSet, v *model.LookupError) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._LookupError(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx context.Context, v any) (*policy.Mode, error) {
@@ -24105,6 +30149,13 @@ func (ec *executionContext) marshalOQueue2ᚖgithubᚗcomᚋinterlockᚑmqᚋint
 		return graphql.Null
 	}
 	return ec._Queue(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOQueueStatus2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueStatus(ctx context.Context, sel ast.SelectionSet, v *model.QueueStatus) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._QueueStatus(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOReason2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx context.Context, v any) (*queue.Reason, error) {
@@ -24228,6 +30279,49 @@ func (ec *executionContext) marshalOTime2ᚖtimeᚐTime(ctx context.Context, sel
 	_ = ctx
 	res := scalar.MarshalTime(*v)
 	return res
+}
+
+func (ec *executionContext) marshalOValidation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐValidation(ctx context.Context, sel ast.SelectionSet, v *model.Validation) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Validation(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOValidationState2ᚕgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationStateᚄ(ctx context.Context, v any) ([]queue.ValidationState, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]queue.ValidationState, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNValidationState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationState(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOValidationState2ᚕgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationStateᚄ(ctx context.Context, sel ast.SelectionSet, v []queue.ValidationState) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNValidationState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationState(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalO__EnumValue2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐEnumValueᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.EnumValue) graphql.Marshaler {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -74,6 +75,50 @@ type AuditedCommit struct {
 	SubmissionID *string `json:"submissionId,omitempty"`
 }
 
+// A spell during which the target is red.
+type Breakage struct {
+	// Counts the queue's breakages from 1.
+	Number int `json:"number"`
+	// How far the search for the first bad commit has come.
+	State queue.BreakageState `json:"state"`
+	// What it found, for people.
+	Detail *string `json:"detail,omitempty"`
+	// The head that was found red.
+	DetectedCommit string `json:"detectedCommit"`
+	// The latest commit known to be green before `bad`.
+	Good *string `json:"good,omitempty"`
+	// The earliest commit known to be red. With FOUND, it is the first bad commit.
+	Bad string `json:"bad"`
+	// How many runs the search has asked for.
+	Runs int `json:"runs"`
+	// When the target was found red.
+	OpenedAt time.Time `json:"openedAt"`
+	// The later head that was green.
+	FixedBy *string `json:"fixedBy,omitempty"`
+	// When that was.
+	ClosedAt *time.Time       `json:"closedAt,omitempty"`
+	ItemID   queue.ItemID     `json:"-"`
+	View     projections.View `json:"-"`
+}
+
+// A page of breakages.
+type BreakageConnection struct {
+	// The breakages.
+	Nodes []*Breakage `json:"nodes"`
+	// The breakages, each with its cursor.
+	Edges []*BreakageEdge `json:"edges"`
+	// Where the page ends.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// An entry in a page of breakages.
+type BreakageEdge struct {
+	// The entry.
+	Node *Breakage `json:"node"`
+	// Its cursor, to pass as `after`.
+	Cursor string `json:"cursor"`
+}
+
 // A move of the target by another hand.
 type Bypass struct {
 	// The head before.
@@ -102,6 +147,18 @@ type BypassEdge struct {
 	Node *Bypass `json:"node"`
 	// Its cursor, to pass as `after`.
 	Cursor string `json:"cursor"`
+}
+
+// A post-merge run to end.
+type CancelValidationInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The run's attempt.
+	Attempt int `json:"attempt"`
+	// Why, for the record.
+	Reason *string `json:"reason,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // A real commit that would become the target's head.
@@ -212,6 +269,16 @@ type CloseIncidentInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// What post-merge validation says of one commit.
+type CommitValidation struct {
+	// The answer.
+	Coverage queue.Coverage `json:"coverage"`
+	// The run that gives it: the commit's own, or the later one that covers it, which may be red.
+	DecidedBy *Validation `json:"decidedBy,omitempty"`
+	// The commit's own latest 100 runs, newest first.
+	Runs []*Validation `json:"runs"`
+}
+
 // A queue to create.
 type CreateQueueInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
@@ -260,6 +327,16 @@ type Dependency struct {
 	Stacked bool             `json:"stacked"`
 	ItemID  queue.ItemID     `json:"-"`
 	View    projections.View `json:"-"`
+}
+
+// The answer to a change of enablement.
+type EnablementPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// False when there was nothing to change.
+	Changed bool `json:"changed"`
+	// The change that this request made, or else the one in force.
+	Enablement *QueueEnablementStatus `json:"enablement"`
 }
 
 // Changes to land.
@@ -505,6 +582,16 @@ type ItemReasonInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// The newest green commit of a target.
+type LastGreen struct {
+	// Its id.
+	Commit string `json:"commit"`
+	// Its URI.
+	CommitURI string `json:"commitUri"`
+	// When it was found green.
+	At time.Time `json:"at"`
+}
+
 // The proof of one landing.
 type Lineage struct {
 	// The branch that it landed on.
@@ -521,6 +608,16 @@ type Lineage struct {
 	Policy *Policy `json:"policy"`
 	// The push, and what reading the target back found.
 	Submission *Submission `json:"submission"`
+}
+
+// Why one commit has no answer.
+type LookupError struct {
+	// The code that `queueStatus` would give.
+	Code string `json:"code"`
+	// The cause.
+	Message string `json:"message"`
+	// What to try.
+	Hint *string `json:"hint,omitempty"`
 }
 
 // What someone said, and when.
@@ -576,8 +673,10 @@ type Policy struct {
 	// The wait that each step of priority is worth.
 	PriorityHeadStartSeconds int `json:"priorityHeadStartSeconds"`
 	// How long a candidate's branch outlives the candidate.
-	BranchGraceSeconds int            `json:"branchGraceSeconds"`
-	Source             *policy.Policy `json:"-"`
+	BranchGraceSeconds int `json:"branchGraceSeconds"`
+	// What is run on the target itself.
+	PostMerge *PostMergePolicy `json:"postMerge"`
+	Source    *policy.Policy   `json:"-"`
 }
 
 // A policy file, single settings, or settings on top of a file.
@@ -594,6 +693,22 @@ type PolicyInput struct {
 	Checks []*CheckInput `json:"checks,omitempty"`
 	// The names of checks to drop.
 	RemoveChecks []string `json:"removeChecks,omitempty"`
+	// Post-merge checks to add or change.
+	PostMergeChecks []*CheckInput `json:"postMergeChecks,omitempty"`
+	// The names of post-merge checks to drop.
+	RemovePostMergeChecks []string `json:"removePostMergeChecks,omitempty"`
+}
+
+// What is run on the target itself, for the commits that enablement covers.
+type PostMergePolicy struct {
+	// The checks.
+	Checks []*Check `json:"checks"`
+	// Whether a candidate's pass stands for an identical check of an identical tree.
+	ReuseCandidateEvidence bool `json:"reuseCandidateEvidence"`
+	// The branch that is kept at the last green commit.
+	VerifiedBranch *string `json:"verifiedBranch,omitempty"`
+	// The most runs spent on finding the first bad commit.
+	BisectRuns int `json:"bisectRuns"`
 }
 
 // An item's new priority.
@@ -677,8 +792,15 @@ type Queue struct {
 	// How many items are blocked, failed or stale, and could still be requeued.
 	SetAside int `json:"setAside"`
 	// True when nothing in it can move until someone acts.
-	AtRest bool             `json:"atRest"`
-	View   projections.View `json:"-"`
+	AtRest bool `json:"atRest"`
+	// Whether post-merge validation is owed for new commits.
+	Enablement *QueueEnablementStatus `json:"enablement"`
+	// The newest commit of the target on which every post-merge check passed. It only moves forward.
+	LastGreen *LastGreen `json:"lastGreen,omitempty"`
+	// The spell during which the target has been red. Null when it is not.
+	Breakage *Breakage        `json:"breakage,omitempty"`
+	Place    repo.Place       `json:"-"`
+	View     projections.View `json:"-"`
 }
 
 // A page of queues.
@@ -699,12 +821,76 @@ type QueueEdge struct {
 	Cursor string `json:"cursor"`
 }
 
+// One change of enablement.
+type QueueEnablementStatus struct {
+	// Whether validation is owed.
+	State enablement.State `json:"state"`
+	// The first commit that it holds for. Null for version 1, which holds for all before the next.
+	EffectiveFromCommitURI *string `json:"effectiveFromCommitUri,omitempty"`
+	// Counts from 1 without gaps, and alone orders the changes.
+	Version int `json:"version"`
+	// When the change was recorded, in milliseconds since 1970. It is not the commit's time.
+	ChangedAtMs int64 `json:"changedAtMs"`
+	// Who made it.
+	Actor string `json:"actor"`
+	// Why.
+	Reason *string `json:"reason,omitempty"`
+	// True when it only carries the state over a rewrite of the target.
+	StartsLineage bool `json:"startsLineage"`
+}
+
+// A page of changes of enablement.
+type QueueEnablementStatusConnection struct {
+	// The changes.
+	Nodes []*QueueEnablementStatus `json:"nodes"`
+	// The changes, each with its cursor.
+	Edges []*QueueEnablementStatusEdge `json:"edges"`
+	// Where the page ends.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// An entry in a page of changes of enablement.
+type QueueEnablementStatusEdge struct {
+	// The entry.
+	Node *QueueEnablementStatus `json:"node"`
+	// Its cursor, to pass as `after`.
+	Cursor string `json:"cursor"`
+}
+
 // The answer to a change of a queue.
 type QueuePayload struct {
 	// Where the log stood after the change.
 	Position eventstore.Position `json:"position"`
 	// The queue.
 	Queue *Queue `json:"queue,omitempty"`
+}
+
+// A queue's enablement, now or for a commit.
+type QueueStatus struct {
+	// The change that holds.
+	Enablement *QueueEnablementStatus `json:"enablement"`
+	// Whether work moves now. It is no part of the answer.
+	OperationalState queue.OperationalState `json:"operationalState"`
+	// The commit that was asked about. This and the fields below are null without one.
+	CommitURI *string `json:"commitUri,omitempty"`
+	// The commit whose place decided: the same, or with `viaFirstParent` the one that brought it in.
+	AnsweredForCommitURI *string `json:"answeredForCommitUri,omitempty"`
+	// The target's tip that the answer rests on.
+	TipCommitURI *string `json:"tipCommitUri,omitempty"`
+	// When the remote was asked for that tip: at most two seconds before the request.
+	TipObservedAt *time.Time         `json:"tipObservedAt,omitempty"`
+	Answer        projections.Answer `json:"-"`
+	Queue         *projections.Queue `json:"-"`
+}
+
+// The answer for one commit of many: a status, or an error.
+type QueueStatusResult struct {
+	// The commit, as it was asked for.
+	ChangeURI string `json:"changeUri"`
+	// Its status.
+	Status *QueueStatus `json:"status,omitempty"`
+	// Why there is none.
+	Error *LookupError `json:"error,omitempty"`
 }
 
 // The filling of a new table for a projection.
@@ -769,11 +955,55 @@ type ReportCheckPayload struct {
 	Candidate *Candidate `json:"candidate,omitempty"`
 }
 
+// A commit to validate again.
+type RerunValidationInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// A commit URI, a commit's id, or a unique prefix of 7 or more digits.
+	Commit string `json:"commit"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A rewrite to accept.
+type RestartLineageInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// Why history was rewritten.
+	Reason string `json:"reason"`
+	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
+	ExpectedVersion *int `json:"expectedVersion,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // The answer to `retryItem`.
 type RetryPayload struct {
 	// Where the log stood after the change.
 	Position eventstore.Position `json:"position"`
 	// The answer.
+	Admission *Admission `json:"admission"`
+}
+
+// A landed item to undo.
+type RevertItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// The revert's priority.
+	Priority *queue.Priority `json:"priority,omitempty"`
+	// Why, for the commit's message.
+	Reason *string `json:"reason,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The answer to `revertItem`.
+type RevertPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// What became of the revert's branch.
 	Admission *Admission `json:"admission"`
 }
 
@@ -825,6 +1055,20 @@ type SetCredentialInput struct {
 	Queue string `json:"queue"`
 	// The secret's name, or null for none.
 	Credential *string `json:"credential,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A change of enablement.
+type SetEnablementInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The state to enter.
+	State enablement.State `json:"state"`
+	// Why, for the record.
+	Reason *string `json:"reason,omitempty"`
+	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
+	ExpectedVersion *int `json:"expectedVersion,omitempty"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -1037,6 +1281,60 @@ type TransitionEdge struct {
 	Node *Transition `json:"node"`
 	// Its cursor, to pass as `after`.
 	Cursor string `json:"cursor"`
+}
+
+// One request to run the post-merge checks on a commit of the target.
+type Validation struct {
+	// Its attempt, which names it. Attempts count up across the whole queue.
+	Attempt int `json:"attempt"`
+	// The commit.
+	Commit string `json:"commit"`
+	// Why it was asked for.
+	Purpose queue.Purpose `json:"purpose"`
+	// Where it stands.
+	State queue.ValidationState `json:"state"`
+	// Why it is not green.
+	Detail *string `json:"detail,omitempty"`
+	// The commit's last green ancestor when the run started, for a check to build on. Null when there was none.
+	Base *string `json:"base,omitempty"`
+	// The branch that outside CI tests. Null when no external check had to run.
+	Branch *string `json:"branch,omitempty"`
+	// Its checks, once it has started. A result never changes.
+	Evidence []*Evidence `json:"evidence"`
+	// Who caused it.
+	RequestedBy string `json:"requestedBy"`
+	// When.
+	RequestedAt time.Time `json:"requestedAt"`
+	// When it started.
+	StartedAt *time.Time `json:"startedAt,omitempty"`
+	// When it ended.
+	FinishedAt *time.Time `json:"finishedAt,omitempty"`
+}
+
+// A page of post-merge runs.
+type ValidationConnection struct {
+	// The runs.
+	Nodes []*Validation `json:"nodes"`
+	// The runs, each with its cursor.
+	Edges []*ValidationEdge `json:"edges"`
+	// Where the page ends.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// An entry in a page of post-merge runs.
+type ValidationEdge struct {
+	// The entry.
+	Node *Validation `json:"node"`
+	// Its cursor, to pass as `after`.
+	Cursor string `json:"cursor"`
+}
+
+// The answer to a change of a post-merge run.
+type ValidationPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The run.
+	Validation *Validation `json:"validation,omitempty"`
 }
 
 // An authenticated caller.

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,12 +37,13 @@ func (c *Client) Ancestry(ctx context.Context, remote repo.Remote, commit, head 
 }
 
 // ChangedPaths lists the paths that differ between two commits, sorted, with both names of a rename.
+// With no base, every path does.
 func (c *Client) ChangedPaths(ctx context.Context, remote repo.Remote, base, commit repo.CommitID) ([]string, error) {
-	m, err := c.open(ctx, remote, base, commit)
+	m, err := c.open(ctx, remote, cmp.Or(base, commit), commit)
 	if err != nil {
 		return nil, err
 	}
-	return m.changedPaths(ctx, base, commit)
+	return m.changedPaths(ctx, cmp.Or(base, repo.CommitID(emptyTree)), commit)
 }
 
 func (m *mirror) changedPaths(ctx context.Context, base, commit repo.CommitID) ([]string, error) {

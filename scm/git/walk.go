@@ -52,7 +52,7 @@ func (c *Client) FirstParents(ctx context.Context, remote repo.Remote, head repo
 		m, err := c.open(ctx, remote, head)
 		for next := head; err == nil && next != ""; {
 			var commits []repo.Commit
-			commits, next, err = m.firstParents(ctx, next)
+			commits, next, err = m.firstParents(ctx, next, commitsPerWalk)
 			for _, commit := range commits {
 				if !yield(commit, nil) {
 					return
@@ -65,9 +65,9 @@ func (c *Client) FirstParents(ctx context.Context, remote repo.Remote, head repo
 	}
 }
 
-func (m *mirror) firstParents(ctx context.Context, from repo.CommitID) (commits []repo.Commit, next repo.CommitID, err error) {
+func (m *mirror) firstParents(ctx context.Context, from repo.CommitID, count int) (commits []repo.Commit, next repo.CommitID, err error) {
 	const fields = 6
-	out, err := m.git(ctx, "", "rev-list", "--first-parent", "--no-commit-header", "--encoding=UTF-8", "--max-count="+strconv.Itoa(commitsPerWalk),
+	out, err := m.git(ctx, "", "rev-list", "--first-parent", "--no-commit-header", "--encoding=UTF-8", "--max-count="+strconv.Itoa(count),
 		"--format=%H %P%x00%T%x00%ct%x00%an%x00%ae%x00%s", "--end-of-options", string(from), "--")
 	for line := range strings.Lines(out) {
 		parts := strings.SplitN(line, "\x00", fields)
