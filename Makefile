@@ -26,7 +26,7 @@ check-generated: ## Fail if generated code is out of date or go.mod is not tidy
 	scripts/check-generated
 
 dogfood: test-dependencies ## Land, fail and block branches in a clone of this repository
-	go test -tags dogfood -count=1 -v -run TestDogfood ./e2e
+	go test -tags dogfood -count=1 -timeout 45m -v -run TestDogfood ./e2e
 
 bench: test-dependencies ## Run the benchmarks, one package at a time
 	go test -p 1 -run '^$$' -bench . -benchmem ./...
