@@ -7,9 +7,13 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/interlock-mq/interlock/internal/gittest"
 )
+
+// coldVetLimit allows for the first check, which compiles every dependency.
+const coldVetLimit = 30 * time.Minute
 
 // cloneOfThisProject has the committed HEAD as its branch main, whatever is checked out here.
 func cloneOfThisProject(t *testing.T) *gittest.Remote {
@@ -47,7 +51,8 @@ func TestDogfood(t *testing.T) {
 	write("left", "left.go", "func dogfoodHelper() {}")
 	write("right", "right.go", "func dogfoodHelper() {}")
 	ask := func(q *queue, change, want string) item {
-		found := firstAdmission(q.try("add", change, "--wait", "--timeout", "30m")).Item
+		add := call{args: []string{"queue", "add", q.name, change, "--wait", "--timeout", coldVetLimit.String()}, extraTime: coldVetLimit}
+		found := firstAdmission(q.server.run(add)).Item
 		t.Logf("%s is %s. %s", change, found.State, found.Detail)
 		if found.State == "FAILED" {
 			t.Logf("The check printed:\n%s", q.outputOf(change, "FAILED"))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 var web = &http.Client{Timeout: patience}
@@ -20,6 +21,8 @@ type call struct {
 	stdin string
 	// token takes the place of the admin's.
 	token string
+	// extraTime is for a command that is meant to wait longer than patience.
+	extraTime time.Duration
 }
 
 // answer is what the CLI printed.
@@ -33,7 +36,7 @@ type answer struct {
 // run calls the CLI with --json, and accepts any outcome.
 func (s *server) run(c call) answer {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), 2*patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), 2*patience+c.extraTime)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(ctx, binary, slices.Concat(c.args, []string{"--json"})...)
