@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime/debug"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -13,11 +14,14 @@ import (
 	"github.com/interlock-mq/interlock/domain/fault"
 )
 
+// mistypedLiteral matches the parser's messages that would repeat a secret. Their location already points at the value.
+var mistypedLiteral = regexp.MustCompile(`(?s)^(?:(String cannot represent a non string value):|(Expected value of type "[^"]*"), found) .*`)
+
 // presentRequestError presents what gqlgen reports. An error outside any field is about the request itself.
 func (r *Resolver) presentRequestError(ctx context.Context, err error) *gqlerror.Error {
 	located := graphql.DefaultErrorPresenter(ctx, err)
 	if fault.CodeOf(err) == fault.Internal && (graphql.GetFieldContext(ctx) == nil || isArgumentError(ctx, located)) {
-		err = fault.New(fault.InvalidArgument, "%s", located.Message)
+		err = fault.New(fault.InvalidArgument, "%s", mistypedLiteral.ReplaceAllString(located.Message, "$1$2"))
 	}
 	presented := r.present(ctx, err)
 	presented.Path, presented.Locations = located.Path, located.Locations
