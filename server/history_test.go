@@ -1,0 +1,160 @@
+package server_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/internal/gittest"
+)
+
+// history is a site that has several of everything, and where nothing moves until a test moves it.
+type history struct {
+	*site
+	landed, underTest candidate
+	openIncident      string
+	// firstGreen is a commit of the queue validated, and waitingRun the attempt of a run there.
+	firstGreen repo.CommitID
+	waitingRun int
+}
+
+func newHistory(t *testing.T) *history {
+	h := &history{site: newSite(t)}
+	h.createQueue("app", externalCheck)
+	h.enqueue("app", "failed", "landed")
+	h.report("failed", "FAILED")
+	h.report("landed", "PASSED")
+	h.landed = h.awaitItem("app", "landed", "COMPLETED")
+	h.bypassAndLoseTwice()
+	h.enqueue("app", "held", "to-hold", "to-prioritize", "to-remove")
+	h.mutate("holdItem", object{"queue": "app", "item": "held"}).ok()
+
+	h.createQueue("testing", externalCheck)
+	h.enqueue("testing", "under-test")
+	h.underTest = h.awaitItem("testing", "under-test", "VALIDATING")
+	h.breakTwiceAfterMerging()
+	h.rewriteAnEnabledTarget()
+	h.createQueue("idle", externalCheck)
+	h.createQueue("to-archive", externalCheck)
+
+	h.branch("to-enqueue")
+	h.remote.SetRef(repo.BranchRef("release"), "main")
+	h.newToken("to-revoke", access.Viewer)
+	for _, name := range []string{"key", "to-delete"} {
+		h.mutate("setSecret", object{"name": name, "value": "a-value"}).ok()
+	}
+	return h
+}
+
+// bypassAndLoseTwice leaves app frozen, with two bypasses, a closed incident and an open one.
+func (h *history) bypassAndLoseTwice() {
+	h.enqueue("app", "lost")
+	for n := 1; n <= 2; n++ {
+		if n > 1 {
+			h.mutate("closeIncident", object{"queue": "app", "incident": h.openIncident, "reason": "A mirror lagged."}).ok()
+			h.operate("app", "ACTIVE").ok()
+		}
+		outdated := h.awaitItem("app", "lost", "VALIDATING")
+		head := h.remote.Commit("main", gittest.Files{"direct.txt": fmt.Sprint(n)})
+		eventually(h.t, "a candidate on the new head", func() bool { return h.awaitItem("app", "lost", "VALIDATING") != outdated })
+		h.remote.Hook("post-receive", "git update-ref refs/heads/main "+string(head))
+		h.report("lost", "PASSED")
+		h.openIncident = h.awaitIncident()
+		h.remote.RemoveHook("post-receive")
+	}
+}
+
+func (h *history) createEnabledQueue(name string) {
+	h.createQueue(name, with(externalCheck, "postMergeChecks", []object{{"name": "nightly", "external": true}}))
+	h.remote.Commit(name, gittest.Files{name + ".txt": "first"})
+	h.mutate("setEnablement", object{"queue": name, "state": "ENABLED"}).ok()
+}
+
+// breakTwiceAfterMerging leaves the queue validated frozen, with two breakages and a run that waits.
+func (h *history) breakTwiceAfterMerging() {
+	h.createEnabledQueue("validated")
+	h.firstGreen = h.remote.Ref("validated")
+	head := h.firstGreen
+	for n, status := range []string{"PASSED", "FAILED", "PASSED", "FAILED"} {
+		if n > 0 {
+			head = h.remote.Commit("validated", gittest.Files{"validated.txt": fmt.Sprint(n)})
+		}
+		var runs []candidate
+		eventually(h.t, "a post-merge run on the remote", func() bool {
+			answer := h.ask(`{ queue(name: "validated") { validations(states: [RUNNING]) { nodes { commit branch } } } }`, nil)
+			runs = pick[[]candidate](answer, "queue.validations.nodes")
+			return len(runs) == 1 && h.remote.Ref(runs[0].Branch) == head
+		})
+		h.mutate("reportCheck", object{"queue": "validated", "commit": head, "ref": runs[0].Branch, "check": "nightly", "status": status}).ok()
+	}
+	h.operate("validated", "FROZEN").ok()
+	rerun := object{"input": object{"queue": "validated", "commit": head}}
+	h.waitingRun = pick[int](h.ask(field{"Mutation", "rerunValidation"}.document(rerun, "{ validation { attempt } }"), rerun), "rerunValidation.validation.attempt")
+}
+
+func (h *history) rewriteAnEnabledTarget() {
+	h.createEnabledQueue("rewritten")
+	h.operate("rewritten", "FROZEN").ok()
+	head := h.remote.Amend("rewritten", gittest.Files{"rewritten.txt": "second"})
+	eventually(h.t, "the rewrite to be seen", func() bool {
+		return pick[repo.CommitID](h.ask(`{ queue(name: "rewritten") { head } }`, nil), "queue.head") == head
+	})
+}
+
+// arguments make a request for the field that the admin is granted. No two of them bear on each other.
+func (h *history) arguments(f field) object {
+	h.t.Helper()
+	if f.owner == "Mutation" {
+		return object{"input": h.input(f.name)}
+	}
+	arguments := map[string]object{
+		"Query.queue":         {"name": "app"},
+		"Query.candidate":     {"id": h.landed.Commit},
+		"Query.simulate":      {"queue": "app", "changes": []string{"to-enqueue"}},
+		"Query.lineage":       {"queue": "app", "commit": h.landed.Commit},
+		"Query.auditReport":   {"queue": "app"},
+		"Query.queueStatus":   {"queue": "app"},
+		"Query.queueStatuses": {"queue": "app", "changeUris": []string{h.landed.Commit}},
+		"Queue.validation":    {"attempt": 1},
+		"Queue.item":          {"id": "landed"},
+		"Subscription.train":  {"queue": "app"},
+	}[f.String()]
+	if arguments == nil {
+		return object{}
+	}
+	return arguments
+}
+
+func (h *history) input(mutation string) object {
+	h.t.Helper()
+	input, known := map[string]object{
+		"createQueue":         {"name": "release", "repo": h.remote.Path, "target": "release", "policy": externalCheck},
+		"archiveQueue":        {"queue": "to-archive"},
+		"setCredential":       {"queue": "idle", "credential": "key"},
+		"setPolicy":           {"queue": "idle", "policy": object{"strategy": "SQUASH"}},
+		"setOperationalState": {"queue": "idle", "state": "PAUSED"},
+		"closeIncident":       {"queue": "app", "incident": h.openIncident, "reason": "The mirror lagged again."},
+		"enqueue":             {"queue": "app", "changes": []string{"to-enqueue"}},
+		"retryItem":           {"queue": "app", "item": "failed"},
+		"removeItem":          {"queue": "app", "item": "to-remove"},
+		"holdItem":            {"queue": "app", "item": "to-hold"},
+		"releaseItem":         {"queue": "app", "item": "held"},
+		"prioritizeItem":      {"queue": "app", "item": "to-prioritize", "priority": "HIGH"},
+		"reportCheck":         {"queue": "testing", "commit": h.underTest.Commit, "check": "ci", "status": "RUNNING"},
+		"setEnablement":       {"queue": "app", "state": "ENABLED"},
+		"restartLineage":      {"queue": "rewritten", "reason": "A large file was purged."},
+		"rerunValidation":     {"queue": "validated", "commit": h.firstGreen},
+		"cancelValidation":    {"queue": "validated", "attempt": h.waitingRun},
+		"revertItem":          {"queue": "app", "item": "landed"},
+		"createToken":         {"name": "new", "role": "VIEWER"},
+		"revokeToken":         {"name": "to-revoke"},
+		"setSecret":           {"name": "new", "value": "a-value"},
+		"deleteSecret":        {"name": "to-delete"},
+		"replayProjections":   {},
+	}[mutation]
+	if !known {
+		h.t.Fatalf("history.input has no request for the mutation %s", mutation)
+	}
+	return input
+}

@@ -1,0 +1,135 @@
+package server_test
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/interlock-mq/interlock/internal/gittest"
+	"github.com/interlock-mq/interlock/internal/pgtest"
+	"github.com/interlock-mq/interlock/server"
+	"github.com/interlock-mq/interlock/server/datadir"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// patience ends a wait that has failed. No passing test comes near it.
+const patience = 2 * time.Minute
+
+// site is a real server and a repository. Its requests are the admin's.
+type site struct {
+	caller
+	config  server.Config
+	remote  *gittest.Remote
+	logPath string
+	// stop returns once the server has stopped.
+	stop func()
+}
+
+func newConfig(t *testing.T) server.Config {
+	return server.Config{
+		DataDir: t.TempDir(), Listen: "127.0.0.1:0", DatabaseURL: pgtest.URL(t),
+		PollInterval: 250 * time.Millisecond, Logger: slog.New(slog.DiscardHandler),
+	}
+}
+
+func newSite(t *testing.T) *site { return startSite(t, newConfig(t)) }
+
+func startSite(t *testing.T, config server.Config) *site {
+	t.Helper()
+	s := &site{config: config, remote: gittest.NewRemote(t), logPath: filepath.Join(t.TempDir(), "server.log")}
+	log, err := os.Create(s.logPath)
+	check(t, err)
+	ready, ended := make(chan string, 1), make(chan error, 1)
+	config.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	config.Ready = func(url string) { ready <- url }
+
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		ended <- server.Run(ctx, config)
+		close(ready)
+	}()
+	s.stop = sync.OnceFunc(func() {
+		cancel()
+		check(t, receive(t, "the server to stop", ended))
+		check(t, log.Close())
+	})
+	t.Cleanup(s.stop)
+
+	url := receive(t, "the server to be ready", ready)
+	if url == "" {
+		t.Fatal("the server did not start")
+	}
+	token, err := datadir.Dir(config.DataDir).ReadAdminToken()
+	check(t, err)
+	s.caller = caller{t, url, token}
+	return s
+}
+
+// logged is all that the server has written to its own log.
+func (s *site) logged() string {
+	written, err := os.ReadFile(s.logPath)
+	check(s.t, err)
+	return string(written)
+}
+
+// sql runs a statement behind the server's back, and returns its first column.
+func sql[T any](s *site, statement string) []T {
+	s.t.Helper()
+	connection, err := pgx.Connect(s.t.Context(), s.config.DatabaseURL)
+	check(s.t, err)
+	defer func() { check(s.t, connection.Close(s.t.Context())) }()
+	rows, _ := connection.Query(s.t.Context(), statement)
+	values, err := pgx.CollectRows(rows, pgx.RowTo[T])
+	check(s.t, err)
+	return values
+}
+
+// head is the position of the log's last event.
+func (s *site) head() int { return sql[int](s, "SELECT max(position) FROM events")[0] }
+
+// storesNothing fails if the log grows during act.
+func (s *site) storesNothing(what string, act func()) {
+	s.t.Helper()
+	before := s.head()
+	act()
+	if grown := s.head() - before; grown > 0 {
+		types := sql[string](s, "SELECT type FROM events ORDER BY position")
+		s.t.Errorf("%s stored %v, want nothing", what, types[len(types)-grown:])
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func receive[T any](t *testing.T, what string, from <-chan T) T {
+	t.Helper()
+	select {
+	case value := <-from:
+		return value
+	case <-time.After(patience):
+		t.Fatalf("gave up waiting for %s", what)
+		panic("unreachable")
+	}
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	poll := time.NewTicker(20 * time.Millisecond)
+	defer poll.Stop()
+	for deadline := time.Now().Add(patience); !holds(); <-poll.C {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
