@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"time"
 
+	fastjson "github.com/goccy/go-json"
 	"github.com/google/uuid"
 )
 
@@ -76,7 +77,8 @@ func Seal(stream string, tip Tip, origin Origin, drafts []Draft) ([]Event, Tip, 
 		event := Event{ID: draft.ID, Type: draft.Type, Data: draft.Data}
 		covered := header[:len(header)-len(metadataEnding)]
 		tip.Revision++
-		tip.Hash = hashEvent(stream, tip.Revision, event, covered)
+		digits := hashEvent(stream, tip.Revision, event, covered)
+		tip.Hash = string(digits[:])
 		event.Metadata = append(covered, tip.Hash+metadataEnding...) //nolint:gocritic // covered is ours to extend.
 		events[i] = event
 	}
@@ -87,11 +89,11 @@ func Seal(stream string, tip Tip, origin Origin, drafts []Draft) ([]Event, Tip, 
 func Open(event Recorded) (Header, error) {
 	var header Header
 	covered, sealed := coveredMetadata(event.Metadata)
-	if !sealed || json.Unmarshal(event.Metadata, &header) != nil {
+	if !sealed || fastjson.Unmarshal(event.Metadata, &header) != nil {
 		return Header{}, fmt.Errorf("%w: event %d of %s has no readable header", ErrBrokenChain, event.Revision, event.Stream)
 	}
-	if string(event.Metadata[len(covered):]) != header.Hash+metadataEnding ||
-		header.Hash != hashEvent(event.Stream, event.Revision, event.Event, covered) {
+	digits, stored := hashEvent(event.Stream, event.Revision, event.Event, covered), event.Metadata[len(covered):]
+	if header.Hash != string(digits[:]) || header.Hash != string(stored[:hashDigits]) || string(stored[hashDigits:]) != metadataEnding {
 		return Header{}, fmt.Errorf("%w: event %d of %s does not match its hash", ErrBrokenChain, event.Revision, event.Stream)
 	}
 	return header, nil
@@ -121,7 +123,7 @@ func coveredMetadata(metadata []byte) (covered []byte, sealed bool) {
 }
 
 // hashEvent leaves out the position, which changes when a history moves to another log.
-func hashEvent(stream string, revision Revision, event Event, coveredMetadata []byte) string {
+func hashEvent(stream string, revision Revision, event Event, coveredMetadata []byte) (digits [hashDigits]byte) {
 	hash := sha256.New()
 	var length [8]byte
 	for _, field := range [][]byte{
@@ -132,5 +134,6 @@ func hashEvent(stream string, revision Revision, event Event, coveredMetadata []
 		hash.Write(length[:])
 		hash.Write(field)
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	hex.Encode(digits[:], hash.Sum(make([]byte, 0, sha256.Size)))
+	return digits
 }

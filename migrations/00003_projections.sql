@@ -25,3 +25,5 @@ CREATE TABLE snapshots (
     data     bytea NOT NULL,
     PRIMARY KEY (format, stream, revision)
 );
+-- Compressing a snapshot would hold up the command that saves it, and the first one after a start.
+ALTER TABLE snapshots ALTER COLUMN data SET STORAGE EXTERNAL;

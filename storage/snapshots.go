@@ -44,19 +44,20 @@ func (s *Snapshots) Load(ctx context.Context, format, stream string, within aggr
 }
 
 // Save stores a snapshot, and drops those that it makes needless: all in other formats, and its near predecessors.
-// The one before it stays, for a reader who is a little behind.
+// The one before it stays, for a reader who is a little behind. Later ones go too: after a restore of the log they
+// are ahead of it, and would hide this one.
 func (s *Snapshots) Save(ctx context.Context, snapshot aggregate.Snapshot) error {
 	reached := snapshot.Reached
 	batch := &pgx.Batch{}
 	batch.Queue(`
-		DELETE FROM snapshots WHERE stream = $2 AND format <> $1 OR format = $1 AND stream = $2 AND revision IN (
+		DELETE FROM snapshots WHERE stream = $2 AND (format <> $1 OR revision > $3 OR revision IN (
 			SELECT revision FROM (
 				SELECT revision,
 					row_number() OVER (PARTITION BY revision / $4 ORDER BY revision) AS from_start_of_span,
 					row_number() OVER (ORDER BY revision DESC) AS from_latest
 				FROM snapshots WHERE format = $1 AND stream = $2 AND revision < $3
 			) earlier WHERE from_start_of_span > 1 AND from_latest > 1
-		)`, snapshot.Format, snapshot.Stream, reached.Revision, snapshotSpacing)
+		))`, snapshot.Format, snapshot.Stream, reached.Revision, snapshotSpacing)
 	batch.Queue(`
 		INSERT INTO snapshots (format, stream, revision, position, made_at, data) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (format, stream, revision) DO UPDATE SET position = $4, made_at = $5, data = $6`,

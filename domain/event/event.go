@@ -2,12 +2,13 @@
 package event
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/goccy/go-json"
 )
 
 // Payload is what happened. Its name, noun.action in the past tense, and its JSON are a published interface.

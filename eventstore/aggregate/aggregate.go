@@ -53,6 +53,7 @@ func unfoldable(event eventstore.Recorded, cause error) error {
 }
 
 // Open checks and decodes an event. It needs no state, so it may run ahead of Advance.
+// When only the payload cannot be read, the entry still has its header.
 func (k Kind[S, E]) Open(event eventstore.Recorded) (Entry[E], error) {
 	header, err := eventstore.Open(event)
 	if err != nil {
@@ -60,9 +61,9 @@ func (k Kind[S, E]) Open(event eventstore.Recorded) (Entry[E], error) {
 	}
 	value, err := k.Decode(event.Type, header.SchemaVersion, event.Data, header.Actor, header.At)
 	if err != nil {
-		return Entry[E]{}, unfoldable(event, err)
+		err = unfoldable(event, err)
 	}
-	return Entry[E]{event, header, value}, nil
+	return Entry[E]{event, header, value}, err
 }
 
 // Advance folds the event that directly follows a version.

@@ -2,8 +2,7 @@ package aggregate
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+	"iter"
 	"math"
 	"time"
 
@@ -28,21 +27,6 @@ func (b Bound) admits(event eventstore.Recorded, at time.Time) bool {
 	return event.Revision <= b.Revision && event.Position.Compare(b.Position) <= 0 && !at.After(b.Time)
 }
 
-// Snapshot is a Version in storage.
-type Snapshot struct {
-	Format, Stream string
-	// Reached is the last event that it covers.
-	Reached Bound
-	Data    []byte
-}
-
-// Snapshots is a disposable cache: any snapshot may be missing, and none is trusted until the log confirms it.
-type Snapshots interface {
-	// Load returns the latest snapshot within a bound.
-	Load(ctx context.Context, format, stream string, within Bound) (Snapshot, bool, error)
-	Save(ctx context.Context, snapshot Snapshot) error
-}
-
 // Loader reads versions of one kind of stream.
 type Loader[S, E any] struct {
 	Kind[S, E]
@@ -50,21 +34,38 @@ type Loader[S, E any] struct {
 	Snapshots Snapshots
 }
 
-type storedVersion[S any] struct {
-	State    S              `json:"state"`
-	Tip      eventstore.Tip `json:"tip"`
-	Requests []Request      `json:"requests"`
-}
-
-// Load folds a stream up to a bound, from the latest snapshot that the log confirms.
+// Load folds a stream up to a bound, from the latest snapshot if the log confirms it.
 // It also returns the revision of that snapshot, or eventstore.NoStream.
 func (l Loader[S, E]) Load(ctx context.Context, stream string, bound Bound) (Version[S], eventstore.Revision, error) {
-	start, err := l.restore(ctx, stream, bound)
-	if err != nil {
-		return Version[S]{}, eventstore.NoStream, err
+	if saved, found := l.restore(ctx, stream, bound); found {
+		if version, confirmed, err := l.resume(ctx, stream, saved, bound); confirmed || err != nil {
+			return version, saved.Tip.Revision, err
+		}
 	}
-	version, err := l.CatchUp(ctx, stream, start, bound)
-	return version, start.Tip.Revision, err
+	version, err := l.CatchUp(ctx, stream, Empty[S](), bound)
+	return version, eventstore.NoStream, err
+}
+
+// resume reads from a snapshot's own last event, since it may be of another log, or of a history that a restore undid.
+func (l Loader[S, E]) resume(ctx context.Context, stream string, saved Version[S], bound Bound) (_ Version[S], confirmed bool, _ error) {
+	next, stop := iter.Pull2(l.Log.ReadStream(ctx, stream, saved.Tip.Revision-1))
+	defer stop()
+	last, err, found := next()
+	if err != nil || !found {
+		return Version[S]{}, false, err
+	}
+	if header, err := eventstore.Open(last); err != nil || header.Hash != saved.Tip.Hash || !bound.admits(last, header.At) {
+		return Version[S]{}, false, nil
+	}
+	saved.Position = last.Position
+	version, err := l.foldOnto(saved, bound, func(yield func(eventstore.Recorded, error) bool) {
+		for {
+			if event, err, found := next(); !found || !yield(event, err) {
+				return
+			}
+		}
+	})
+	return version, true, err
 }
 
 // CatchUp folds the events that follow a version, up to a bound.
@@ -72,22 +73,27 @@ func (l Loader[S, E]) CatchUp(ctx context.Context, stream string, whole Version[
 	if whole.Tip.Revision >= bound.Revision {
 		return whole, nil
 	}
+	return l.foldOnto(whole, bound, l.Log.ReadStream(ctx, stream, whole.Tip.Revision))
+}
+
+func (k Kind[S, E]) foldOnto(whole Version[S], bound Bound, events iter.Seq2[eventstore.Recorded, error]) (Version[S], error) {
 	partial := whole
-	for event, err := range l.Log.ReadStream(ctx, stream, whole.Tip.Revision) {
+	for event, err := range events {
 		if err != nil {
 			return Version[S]{}, err
 		}
-		if event.Revision > bound.Revision {
+		// What lies beyond the bound need not be readable.
+		if !bound.admits(event, bound.Time) {
 			break
 		}
-		entry, err := l.Open(event)
+		entry, err := k.Open(event)
+		if entry.Header.At.After(bound.Time) {
+			break
+		}
+		if err == nil {
+			partial, err = k.Advance(partial, entry)
+		}
 		if err != nil {
-			return Version[S]{}, err
-		}
-		if !bound.admits(event, entry.Header.At) {
-			break
-		}
-		if partial, err = l.Advance(partial, entry); err != nil {
 			return Version[S]{}, err
 		}
 		if entry.Header.EndsAppend {
@@ -95,36 +101,4 @@ func (l Loader[S, E]) CatchUp(ctx context.Context, stream string, whole Version[
 		}
 	}
 	return whole, nil
-}
-
-func (l Loader[S, E]) restore(ctx context.Context, stream string, bound Bound) (Version[S], error) {
-	if l.SnapshotFormat == "" {
-		return Empty[S](), nil
-	}
-	// A cache that fails is a cache that misses.
-	snapshot, found, err := l.Snapshots.Load(ctx, l.SnapshotFormat, stream, bound)
-	var stored storedVersion[S]
-	if err != nil || !found || json.Unmarshal(snapshot.Data, &stored) != nil || stored.Tip.Revision < 0 {
-		return Empty[S](), ctx.Err()
-	}
-	// The snapshot may be of another log, or of a history that a restore has undone.
-	for event, err := range l.Log.ReadStream(ctx, stream, stored.Tip.Revision-1) {
-		if err != nil {
-			return Version[S]{}, err
-		}
-		if header, err := eventstore.Open(event); err == nil && header.Hash == stored.Tip.Hash && bound.admits(event, header.At) {
-			return Version[S]{stored.State, stored.Tip, event.Position, listOf(stored.Requests)}, nil
-		}
-		break
-	}
-	return Empty[S](), nil
-}
-
-// Save stores a snapshot of a version that ends an append, made at a time.
-func (l Loader[S, E]) Save(ctx context.Context, stream string, version Version[S], at time.Time) error {
-	data, err := json.Marshal(storedVersion[S]{version.State, version.Tip, version.requests.latest()})
-	if err != nil {
-		return fmt.Errorf("encode a snapshot of %s: %w", stream, err)
-	}
-	return l.Snapshots.Save(ctx, Snapshot{l.SnapshotFormat, stream, Bound{version.Tip.Revision, version.Position, at}, data})
 }
