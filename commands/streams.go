@@ -83,7 +83,7 @@ func (s *streams[S]) withTurn(ctx context.Context, stream string, use func(*slot
 // classify gives the log's errors their codes.
 func classify(err error) error {
 	switch {
-	case errors.Is(err, eventstore.ErrUnavailable):
+	case errors.Is(err, eventstore.ErrUnavailable), errors.Is(err, eventstore.ErrClosed):
 		return fault.New(fault.Unavailable, "the event log cannot be reached, so a change may or may not have been recorded").
 			Try("repeat the request, which is safe").Because(err)
 	case errors.Is(err, eventstore.ErrTooLarge):
