@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -73,12 +74,16 @@ func moveCheckpoints(batch *pgx.Batch, in stage, from map[string]mark, to mark) 
 		UPDATE projection_checkpoints SET position = $2, event_id = $3, events = $4
 		WHERE stage = $1 AND (projection, position) IN (SELECT * FROM unnest($5::text[], $6::text[]))`,
 		in, to.position.String(), to.event, to.events, names, positions,
-	).Exec(func(tag pgconn.CommandTag) error {
-		if tag.RowsAffected() != int64(len(names)) {
+	).Exec(movedExactly(len(names)))
+}
+
+func movedExactly(checkpoints int) func(pgconn.CommandTag) error {
+	return func(tag pgconn.CommandTag) error {
+		if tag.RowsAffected() != int64(checkpoints) {
 			return errCheckpointMoved
 		}
 		return nil
-	})
+	}
 }
 
 // changeTables runs schema changes in one transaction, one process at a time.
@@ -116,23 +121,39 @@ func stageTables(ctx context.Context, pool *pgxpool.Pool, rebuilt []projection) 
 
 func indexTables(ctx context.Context, pool *pgxpool.Pool, rebuilt []projection) error {
 	for _, p := range rebuilt {
-		if _, err := pool.Exec(ctx, p.frame().createIndexes(staging)+"ANALYZE "+p.frame().qualified(staging)); err != nil {
+		if _, err := pool.Exec(ctx, p.frame().createIndexes(staging)); err != nil {
 			return fmt.Errorf("index the new table of %s: %w", p.frame().name, err)
 		}
+	}
+	return analyzeTables(ctx, pool, staging, rebuilt)
+}
+
+func analyzeTables(ctx context.Context, pool *pgxpool.Pool, in stage, projections []projection) error {
+	tables := make([]string, len(projections))
+	for i, p := range projections {
+		tables[i] = p.frame().qualified(in)
+	}
+	if _, err := pool.Exec(ctx, "ANALYZE "+strings.Join(tables, ", ")); err != nil {
+		return fmt.Errorf("analyze the read models: %w", err)
 	}
 	return nil
 }
 
-// switchTables puts rebuilt tables in the place of the live ones, all at once.
-func switchTables(ctx context.Context, pool *pgxpool.Pool, rebuilt []projection) error {
+// switchTables puts rebuilt tables in the place of the live ones, all at once. It fails if another projector has
+// started one of them afresh, or has taken a live one further.
+func switchTables(ctx context.Context, pool *pgxpool.Pool, rebuilt []projection, reached map[string]mark) error {
 	return changeTables(ctx, pool, func(tx pgx.Tx) error {
 		batch := &pgx.Batch{}
 		for _, p := range rebuilt {
 			l := p.frame()
+			position := reached[l.name].position.String()
+			batch.Queue(`DELETE FROM projection_checkpoints WHERE projection = $1 AND stage = $2 AND position COLLATE "C" <= $3`, l.name, live, position)
+			batch.Queue(`
+				UPDATE projection_checkpoints SET stage = $2 WHERE projection = $1 AND position = $3
+					AND NOT EXISTS (SELECT FROM projection_checkpoints WHERE projection = $1 AND stage = $2)`, l.name, live, position,
+			).Exec(movedExactly(1))
 			batch.Queue("DROP TABLE IF EXISTS " + l.qualified(live))
 			batch.Queue(fmt.Sprintf("ALTER TABLE %s SET SCHEMA %s", l.qualified(staging), live))
-			batch.Queue("DELETE FROM projection_checkpoints WHERE projection = $1 AND stage = $2", l.name, live)
-			batch.Queue("UPDATE projection_checkpoints SET stage = $2 WHERE projection = $1", l.name, live)
 		}
 		return tx.SendBatch(ctx, batch).Close()
 	})

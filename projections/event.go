@@ -2,12 +2,14 @@ package projections
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -25,9 +27,18 @@ type Event struct {
 	Remote repo.Remote
 }
 
+// Catalogs has the events of each kind of stream.
+func Catalogs() []event.Catalog {
+	return []event.Catalog{queue.Events, reservation.Events, access.Events}
+}
+
 // EventNames lists the events of every kind of stream.
-func EventNames() []string {
-	return slices.Sorted(slices.Values(slices.Concat(queue.Events.Names(), reservation.Events.Names(), access.Events.Names())))
+func EventNames() (names []string) {
+	for _, catalog := range Catalogs() {
+		names = append(names, catalog.Names()...)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // EventFilter chooses among the events that a caller may see. Its other fields' zero values let all through.
@@ -51,6 +62,15 @@ func (f EventFilter) Matches(e *Event) bool {
 		(len(f.On) == 0 || slices.ContainsFunc(f.On, func(pattern string) bool { return isNamed(e.Type, pattern) })) &&
 		(f.Queue == "" || e.Queue == f.Queue) && (f.Actor == "" || e.Actor == f.Actor) &&
 		!e.At.Before(f.Since) && (f.Until.IsZero() || e.At.Before(f.Until))
+}
+
+// rulesOut reports whether a stream's name alone shows that none of its events pass. A damaged event there is then
+// neither the caller's to know of, nor a reason to stop.
+func (f EventFilter) rulesOut(stream string) bool {
+	if key, isQueue := queue.KeyOf(stream); isQueue {
+		return key.Tenant != f.Caller.Tenant || f.Queue != "" && key.Name != f.Queue
+	}
+	return f.Queue != "" || stream == access.TokenStream && !f.Caller.Can(access.Administer)
 }
 
 // CheckFilter refuses a filter that could only ever match nothing, since silence would look like an answer.
@@ -114,6 +134,9 @@ func (f *Feed) Past(ctx context.Context, filter EventFilter, after Position) ite
 			var e *Event
 			if err == nil {
 				e, err = f.open(ctx, recorded)
+			}
+			if errors.Is(err, eventstore.ErrBrokenChain) && filter.rulesOut(recorded.Stream) {
+				continue
 			}
 			if !yield(e, unavailable(err)) || err != nil {
 				return

@@ -73,6 +73,9 @@ func (r Reader) Explain(ctx context.Context, view View, state *queue.State, posi
 
 // Timelines returns the histories of the items with these numbers.
 func (r Reader) Timelines(ctx context.Context, view View, numbers []int) (map[int][]Transition, error) {
+	if err := r.require(ctx, timelines.name, view); err != nil {
+		return nil, err
+	}
 	// A timeline only grows, so its past is the start of its present.
 	found, err := read[[]Transition](ctx, r, timelines, newQuery(View{Key: view.Key}).where("number = ANY(?)", numbers), "body", "")
 	histories := make(map[int][]Transition, len(found))

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -31,8 +32,9 @@ type Options struct {
 
 // Projector keeps the read models up to date.
 type Projector struct {
-	ports       Options
-	projections []projection
+	ports          Options
+	projections    []projection
+	eventsPerBatch int
 	// states are those of the live tables. They are never behind the rows.
 	states  *states
 	board   *board
@@ -48,7 +50,7 @@ type replay struct {
 // New makes a Projector, which does nothing until Run.
 func New(options Options) *Projector {
 	return &Projector{
-		ports: options, projections: all, states: newStates(newQueueLoader(options.Log, options.Snapshots)),
+		ports: options, projections: all, eventsPerBatch: batchEvents, states: newStates(newQueueLoader(options.Log, options.Snapshots)),
 		board: newBoard(), replays: make(chan replay), surveys: make(chan struct{}, 1),
 	}
 }
@@ -176,13 +178,28 @@ func (p *Projector) where(wanted func(*layout) bool) []projection {
 
 func (p *Projector) follow(ctx context.Context, w *writer) error {
 	return p.ports.Log.Follow(ctx, w.folded.position, func(events []eventstore.Recorded) error {
-		defer p.board.advanced(w)
-		return w.apply(ctx, events)
+		before := w.folded.events
+		err := w.apply(ctx, events)
+		p.board.advanced(w)
+		if err == nil && hasDoubled(before, w.folded.events) {
+			err = analyzeTables(ctx, p.ports.Pool, live, w.projections)
+		}
+		return err
 	})
+}
+
+// hasDoubled says when to analyze the live tables. A connection keeps a plan until then, and one that was made for
+// an empty table reads all of it. Autovacuum may be a minute late, or off.
+func hasDoubled(before, after int64) bool {
+	const eventsWorthIndexing = 256
+	return after >= eventsWorthIndexing && bits.Len64(uint64(after)) > bits.Len64(uint64(before))
 }
 
 // rebuild fills and indexes the staged tables, and leaves them as near the head as it can.
 func (p *Projector) rebuild(ctx context.Context, w *writer) error {
+	if err := w.findHighWater(ctx); err != nil {
+		return err
+	}
 	if err := p.catchUp(ctx, w); err != nil {
 		return err
 	}
@@ -193,7 +210,7 @@ func (p *Projector) rebuild(ctx context.Context, w *writer) error {
 }
 
 func (p *Projector) catchUp(ctx context.Context, w *writer) error {
-	return w.catchUp(ctx, p.ports.Log, func() { p.board.advanced(w) })
+	return w.catchUp(ctx, p.ports.Log, p.eventsPerBatch, func() { p.board.advanced(w) })
 }
 
 // finishRebuild runs while the live tables stand still, so the new ones cannot be behind those that they replace.
@@ -204,7 +221,7 @@ func (p *Projector) finishRebuild(ctx context.Context, w *writer) error {
 	for stream, version := range w.states.versions {
 		p.states.keep(stream, version)
 	}
-	if err := switchTables(ctx, p.ports.Pool, w.projections); err != nil {
+	if err := switchTables(ctx, p.ports.Pool, w.projections, w.written); err != nil {
 		return err
 	}
 	for _, rebuilt := range w.projections {

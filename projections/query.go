@@ -2,13 +2,13 @@ package projections
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"strings"
 
+	"github.com/goccy/go-json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -82,14 +82,14 @@ func source[T any](t *table[T], q *query) (string, error) {
 	}
 	encoded, err := held.encode()
 	revision, first := q.parameter(int64(moment.Tip.Revision)), len(q.arguments)+1
-	q.arguments = append(q.arguments, encoded.arguments()...)
+	q.arguments = append(q.arguments, t.arguments(encoded)...)
 	return fmt.Sprintf("(SELECT * FROM %s WHERE final AND revision <= %s UNION ALL %s) AS moment", t.qualified(live), revision, t.unnest(first)), err
 }
 
 // read runs a query. selected is a JSON expression, and tail may order and limit the rows.
 func read[V, T any](ctx context.Context, r Reader, t *table[T], q *query, selected, tail string) ([]Row[V], error) {
-	if !r.board.answers(t.name) {
-		return nil, beingBuilt(t.name)
+	if err := r.require(ctx, t.name, q.view); err != nil {
+		return nil, err
 	}
 	from, err := source(t, q)
 	if err != nil {

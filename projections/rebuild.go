@@ -17,7 +17,7 @@ const (
 )
 
 // catchUp applies the log up to its present head. Reading, folding and writing overlap, each on its own batch.
-func (w *writer) catchUp(parent context.Context, log eventstore.Log, progress func()) error {
+func (w *writer) catchUp(parent context.Context, log eventstore.Log, eventsPerBatch int, progress func()) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	batches, changes := make(chan opened), make(chan *change)
@@ -26,7 +26,7 @@ func (w *writer) catchUp(parent context.Context, log eventstore.Log, progress fu
 	var stages conc.WaitGroup
 	stages.Go(func() {
 		defer close(batches)
-		readErr = w.read(ctx, log, from, batches)
+		readErr = w.read(ctx, log, from, eventsPerBatch, batches)
 	})
 	stages.Go(func() {
 		defer close(changes)
@@ -49,7 +49,7 @@ func (w *writer) catchUp(parent context.Context, log eventstore.Log, progress fu
 }
 
 // read sends the log on in batches of whole appends.
-func (w *writer) read(ctx context.Context, log eventstore.Log, from eventstore.Position, batches chan<- opened) error {
+func (w *writer) read(ctx context.Context, log eventstore.Log, from eventstore.Position, eventsPerBatch int, batches chan<- opened) error {
 	var events []eventstore.Recorded
 	whole, size := 0, 0
 	flush := func() error {
@@ -68,7 +68,7 @@ func (w *writer) read(ctx context.Context, log eventstore.Log, from eventstore.P
 		if stored.LeavesAppendOpen() {
 			continue
 		}
-		if whole = len(events); whole >= batchEvents || size >= batchBytes {
+		if whole = len(events); whole >= eventsPerBatch || size >= batchBytes {
 			if err := flush(); err != nil {
 				return err
 			}

@@ -47,6 +47,8 @@ type Status struct {
 	Error string
 	// Rebuild is nil unless a new table is being filled.
 	Rebuild *Progress
+	// answers is true while there is a live table, even one that has stopped.
+	answers bool
 }
 
 // Progress counts the events that a rebuild has folded, of those that any table is known to have reached.
@@ -111,34 +113,42 @@ func (b *board) isWritable(key tableKey) bool {
 	return usable && b.stopped[key] == nil
 }
 
-// Status lists the projections. The channel is closed when any of it has changed.
-func (p *Projector) Status() ([]Status, <-chan struct{}) {
-	b := p.board
+func (b *board) status(name string) (Status, <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	return b.describe(name), b.changed
+}
+
+func (b *board) describe(name string) Status {
+	status := Status{Name: name, Condition: Building}
+	current, next := tableKey{name, live}, tableKey{name, staging}
+	if at, answers := b.marks[current]; answers {
+		status.Condition, status.Position, status.Events, status.answers = Following, at.position, at.events, true
+	}
+	if err := b.stopped[next]; err != nil {
+		status.Error = err.Error()
+	} else if rebuilt, rebuilding := b.marks[next]; rebuilding {
+		status.Rebuild = &Progress{rebuilt.events, b.known}
+	}
+	if err := b.stopped[current]; err != nil {
+		status.Error = err.Error()
+	}
+	if b.stopped[current] != nil || !status.answers && status.Error != "" {
+		status.Condition = Stopped
+	}
+	return status
+}
+
+// Status lists the projections. The channel is closed when any of it has changed.
+func (p *Projector) Status() ([]Status, <-chan struct{}) {
+	p.board.mu.Lock()
+	defer p.board.mu.Unlock()
 	statuses := make([]Status, len(p.projections))
 	for i, projection := range p.projections {
-		l := projection.frame()
-		status := Status{Name: l.name, Version: l.version, Condition: Building}
-		current, next := tableKey{l.name, live}, tableKey{l.name, staging}
-		at, answers := b.marks[current]
-		if answers {
-			status.Condition, status.Position, status.Events = Following, at.position, at.events
-		}
-		if err := b.stopped[next]; err != nil {
-			status.Error = err.Error()
-		} else if rebuilt, rebuilding := b.marks[next]; rebuilding {
-			status.Rebuild = &Progress{rebuilt.events, b.known}
-		}
-		if err := b.stopped[current]; err != nil {
-			status.Error = err.Error()
-		}
-		if b.stopped[current] != nil || !answers && status.Error != "" {
-			status.Condition = Stopped
-		}
-		statuses[i] = status
+		statuses[i] = p.board.describe(projection.frame().name)
+		statuses[i].Version = projection.frame().version
 	}
-	return statuses, b.changed
+	return statuses, p.board.changed
 }
 
 // readYourWritesBound is how long a mutation waits for the read models before it answers without them.
@@ -174,7 +184,7 @@ func (p *Projector) Stopped() error {
 	statuses, _ := p.Status()
 	for _, status := range statuses {
 		if status.Condition == Stopped {
-			return fault.New(fault.Unavailable, "the projection %s has stopped: %s", status.Name, status.Error).Try("interlock projections status")
+			return hasStopped(status)
 		}
 	}
 	return nil
@@ -198,9 +208,30 @@ func beingBuilt(name string) *fault.Error {
 	return fault.New(fault.Unavailable, "the read model %s is being built from the log", name).Try("follow it with: interlock projections status")
 }
 
-func (b *board) answers(name string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	_, usable := b.marks[tableKey{name, live}]
-	return usable
+// require returns nil once a table can answer for a view. The past is put together from the rows that were final by
+// then, so a table that has not come that far would answer wrongly, and not merely late.
+func (p *Projector) require(ctx context.Context, name string, view View) error {
+	_, moment, _ := view.Moment()
+	for bound := time.After(readYourWritesBound); ; {
+		status, changed := p.board.status(name)
+		switch {
+		case status.answers && status.Position.Compare(moment) >= 0:
+			return nil
+		case status.Condition == Stopped:
+			return hasStopped(status)
+		case status.Condition == Building:
+			return beingBuilt(name)
+		}
+		select {
+		case <-changed:
+		case <-bound:
+			return fault.New(fault.Unavailable, "the read model %s has not reached that moment yet", name).Try("repeat the request in a moment")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func hasStopped(status Status) error {
+	return fault.New(fault.Unavailable, "the projection %s has stopped: %s", status.Name, status.Error).Try("interlock projections status")
 }

@@ -54,11 +54,17 @@ func (f *Feed) Events(ctx context.Context, filter EventFilter, after *Position) 
 		err := f.catchUp(ctx, filter, &cursor, offer)
 		for err == nil {
 			var d *decided
-			if d, err = f.next(ctx, cursor); err == nil {
-				err = d.unreadable
+			if d, err = f.next(ctx, cursor); err != nil {
+				break
 			}
 			for i := 0; err == nil && i < len(d.events); i++ {
 				err = offer(d.events[i])
+			}
+			if err == nil && !filter.rulesOut(d.stream) {
+				err = d.unreadable
+			}
+			if err == nil {
+				cursor = d.end
 			}
 		}
 		return cursor, ending(err)

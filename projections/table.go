@@ -3,7 +3,6 @@ package projections
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,12 +53,6 @@ type layout struct {
 type projection interface {
 	frame() *layout
 	newBuffer() buffer
-}
-
-// buffer gathers a batch's changes, so that a row which changes many times is written once.
-type buffer interface {
-	add(step)
-	encode() (rows, error)
 }
 
 // table is a projection whose bodies are T.
@@ -115,7 +108,7 @@ func (l *layout) shape() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// unnest selects rows from the arrays of rows.arguments, which start at parameter $first.
+// unnest selects rows from the arrays of layout.arguments, which start at parameter $first.
 func (l *layout) unnest(first int) string {
 	types := slices.Concat([]string{"text", "text", "bigint", "bigint", "boolean"}, slices.Repeat([]string{"text"}, len(l.columns)+1))
 	for i, name := range types {
@@ -135,87 +128,4 @@ func (l *layout) upsert(in stage) string {
 		assignments += fmt.Sprintf(", %s = excluded.%[1]s", column)
 	}
 	return fmt.Sprintf("INSERT INTO %s AS old %s ON CONFLICT (%s) DO UPDATE SET %s", l.qualified(in), l.unnest(1), l.keyColumns(), assignments)
-}
-
-// rows are values in columns, as unnest takes them.
-type rows struct {
-	tenants, queues    []string
-	numbers, revisions []int64
-	finals             []bool
-	searched           [][]string
-	bodies             [][]byte
-}
-
-func (r rows) arguments() []any {
-	arguments := []any{r.tenants, r.queues, r.numbers, r.revisions, r.finals}
-	for _, column := range r.searched {
-		arguments = append(arguments, column)
-	}
-	return append(arguments, r.bodies)
-}
-
-type rowKey struct {
-	queue.Key
-	number int
-}
-
-type pendingRow[T any] struct {
-	rowKey
-	revision eventstore.Revision
-	value    T
-}
-
-type tableBuffer[T any] struct {
-	*table[T]
-	pending []pendingRow[T]
-	places  map[rowKey]int
-}
-
-func (t *table[T]) newBuffer() buffer { return t.buffer() }
-
-func (t *table[T]) buffer() *tableBuffer[T] {
-	return &tableBuffer[T]{table: t, places: map[rowKey]int{}}
-}
-
-func (b *tableBuffer[T]) add(s step) {
-	b.changed(s, func(value T) { b.put(s.state.Key, s.revision, value) })
-}
-
-func (b *tableBuffer[T]) put(key queue.Key, revision eventstore.Revision, value T) {
-	number, _ := b.identify(value)
-	row := pendingRow[T]{rowKey{key, number}, revision, value}
-	place, found := b.places[row.rowKey]
-	if !found {
-		b.places[row.rowKey] = len(b.pending)
-		b.pending = append(b.pending, row)
-		return
-	}
-	if b.merge != nil {
-		row.value = b.merge(b.pending[place].value, value)
-	}
-	b.pending[place] = row
-}
-
-func (b *tableBuffer[T]) encode() (rows, error) {
-	encoded := rows{searched: make([][]string, len(b.columns))}
-	marshal := b.body
-	if marshal == nil {
-		marshal = func(value T) ([]byte, error) { return json.Marshal(value) }
-	}
-	for _, row := range b.pending {
-		body, err := marshal(row.value)
-		if err != nil {
-			return rows{}, fmt.Errorf("encode a row of %s: %w", b.name, err)
-		}
-		_, final := b.identify(row.value)
-		encoded.tenants, encoded.queues = append(encoded.tenants, row.Tenant), append(encoded.queues, row.Name)
-		encoded.numbers, encoded.revisions = append(encoded.numbers, int64(row.number)), append(encoded.revisions, int64(row.revision))
-		encoded.finals, encoded.bodies = append(encoded.finals, final), append(encoded.bodies, body)
-		if b.search != nil {
-			for i, cell := range b.search(row.value) {
-				encoded.searched[i] = append(encoded.searched[i], cell)
-			}
-		}
-	}
-	return encoded, nil
 }

@@ -57,7 +57,6 @@ func (r Reader) QueueAt(ctx context.Context, key queue.Key, position *Position, 
 	if err != nil || !version.State.Exists() {
 		return nil, unavailable(err)
 	}
-	r.Await(ctx, version.Position)
 	return queueAt(&version), nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,10 +27,12 @@ type writer struct {
 	// written is each table's stored mark. folded is the mark of the last event folded, which may be ahead.
 	written map[string]mark
 	folded  mark
+	// highest is empty except in a rebuild.
+	highest map[string]highWater
 }
 
 func newWriter(pool *pgxpool.Pool, in stage, projections []projection, checkpoints map[tableKey]checkpoint, states *states) *writer {
-	w := &writer{pool: pool, in: in, projections: projections, states: states, written: map[string]mark{}}
+	w := &writer{pool: pool, in: in, projections: projections, states: states, written: map[string]mark{}, highest: map[string]highWater{}}
 	for i, p := range projections {
 		at := checkpoints[tableKey{p.frame().name, in}].mark
 		w.written[p.frame().name] = at
@@ -83,7 +86,8 @@ func (b opened) before(position eventstore.Position) opened {
 
 // change is what a batch does to the tables.
 type change struct {
-	buffers []buffer
+	// rows go with the writer's projections.
+	rows    [][]encodedRow
 	reached mark
 }
 
@@ -94,24 +98,31 @@ func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (
 	}
 	last := batch.events[len(batch.events)-1]
 	folded := &change{reached: mark{last.Position, last.ID, w.folded.events + int64(len(batch.events))}}
-	starts := make([]eventstore.Position, len(w.projections))
+	buffers, starts := make([]buffer, len(w.projections)), make([]eventstore.Position, len(w.projections))
 	for i, p := range w.projections {
-		folded.buffers, starts[i] = append(folded.buffers, p.newBuffer()), skip[p.frame().name].position
+		buffers[i], starts[i] = p.newBuffer(), skip[p.frame().name].position
 	}
 	versions := map[string]*queueVersion{}
 	for _, entry := range batch.entries {
 		version, err := w.states.advance(ctx, versions, entry)
 		if isUnfoldable(err) {
-			sound, _ := w.fold(ctx, batch.before(entry.Position), skip)
-			return sound, &stopError{cause: err}
+			sound, earlier := w.fold(ctx, batch.before(entry.Position), skip)
+			return sound, cmp.Or[error](earlier, &stopError{cause: err})
 		} else if err != nil {
 			return nil, err
 		}
-		for i, buffer := range folded.buffers {
+		for i, buffer := range buffers {
 			if entry.Position.Compare(starts[i]) > 0 {
 				buffer.add(step{entry.Value, &version.State, entry.Revision, entry.Position})
 			}
 		}
+	}
+	for i, buffer := range buffers {
+		rows, err := buffer.encode()
+		if err != nil {
+			return nil, &stopError{w.projections[i].frame().name, err}
+		}
+		folded.rows = append(folded.rows, rows)
 	}
 	for stream, version := range versions {
 		w.states.keep(stream, version)
@@ -120,31 +131,35 @@ func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (
 	return folded, nil
 }
 
-// write stores a change and moves the checkpoints, in one transaction.
+// write stores a change and moves the checkpoints, in one transaction. After an error the writer is of no more use.
 func (w *writer) write(ctx context.Context, folded *change) error {
 	if folded == nil {
 		return nil
 	}
-	batch, behind := &pgx.Batch{}, map[string]mark{}
+	behind := maps.Clone(w.written)
+	maps.DeleteFunc(behind, func(_ string, at mark) bool { return at.position.Compare(folded.reached.position) >= 0 })
+	// The checkpoints move first, so that a second projector fails there, and not on rows that look like its fault.
+	batch, fresh := &pgx.Batch{}, make([][]encodedRow, len(w.projections))
+	moveCheckpoints(batch, w.in, behind, folded.reached)
 	for i, p := range w.projections {
 		l := p.frame()
-		if w.written[l.name].position.Compare(folded.reached.position) >= 0 {
-			continue
-		}
-		behind[l.name] = w.written[l.name]
-		encoded, err := folded.buffers[i].encode()
-		if err != nil {
-			return &stopError{l.name, err}
-		}
-		if len(encoded.bodies) > 0 {
-			batch.Queue(l.upsert(w.in), encoded.arguments()...).Fn = func(results pgx.BatchResults) error {
+		var rest []encodedRow
+		if fresh[i], rest = w.highest[l.name].split(folded.rows[i]); len(rest) > 0 {
+			batch.Queue(l.upsert(w.in), l.arguments(rest)...).Fn = func(results pgx.BatchResults) error {
 				_, err := results.Exec()
 				return blame(l.name, err)
 			}
 		}
 	}
-	moveCheckpoints(batch, w.in, behind, folded.reached)
-	if err := pgx.BeginFunc(ctx, w.pool, func(tx pgx.Tx) error { return tx.SendBatch(ctx, batch).Close() }); err != nil {
+	err := pgx.BeginFunc(ctx, w.pool, func(tx pgx.Tx) error {
+		err := tx.SendBatch(ctx, batch).Close()
+		for i := 0; err == nil && i < len(fresh); i++ {
+			l := w.projections[i].frame()
+			err = blame(l.name, l.copyRows(ctx, tx, w.in, fresh[i]))
+		}
+		return err
+	})
+	if err != nil {
 		return fmt.Errorf("write the read models: %w", err)
 	}
 	for name := range behind {
