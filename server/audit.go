@@ -97,6 +97,7 @@ func (s *server) exportAudit(w http.ResponseWriter, r *http.Request, caller acce
 		return
 	}
 	w.Header().Set("Content-Disposition", "attachment; filename=interlock-audit."+format)
+	beginStream(w)
 	for e, err := range s.feed.Past(r.Context(), filter, eventstore.Start) {
 		if err == nil && filter.Matches(e) {
 			err = export.Write(recordOf(e))
@@ -113,13 +114,16 @@ func recordOf(e *projections.Event) audit.Record {
 	}
 }
 
+// beginStream sends the headers, so that a failure from here on reads as a cut, and not as a server that is down.
+func beginStream(w http.ResponseWriter) { _ = http.NewResponseController(w).Flush() }
+
 // abortOn breaks the connection, which is the only way left to tell the client that what it has is not whole.
 func (s *server) abortOn(r *http.Request, err error) {
 	if err == nil {
 		return
 	}
 	if r.Context().Err() == nil {
-		s.Logger.Error("an audit export was cut short", "error", err)
+		s.Logger.Error("an export was cut short", "path", r.URL.Path, "error", err)
 	}
 	panic(http.ErrAbortHandler)
 }

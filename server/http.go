@@ -60,6 +60,8 @@ func (s *server) routes(stopping <-chan struct{}) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", s.graphQL(resolver))
 	mux.Handle("GET /audit/export", s.authenticated(resolver, s.exportAudit))
+	mux.Handle("GET /log/events", s.authenticated(resolver, s.streamLog))
+	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
 	mux.Handle("GET /explorer", web.Explorer())
 	mux.Handle("GET /explorer/", web.Explorer())
 	mux.Handle("GET /{$}", http.RedirectHandler("/explorer", http.StatusFound))

@@ -105,16 +105,24 @@ func (s *stores) startPrivateDatabase(ctx context.Context, logger *slog.Logger) 
 	return s.private.URL(), nil
 }
 
-func (s *stores) connect(ctx context.Context, url string) error {
+func poolConfig(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// pgx's own message would repeat the URL, and cannot always find the password in a malformed one.
-		return fault.New(fault.InvalidArgument, "the database URL cannot be read").Try("write it as postgres://USER:PASSWORD@HOST/DATABASE").Because(err)
+		return nil, fault.New(fault.InvalidArgument, "the database URL cannot be read").Try("write it as postgres://USER:PASSWORD@HOST/DATABASE").Because(err)
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = max(config.MaxConns, minPoolSize)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	return config, nil
+}
+
+func (s *stores) connect(ctx context.Context, url string) error {
+	config, err := poolConfig(url)
+	if err != nil {
+		return err
+	}
 	s.claim = &databaseClaim{config: config.ConnConfig.Copy()}
 	if err := s.claim.take(ctx); err != nil {
 		return err

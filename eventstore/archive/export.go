@@ -7,13 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 
 	"github.com/interlock-mq/interlock/eventstore"
 )
 
+// Source is what an export needs of an eventstore.Log, which may also be read through its server.
+type Source interface {
+	ReadAll(ctx context.Context, after eventstore.Position) iter.Seq2[eventstore.Recorded, error]
+	At(ctx context.Context, position eventstore.Position) (eventstore.Recorded, bool, error)
+}
+
 // Export writes the log's history, at least up to its head at the call, checking every hash chain on the way.
 // The log may be in use meanwhile.
-func Export(ctx context.Context, log eventstore.Log, file io.Writer, report Reporter) (Summary, error) {
+func Export(ctx context.Context, log Source, file io.Writer, report Reporter) (Summary, error) {
 	if _, err := file.Write(openingLine()); err != nil {
 		return Summary{}, fmt.Errorf("write the export: %w", err)
 	}
@@ -28,7 +35,7 @@ type File interface {
 
 // Resume is Export into a file that may already hold an export of the same log: it continues an interrupted one,
 // brings a complete one up to date, and starts an empty one. It refuses any other file, and leaves it unchanged.
-func Resume(ctx context.Context, log eventstore.Log, file File, report Reporter) (Summary, error) {
+func Resume(ctx context.Context, log Source, file File, report Reporter) (Summary, error) {
 	if err := rewind(file); err != nil {
 		return Summary{}, err
 	}
@@ -58,7 +65,7 @@ func Resume(ctx context.Context, log eventstore.Log, file File, report Reporter)
 	return exportRest(ctx, log, earlier.history, file, report)
 }
 
-func exportRest(ctx context.Context, log eventstore.Log, written *history, file io.Writer, report Reporter) (Summary, error) {
+func exportRest(ctx context.Context, log Source, written *history, file io.Writer, report Reporter) (Summary, error) {
 	output, exported := bufio.NewWriterSize(file, 1<<16), newMeter(report, Exporting, 0)
 	exported.add(int(written.events))
 	err := copyAppends(ctx, log, written, output, exported)
@@ -77,7 +84,7 @@ func exportRest(ctx context.Context, log eventstore.Log, written *history, file 
 }
 
 // copyAppends leaves out a last append whose end the read did not reach. It was made after the export began.
-func copyAppends(ctx context.Context, log eventstore.Log, written *history, output io.Writer, exported *meter) error {
+func copyAppends(ctx context.Context, log Source, written *history, output io.Writer, exported *meter) error {
 	var open unfinished
 	var lines bytes.Buffer
 	for event, err := range log.ReadAll(ctx, written.last.Position) {
