@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -50,6 +51,26 @@ type Scope struct {
 // keepsStreamsWhole reports whether each stream in the export is there from its first event, with no gap.
 func (s Scope) keepsStreamsWhole() bool {
 	return s.Actor == "" && len(s.Events) == 0 && s.Since.IsZero() && s.Until.IsZero()
+}
+
+// Filter describes what narrows the export, and is empty when nothing does.
+func (s Scope) Filter() string {
+	var parts []string
+	for _, part := range [][2]string{
+		{"queue", s.Queue}, {"actor", s.Actor}, {"events", strings.Join(s.Events, ", ")}, {"since", instant(s.Since)}, {"until", instant(s.Until)},
+	} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+" "+part[1])
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+func instant(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(time.RFC3339Nano)
 }
 
 const (

@@ -48,10 +48,14 @@ type verifier struct {
 	gap      error
 	landings landings
 	closing  *closingLine
+	// closingIsBare is false when its line holds more, or other, than was written. The signature does not cover that.
+	closingIsBare bool
+	inArray       bool
 }
 
 // Verify reads a whole export. It finds an altered, dropped, added or reordered event, and a file that was cut off.
-// How the file was saved does not matter: line endings, a BOM, UTF-16 and blank lines are all accepted.
+// How the file was saved does not matter: line endings, a BOM, UTF-16 and blank lines are all accepted, and so
+// are lines wrapped in a JSON array.
 func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
 	v := &verifier{digest: sha256.New(), tips: map[string]eventstore.Tip{}}
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
@@ -59,7 +63,7 @@ func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
 	var unreadable error
 	for lines.Scan() {
 		v.line++
-		line := bytes.TrimSpace(lines.Bytes())
+		line := v.unwrap(bytes.TrimSpace(lines.Bytes()))
 		if len(line) == 0 {
 			continue
 		}
@@ -84,11 +88,27 @@ func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
 	return v.conclude(key)
 }
 
+// unwrap strips the brackets and commas of an export that was printed as one JSON value.
+func (v *verifier) unwrap(line []byte) []byte {
+	switch {
+	case !v.inArray && v.events == 0 && v.closing == nil && string(line) == "[":
+		v.inArray = true
+		return nil
+	case !v.inArray:
+		return line
+	case v.closing != nil && string(line) == "]":
+		return nil
+	}
+	return bytes.TrimSuffix(line, []byte(","))
+}
+
+const untouchedHint = "verify the file as it was exported: a signature does not survive reformatting"
+
 func (v *verifier) unreadable(line []byte) error {
 	if v.events == 0 && bytes.HasPrefix(line, []byte("id,event")) {
 		return fault.New(fault.InvalidArgument, "this is a CSV export, which has no hashes to verify").Try("export again with --format jsonl")
 	}
-	return unsound("line %d is not JSON, so the file is damaged, cut off, or not an audit export", v.line)
+	return unsound("line %d is not JSON, so the file is damaged, cut off, or not an audit export", v.line).Try(untouchedHint)
 }
 
 func (v *verifier) take(line []byte) error {
@@ -100,10 +120,11 @@ func (v *verifier) take(line []byte) error {
 		closingLine
 	}
 	if err := json.Unmarshal(line, &parsed); err != nil || parsed.Closing == nil && parsed.Metadata == nil {
-		return unsound("line %d is not a record of an audit export", v.line)
+		return unsound("line %d is not a record of an audit export", v.line).Try("give a file from \"interlock audit export\", as it was written")
 	}
 	if parsed.Closing != nil {
-		v.closing = &parsed.closingLine
+		written, err := json.Marshal(parsed.closingLine)
+		v.closing, v.closingIsBare = &parsed.closingLine, err == nil && bytes.Equal(written, line)
 		return nil
 	}
 	v.events++
@@ -120,7 +141,7 @@ func (v *verifier) check(record Record) error {
 	header, err := eventstore.Open(record.stored())
 	key, _ := queue.KeyOf(record.Stream)
 	if err != nil || header.Actor != record.Actor || !header.At.Equal(record.At) || key.Name != record.Queue {
-		return unsound("%s has been altered: it does not match its hash", which)
+		return unsound("%s has been altered: it does not match its hash", which).Try(untouchedHint)
 	}
 	tip, seen := v.tips[record.Stream]
 	if !seen {
@@ -146,6 +167,9 @@ func missing(first, last eventstore.Revision) string {
 }
 
 func (v *verifier) conclude(key ed25519.PublicKey) (Verdict, error) {
+	if v.closing == nil && v.events == 0 {
+		return Verdict{}, unsound("the file is empty").Try("export it again")
+	}
 	if v.closing == nil {
 		return Verdict{}, unsound("the export is cut off: it has no closing record after %s", text.Count(int(v.events), "event")).Try("export it again")
 	}
@@ -155,6 +179,9 @@ func (v *verifier) conclude(key ed25519.PublicKey) (Verdict, error) {
 				Try("get the key of the server that made it, from someone you trust, and pass it with --key")
 		}
 		return Verdict{}, unsound("the closing record has been altered: it does not match its signature")
+	}
+	if !v.closingIsBare || v.closing.Key != FormatKey(key) {
+		return Verdict{}, unsound("the closing record has been altered: its line is not as it was written").Try(untouchedHint)
 	}
 	verdict := Verdict{Landings: v.landings.found}
 	if err := json.Unmarshal(v.closing.Closing, &verdict.Closing); err != nil || verdict.Format != formatName || verdict.Version != formatVersion {
