@@ -2,7 +2,7 @@ package projections
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -38,7 +38,21 @@ func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (r
 		return report, err
 	}
 	within := func(at time.Time) bool { return !at.Before(since) && (until.IsZero() || at.Before(until)) }
-	accountant := history.Accountant{FirstHead: q.FirstHead, CreatedAt: q.CreatedAt, Arrival: time.Now().UTC()}
+	rewrites, err := read[Bypass](ctx, r, bypasses, newQuery(q.View).where("(body->>'rewritten')::boolean"), "body", "ORDER BY number DESC")
+	if err != nil {
+		return Report{}, err
+	}
+	for _, row := range rewrites {
+		if within(row.Value.At) {
+			report.Rewrites = append(report.Rewrites, row.Value)
+		}
+	}
+	accountant := history.Accountant{CreatedAt: q.CreatedAt, Arrival: time.Now().UTC()}
+	if accountant.Inherited, err = r.inherited(ctx, q, len(rewrites) > 0); err != nil {
+		return Report{}, err
+	}
+	// Commits from before the queue have only their own dates, which are in no order, so all of them must be seen.
+	wantsEarlier := !since.IsZero() && !since.After(q.CreatedAt)
 	var walked []repo.Commit
 	ended := false
 	account := func() error {
@@ -46,8 +60,8 @@ func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (r
 		for _, commit := range walked {
 			reported := ReportedCommit{commit, accountant.Account(commit, arrivals[commit.ID])}
 			// A head that was pushed back arrives after its children, so only a landing's date shows that the rest is older.
-			tooOld := reported.ArrivedAt.Before(since) && (reported.Earlier || reported.Standing == history.Verified)
-			if ended = tooOld || reported.Earlier && since.IsZero(); ended {
+			tooOld := reported.Standing == history.Verified && reported.ArrivedAt.Before(since)
+			if ended = tooOld || reported.Earlier && !wantsEarlier; ended {
 				break
 			}
 			if within(reported.ArrivedAt) {
@@ -74,11 +88,24 @@ func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (r
 	if err := account(); err != nil {
 		return Report{}, err
 	}
-	rewrites, err := read[Bypass](ctx, r, bypasses, newQuery(q.View).where("(body->>'rewritten')::boolean"), "body", "ORDER BY number DESC")
-	for _, row := range slices.DeleteFunc(rewrites, func(row Row[Bypass]) bool { return !within(row.Value.At) }) {
-		report.Rewrites = append(report.Rewrites, row.Value)
+	return report, nil
+}
+
+// inherited finds where the walk leaves the queue's time. After a rewrite that can be beneath its first head.
+func (r Reader) inherited(ctx context.Context, q *Queue, rewritten bool) (map[repo.CommitID]bool, error) {
+	commits := map[repo.CommitID]bool{q.FirstHead: true}
+	if !rewritten {
+		return commits, nil
 	}
-	return report, err
+	for commit, err := range r.lineages.git.FirstParents(ctx, q.Remote, q.FirstHead) {
+		if errors.Is(err, repo.ErrMissingCommit) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		commits[commit.ID] = true
+	}
+	return commits, nil
 }
 
 // arrivals finds the recorded moves that ended at any of commits. A landing outranks a bypass to the same commit.

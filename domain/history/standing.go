@@ -43,8 +43,9 @@ type Account struct {
 
 // Accountant explains the target's first-parent commits, which it must be given newest first.
 type Accountant struct {
-	// FirstHead is the target's tip when the queue was created, at CreatedAt.
-	FirstHead repo.CommitID
+	// Inherited has the target's tip when the queue was created, at CreatedAt. It needs that tip's first parents too
+	// if a rewrite may have taken it away.
+	Inherited map[repo.CommitID]bool
 	CreatedAt time.Time
 	// Arrival starts as the present. A commit that the log lacks arrived no later than the one above it.
 	Arrival time.Time
@@ -57,7 +58,7 @@ type Accountant struct {
 // Account explains the next commit. Its own date counts only where the log can know nothing, since anyone can
 // write any date into a commit. arrival is the move that ended at the commit, or nil; a landing outranks a bypass.
 func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
-	if a.earlier = a.earlier || commit.ID == a.FirstHead; a.earlier {
+	if a.earlier = a.earlier || a.Inherited[commit.ID]; a.earlier {
 		arrivedAt := commit.CommittedAt
 		if arrivedAt.After(a.CreatedAt) {
 			arrivedAt = a.CreatedAt
