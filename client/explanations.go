@@ -10,6 +10,9 @@ import (
 type ExplainedItem struct {
 	Item
 	Explanation Explanation `json:"explanation"`
+	// Reverts is the landed item that it undoes, and RevertedBy the latest item that undoes it.
+	Reverts    *ItemRef `json:"reverts"`
+	RevertedBy *ItemRef `json:"revertedBy"`
 }
 
 // Explain reads an item, named as for Item, with its explanation.

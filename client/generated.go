@@ -159,6 +159,86 @@ func (v *AuditedCommit) GetTestedCommit() *string { return v.TestedCommit }
 // GetSubmissionID returns AuditedCommit.SubmissionID, and is useful for accessing the field via an interface.
 func (v *AuditedCommit) GetSubmissionID() *string { return v.SubmissionID }
 
+// Breakage includes the GraphQL fields of Breakage requested by the fragment Breakage.
+// The GraphQL type's documentation follows.
+//
+// A spell during which the target is red.
+type Breakage struct {
+	// Counts the queue's breakages from 1.
+	Number int `json:"number"`
+	// How far the search for the first bad commit has come.
+	State BreakageState `json:"state"`
+	// What it found, for people.
+	Detail *string `json:"detail"`
+	// The head that was found red.
+	DetectedCommit string `json:"detectedCommit"`
+	// The latest commit known to be green before `bad`.
+	Good *string `json:"good"`
+	// The earliest commit known to be red. With FOUND, it is the first bad commit.
+	Bad string `json:"bad"`
+	// The item whose landing has the first bad commit. Null while unknown, and when another hand pushed it.
+	Culprit *ItemRef `json:"culprit"`
+	// How many runs the search has asked for.
+	Runs int `json:"runs"`
+	// When the target was found red.
+	OpenedAt time.Time `json:"openedAt"`
+	// The later head that was green.
+	FixedBy *string `json:"fixedBy"`
+	// When that was.
+	ClosedAt *time.Time `json:"closedAt"`
+}
+
+// GetNumber returns Breakage.Number, and is useful for accessing the field via an interface.
+func (v *Breakage) GetNumber() int { return v.Number }
+
+// GetState returns Breakage.State, and is useful for accessing the field via an interface.
+func (v *Breakage) GetState() BreakageState { return v.State }
+
+// GetDetail returns Breakage.Detail, and is useful for accessing the field via an interface.
+func (v *Breakage) GetDetail() *string { return v.Detail }
+
+// GetDetectedCommit returns Breakage.DetectedCommit, and is useful for accessing the field via an interface.
+func (v *Breakage) GetDetectedCommit() string { return v.DetectedCommit }
+
+// GetGood returns Breakage.Good, and is useful for accessing the field via an interface.
+func (v *Breakage) GetGood() *string { return v.Good }
+
+// GetBad returns Breakage.Bad, and is useful for accessing the field via an interface.
+func (v *Breakage) GetBad() string { return v.Bad }
+
+// GetCulprit returns Breakage.Culprit, and is useful for accessing the field via an interface.
+func (v *Breakage) GetCulprit() *ItemRef { return v.Culprit }
+
+// GetRuns returns Breakage.Runs, and is useful for accessing the field via an interface.
+func (v *Breakage) GetRuns() int { return v.Runs }
+
+// GetOpenedAt returns Breakage.OpenedAt, and is useful for accessing the field via an interface.
+func (v *Breakage) GetOpenedAt() time.Time { return v.OpenedAt }
+
+// GetFixedBy returns Breakage.FixedBy, and is useful for accessing the field via an interface.
+func (v *Breakage) GetFixedBy() *string { return v.FixedBy }
+
+// GetClosedAt returns Breakage.ClosedAt, and is useful for accessing the field via an interface.
+func (v *Breakage) GetClosedAt() *time.Time { return v.ClosedAt }
+
+// How far the search for the first bad commit has come.
+type BreakageState string
+
+const (
+	// It goes on.
+	BreakageStateBisecting BreakageState = "BISECTING"
+	// It has found the commit.
+	BreakageStateFound BreakageState = "FOUND"
+	// It ended with more than one left.
+	BreakageStateUnresolved BreakageState = "UNRESOLVED"
+)
+
+var AllBreakageState = []BreakageState{
+	BreakageStateBisecting,
+	BreakageStateFound,
+	BreakageStateUnresolved,
+}
+
 // Bypass includes the GraphQL fields of Bypass requested by the fragment Bypass.
 // The GraphQL type's documentation follows.
 //
@@ -185,6 +265,30 @@ func (v *Bypass) GetRewritten() bool { return v.Rewritten }
 
 // GetAt returns Bypass.At, and is useful for accessing the field via an interface.
 func (v *Bypass) GetAt() time.Time { return v.At }
+
+// A post-merge run to end.
+type CancelValidationInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The run's attempt.
+	Attempt int `json:"attempt"`
+	// Why, for the record.
+	Reason *string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns CancelValidationInput.Queue, and is useful for accessing the field via an interface.
+func (v *CancelValidationInput) GetQueue() string { return v.Queue }
+
+// GetAttempt returns CancelValidationInput.Attempt, and is useful for accessing the field via an interface.
+func (v *CancelValidationInput) GetAttempt() int { return v.Attempt }
+
+// GetReason returns CancelValidationInput.Reason, and is useful for accessing the field via an interface.
+func (v *CancelValidationInput) GetReason() *string { return v.Reason }
+
+// GetIdempotencyKey returns CancelValidationInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CancelValidationInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // Candidate includes the GraphQL fields of Candidate requested by the fragment Candidate.
 // The GraphQL type's documentation follows.
@@ -489,6 +593,47 @@ func (v *CloseIncidentInput) GetReason() string { return v.Reason }
 // GetIdempotencyKey returns CloseIncidentInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CloseIncidentInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
+// CommitValidation includes the GraphQL fields of CommitValidation requested by the fragment CommitValidation.
+// The GraphQL type's documentation follows.
+//
+// What post-merge validation says of one commit.
+type CommitValidation struct {
+	// The answer.
+	Coverage Coverage `json:"coverage"`
+	// The run that gives it: the commit's own, or the later one that covers it, which may be red.
+	DecidedBy *ValidationRef `json:"decidedBy"`
+}
+
+// GetCoverage returns CommitValidation.Coverage, and is useful for accessing the field via an interface.
+func (v *CommitValidation) GetCoverage() Coverage { return v.Coverage }
+
+// GetDecidedBy returns CommitValidation.DecidedBy, and is useful for accessing the field via an interface.
+func (v *CommitValidation) GetDecidedBy() *ValidationRef { return v.DecidedBy }
+
+// What post-merge validation says of one commit.
+type Coverage string
+
+const (
+	// No validation was owed for it.
+	CoverageNotCovered Coverage = "NOT_COVERED"
+	// Validation is owed, and has given no verdict yet.
+	CoveragePending Coverage = "PENDING"
+	// Its latest verdict is green.
+	CoverageGreen Coverage = "GREEN"
+	// Its latest verdict is red.
+	CoverageRed Coverage = "RED"
+	// It has no verdict of its own, and a commit that contains it has.
+	CoverageCoveredByLaterRun Coverage = "COVERED_BY_LATER_RUN"
+)
+
+var AllCoverage = []Coverage{
+	CoverageNotCovered,
+	CoveragePending,
+	CoverageGreen,
+	CoverageRed,
+	CoverageCoveredByLaterRun,
+}
+
 // A queue to create.
 type CreateQueueInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
@@ -584,6 +729,85 @@ func (v *Dependency) GetChange() string { return v.Change }
 
 // GetStacked returns Dependency.Stacked, and is useful for accessing the field via an interface.
 func (v *Dependency) GetStacked() bool { return v.Stacked }
+
+// Enablement includes the GraphQL fields of QueueEnablementStatus requested by the fragment Enablement.
+// The GraphQL type's documentation follows.
+//
+// One change of enablement.
+type Enablement struct {
+	// Whether validation is owed.
+	State EnablementState `json:"state"`
+	// The first commit that it holds for. Null for version 1, which holds for all before the next.
+	EffectiveFromCommitURI *string `json:"effectiveFromCommitUri"`
+	// Counts from 1 without gaps, and alone orders the changes.
+	Version int `json:"version"`
+	// When the change was recorded, in milliseconds since 1970. It is not the commit's time.
+	ChangedAtMs int64 `json:"changedAtMs"`
+	// Who made it.
+	Actor string `json:"actor"`
+	// Why.
+	Reason *string `json:"reason"`
+	// True when it only carries the state over a rewrite of the target.
+	StartsLineage bool `json:"startsLineage"`
+}
+
+// GetState returns Enablement.State, and is useful for accessing the field via an interface.
+func (v *Enablement) GetState() EnablementState { return v.State }
+
+// GetEffectiveFromCommitURI returns Enablement.EffectiveFromCommitURI, and is useful for accessing the field via an interface.
+func (v *Enablement) GetEffectiveFromCommitURI() *string { return v.EffectiveFromCommitURI }
+
+// GetVersion returns Enablement.Version, and is useful for accessing the field via an interface.
+func (v *Enablement) GetVersion() int { return v.Version }
+
+// GetChangedAtMs returns Enablement.ChangedAtMs, and is useful for accessing the field via an interface.
+func (v *Enablement) GetChangedAtMs() int64 { return v.ChangedAtMs }
+
+// GetActor returns Enablement.Actor, and is useful for accessing the field via an interface.
+func (v *Enablement) GetActor() string { return v.Actor }
+
+// GetReason returns Enablement.Reason, and is useful for accessing the field via an interface.
+func (v *Enablement) GetReason() *string { return v.Reason }
+
+// GetStartsLineage returns Enablement.StartsLineage, and is useful for accessing the field via an interface.
+func (v *Enablement) GetStartsLineage() bool { return v.StartsLineage }
+
+// EnablementPayload includes the GraphQL fields of EnablementPayload requested by the fragment EnablementPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of enablement.
+type EnablementPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// False when there was nothing to change.
+	Changed bool `json:"changed"`
+	// The change that this request made, or else the one in force.
+	Enablement Enablement `json:"enablement"`
+}
+
+// GetPosition returns EnablementPayload.Position, and is useful for accessing the field via an interface.
+func (v *EnablementPayload) GetPosition() string { return v.Position }
+
+// GetChanged returns EnablementPayload.Changed, and is useful for accessing the field via an interface.
+func (v *EnablementPayload) GetChanged() bool { return v.Changed }
+
+// GetEnablement returns EnablementPayload.Enablement, and is useful for accessing the field via an interface.
+func (v *EnablementPayload) GetEnablement() Enablement { return v.Enablement }
+
+// Whether post-merge validation is owed. It says nothing of whether work is moving or green.
+type EnablementState string
+
+const (
+	// It is owed.
+	EnablementStateEnabled EnablementState = "ENABLED"
+	// It is not.
+	EnablementStateDisabled EnablementState = "DISABLED"
+)
+
+var AllEnablementState = []EnablementState{
+	EnablementStateEnabled,
+	EnablementStateDisabled,
+}
 
 // Changes to land.
 type EnqueueInput struct {
@@ -1127,6 +1351,28 @@ var AllItemState = []ItemState{
 	ItemStateCancelled,
 }
 
+// LastGreen includes the GraphQL fields of LastGreen requested by the fragment LastGreen.
+// The GraphQL type's documentation follows.
+//
+// The newest green commit of a target.
+type LastGreen struct {
+	// Its id.
+	Commit string `json:"commit"`
+	// Its URI.
+	CommitURI string `json:"commitUri"`
+	// When it was found green.
+	At time.Time `json:"at"`
+}
+
+// GetCommit returns LastGreen.Commit, and is useful for accessing the field via an interface.
+func (v *LastGreen) GetCommit() string { return v.Commit }
+
+// GetCommitURI returns LastGreen.CommitURI, and is useful for accessing the field via an interface.
+func (v *LastGreen) GetCommitURI() string { return v.CommitURI }
+
+// GetAt returns LastGreen.At, and is useful for accessing the field via an interface.
+func (v *LastGreen) GetAt() time.Time { return v.At }
+
 // Lineage includes the GraphQL fields of Lineage requested by the fragment Lineage.
 // The GraphQL type's documentation follows.
 //
@@ -1168,6 +1414,28 @@ func (v *Lineage) GetPolicy() Policy { return v.Policy }
 
 // GetSubmission returns Lineage.Submission, and is useful for accessing the field via an interface.
 func (v *Lineage) GetSubmission() Submission { return v.Submission }
+
+// LookupError includes the GraphQL fields of LookupError requested by the fragment LookupError.
+// The GraphQL type's documentation follows.
+//
+// Why one commit has no answer.
+type LookupError struct {
+	// The code that `queueStatus` would give.
+	Code string `json:"code"`
+	// The cause.
+	Message string `json:"message"`
+	// What to try.
+	Hint *string `json:"hint"`
+}
+
+// GetCode returns LookupError.Code, and is useful for accessing the field via an interface.
+func (v *LookupError) GetCode() string { return v.Code }
+
+// GetMessage returns LookupError.Message, and is useful for accessing the field via an interface.
+func (v *LookupError) GetMessage() string { return v.Message }
+
+// GetHint returns LookupError.Hint, and is useful for accessing the field via an interface.
+func (v *LookupError) GetHint() *string { return v.Hint }
 
 // Whether a candidate may land. Only MERGEABLE does.
 type Mergeability string
@@ -1316,6 +1584,8 @@ type Policy struct {
 	PriorityHeadStartSeconds int `json:"priorityHeadStartSeconds"`
 	// How long a candidate's branch outlives the candidate.
 	BranchGraceSeconds int `json:"branchGraceSeconds"`
+	// What is run on the target itself.
+	PostMerge PostMergePolicy `json:"postMerge"`
 	// The whole policy as a YAML file that reads back the same.
 	File string `json:"file"`
 }
@@ -1355,6 +1625,9 @@ func (v *Policy) GetPriorityHeadStartSeconds() int { return v.PriorityHeadStartS
 
 // GetBranchGraceSeconds returns Policy.BranchGraceSeconds, and is useful for accessing the field via an interface.
 func (v *Policy) GetBranchGraceSeconds() int { return v.BranchGraceSeconds }
+
+// GetPostMerge returns Policy.PostMerge, and is useful for accessing the field via an interface.
+func (v *Policy) GetPostMerge() PostMergePolicy { return v.PostMerge }
 
 // GetFile returns Policy.File, and is useful for accessing the field via an interface.
 func (v *Policy) GetFile() string { return v.File }
@@ -1402,6 +1675,33 @@ func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChec
 
 // GetRemovePostMergeChecks returns PolicyInput.RemovePostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetRemovePostMergeChecks() []string { return v.RemovePostMergeChecks }
+
+// PostMergePolicy includes the GraphQL fields of PostMergePolicy requested by the fragment PostMergePolicy.
+// The GraphQL type's documentation follows.
+//
+// What is run on the target itself, for the commits that enablement covers.
+type PostMergePolicy struct {
+	// The checks.
+	Checks []Check `json:"checks"`
+	// Whether a candidate's pass stands for an identical check of an identical tree.
+	ReuseCandidateEvidence bool `json:"reuseCandidateEvidence"`
+	// The branch that is kept at the last green commit.
+	VerifiedBranch *string `json:"verifiedBranch"`
+	// The most runs spent on finding the first bad commit.
+	BisectRuns int `json:"bisectRuns"`
+}
+
+// GetChecks returns PostMergePolicy.Checks, and is useful for accessing the field via an interface.
+func (v *PostMergePolicy) GetChecks() []Check { return v.Checks }
+
+// GetReuseCandidateEvidence returns PostMergePolicy.ReuseCandidateEvidence, and is useful for accessing the field via an interface.
+func (v *PostMergePolicy) GetReuseCandidateEvidence() bool { return v.ReuseCandidateEvidence }
+
+// GetVerifiedBranch returns PostMergePolicy.VerifiedBranch, and is useful for accessing the field via an interface.
+func (v *PostMergePolicy) GetVerifiedBranch() *string { return v.VerifiedBranch }
+
+// GetBisectRuns returns PostMergePolicy.BisectRuns, and is useful for accessing the field via an interface.
+func (v *PostMergePolicy) GetBisectRuns() int { return v.BisectRuns }
 
 // An item's new priority.
 type PrioritizeItemInput struct {
@@ -1584,6 +1884,12 @@ type Queue struct {
 	SetAside int `json:"setAside"`
 	// True when nothing in it can move until someone acts.
 	AtRest bool `json:"atRest"`
+	// Whether post-merge validation is owed for new commits.
+	Enablement Enablement `json:"enablement"`
+	// The newest commit of the target on which every post-merge check passed. It only moves forward.
+	LastGreen *LastGreen `json:"lastGreen"`
+	// The spell during which the target has been red. Null when it is not.
+	Breakage *Breakage `json:"breakage"`
 }
 
 // GetName returns Queue.Name, and is useful for accessing the field via an interface.
@@ -1637,6 +1943,15 @@ func (v *Queue) GetSetAside() int { return v.SetAside }
 // GetAtRest returns Queue.AtRest, and is useful for accessing the field via an interface.
 func (v *Queue) GetAtRest() bool { return v.AtRest }
 
+// GetEnablement returns Queue.Enablement, and is useful for accessing the field via an interface.
+func (v *Queue) GetEnablement() Enablement { return v.Enablement }
+
+// GetLastGreen returns Queue.LastGreen, and is useful for accessing the field via an interface.
+func (v *Queue) GetLastGreen() *LastGreen { return v.LastGreen }
+
+// GetBreakage returns Queue.Breakage, and is useful for accessing the field via an interface.
+func (v *Queue) GetBreakage() *Breakage { return v.Breakage }
+
 // QueuePayload includes the GraphQL fields of QueuePayload requested by the fragment QueuePayload.
 // The GraphQL type's documentation follows.
 //
@@ -1665,6 +1980,70 @@ type QueueRef struct {
 
 // GetName returns QueueRef.Name, and is useful for accessing the field via an interface.
 func (v *QueueRef) GetName() string { return v.Name }
+
+// QueueStatus includes the GraphQL fields of QueueStatus requested by the fragment QueueStatus.
+// The GraphQL type's documentation follows.
+//
+// A queue's enablement, now or for a commit.
+type QueueStatus struct {
+	// The change that holds.
+	Enablement Enablement `json:"enablement"`
+	// Whether work moves now. It is no part of the answer.
+	OperationalState OperationalState `json:"operationalState"`
+	// The commit that was asked about. This and the fields below are null without one.
+	CommitURI *string `json:"commitUri"`
+	// The commit whose place decided: the same, or with `viaFirstParent` the one that brought it in.
+	AnsweredForCommitURI *string `json:"answeredForCommitUri"`
+	// The target's tip that the answer rests on.
+	TipCommitURI *string `json:"tipCommitUri"`
+	// When the remote was asked for that tip: at most two seconds before the request.
+	TipObservedAt *time.Time `json:"tipObservedAt"`
+	// What post-merge validation says of the commit that decided.
+	Validation *CommitValidation `json:"validation"`
+}
+
+// GetEnablement returns QueueStatus.Enablement, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetEnablement() Enablement { return v.Enablement }
+
+// GetOperationalState returns QueueStatus.OperationalState, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetOperationalState() OperationalState { return v.OperationalState }
+
+// GetCommitURI returns QueueStatus.CommitURI, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetCommitURI() *string { return v.CommitURI }
+
+// GetAnsweredForCommitURI returns QueueStatus.AnsweredForCommitURI, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetAnsweredForCommitURI() *string { return v.AnsweredForCommitURI }
+
+// GetTipCommitURI returns QueueStatus.TipCommitURI, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetTipCommitURI() *string { return v.TipCommitURI }
+
+// GetTipObservedAt returns QueueStatus.TipObservedAt, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetTipObservedAt() *time.Time { return v.TipObservedAt }
+
+// GetValidation returns QueueStatus.Validation, and is useful for accessing the field via an interface.
+func (v *QueueStatus) GetValidation() *CommitValidation { return v.Validation }
+
+// QueueStatusResult includes the GraphQL fields of QueueStatusResult requested by the fragment QueueStatusResult.
+// The GraphQL type's documentation follows.
+//
+// The answer for one commit of many: a status, or an error.
+type QueueStatusResult struct {
+	// The commit, as it was asked for.
+	ChangeURI string `json:"changeUri"`
+	// Its status.
+	Status *QueueStatus `json:"status"`
+	// Why there is none.
+	Error *LookupError `json:"error"`
+}
+
+// GetChangeURI returns QueueStatusResult.ChangeURI, and is useful for accessing the field via an interface.
+func (v *QueueStatusResult) GetChangeURI() string { return v.ChangeURI }
+
+// GetStatus returns QueueStatusResult.Status, and is useful for accessing the field via an interface.
+func (v *QueueStatusResult) GetStatus() *QueueStatus { return v.Status }
+
+// GetError returns QueueStatusResult.Error, and is useful for accessing the field via an interface.
+func (v *QueueStatusResult) GetError() *LookupError { return v.Error }
 
 // Why an item, a candidate or a request was stopped. Later releases may add reasons.
 type Reason string
@@ -1884,6 +2263,49 @@ var AllReportedStatus = []ReportedStatus{
 	ReportedStatusNeutral,
 }
 
+// A commit to validate again.
+type RerunValidationInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// A commit URI, a commit's id, or a unique prefix of 7 or more digits.
+	Commit string `json:"commit"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns RerunValidationInput.Queue, and is useful for accessing the field via an interface.
+func (v *RerunValidationInput) GetQueue() string { return v.Queue }
+
+// GetCommit returns RerunValidationInput.Commit, and is useful for accessing the field via an interface.
+func (v *RerunValidationInput) GetCommit() string { return v.Commit }
+
+// GetIdempotencyKey returns RerunValidationInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *RerunValidationInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// A rewrite to accept.
+type RestartLineageInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// Why history was rewritten.
+	Reason string `json:"reason"`
+	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
+	ExpectedVersion *int `json:"expectedVersion"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns RestartLineageInput.Queue, and is useful for accessing the field via an interface.
+func (v *RestartLineageInput) GetQueue() string { return v.Queue }
+
+// GetReason returns RestartLineageInput.Reason, and is useful for accessing the field via an interface.
+func (v *RestartLineageInput) GetReason() string { return v.Reason }
+
+// GetExpectedVersion returns RestartLineageInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *RestartLineageInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetIdempotencyKey returns RestartLineageInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *RestartLineageInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // RetryPayload includes the GraphQL fields of RetryPayload requested by the fragment RetryPayload.
 // The GraphQL type's documentation follows.
 //
@@ -1900,6 +2322,52 @@ func (v *RetryPayload) GetPosition() string { return v.Position }
 
 // GetAdmission returns RetryPayload.Admission, and is useful for accessing the field via an interface.
 func (v *RetryPayload) GetAdmission() Admission { return v.Admission }
+
+// A landed item to undo.
+type RevertItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// The revert's priority.
+	Priority *Priority `json:"priority"`
+	// Why, for the commit's message.
+	Reason *string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns RevertItemInput.Queue, and is useful for accessing the field via an interface.
+func (v *RevertItemInput) GetQueue() string { return v.Queue }
+
+// GetItem returns RevertItemInput.Item, and is useful for accessing the field via an interface.
+func (v *RevertItemInput) GetItem() string { return v.Item }
+
+// GetPriority returns RevertItemInput.Priority, and is useful for accessing the field via an interface.
+func (v *RevertItemInput) GetPriority() *Priority { return v.Priority }
+
+// GetReason returns RevertItemInput.Reason, and is useful for accessing the field via an interface.
+func (v *RevertItemInput) GetReason() *string { return v.Reason }
+
+// GetIdempotencyKey returns RevertItemInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *RevertItemInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// RevertPayload includes the GraphQL fields of RevertPayload requested by the fragment RevertPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `revertItem`.
+type RevertPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// What became of the revert's branch.
+	Admission Admission `json:"admission"`
+}
+
+// GetPosition returns RevertPayload.Position, and is useful for accessing the field via an interface.
+func (v *RevertPayload) GetPosition() string { return v.Position }
+
+// GetAdmission returns RevertPayload.Admission, and is useful for accessing the field via an interface.
+func (v *RevertPayload) GetAdmission() Admission { return v.Admission }
 
 // A token to end.
 type RevokeTokenInput struct {
@@ -2030,6 +2498,35 @@ func (v *SetCredentialInput) GetCredential() *string { return v.Credential }
 
 // GetIdempotencyKey returns SetCredentialInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *SetCredentialInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// A change of enablement.
+type SetEnablementInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The state to enter.
+	State EnablementState `json:"state"`
+	// Why, for the record.
+	Reason *string `json:"reason"`
+	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
+	ExpectedVersion *int `json:"expectedVersion"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns SetEnablementInput.Queue, and is useful for accessing the field via an interface.
+func (v *SetEnablementInput) GetQueue() string { return v.Queue }
+
+// GetState returns SetEnablementInput.State, and is useful for accessing the field via an interface.
+func (v *SetEnablementInput) GetState() EnablementState { return v.State }
+
+// GetReason returns SetEnablementInput.Reason, and is useful for accessing the field via an interface.
+func (v *SetEnablementInput) GetReason() *string { return v.Reason }
+
+// GetExpectedVersion returns SetEnablementInput.ExpectedVersion, and is useful for accessing the field via an interface.
+func (v *SetEnablementInput) GetExpectedVersion() *int { return v.ExpectedVersion }
+
+// GetIdempotencyKey returns SetEnablementInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *SetEnablementInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A change of operational state.
 type SetOperationalStateInput struct {
@@ -2516,6 +3013,165 @@ func (v *Transition) GetDetail() *string { return v.Detail }
 // GetCandidateID returns Transition.CandidateID, and is useful for accessing the field via an interface.
 func (v *Transition) GetCandidateID() *string { return v.CandidateID }
 
+// Validation includes the GraphQL fields of Validation requested by the fragment Validation.
+// The GraphQL type's documentation follows.
+//
+// One request to run the post-merge checks on a commit of the target.
+type Validation struct {
+	// Its attempt, which names it. Attempts count up across the whole queue.
+	Attempt int `json:"attempt"`
+	// The commit.
+	Commit string `json:"commit"`
+	// Why it was asked for.
+	Purpose ValidationPurpose `json:"purpose"`
+	// Where it stands.
+	State ValidationState `json:"state"`
+	// Why it is not green.
+	Detail *string `json:"detail"`
+	// The commit's last green ancestor when the run started, for a check to build on. Null when there was none.
+	Base *string `json:"base"`
+	// The branch that outside CI tests. Null when no external check had to run.
+	Branch *string `json:"branch"`
+	// Its checks, once it has started. A result never changes.
+	Evidence []Evidence `json:"evidence"`
+	// Who caused it.
+	RequestedBy string `json:"requestedBy"`
+	// When.
+	RequestedAt time.Time `json:"requestedAt"`
+	// When it started.
+	StartedAt *time.Time `json:"startedAt"`
+	// When it ended.
+	FinishedAt *time.Time `json:"finishedAt"`
+}
+
+// GetAttempt returns Validation.Attempt, and is useful for accessing the field via an interface.
+func (v *Validation) GetAttempt() int { return v.Attempt }
+
+// GetCommit returns Validation.Commit, and is useful for accessing the field via an interface.
+func (v *Validation) GetCommit() string { return v.Commit }
+
+// GetPurpose returns Validation.Purpose, and is useful for accessing the field via an interface.
+func (v *Validation) GetPurpose() ValidationPurpose { return v.Purpose }
+
+// GetState returns Validation.State, and is useful for accessing the field via an interface.
+func (v *Validation) GetState() ValidationState { return v.State }
+
+// GetDetail returns Validation.Detail, and is useful for accessing the field via an interface.
+func (v *Validation) GetDetail() *string { return v.Detail }
+
+// GetBase returns Validation.Base, and is useful for accessing the field via an interface.
+func (v *Validation) GetBase() *string { return v.Base }
+
+// GetBranch returns Validation.Branch, and is useful for accessing the field via an interface.
+func (v *Validation) GetBranch() *string { return v.Branch }
+
+// GetEvidence returns Validation.Evidence, and is useful for accessing the field via an interface.
+func (v *Validation) GetEvidence() []Evidence { return v.Evidence }
+
+// GetRequestedBy returns Validation.RequestedBy, and is useful for accessing the field via an interface.
+func (v *Validation) GetRequestedBy() string { return v.RequestedBy }
+
+// GetRequestedAt returns Validation.RequestedAt, and is useful for accessing the field via an interface.
+func (v *Validation) GetRequestedAt() time.Time { return v.RequestedAt }
+
+// GetStartedAt returns Validation.StartedAt, and is useful for accessing the field via an interface.
+func (v *Validation) GetStartedAt() *time.Time { return v.StartedAt }
+
+// GetFinishedAt returns Validation.FinishedAt, and is useful for accessing the field via an interface.
+func (v *Validation) GetFinishedAt() *time.Time { return v.FinishedAt }
+
+// ValidationPayload includes the GraphQL fields of ValidationPayload requested by the fragment ValidationPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a post-merge run.
+type ValidationPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The run.
+	Validation *Validation `json:"validation"`
+}
+
+// GetPosition returns ValidationPayload.Position, and is useful for accessing the field via an interface.
+func (v *ValidationPayload) GetPosition() string { return v.Position }
+
+// GetValidation returns ValidationPayload.Validation, and is useful for accessing the field via an interface.
+func (v *ValidationPayload) GetValidation() *Validation { return v.Validation }
+
+// Why a commit is validated.
+type ValidationPurpose string
+
+const (
+	// It was the newest commit that validation was owed for.
+	ValidationPurposeHead ValidationPurpose = "HEAD"
+	// To find the first bad commit.
+	ValidationPurposeBisection ValidationPurpose = "BISECTION"
+	// Someone asked.
+	ValidationPurposeRerun ValidationPurpose = "RERUN"
+)
+
+var AllValidationPurpose = []ValidationPurpose{
+	ValidationPurposeHead,
+	ValidationPurposeBisection,
+	ValidationPurposeRerun,
+}
+
+// ValidationRef includes the GraphQL fields of Validation requested by the fragment ValidationRef.
+// The GraphQL type's documentation follows.
+//
+// One request to run the post-merge checks on a commit of the target.
+type ValidationRef struct {
+	// Its attempt, which names it. Attempts count up across the whole queue.
+	Attempt int `json:"attempt"`
+	// The commit.
+	Commit string `json:"commit"`
+	// Where it stands.
+	State ValidationState `json:"state"`
+	// Why it is not green.
+	Detail *string `json:"detail"`
+}
+
+// GetAttempt returns ValidationRef.Attempt, and is useful for accessing the field via an interface.
+func (v *ValidationRef) GetAttempt() int { return v.Attempt }
+
+// GetCommit returns ValidationRef.Commit, and is useful for accessing the field via an interface.
+func (v *ValidationRef) GetCommit() string { return v.Commit }
+
+// GetState returns ValidationRef.State, and is useful for accessing the field via an interface.
+func (v *ValidationRef) GetState() ValidationState { return v.State }
+
+// GetDetail returns ValidationRef.Detail, and is useful for accessing the field via an interface.
+func (v *ValidationRef) GetDetail() *string { return v.Detail }
+
+// Where a post-merge run stands.
+type ValidationState string
+
+const (
+	// It waits for the one before it, or for the queue to be resumed.
+	ValidationStateWaiting ValidationState = "WAITING"
+	// Its checks are under way.
+	ValidationStateRunning ValidationState = "RUNNING"
+	// Every check passed.
+	ValidationStateGreen ValidationState = "GREEN"
+	// A check failed, or its command ran past its limit.
+	ValidationStateRed ValidationState = "RED"
+	// No check failed, but one did not pass either. That is not red.
+	ValidationStateInconclusive ValidationState = "INCONCLUSIVE"
+	// A newer head came while it waited.
+	ValidationStateSuperseded ValidationState = "SUPERSEDED"
+	// It was ended without a result. That is not red.
+	ValidationStateCancelled ValidationState = "CANCELLED"
+)
+
+var AllValidationState = []ValidationState{
+	ValidationStateWaiting,
+	ValidationStateRunning,
+	ValidationStateGreen,
+	ValidationStateRed,
+	ValidationStateInconclusive,
+	ValidationStateSuperseded,
+	ValidationStateCancelled,
+}
+
 // Viewer includes the GraphQL fields of Viewer requested by the fragment Viewer.
 // The GraphQL type's documentation follows.
 //
@@ -2550,6 +3206,14 @@ type __archiveQueueInput struct {
 
 // GetInput returns __archiveQueueInput.Input, and is useful for accessing the field via an interface.
 func (v *__archiveQueueInput) GetInput() ArchiveQueueInput { return v.Input }
+
+// __cancelValidationInput is used internally by genqlient
+type __cancelValidationInput struct {
+	Input CancelValidationInput `json:"input"`
+}
+
+// GetInput returns __cancelValidationInput.Input, and is useful for accessing the field via an interface.
+func (v *__cancelValidationInput) GetInput() CancelValidationInput { return v.Input }
 
 // __closeIncidentInput is used internally by genqlient
 type __closeIncidentInput struct {
@@ -2731,6 +3395,62 @@ func (v *__getQueueInput) GetPosition() *string { return v.Position }
 // GetAt returns __getQueueInput.At, and is useful for accessing the field via an interface.
 func (v *__getQueueInput) GetAt() *time.Time { return v.At }
 
+// __getStatusInput is used internally by genqlient
+type __getStatusInput struct {
+	Queue          string  `json:"queue"`
+	Commit         *string `json:"commit"`
+	ViaFirstParent bool    `json:"viaFirstParent"`
+}
+
+// GetQueue returns __getStatusInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getStatusInput) GetQueue() string { return v.Queue }
+
+// GetCommit returns __getStatusInput.Commit, and is useful for accessing the field via an interface.
+func (v *__getStatusInput) GetCommit() *string { return v.Commit }
+
+// GetViaFirstParent returns __getStatusInput.ViaFirstParent, and is useful for accessing the field via an interface.
+func (v *__getStatusInput) GetViaFirstParent() bool { return v.ViaFirstParent }
+
+// __getStatusesInput is used internally by genqlient
+type __getStatusesInput struct {
+	Queue          string   `json:"queue"`
+	Commits        []string `json:"commits"`
+	ViaFirstParent bool     `json:"viaFirstParent"`
+}
+
+// GetQueue returns __getStatusesInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getStatusesInput) GetQueue() string { return v.Queue }
+
+// GetCommits returns __getStatusesInput.Commits, and is useful for accessing the field via an interface.
+func (v *__getStatusesInput) GetCommits() []string { return v.Commits }
+
+// GetViaFirstParent returns __getStatusesInput.ViaFirstParent, and is useful for accessing the field via an interface.
+func (v *__getStatusesInput) GetViaFirstParent() bool { return v.ViaFirstParent }
+
+// __getValidationInput is used internally by genqlient
+type __getValidationInput struct {
+	Queue   string `json:"queue"`
+	Attempt int    `json:"attempt"`
+}
+
+// GetQueue returns __getValidationInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getValidationInput) GetQueue() string { return v.Queue }
+
+// GetAttempt returns __getValidationInput.Attempt, and is useful for accessing the field via an interface.
+func (v *__getValidationInput) GetAttempt() int { return v.Attempt }
+
+// __getValidationOutputInput is used internally by genqlient
+type __getValidationOutputInput struct {
+	Queue   string `json:"queue"`
+	Attempt int    `json:"attempt"`
+}
+
+// GetQueue returns __getValidationOutputInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getValidationOutputInput) GetQueue() string { return v.Queue }
+
+// GetAttempt returns __getValidationOutputInput.Attempt, and is useful for accessing the field via an interface.
+func (v *__getValidationOutputInput) GetAttempt() int { return v.Attempt }
+
 // __holdItemInput is used internally by genqlient
 type __holdItemInput struct {
 	Input ItemReasonInput `json:"input"`
@@ -2782,6 +3502,22 @@ func (v *__listCandidatesInput) GetFirst() int { return v.First }
 
 // GetAfter returns __listCandidatesInput.After, and is useful for accessing the field via an interface.
 func (v *__listCandidatesInput) GetAfter() *string { return v.After }
+
+// __listEnablementInput is used internally by genqlient
+type __listEnablementInput struct {
+	Queue string  `json:"queue"`
+	First int     `json:"first"`
+	After *string `json:"after"`
+}
+
+// GetQueue returns __listEnablementInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listEnablementInput) GetQueue() string { return v.Queue }
+
+// GetFirst returns __listEnablementInput.First, and is useful for accessing the field via an interface.
+func (v *__listEnablementInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listEnablementInput.After, and is useful for accessing the field via an interface.
+func (v *__listEnablementInput) GetAfter() *string { return v.After }
 
 // __listEventsInput is used internally by genqlient
 type __listEventsInput struct {
@@ -2963,6 +3699,26 @@ func (v *__listTimelineInput) GetFirst() int { return v.First }
 // GetAfter returns __listTimelineInput.After, and is useful for accessing the field via an interface.
 func (v *__listTimelineInput) GetAfter() *string { return v.After }
 
+// __listValidationsInput is used internally by genqlient
+type __listValidationsInput struct {
+	Queue  string            `json:"queue"`
+	States []ValidationState `json:"states"`
+	First  int               `json:"first"`
+	After  *string           `json:"after"`
+}
+
+// GetQueue returns __listValidationsInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listValidationsInput) GetQueue() string { return v.Queue }
+
+// GetStates returns __listValidationsInput.States, and is useful for accessing the field via an interface.
+func (v *__listValidationsInput) GetStates() []ValidationState { return v.States }
+
+// GetFirst returns __listValidationsInput.First, and is useful for accessing the field via an interface.
+func (v *__listValidationsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listValidationsInput.After, and is useful for accessing the field via an interface.
+func (v *__listValidationsInput) GetAfter() *string { return v.After }
+
 // __prioritizeItemInput is used internally by genqlient
 type __prioritizeItemInput struct {
 	Input PrioritizeItemInput `json:"input"`
@@ -3011,6 +3767,22 @@ type __reportCheckInput struct {
 // GetInput returns __reportCheckInput.Input, and is useful for accessing the field via an interface.
 func (v *__reportCheckInput) GetInput() ReportCheckInput { return v.Input }
 
+// __rerunValidationInput is used internally by genqlient
+type __rerunValidationInput struct {
+	Input RerunValidationInput `json:"input"`
+}
+
+// GetInput returns __rerunValidationInput.Input, and is useful for accessing the field via an interface.
+func (v *__rerunValidationInput) GetInput() RerunValidationInput { return v.Input }
+
+// __restartLineageInput is used internally by genqlient
+type __restartLineageInput struct {
+	Input RestartLineageInput `json:"input"`
+}
+
+// GetInput returns __restartLineageInput.Input, and is useful for accessing the field via an interface.
+func (v *__restartLineageInput) GetInput() RestartLineageInput { return v.Input }
+
 // __retryItemInput is used internally by genqlient
 type __retryItemInput struct {
 	Input ItemInput `json:"input"`
@@ -3018,6 +3790,14 @@ type __retryItemInput struct {
 
 // GetInput returns __retryItemInput.Input, and is useful for accessing the field via an interface.
 func (v *__retryItemInput) GetInput() ItemInput { return v.Input }
+
+// __revertItemInput is used internally by genqlient
+type __revertItemInput struct {
+	Input RevertItemInput `json:"input"`
+}
+
+// GetInput returns __revertItemInput.Input, and is useful for accessing the field via an interface.
+func (v *__revertItemInput) GetInput() RevertItemInput { return v.Input }
 
 // __revokeTokenInput is used internally by genqlient
 type __revokeTokenInput struct {
@@ -3034,6 +3814,14 @@ type __setCredentialInput struct {
 
 // GetInput returns __setCredentialInput.Input, and is useful for accessing the field via an interface.
 func (v *__setCredentialInput) GetInput() SetCredentialInput { return v.Input }
+
+// __setEnablementInput is used internally by genqlient
+type __setEnablementInput struct {
+	Input SetEnablementInput `json:"input"`
+}
+
+// GetInput returns __setEnablementInput.Input, and is useful for accessing the field via an interface.
+func (v *__setEnablementInput) GetInput() SetEnablementInput { return v.Input }
 
 // __setOperationalStateInput is used internally by genqlient
 type __setOperationalStateInput struct {
@@ -3091,6 +3879,15 @@ type archiveQueueResponse struct {
 
 // GetArchiveQueue returns archiveQueueResponse.ArchiveQueue, and is useful for accessing the field via an interface.
 func (v *archiveQueueResponse) GetArchiveQueue() QueuePayload { return v.ArchiveQueue }
+
+// cancelValidationResponse is returned by cancelValidation on success.
+type cancelValidationResponse struct {
+	// Ends a waiting or running post-merge run. Needs `merge_queue.remove`.
+	CancelValidation ValidationPayload `json:"cancelValidation"`
+}
+
+// GetCancelValidation returns cancelValidationResponse.CancelValidation, and is useful for accessing the field via an interface.
+func (v *cancelValidationResponse) GetCancelValidation() ValidationPayload { return v.CancelValidation }
 
 // closeIncidentResponse is returned by closeIncident on success.
 type closeIncidentResponse struct {
@@ -3159,10 +3956,20 @@ type explainItemQueueItem struct {
 	Item `json:"-"`
 	// Why it is where it is, and what it waits for.
 	Explanation Explanation `json:"explanation"`
+	// The landed item that it undoes.
+	Reverts *ItemRef `json:"reverts"`
+	// The latest item that undoes it.
+	RevertedBy *ItemRef `json:"revertedBy"`
 }
 
 // GetExplanation returns explainItemQueueItem.Explanation, and is useful for accessing the field via an interface.
 func (v *explainItemQueueItem) GetExplanation() Explanation { return v.Explanation }
+
+// GetReverts returns explainItemQueueItem.Reverts, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetReverts() *ItemRef { return v.Reverts }
+
+// GetRevertedBy returns explainItemQueueItem.RevertedBy, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetRevertedBy() *ItemRef { return v.RevertedBy }
 
 // GetID returns explainItemQueueItem.ID, and is useful for accessing the field via an interface.
 func (v *explainItemQueueItem) GetID() string { return v.Item.ID }
@@ -3267,6 +4074,10 @@ func (v *explainItemQueueItem) UnmarshalJSON(b []byte) error {
 type __premarshalexplainItemQueueItem struct {
 	Explanation Explanation `json:"explanation"`
 
+	Reverts *ItemRef `json:"reverts"`
+
+	RevertedBy *ItemRef `json:"revertedBy"`
+
 	ID string `json:"id"`
 
 	Change string `json:"change"`
@@ -3330,6 +4141,8 @@ func (v *explainItemQueueItem) __premarshalJSON() (*__premarshalexplainItemQueue
 	var retval __premarshalexplainItemQueueItem
 
 	retval.Explanation = v.Explanation
+	retval.Reverts = v.Reverts
+	retval.RevertedBy = v.RevertedBy
 	retval.ID = v.Item.ID
 	retval.Change = v.Item.Change
 	retval.Revision = v.Item.Revision
@@ -3510,6 +4323,102 @@ type getServerResponse struct {
 // GetServer returns getServerResponse.Server, and is useful for accessing the field via an interface.
 func (v *getServerResponse) GetServer() Server { return v.Server }
 
+// getStatusResponse is returned by getStatus on success.
+type getStatusResponse struct {
+	// Whether a queue is enabled now, or with `changeUri`, whether it was for that commit. Doubt is an error, never DISABLED:
+	// INVALID_ARGUMENT for a malformed selector; NOT_FOUND for no such queue; FAILED_PRECONDITION for a commit that is not in
+	// the target, another repository's URI, a commit that is neither before nor after a boundary, or rewritten history;
+	// UNAVAILABLE when the remote cannot be read; INTERNAL when the history is missing or inconsistent.
+	QueueStatus QueueStatus `json:"queueStatus"`
+}
+
+// GetQueueStatus returns getStatusResponse.QueueStatus, and is useful for accessing the field via an interface.
+func (v *getStatusResponse) GetQueueStatus() QueueStatus { return v.QueueStatus }
+
+// getStatusesResponse is returned by getStatuses on success.
+type getStatusesResponse struct {
+	// `queueStatus` for many commits, in order, from one version of enablement and one reading of the target.
+	QueueStatuses []QueueStatusResult `json:"queueStatuses"`
+}
+
+// GetQueueStatuses returns getStatusesResponse.QueueStatuses, and is useful for accessing the field via an interface.
+func (v *getStatusesResponse) GetQueueStatuses() []QueueStatusResult { return v.QueueStatuses }
+
+// getValidationOutputQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type getValidationOutputQueue struct {
+	// A post-merge run, or null.
+	Validation *getValidationOutputQueueValidation `json:"validation"`
+}
+
+// GetValidation returns getValidationOutputQueue.Validation, and is useful for accessing the field via an interface.
+func (v *getValidationOutputQueue) GetValidation() *getValidationOutputQueueValidation {
+	return v.Validation
+}
+
+// getValidationOutputQueueValidation includes the requested fields of the GraphQL type Validation.
+// The GraphQL type's documentation follows.
+//
+// One request to run the post-merge checks on a commit of the target.
+type getValidationOutputQueueValidation struct {
+	// Its checks, once it has started. A result never changes.
+	Evidence []getValidationOutputQueueValidationEvidence `json:"evidence"`
+}
+
+// GetEvidence returns getValidationOutputQueueValidation.Evidence, and is useful for accessing the field via an interface.
+func (v *getValidationOutputQueueValidation) GetEvidence() []getValidationOutputQueueValidationEvidence {
+	return v.Evidence
+}
+
+// getValidationOutputQueueValidationEvidence includes the requested fields of the GraphQL type Evidence.
+// The GraphQL type's documentation follows.
+//
+// What is known of one check of one attempt. It counts for nothing else.
+type getValidationOutputQueueValidationEvidence struct {
+	// The check's name.
+	Check string `json:"check"`
+	// What the latest run of its command has printed. At most 4 MiB are kept, from the start and the end.
+	Output CheckOutput `json:"output"`
+}
+
+// GetCheck returns getValidationOutputQueueValidationEvidence.Check, and is useful for accessing the field via an interface.
+func (v *getValidationOutputQueueValidationEvidence) GetCheck() string { return v.Check }
+
+// GetOutput returns getValidationOutputQueueValidationEvidence.Output, and is useful for accessing the field via an interface.
+func (v *getValidationOutputQueueValidationEvidence) GetOutput() CheckOutput { return v.Output }
+
+// getValidationOutputResponse is returned by getValidationOutput on success.
+type getValidationOutputResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *getValidationOutputQueue `json:"queue"`
+}
+
+// GetQueue returns getValidationOutputResponse.Queue, and is useful for accessing the field via an interface.
+func (v *getValidationOutputResponse) GetQueue() *getValidationOutputQueue { return v.Queue }
+
+// getValidationQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type getValidationQueue struct {
+	// A post-merge run, or null.
+	Validation *Validation `json:"validation"`
+}
+
+// GetValidation returns getValidationQueue.Validation, and is useful for accessing the field via an interface.
+func (v *getValidationQueue) GetValidation() *Validation { return v.Validation }
+
+// getValidationResponse is returned by getValidation on success.
+type getValidationResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *getValidationQueue `json:"queue"`
+}
+
+// GetQueue returns getValidationResponse.Queue, and is useful for accessing the field via an interface.
+func (v *getValidationResponse) GetQueue() *getValidationQueue { return v.Queue }
+
 // getViewerResponse is returned by getViewer on success.
 type getViewerResponse struct {
 	// The caller.
@@ -3608,6 +4517,50 @@ type listCandidatesResponse struct {
 // GetQueue returns listCandidatesResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listCandidatesResponse) GetQueue() *listCandidatesQueue { return v.Queue }
 
+// listEnablementQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type listEnablementQueue struct {
+	// Every change of enablement, newest first.
+	EnablementHistory listEnablementQueueEnablementHistoryQueueEnablementStatusConnection `json:"enablementHistory"`
+}
+
+// GetEnablementHistory returns listEnablementQueue.EnablementHistory, and is useful for accessing the field via an interface.
+func (v *listEnablementQueue) GetEnablementHistory() listEnablementQueueEnablementHistoryQueueEnablementStatusConnection {
+	return v.EnablementHistory
+}
+
+// listEnablementQueueEnablementHistoryQueueEnablementStatusConnection includes the requested fields of the GraphQL type QueueEnablementStatusConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of changes of enablement.
+type listEnablementQueueEnablementHistoryQueueEnablementStatusConnection struct {
+	// The changes.
+	Nodes []Enablement `json:"nodes"`
+	// Where the page ends.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetNodes returns listEnablementQueueEnablementHistoryQueueEnablementStatusConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listEnablementQueueEnablementHistoryQueueEnablementStatusConnection) GetNodes() []Enablement {
+	return v.Nodes
+}
+
+// GetPageInfo returns listEnablementQueueEnablementHistoryQueueEnablementStatusConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listEnablementQueueEnablementHistoryQueueEnablementStatusConnection) GetPageInfo() pageEnd {
+	return v.PageInfo
+}
+
+// listEnablementResponse is returned by listEnablement on success.
+type listEnablementResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *listEnablementQueue `json:"queue"`
+}
+
+// GetQueue returns listEnablementResponse.Queue, and is useful for accessing the field via an interface.
+func (v *listEnablementResponse) GetQueue() *listEnablementQueue { return v.Queue }
+
 // listEventsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
 // The GraphQL type's documentation follows.
 //
@@ -3673,11 +4626,23 @@ type listExplanationsQueueItemsItemConnectionNodesItem struct {
 	Item `json:"-"`
 	// Why it is where it is, and what it waits for.
 	Explanation Explanation `json:"explanation"`
+	// The landed item that it undoes.
+	Reverts *ItemRef `json:"reverts"`
+	// The latest item that undoes it.
+	RevertedBy *ItemRef `json:"revertedBy"`
 }
 
 // GetExplanation returns listExplanationsQueueItemsItemConnectionNodesItem.Explanation, and is useful for accessing the field via an interface.
 func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetExplanation() Explanation {
 	return v.Explanation
+}
+
+// GetReverts returns listExplanationsQueueItemsItemConnectionNodesItem.Reverts, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetReverts() *ItemRef { return v.Reverts }
+
+// GetRevertedBy returns listExplanationsQueueItemsItemConnectionNodesItem.RevertedBy, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRevertedBy() *ItemRef {
+	return v.RevertedBy
 }
 
 // GetID returns listExplanationsQueueItemsItemConnectionNodesItem.ID, and is useful for accessing the field via an interface.
@@ -3811,6 +4776,10 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) UnmarshalJSON(b []by
 type __premarshallistExplanationsQueueItemsItemConnectionNodesItem struct {
 	Explanation Explanation `json:"explanation"`
 
+	Reverts *ItemRef `json:"reverts"`
+
+	RevertedBy *ItemRef `json:"revertedBy"`
+
 	ID string `json:"id"`
 
 	Change string `json:"change"`
@@ -3874,6 +4843,8 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) __premarshalJSON() (
 	var retval __premarshallistExplanationsQueueItemsItemConnectionNodesItem
 
 	retval.Explanation = v.Explanation
+	retval.Reverts = v.Reverts
+	retval.RevertedBy = v.RevertedBy
 	retval.ID = v.Item.ID
 	retval.Change = v.Item.Change
 	retval.Revision = v.Item.Revision
@@ -4174,6 +5145,48 @@ type listTokensResponse struct {
 // GetTokens returns listTokensResponse.Tokens, and is useful for accessing the field via an interface.
 func (v *listTokensResponse) GetTokens() []Token { return v.Tokens }
 
+// listValidationsQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type listValidationsQueue struct {
+	// Its post-merge runs, newest first, including those that were superseded.
+	Validations listValidationsQueueValidationsValidationConnection `json:"validations"`
+}
+
+// GetValidations returns listValidationsQueue.Validations, and is useful for accessing the field via an interface.
+func (v *listValidationsQueue) GetValidations() listValidationsQueueValidationsValidationConnection {
+	return v.Validations
+}
+
+// listValidationsQueueValidationsValidationConnection includes the requested fields of the GraphQL type ValidationConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of post-merge runs.
+type listValidationsQueueValidationsValidationConnection struct {
+	// The runs.
+	Nodes []Validation `json:"nodes"`
+	// Where the page ends.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetNodes returns listValidationsQueueValidationsValidationConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listValidationsQueueValidationsValidationConnection) GetNodes() []Validation { return v.Nodes }
+
+// GetPageInfo returns listValidationsQueueValidationsValidationConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listValidationsQueueValidationsValidationConnection) GetPageInfo() pageEnd {
+	return v.PageInfo
+}
+
+// listValidationsResponse is returned by listValidations on success.
+type listValidationsResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *listValidationsQueue `json:"queue"`
+}
+
+// GetQueue returns listValidationsResponse.Queue, and is useful for accessing the field via an interface.
+func (v *listValidationsResponse) GetQueue() *listValidationsQueue { return v.Queue }
+
 // pageEnd includes the GraphQL fields of PageInfo requested by the fragment pageEnd.
 // The GraphQL type's documentation follows.
 //
@@ -4261,6 +5274,25 @@ type reportCheckResponse struct {
 // GetReportCheck returns reportCheckResponse.ReportCheck, and is useful for accessing the field via an interface.
 func (v *reportCheckResponse) GetReportCheck() ReportCheckPayload { return v.ReportCheck }
 
+// rerunValidationResponse is returned by rerunValidation on success.
+type rerunValidationResponse struct {
+	// Runs the post-merge checks on a commit of the target, as a new attempt. Needs `merge_queue.enqueue`.
+	RerunValidation ValidationPayload `json:"rerunValidation"`
+}
+
+// GetRerunValidation returns rerunValidationResponse.RerunValidation, and is useful for accessing the field via an interface.
+func (v *rerunValidationResponse) GetRerunValidation() ValidationPayload { return v.RerunValidation }
+
+// restartLineageResponse is returned by restartLineage on success.
+type restartLineageResponse struct {
+	// Accepts a rewrite of the target: enablement keeps its state from the new tip onward, and a last green commit that is
+	// gone is forgotten. With nothing lost it changes nothing. Needs `merge_queue.enablement.manage`.
+	RestartLineage EnablementPayload `json:"restartLineage"`
+}
+
+// GetRestartLineage returns restartLineageResponse.RestartLineage, and is useful for accessing the field via an interface.
+func (v *restartLineageResponse) GetRestartLineage() EnablementPayload { return v.RestartLineage }
+
 // retryItemResponse is returned by retryItem on success.
 type retryItemResponse struct {
 	// Requeues an item that was set aside, at the revision that it pinned. Needs `merge_queue.enqueue`.
@@ -4269,6 +5301,16 @@ type retryItemResponse struct {
 
 // GetRetryItem returns retryItemResponse.RetryItem, and is useful for accessing the field via an interface.
 func (v *retryItemResponse) GetRetryItem() RetryPayload { return v.RetryItem }
+
+// revertItemResponse is returned by revertItem on success.
+type revertItemResponse struct {
+	// Pushes a branch under `revert/` that undoes a landed item, and queues it like any other change.
+	// Needs `merge_queue.enqueue`, and `merge_queue.priority.manage` for a priority above NORMAL.
+	RevertItem RevertPayload `json:"revertItem"`
+}
+
+// GetRevertItem returns revertItemResponse.RevertItem, and is useful for accessing the field via an interface.
+func (v *revertItemResponse) GetRevertItem() RevertPayload { return v.RevertItem }
 
 // revokeTokenResponse is returned by revokeToken on success.
 type revokeTokenResponse struct {
@@ -4287,6 +5329,16 @@ type setCredentialResponse struct {
 
 // GetSetCredential returns setCredentialResponse.SetCredential, and is useful for accessing the field via an interface.
 func (v *setCredentialResponse) GetSetCredential() QueuePayload { return v.SetCredential }
+
+// setEnablementResponse is returned by setEnablement on success.
+type setEnablementResponse struct {
+	// Turns post-merge validation on or off, from the target's tip onward. Asking for the present state changes nothing.
+	// Needs `merge_queue.enablement.manage`.
+	SetEnablement EnablementPayload `json:"setEnablement"`
+}
+
+// GetSetEnablement returns setEnablementResponse.SetEnablement, and is useful for accessing the field via an interface.
+func (v *setEnablementResponse) GetSetEnablement() EnablementPayload { return v.SetEnablement }
 
 // setOperationalStateResponse is returned by setOperationalState on success.
 type setOperationalStateResponse struct {
@@ -4382,6 +5434,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment Policy on Policy {
 	version
@@ -4398,12 +5459,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -4415,6 +5508,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 
@@ -4432,6 +5537,87 @@ func archiveQueue(
 	}
 
 	data_ = &archiveQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by cancelValidation.
+const cancelValidation_Operation = `
+mutation cancelValidation ($input: CancelValidationInput!) {
+	cancelValidation(input: $input) {
+		... ValidationPayload
+	}
+}
+fragment ValidationPayload on ValidationPayload {
+	position
+	validation {
+		... Validation
+	}
+}
+fragment Validation on Validation {
+	attempt
+	commit
+	purpose
+	state
+	detail
+	base
+	branch
+	evidence {
+		... Evidence
+	}
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	definition {
+		... Check
+	}
+	status
+	producer
+	detail
+	url
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+}
+`
+
+func cancelValidation(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CancelValidationInput,
+) (data_ *cancelValidationResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "cancelValidation",
+		Query:  cancelValidation_Operation,
+		Variables: &__cancelValidationInput{
+			Input: input,
+		},
+	}
+
+	data_ = &cancelValidationResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -4538,6 +5724,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment Policy on Policy {
 	version
@@ -4554,12 +5749,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -4571,6 +5798,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 
@@ -4803,6 +6042,12 @@ query explainItem ($queue: String!, $item: String!) {
 			explanation {
 				... Explanation
 			}
+			reverts {
+				... ItemRef
+			}
+			revertedBy {
+				... ItemRef
+			}
 		}
 	}
 }
@@ -4851,6 +6096,10 @@ fragment Explanation on Explanation {
 	waitsFor
 	advice
 }
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Person on Person {
 	name
 	email
@@ -4868,10 +6117,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -5016,6 +6261,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment CandidateRef on Candidate {
 	id
@@ -5079,12 +6333,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Person on Person {
 	name
@@ -5108,6 +6394,14 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
 }
 `
 
@@ -5550,6 +6844,9 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Submission on Submission {
@@ -5634,6 +6931,14 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
 }
 `
 
@@ -5776,6 +7081,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment Policy on Policy {
 	version
@@ -5792,12 +7106,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -5809,6 +7155,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 
@@ -5865,6 +7223,290 @@ func getServer(
 	}
 
 	data_ = &getServerResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getStatus.
+const getStatus_Operation = `
+query getStatus ($queue: String!, $commit: String, $viaFirstParent: Boolean!) {
+	queueStatus(queue: $queue, changeUri: $commit, viaFirstParent: $viaFirstParent) {
+		... QueueStatus
+	}
+}
+fragment QueueStatus on QueueStatus {
+	enablement {
+		... Enablement
+	}
+	operationalState
+	commitUri
+	answeredForCommitUri
+	tipCommitUri
+	tipObservedAt
+	validation {
+		... CommitValidation
+	}
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment CommitValidation on CommitValidation {
+	coverage
+	decidedBy {
+		... ValidationRef
+	}
+}
+fragment ValidationRef on Validation {
+	attempt
+	commit
+	state
+	detail
+}
+`
+
+func getStatus(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	commit *string,
+	viaFirstParent bool,
+) (data_ *getStatusResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getStatus",
+		Query:  getStatus_Operation,
+		Variables: &__getStatusInput{
+			Queue:          queue,
+			Commit:         commit,
+			ViaFirstParent: viaFirstParent,
+		},
+	}
+
+	data_ = &getStatusResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getStatuses.
+const getStatuses_Operation = `
+query getStatuses ($queue: String!, $commits: [String!]!, $viaFirstParent: Boolean!) {
+	queueStatuses(queue: $queue, changeUris: $commits, viaFirstParent: $viaFirstParent) {
+		... QueueStatusResult
+	}
+}
+fragment QueueStatusResult on QueueStatusResult {
+	changeUri
+	status {
+		... QueueStatus
+	}
+	error {
+		... LookupError
+	}
+}
+fragment QueueStatus on QueueStatus {
+	enablement {
+		... Enablement
+	}
+	operationalState
+	commitUri
+	answeredForCommitUri
+	tipCommitUri
+	tipObservedAt
+	validation {
+		... CommitValidation
+	}
+}
+fragment LookupError on LookupError {
+	code
+	message
+	hint
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment CommitValidation on CommitValidation {
+	coverage
+	decidedBy {
+		... ValidationRef
+	}
+}
+fragment ValidationRef on Validation {
+	attempt
+	commit
+	state
+	detail
+}
+`
+
+func getStatuses(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	commits []string,
+	viaFirstParent bool,
+) (data_ *getStatusesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getStatuses",
+		Query:  getStatuses_Operation,
+		Variables: &__getStatusesInput{
+			Queue:          queue,
+			Commits:        commits,
+			ViaFirstParent: viaFirstParent,
+		},
+	}
+
+	data_ = &getStatusesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getValidation.
+const getValidation_Operation = `
+query getValidation ($queue: String!, $attempt: Int!) {
+	queue(name: $queue) {
+		validation(attempt: $attempt) {
+			... Validation
+		}
+	}
+}
+fragment Validation on Validation {
+	attempt
+	commit
+	purpose
+	state
+	detail
+	base
+	branch
+	evidence {
+		... Evidence
+	}
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	definition {
+		... Check
+	}
+	status
+	producer
+	detail
+	url
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+}
+`
+
+func getValidation(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	attempt int,
+) (data_ *getValidationResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getValidation",
+		Query:  getValidation_Operation,
+		Variables: &__getValidationInput{
+			Queue:   queue,
+			Attempt: attempt,
+		},
+	}
+
+	data_ = &getValidationResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getValidationOutput.
+const getValidationOutput_Operation = `
+query getValidationOutput ($queue: String!, $attempt: Int!) {
+	queue(name: $queue) {
+		validation(attempt: $attempt) {
+			evidence {
+				check
+				output {
+					... CheckOutput
+				}
+			}
+		}
+	}
+}
+fragment CheckOutput on CheckOutput {
+	text
+	nextOffset
+}
+`
+
+func getValidationOutput(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	attempt int,
+) (data_ *getValidationOutputResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getValidationOutput",
+		Query:  getValidationOutput_Operation,
+		Variables: &__getValidationOutputInput{
+			Queue:   queue,
+			Attempt: attempt,
+		},
+	}
+
+	data_ = &getValidationOutputResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -6190,6 +7832,64 @@ func listCandidates(
 	return data_, err_
 }
 
+// The query executed by listEnablement.
+const listEnablement_Operation = `
+query listEnablement ($queue: String!, $first: Int!, $after: String) {
+	queue(name: $queue) {
+		enablementHistory(first: $first, after: $after) {
+			nodes {
+				... Enablement
+			}
+			pageInfo {
+				... pageEnd
+			}
+		}
+	}
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func listEnablement(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	first int,
+	after *string,
+) (data_ *listEnablementResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listEnablement",
+		Query:  listEnablement_Operation,
+		Variables: &__listEnablementInput{
+			Queue: queue,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &listEnablementResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listEvents.
 const listEvents_Operation = `
 query listEvents ($on: [String!], $queue: String, $first: Int!, $after: String) {
@@ -6260,6 +7960,12 @@ query listExplanations ($queue: String!, $first: Int!, $after: String) {
 				explanation {
 					... Explanation
 				}
+				reverts {
+					... ItemRef
+				}
+				revertedBy {
+					... ItemRef
+				}
 			}
 			pageInfo {
 				... pageEnd
@@ -6312,6 +8018,10 @@ fragment Explanation on Explanation {
 	waitsFor
 	advice
 }
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment pageEnd on PageInfo {
 	hasNextPage
 	endCursor
@@ -6333,10 +8043,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -6759,6 +8465,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment pageEnd on PageInfo {
 	hasNextPage
@@ -6779,12 +8494,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -6796,6 +8543,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 
@@ -7038,6 +8797,98 @@ func listTokens(
 	}
 
 	data_ = &listTokensResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listValidations.
+const listValidations_Operation = `
+query listValidations ($queue: String!, $states: [ValidationState!], $first: Int!, $after: String) {
+	queue(name: $queue) {
+		validations(states: $states, first: $first, after: $after) {
+			nodes {
+				... Validation
+			}
+			pageInfo {
+				... pageEnd
+			}
+		}
+	}
+}
+fragment Validation on Validation {
+	attempt
+	commit
+	purpose
+	state
+	detail
+	base
+	branch
+	evidence {
+		... Evidence
+	}
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	definition {
+		... Check
+	}
+	status
+	producer
+	detail
+	url
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+}
+`
+
+func listValidations(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	states []ValidationState,
+	first int,
+	after *string,
+) (data_ *listValidationsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listValidations",
+		Query:  listValidations_Operation,
+		Variables: &__listValidationsInput{
+			Queue:  queue,
+			States: states,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &listValidationsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7557,6 +9408,137 @@ func reportCheck(
 	return data_, err_
 }
 
+// The mutation executed by rerunValidation.
+const rerunValidation_Operation = `
+mutation rerunValidation ($input: RerunValidationInput!) {
+	rerunValidation(input: $input) {
+		... ValidationPayload
+	}
+}
+fragment ValidationPayload on ValidationPayload {
+	position
+	validation {
+		... Validation
+	}
+}
+fragment Validation on Validation {
+	attempt
+	commit
+	purpose
+	state
+	detail
+	base
+	branch
+	evidence {
+		... Evidence
+	}
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	definition {
+		... Check
+	}
+	status
+	producer
+	detail
+	url
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+}
+`
+
+func rerunValidation(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RerunValidationInput,
+) (data_ *rerunValidationResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "rerunValidation",
+		Query:  rerunValidation_Operation,
+		Variables: &__rerunValidationInput{
+			Input: input,
+		},
+	}
+
+	data_ = &rerunValidationResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by restartLineage.
+const restartLineage_Operation = `
+mutation restartLineage ($input: RestartLineageInput!) {
+	restartLineage(input: $input) {
+		... EnablementPayload
+	}
+}
+fragment EnablementPayload on EnablementPayload {
+	position
+	changed
+	enablement {
+		... Enablement
+	}
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+`
+
+func restartLineage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RestartLineageInput,
+) (data_ *restartLineageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "restartLineage",
+		Query:  restartLineage_Operation,
+		Variables: &__restartLineageInput{
+			Input: input,
+		},
+	}
+
+	data_ = &restartLineageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by retryItem.
 const retryItem_Operation = `
 mutation retryItem ($input: ItemInput!) {
@@ -7667,6 +9649,116 @@ func retryItem(
 	return data_, err_
 }
 
+// The mutation executed by revertItem.
+const revertItem_Operation = `
+mutation revertItem ($input: RevertItemInput!) {
+	revertItem(input: $input) {
+		... RevertPayload
+	}
+}
+fragment RevertPayload on RevertPayload {
+	position
+	admission {
+		... Admission
+	}
+}
+fragment Admission on Admission {
+	change
+	outcome
+	reason
+	detail
+	item {
+		... Item
+	}
+}
+fragment Item on Item {
+	id
+	change
+	revision
+	title
+	author {
+		... Person
+	}
+	state
+	reason
+	detail
+	conflicts
+	position
+	priority
+	strategy
+	dependencies {
+		... Dependency
+	}
+	hold {
+		... Note
+	}
+	cancellationRequest {
+		... Note
+	}
+	candidate {
+		... CandidateRef
+	}
+	failures
+	requeues
+	landedCommit
+	testedCommit
+	supersededBy {
+		... ItemRef
+	}
+	closed
+	admittedBy
+	admittedAt
+	updatedAt
+}
+fragment Person on Person {
+	name
+	email
+}
+fragment Dependency on Dependency {
+	change
+	stacked
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment CandidateRef on Candidate {
+	id
+	commit
+	branch
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+`
+
+func revertItem(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RevertItemInput,
+) (data_ *revertItemResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "revertItem",
+		Query:  revertItem_Operation,
+		Variables: &__revertItemInput{
+			Input: input,
+		},
+	}
+
+	data_ = &revertItemResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by revokeToken.
 const revokeToken_Operation = `
 mutation revokeToken ($input: RevokeTokenInput!) {
@@ -7740,6 +9832,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment Policy on Policy {
 	version
@@ -7756,12 +9857,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -7773,6 +9906,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 
@@ -7790,6 +9935,56 @@ func setCredential(
 	}
 
 	data_ = &setCredentialResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setEnablement.
+const setEnablement_Operation = `
+mutation setEnablement ($input: SetEnablementInput!) {
+	setEnablement(input: $input) {
+		... EnablementPayload
+	}
+}
+fragment EnablementPayload on EnablementPayload {
+	position
+	changed
+	enablement {
+		... Enablement
+	}
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+`
+
+func setEnablement(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetEnablementInput,
+) (data_ *setEnablementResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setEnablement",
+		Query:  setEnablement_Operation,
+		Variables: &__setEnablementInput{
+			Input: input,
+		},
+	}
+
+	data_ = &setEnablementResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7837,6 +10032,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment Policy on Policy {
 	version
@@ -7853,12 +10057,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -7870,6 +10106,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 
@@ -7933,6 +10181,15 @@ fragment Queue on Queue {
 	depth
 	setAside
 	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
 }
 fragment Policy on Policy {
 	version
@@ -7949,12 +10206,44 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	postMerge {
+		... PostMergePolicy
+	}
 	file
 }
 fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
 }
 fragment Check on Check {
 	name
@@ -7966,6 +10255,18 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 `
 

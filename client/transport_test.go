@@ -39,7 +39,7 @@ func newStandIn(t *testing.T, handlers ...http.HandlerFunc) *standIn {
 	s := &standIn{}
 	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		sent := request{authorization: r.Header.Get("Authorization")}
-		if err := json.NewDecoder(r.Body).Decode(&sent); err != nil || r.URL.Path != "/graphql" {
+		if err := json.NewDecoder(r.Body).Decode(&sent); r.Method == http.MethodPost && (err != nil || r.URL.Path != "/graphql") {
 			t.Errorf("request to %s: %v", r.URL.Path, err)
 		}
 		s.mutex.Lock()
