@@ -1,17 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
 	"github.com/interlock-mq/interlock/domain/policy"
-	"github.com/interlock-mq/interlock/domain/text"
 )
 
 const maxShownPaths = 20
@@ -20,11 +17,6 @@ type candidateDetail struct {
 	client.Candidate
 	Paths    []string         `json:"paths"`
 	Evidence []evidenceDetail `json:"evidence"`
-}
-
-type evidenceDetail struct {
-	client.Evidence
-	Output *client.CheckOutput `json:"output,omitempty"`
 }
 
 func (a *app) candidateShowCommand() *cobra.Command {
@@ -67,12 +59,7 @@ func readCandidate(ctx context.Context, api *client.Client, queue, id string, wi
 	if err == nil && withOutput {
 		outputs, err = api.CandidateOutput(ctx, candidate.Queue.Name, candidate.ID, 0)
 	}
-	return candidateDetail{Candidate: candidate, Evidence: mapped(candidate.Evidence, func(evidence client.Evidence) evidenceDetail {
-		if output, read := outputs[evidence.Check]; read && !evidence.Definition.External {
-			return evidenceDetail{evidence, &output}
-		}
-		return evidenceDetail{Evidence: evidence}
-	})}, err
+	return candidateDetail{Candidate: candidate, Evidence: withOutputs(candidate.Evidence, outputs)}, err
 }
 
 func (c candidateDetail) show(page *console.Page) {
@@ -95,20 +82,5 @@ func (c candidateDetail) show(page *console.Page) {
 	if len(c.Paths) > maxShownPaths {
 		page.Line("  …and %d more, which --json lists", len(c.Paths)-maxShownPaths)
 	}
-	if len(c.Evidence) > 0 {
-		page.Heading("Checks:")
-	}
-	console.Table(page, console.Row{"check", "status", "took", "producer", "detail", "url"}, c.Evidence, func(e evidenceDetail) console.Row {
-		took := ""
-		if e.StartedAt != nil && e.FinishedAt != nil {
-			took = text.Duration(e.FinishedAt.Sub(*e.StartedAt).Round(10 * time.Millisecond))
-		}
-		return console.Row{e.Check, string(e.Status), took, valueOf(e.Producer), valueOf(e.Detail), valueOf(e.URL)}
-	})
-	for _, evidence := range c.Evidence {
-		if evidence.Output != nil {
-			page.Heading("Output of %s:", evidence.Check)
-			page.Block(cmp.Or(evidence.Output.Text, "(nothing)"))
-		}
-	}
+	showEvidence(page, c.Evidence)
 }

@@ -23,6 +23,8 @@ type operand struct {
 	repeated bool
 	// complete may be nil.
 	complete completer
+	// isPath leaves completion to the shell.
+	isPath bool
 }
 
 func (o operand) orNone() operand {
@@ -37,6 +39,8 @@ func (o operand) many() operand {
 
 func (o operand) String() string {
 	switch {
+	case o.optional && o.repeated:
+		return "[" + o.name + "]…"
 	case o.optional:
 		return "[" + o.name + "]"
 	case o.repeated:
@@ -55,6 +59,9 @@ func (a *app) define(cmd *cobra.Command, operands []operand, act action) *cobra.
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		next, _ := operandAt(operands, len(args))
+		if next.isPath {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
 		return next.complete.offer(cmd, args, typed)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

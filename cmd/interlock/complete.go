@@ -23,6 +23,7 @@ type completer func(ctx context.Context, args []string) ([]string, error)
 
 var (
 	queueOperand = operand{name: "QUEUE", complete: completeQueues}
+	fileOperand  = operand{name: "FILE", isPath: true}
 	itemOperand  = operand{name: "ITEM", complete: completeItems(func(client.Item) bool { return true })}
 )
 
@@ -91,6 +92,11 @@ func completeItems(suits func(client.Item) bool) completer {
 var completeChecks = fromServer(func(ctx context.Context, api *client.Client, name string) ([]client.Check, error) {
 	queue, err := api.Queue(ctx, name)
 	return queue.Policy.Checks, err
+}, func(check client.Check) string { return check.Name })
+
+var completePostMergeChecks = fromServer(func(ctx context.Context, api *client.Client, name string) ([]client.Check, error) {
+	queue, err := api.Queue(ctx, name)
+	return queue.Policy.PostMerge.Checks, err
 }, func(check client.Check) string { return check.Name })
 
 var completeIncidents = fromServer(openIncidents, func(incident client.Incident) string { return shortID(incident.ID) })

@@ -35,7 +35,7 @@ func examineRemote(ctx context.Context, api *client.Client, queue client.Queue) 
 }
 
 func examineRunners(ctx context.Context, api *client.Client, queue client.Queue) ([]finding, error) {
-	if !slices.ContainsFunc(queue.Policy.Checks, func(check client.Check) bool { return !check.External }) {
+	if !slices.ContainsFunc(slices.Concat(queue.Policy.Checks, queue.Policy.PostMerge.Checks), func(check client.Check) bool { return !check.External }) {
 		return fine("runners", "no check needs one"), nil
 	}
 	answering, err := api.Server(ctx)
@@ -49,7 +49,11 @@ func examineRunners(ctx context.Context, api *client.Client, queue client.Queue)
 }
 
 func examineProducers(ctx context.Context, api *client.Client, queue client.Queue) ([]finding, error) {
-	external := slices.DeleteFunc(slices.Clone(queue.Policy.Checks), func(check client.Check) bool { return !check.External })
+	postMerge := mapped(queue.Policy.PostMerge.Checks, func(check client.Check) client.Check {
+		check.Name += " (post-merge)"
+		return check
+	})
+	external := slices.DeleteFunc(slices.Concat(queue.Policy.Checks, postMerge), func(check client.Check) bool { return !check.External })
 	if len(external) == 0 {
 		return fine("producers", "no check is external"), nil
 	}

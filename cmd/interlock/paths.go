@@ -43,19 +43,36 @@ func repositoryURL(typed string) (string, error) {
 	return absolutePath(typed)
 }
 
-// readLimited reads a file, or standard input for "-", and stops as soon as it is past limit. What is, say, "the policy".
-func (a *app) readLimited(what, path string, limit int) ([]byte, error) {
-	file := a.stdin
-	if path != "-" {
-		absolute, err := absolutePath(path)
-		if err != nil {
-			return nil, err
-		}
-		if file, err = os.Open(absolute); err != nil {
-			return nil, fault.New(fault.InvalidArgument, "%s cannot be read: %v", what, err)
-		}
-		defer file.Close() //nolint:errcheck // It is only read.
+// openInput opens a file, or standard input for "-". What is, say, "the policy".
+func (a *app) openInput(what, path string) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(a.stdin), nil
 	}
+	return openFile(what, path, os.O_RDONLY)
+}
+
+// openFile makes a new file readable by its owner alone.
+func openFile(what, path string, flags int) (*os.File, error) {
+	absolute, err := absolutePath(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(absolute, flags, 0o600)
+	if err != nil && flags == os.O_RDONLY {
+		return nil, fault.New(fault.InvalidArgument, "%s cannot be read: %v", what, err)
+	} else if err != nil {
+		return nil, fault.New(fault.InvalidArgument, "%s cannot be written: %v", what, err)
+	}
+	return file, nil
+}
+
+// readLimited reads what openInput opens, and stops as soon as it is past limit.
+func (a *app) readLimited(what, path string, limit int) ([]byte, error) {
+	file, err := a.openInput(what, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
 	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	switch {
 	case err != nil:

@@ -25,7 +25,9 @@ type policyFlags struct {
 func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	p := &policyFlags{}
 	flags := cmd.Flags()
-	flags.Var(parsedFlag{set: p.addCommandCheck}, "check", "require a check, `NAME=COMMAND`, which runs with sh -c (repeatable)")
+	commandCheckFlag(cmd, &p.settings.Checks, "check", "require a check, `NAME=COMMAND`, which runs with sh -c (repeatable)")
+	commandCheckFlag(cmd, &p.settings.PostMergeChecks, "post-merge-check", "run a check, `NAME=COMMAND`, on the target itself while enabled (repeatable)")
+	flags.StringArrayVar(&p.settings.RemovePostMergeChecks, "remove-post-merge-check", nil, "stop running the post-merge check `NAME` (repeatable)")
 	flags.Var(parsedFlag{set: p.addExternalCheck}, "external-check",
 		"require a check, `NAME[=PRODUCER]`, which the token PRODUCER reports; yours by default (repeatable)")
 	flags.Var(parsedFlag{set: p.setMode}, "mode", "the `MODE` of testing: "+strings.Join(spellAll(policy.Modes()), ", "))
@@ -33,22 +35,25 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	countFlag(cmd, "slots", "test at most `N` candidates at once", func(slots int) { p.settings.Slots = &slots })
 	flags.Var(parsedFlag{set: p.setFile}, "policy", "a YAML policy `FILE`, or - for standard input; other flags apply on top of it")
 	completeFlag(cmd, "mode", completeWords(spellAll(policy.Modes())...))
+	completeFlag(cmd, "remove-post-merge-check", completePostMergeChecks)
 	completeFlagWithPaths(cmd, "policy")
 	return p
 }
 
-func (p *policyFlags) addCommandCheck(written string) error {
-	name, command, found := strings.Cut(written, "=")
-	switch {
-	case !found:
-		return fault.New(fault.InvalidArgument, "%q is not NAME=COMMAND", text.Clip(written, 80)).
-			Try("--check %s", text.ShellWord("test="+text.Clip(written, 80)))
-	case !utf8.ValidString(written):
-		// JSON would carry another command than the one that was typed.
-		return errors.New("the check is not UTF-8")
-	}
-	p.settings.Checks = append(p.settings.Checks, client.CheckInput{Name: name, Command: &command})
-	return nil
+func commandCheckFlag(cmd *cobra.Command, into *[]client.CheckInput, flag, usage string) {
+	cmd.Flags().Var(parsedFlag{set: func(written string) error {
+		name, command, found := strings.Cut(written, "=")
+		switch {
+		case !found:
+			return fault.New(fault.InvalidArgument, "%q is not NAME=COMMAND", text.Clip(written, 80)).
+				Try("--%s %s", flag, text.ShellWord("test="+text.Clip(written, 80)))
+		case !utf8.ValidString(written):
+			// JSON would carry another command than the one that was typed.
+			return errors.New("the check is not UTF-8")
+		}
+		*into = append(*into, client.CheckInput{Name: name, Command: &command})
+		return nil
+	}}, flag, usage)
 }
 
 func (p *policyFlags) addExternalCheck(written string) error {

@@ -21,6 +21,7 @@ func (a *app) policySetCommand() *cobra.Command {
 they name. Candidates are tested again if the change bears on what may land.`,
 		Example: `interlock queue policy set app --check 'lint=make lint' --reason 'lint is clean now'
 interlock queue policy set app --remove-check lint
+interlock queue policy set app --post-merge-check 'slow=make test-slow'
 interlock queue policy set app --policy interlock.yaml --expected-version 3`,
 	}
 	rules := addPolicyFlags(cmd)
@@ -52,11 +53,9 @@ func (a *app) setPolicy(ctx context.Context, api *client.Client, input client.Se
 	if err != nil {
 		return err
 	}
-	// Removing a check that is not there succeeds, so that a repeat is safe. It may also be a typing mistake.
-	for _, name := range input.Policy.RemoveChecks {
-		if input.Policy.File == nil && !slices.ContainsFunc(before.Policy.Checks, func(check client.Check) bool { return check.Name == name }) {
-			a.out.Say("%s had no check %q to remove", input.Queue, name)
-		}
+	if input.Policy.File == nil {
+		a.sayAbsent(input.Queue, "check", input.Policy.RemoveChecks, before.Policy.Checks)
+		a.sayAbsent(input.Queue, "post-merge check", input.Policy.RemovePostMergeChecks, before.Policy.PostMerge.Checks)
 	}
 	defer a.sayNotices(result.Queue)
 	if result.Queue == nil {
@@ -68,6 +67,15 @@ func (a *app) setPolicy(ctx context.Context, api *client.Client, input client.Se
 	}
 	return console.Print(a.out, result, func(page *console.Page) {
 		page.Line("The policy of %s %s.", input.Queue, outcome)
-		page.Fields(console.Row{"Policy:", policyInBrief(now)}, console.Row{"Checks:", checksInBrief(now.Checks)})
+		page.Fields(console.Row{"Policy:", policyInBrief(now)}, console.Row{"Checks:", checksInBrief(now.Checks)}, postMergeField(now))
 	})
+}
+
+// sayAbsent tells of a possible typing mistake. Removing a check that is not there succeeds, so that a repeat is safe.
+func (a *app) sayAbsent(queue, kind string, removed []string, had []client.Check) {
+	for _, name := range removed {
+		if !slices.ContainsFunc(had, func(check client.Check) bool { return check.Name == name }) {
+			a.out.Say("%s had no %s %q to remove", queue, kind, name)
+		}
+	}
 }

@@ -15,8 +15,6 @@ import (
 const (
 	pollDelayFirst = 15 * time.Millisecond
 	pollDelayMax   = 500 * time.Millisecond
-	// maxOutage is how long a poll outlasts a server that does not answer.
-	maxOutage = 5 * time.Minute
 )
 
 // progress is what one look at the server found.
@@ -55,17 +53,17 @@ func (a *app) poll(ctx context.Context, api *client.Client, timeout time.Duratio
 			return whyEnded(ctx)
 		case err == nil:
 			if !downSince.IsZero() {
-				a.out.Say("the server answers again")
+				a.sayRestored()
 			}
 			if downSince = (time.Time{}); found == moved {
 				delays.Reset()
 			}
-		case !isOutage(err) || !downSince.IsZero() && time.Since(downSince) > maxOutage:
+		case !isOutage(err) || !downSince.IsZero() && time.Since(downSince) > client.DefaultPatience:
 			return err
 		default:
 			if downSince.IsZero() {
 				downSince = time.Now()
-				a.out.Say("%v; trying again for up to %s", err, text.Duration(maxOutage))
+				a.sayLost(err)
 			}
 			// A server that is restarted may listen somewhere else, and says where in its data folder.
 			if found, err := connect(); err == nil {
@@ -79,6 +77,12 @@ func (a *app) poll(ctx context.Context, api *client.Client, timeout time.Duratio
 		}
 	}
 }
+
+func (a *app) sayLost(cause error) {
+	a.out.Say("%v; trying again for up to %s", cause, text.Duration(client.DefaultPatience))
+}
+
+func (a *app) sayRestored() { a.out.Say("the server answers again") }
 
 func isOutage(err error) bool {
 	code := client.CodeOf(err)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,6 +25,13 @@ type addResult struct {
 type admission struct {
 	client.Admission
 	Item *followedItem `json:"item"`
+}
+
+func admissionOf(answer client.Admission) admission {
+	if answer.Item == nil {
+		return admission{Admission: answer}
+	}
+	return admission{answer, &followedItem{Item: *answer.Item}}
 }
 
 type followedItem struct {
@@ -53,15 +59,8 @@ interlock queue add app use-schema --after add-schema`,
 	priorityFlag(cmd, &input.Priority)
 	strategyFlag(cmd, &input.Strategy)
 	cmd.Flags().StringArrayVar(&input.After, "after", nil, "land only after this queued `CHANGE` (repeatable)")
-	cmd.Flags().BoolVar(&wait, "wait", false, "wait until each has landed or left the line")
-	durationFlag(cmd, &timeout, "timeout", "stop waiting after this `DURATION`; the changes stay queued")
+	waitFlags(cmd, &wait, &timeout)
 	completeFlag(cmd, "after", itemOperand.complete)
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("timeout") && !wait {
-			return errors.New("--timeout needs --wait")
-		}
-		return nil
-	}
 	operands := []operand{queueOperand, changeOperand.many()}
 	return a.define(cmd, operands, online(func(ctx context.Context, api *client.Client, args []string) error {
 		input.Queue, input.Changes = args[0], args[1:]
@@ -70,7 +69,7 @@ interlock queue add app use-schema --after add-schema`,
 			return err
 		}
 		if wait && err == nil {
-			return a.awaitLanding(ctx, api, input.Queue, result, timeout)
+			return a.awaitLanding(ctx, api, input.Queue, result, timeout, func(r addResult) any { return r })
 		}
 		result.problems = problemsOf(err)
 		printErr := console.Print(a.out, result, func(page *console.Page) {
@@ -103,11 +102,7 @@ func enqueueAll(ctx context.Context, api *client.Client, input client.EnqueueInp
 		}
 		result.Position = payload.Position
 		for _, answer := range payload.Admissions {
-			each := admission{Admission: answer}
-			if answer.Item != nil {
-				each.Item = &followedItem{Item: *answer.Item}
-			}
-			result.Admissions = append(result.Admissions, each)
+			result.Admissions = append(result.Admissions, admissionOf(answer))
 		}
 	}
 	return result, nil

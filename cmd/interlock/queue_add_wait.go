@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -30,8 +32,19 @@ type landing struct {
 	api *client.Client
 }
 
-// awaitLanding waits until no admitted item is in line, and fails unless all of them landed.
-func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string, result addResult, timeout time.Duration) error {
+func waitFlags(cmd *cobra.Command, wait *bool, timeout *time.Duration) {
+	cmd.Flags().BoolVar(wait, "wait", false, "wait until what is queued has landed or left the line")
+	durationFlag(cmd, timeout, "timeout", "stop waiting after this `DURATION`; the changes stay queued")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("timeout") && !*wait {
+			return errors.New("--timeout needs --wait")
+		}
+		return nil
+	}
+}
+
+// awaitLanding waits until no admitted item is in line, and fails unless all of them landed. shape gives the result's JSON.
+func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string, result addResult, timeout time.Duration, shape func(addResult) any) error {
 	l := &landing{app: a, queue: queue, admissions: result.Admissions, api: api}
 	for _, each := range l.admissions {
 		a.out.Say("%s", admissionStatus(each.Admission))
@@ -53,7 +66,7 @@ func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string
 		}
 	}
 	result.problems = problemsOf(err)
-	printErr := console.Print(a.out, result, l.summarise)
+	printErr := console.Print(a.out, shape(result), l.summarise)
 	a.out.Aside(func(page *console.Page) {
 		for _, detail := range details {
 			detail(page)

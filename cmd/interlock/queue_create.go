@@ -45,6 +45,9 @@ interlock queue create app --repo ../app.git --target main --policy interlock.ya
 		return console.Print(a.out, created, func(page *console.Page) {
 			page.Line("The queue %s lands changes on %s of %s.", input.Name, input.Target, input.Repo)
 			page.Line("Add one with: interlock queue add %s BRANCH --wait", input.Name)
+			if len(valueOf(created.Queue).Policy.PostMerge.Checks) > 0 {
+				page.Line("Start its post-merge checks with: interlock enablement enable %s", input.Name)
+			}
 		})
 	}))
 }

@@ -64,6 +64,12 @@ func explanationOf(page *console.Page, item client.ExplainedItem) {
 	for _, detail := range explanation.Details {
 		page.Line("  %s", detail)
 	}
+	if undone := item.Reverts; undone != nil {
+		page.Line("  It reverts %s (item %s).", undone.Change, shortID(undone.ID))
+	}
+	if revert := item.RevertedBy; revert != nil {
+		page.Line("  Its revert is %s (item %s).", revert.Change, shortID(revert.ID))
+	}
 	page.List("Conflicts in:", item.Conflicts)
 	page.List("It waits for:", explanation.WaitsFor)
 	if explanation.Advice != nil {

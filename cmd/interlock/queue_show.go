@@ -37,10 +37,11 @@ func (a *app) queueShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show",
 		Short:   "Show a queue's state, rules, line and recent history",
-		Example: "interlock queue show app\ninterlock queue show app --json | jq -r '.line[].change'",
+		Example: "interlock queue show app\ninterlock queue show app --json | jq -r '.line[].change'\ninterlock queue show app --at 2030-01-31T09:00:00Z",
 	}
+	moment := momentFlags(cmd)
 	return a.define(cmd, []operand{queueOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
-		overview, err := readOverview(ctx, api, args[0])
+		overview, err := readOverview(ctx, api.At(*moment), args[0])
 		if err != nil {
 			return err
 		}
@@ -48,31 +49,31 @@ func (a *app) queueShowCommand() *cobra.Command {
 	}))
 }
 
-func readOverview(ctx context.Context, api *client.Client, name string) (o queueOverview, err error) {
+func readOverview(ctx context.Context, view client.View, name string) (o queueOverview, err error) {
 	setAside := client.ItemFilter{
 		States: []client.ItemState{client.ItemStateBlocked, client.ItemStateFailed, client.ItemStateStale}, Closed: new(false), NewestFirst: true,
 	}
 	landed := client.ItemFilter{States: []client.ItemState{client.ItemStateCompleted}, NewestFirst: true}
-	if o.Queue, err = api.Queue(ctx, name); err != nil {
+	if o.Queue, err = view.Queue(ctx, name); err != nil {
 		return o, err
 	}
-	if o.Line, err = client.Collect(api.Line(ctx, name), maxShown); err != nil {
+	if o.Line, err = client.Collect(view.Line(ctx, name), maxShown); err != nil {
 		return o, err
 	}
-	if o.setAside, err = client.Collect(api.Items(ctx, name, setAside), maxShown); err != nil {
+	if o.setAside, err = client.Collect(view.Items(ctx, name, setAside), maxShown); err != nil {
 		return o, err
 	}
-	if o.landed, err = client.Collect(api.Items(ctx, name, landed), maxShown); err != nil {
+	if o.landed, err = client.Collect(view.Items(ctx, name, landed), maxShown); err != nil {
 		return o, err
 	}
 	// Items are listed by admission, and need not land in that order.
 	slices.SortStableFunc(o.landed, func(a, b client.Item) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
 	o.landed = o.landed[:min(len(o.landed), maxShownRecent)]
 	o.Items = append(slices.Clip(o.setAside), o.landed...)
-	if o.Incidents, err = openIncidents(ctx, api, name); err != nil {
+	if o.Incidents, err = client.Collect(view.Incidents(ctx, name, client.IncidentFilter{Open: new(true)}), 0); err != nil {
 		return o, err
 	}
-	o.Bypasses, err = client.Collect(api.Bypasses(ctx, name), maxShownRecent)
+	o.Bypasses, err = client.Collect(view.Bypasses(ctx, name), maxShownRecent)
 	return o, err
 }
 
@@ -90,7 +91,11 @@ func (o queueOverview) show(page *console.Page) {
 		console.Row{"Health:", string(o.Health)},
 		console.Row{"Policy:", policyInBrief(o.Policy)},
 		console.Row{"Checks:", checksInBrief(o.Policy.Checks)},
+		postMergeField(o.Policy),
+		console.Row{"Enablement:", enablementInBrief(o.Enablement)},
+		console.Row{"Last green:", describeLastGreen(o.LastGreen)},
 	)
+	showBreakage(page, o.Queue)
 	page.List("Notices:", o.Notices)
 	if len(o.Incidents) > 0 {
 		page.Heading("Open incidents:")
@@ -131,6 +136,14 @@ func describeBypass(bypass client.Bypass) string {
 
 func policyInBrief(rules client.Policy) string {
 	return fmt.Sprintf("%s, by %s, %s (version %d)", policy.Spell(rules.Mode), policy.Spell(rules.Strategy), text.Count(rules.Slots, "slot"), rules.Version)
+}
+
+// postMergeField has no value, and so is left out, when there are no post-merge checks.
+func postMergeField(rules client.Policy) console.Row {
+	if len(rules.PostMerge.Checks) == 0 {
+		return console.Row{"Post-merge:", ""}
+	}
+	return console.Row{"Post-merge:", checksInBrief(rules.PostMerge.Checks)}
 }
 
 func checksInBrief(checks []client.Check) string {

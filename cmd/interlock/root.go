@@ -9,6 +9,13 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		a.queueCommand(),
 		group("check", "Report checks from outside CI", a.checkReportCommand()),
+		a.enablementCommand(),
+		a.validationCommand(),
+		a.eventsCommand(),
+		group("audit", "Prove how commits reached a target",
+			a.auditExportCommand(), a.auditVerifyCommand(), a.auditKeyCommand(), a.auditLineageCommand(), a.auditReportCommand()),
+		group("projections", "Look after the read models", a.projectionsStatusCommand(), a.projectionsReplayCommand()),
+		group("log", "Back up and move the event log", a.logExportCommand(), a.logImportCommand()),
 		group("token", "Make and end bearer tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()),
 		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand()),
 		a.versionCommand(),
@@ -48,7 +55,7 @@ interlock queue show app
 interlock queue explain app my-branch`
 	section(queue, "Landing changes",
 		a.queueAddCommand(), a.queueSimulateCommand(), a.queueWaitCommand(), a.queueRemoveCommand(), a.queueRetryCommand(),
-		a.queueHoldCommand(), a.queueReleaseCommand(), a.queuePrioritizeCommand(),
+		a.queueHoldCommand(), a.queueReleaseCommand(), a.queuePrioritizeCommand(), a.queueRevertCommand(),
 	)
 	section(queue, "Looking",
 		a.queueListCommand(), a.queueShowCommand(), a.queueWatchCommand(), a.queueItemsCommand(), a.queueExplainCommand(),

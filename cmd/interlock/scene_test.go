@@ -8,15 +8,18 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/sourcegraph/conc"
 
+	"github.com/interlock-mq/interlock/eventstore/esdb/esdbtest"
 	"github.com/interlock-mq/interlock/internal/gittest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
 	"github.com/interlock-mq/interlock/server"
@@ -28,6 +31,10 @@ type scene struct {
 	remote   *gittest.Remote
 	gate     *gittest.Gate
 	database string
+	// eventStore is nil until a script asks for it.
+	eventStore *esdbtest.Server
+	// locker holds a table's lock.
+	locker *pgx.Conn
 	// stop stops the server, if one is running.
 	stop func()
 }
@@ -66,11 +73,16 @@ func closedAddress(t testing.TB) string {
 
 // sceneCommands are:
 //
-//	serve RUNNERS                     start the server on a new port, which $URL names
+//	serve RUNNERS [esdb] [rebuild]    start the server on a new port, which $URL names
 //	halt                              stop it
-//	database                          set $DATABASE to the URL of the script's database
+//	database [new]                    set $DATABASE to the URL of the script's database, or of one that replaces it
+//	sql STATEMENT                     run a statement in that database
+//	lock TABLE                        keep that table from being replaced, until unlock
+//	eventstore                        set $ESDB to the URL of the script's EventStoreDB
+//	eventstore stall|stalled          store its next append without an answer, or wait for that append
 //	branch NAME FILE CONTENT [TITLE]  point a branch at one new commit on top of main
 //	commit BRANCH FILE CONTENT        add a commit to a branch, or start an unrelated history
+//	dated BRANCH TIME TITLE           add a commit that carries a date
 //	hook NAME SCRIPT                  install a hook in the repository
 //	gate close|reached|open           stop the next push to main before the ref moves
 //	encode FORM FROM TO               save a file as another editor would
@@ -82,14 +94,23 @@ func sceneCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		}
 	}
 	return map[string]func(*testscript.TestScript, bool, []string){
-		"serve":    with(1, (*scene).serve),
-		"halt":     with(0, func(s *scene, _ *testscript.TestScript, _ []string) { s.stop() }),
-		"database": with(0, func(s *scene, ts *testscript.TestScript, _ []string) { ts.Setenv("DATABASE", s.databaseURL()) }),
+		"serve":      with(1, (*scene).serve),
+		"halt":       with(0, func(s *scene, _ *testscript.TestScript, _ []string) { s.stop() }),
+		"database":   with(0, (*scene).nameDatabase),
+		"sql":        with(1, (*scene).execute),
+		"lock":       with(1, (*scene).lockTable),
+		"unlock":     with(0, func(s *scene, ts *testscript.TestScript, _ []string) { ts.Check(s.locker.Close(context.Background())) }),
+		"eventstore": with(0, (*scene).operateEventStore),
 		"branch": with(3, func(s *scene, _ *testscript.TestScript, args []string) {
 			s.remote.Branch(args[0], "main", gittest.Files{args[1]: args[2] + "\n"}, mapped(args[3:], gittest.Message)...)
 		}),
 		"commit": with(3, func(s *scene, _ *testscript.TestScript, args []string) {
 			s.remote.Commit(args[0], gittest.Files{args[1]: args[2] + "\n"})
+		}),
+		"dated": with(3, func(s *scene, ts *testscript.TestScript, args []string) {
+			at, err := time.Parse(time.RFC3339, args[1])
+			ts.Check(err)
+			s.remote.Commit(args[0], gittest.Files{args[2]: args[1]}, gittest.At(at), gittest.Message(args[2]))
 		}),
 		"hook":   with(2, func(s *scene, _ *testscript.TestScript, args []string) { s.remote.Hook(args[0], args[1]) }),
 		"gate":   with(1, (*scene).operateGate),
@@ -111,7 +132,10 @@ func (s *scene) serve(ts *testscript.TestScript, args []string) {
 	config := server.Config{
 		DataDir: ts.Getenv("INTERLOCK_DATA"), Listen: "127.0.0.1:0", Runners: runners, DatabaseURL: s.databaseURL(),
 		PollInterval: 200 * time.Millisecond, Logger: slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-		Ready: func(url string) { ready <- url },
+		Ready: func(url string) { ready <- url }, RebuildReadModels: slices.Contains(args, "rebuild"),
+	}
+	if slices.Contains(args, "esdb") {
+		config.EventstoreURL = s.eventStore.URL()
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running conc.WaitGroup

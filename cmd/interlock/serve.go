@@ -41,14 +41,11 @@ writes admin.token there. Each flag is also an environment variable: --database-
 INTERLOCK_DATABASE_URL.`,
 		Example: `interlock serve --runners 2
 interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.example.com/interlock`,
-		PreRunE: func(cmd *cobra.Command, _ []string) error { return setFlagsFromEnvironment(cmd.Flags()) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&config.DataDir, "data", "", "the data folder, `DIR` (default $XDG_DATA_HOME/interlock or ~/.local/share/interlock)")
+	storeFlags(cmd, &config)
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7420", "the `HOST:PORT` to listen on")
 	countFlag(cmd, "runners", "run up to `N` checks at once, as this user (default 0)", func(n int) { config.Runners = n })
-	flags.StringVar(&config.DatabaseURL, "database-url", "", "the `URL` of a Postgres to use instead of the private one")
-	flags.StringVar(&config.EventstoreURL, "eventstore-url", "", "the esdb:// `URL` of an EventStoreDB to keep the log in")
 	flags.StringSliceVar(&config.PassEnv, "pass-env", nil, "let checks see the environment variable `NAME` (repeatable)")
 	durationFlag(cmd, &config.PollInterval, "poll-interval", "the `DURATION` between looks at each remote")
 	flags.Var(parsedFlag{set: func(written string) (err error) {
@@ -56,8 +53,18 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 		return err
 	}}, "committer", "who commits what Interlock builds, as `\"NAME <EMAIL>\"`")
 	enumFlag(cmd, "log-level", "the least `LEVEL` to log (default info)", logLevels, func(chosen logLevel) { level = chosen })
-	completeFlagWithPaths(cmd, "data")
+	flags.BoolVar(&config.RebuildReadModels, "rebuild-read-models", false, "drop the read models and build them from the log, as is needed once after a move")
 	return a.define(cmd, nil, func(ctx context.Context, _ []string) error { return a.serve(ctx, config, level) })
+}
+
+// storeFlags adds the flags that say where a server keeps things, and lets variables stand in for all of cmd's flags.
+func storeFlags(cmd *cobra.Command, config *server.Config) {
+	flags := cmd.Flags()
+	flags.StringVar(&config.DataDir, "data", "", "the data folder, `DIR` (default $XDG_DATA_HOME/interlock or ~/.local/share/interlock)")
+	flags.StringVar(&config.DatabaseURL, "database-url", "", "the `URL` of a Postgres to use instead of the private one")
+	flags.StringVar(&config.EventstoreURL, "eventstore-url", "", "the esdb:// `URL` of an EventStoreDB to keep the log in")
+	completeFlagWithPaths(cmd, "data")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return setFlagsFromEnvironment(cmd.Flags()) }
 }
 
 func (a *app) serve(ctx context.Context, config server.Config, level logLevel) (err error) {

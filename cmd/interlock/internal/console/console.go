@@ -21,6 +21,12 @@ type Console struct {
 // HasResult reports whether a result has been printed.
 func (c *Console) HasResult() bool { return c.hasResult }
 
+// Write adds to a result that is passed on byte for byte.
+func (c *Console) Write(raw []byte) (int, error) {
+	c.hasResult = true
+	return c.Stdout.Write(raw)
+}
+
 // Say tells the person of progress or trouble.
 func (c *Console) Say(format string, args ...any) {
 	fmt.Fprintln(c.Stderr, "interlock: "+Neutralise(fmt.Sprintf(format, args...)))

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
+	"github.com/interlock-mq/interlock/domain/policy"
+)
+
+func (a *app) auditLineageCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lineage",
+		Short: "Show how a commit landed: revision, candidate, evidence, policy and push",
+		Long: `Show how a commit landed. COMMIT is any commit that a landing brought to the target, or
+a revision that was queued.
+
+Exits 1 if the queue did not land it, and with --json then prints null.`,
+		Example: "interlock audit lineage app 3f2a9c1",
+	}
+	return a.define(cmd, []operand{queueOperand, {name: "COMMIT"}}, online(func(ctx context.Context, api *client.Client, args []string) error {
+		lineage, err := api.Lineage(ctx, args[0], args[1])
+		if errors.Is(err, client.ErrNotLanded) {
+			return several(console.Print[*client.Lineage](a.out, nil, func(*console.Page) {}), err)
+		} else if err != nil {
+			return err
+		}
+		return console.Print(a.out, lineage, func(page *console.Page) { showLineage(page, lineage) })
+	}))
+}
+
+func showLineage(page *console.Page, l client.Lineage) {
+	item, push := l.Item, l.Submission
+	strategy := cmp.Or(valueOf(item.Strategy), l.Policy.Strategy)
+	page.Fields(
+		console.Row{"Change:", joined(": ", item.Change, item.Title)},
+		console.Row{"Revision:", l.Revision},
+		console.Row{"Item:", fmt.Sprintf("%s, queued by %s at %s", shortID(item.ID), item.AdmittedBy, localTime(item.AdmittedAt))},
+		console.Row{"Landed as:", fmt.Sprintf("%s on %s, by %s", valueOf(item.LandedCommit), l.Target, policy.Spell(strategy))},
+		console.Row{"Tested as:", fmt.Sprintf("%s, candidate %s (attempt %d)", push.Commit, shortCandidate(l.Candidate.ID), l.Candidate.Attempt)},
+		console.Row{"Policy:", policyInBrief(l.Policy)},
+		console.Row{"Submission:", fmt.Sprintf("%s, from %s, %s at %s",
+			shortID(push.ID), shortCommit(push.ExpectedHead), push.State, localTime(valueOf(push.ResolvedAt)))},
+	)
+	if len(l.Evidence) == 0 {
+		page.Heading("The policy required no check of it.")
+		return
+	}
+	page.Heading("Evidence:")
+	console.Table(page, console.Row{"check", "status", "producer", "url"}, l.Evidence, func(proof client.Proof) console.Row {
+		return console.Row{proof.Check, string(proof.Status), proof.Producer, valueOf(proof.URL)}
+	})
+}
