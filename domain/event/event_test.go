@@ -41,7 +41,7 @@ func TestTwoEventsCannotShareAName(t *testing.T) {
 }
 
 func TestEveryNameIsANounAndAPastAction(t *testing.T) {
-	form, seen := regexp.MustCompile(`^[a-z]+\.([a-z_]+ed|built|held|frozen)$`), map[string]bool{}
+	form, seen := regexp.MustCompile(`^[a-z]+(_[a-z]+)?\.([a-z_]+ed|built|held|frozen|reset)$`), map[string]bool{}
 	for _, name := range slices.Concat(queue.Events.Names(), access.Events.Names(), reservation.Events.Names()) {
 		if !form.MatchString(name) || seen[name] {
 			t.Errorf("%s is of another form, or used twice", name)

@@ -36,6 +36,11 @@ checks:
     start_timeout: 1h30m
     accept_skipped: true
     accept_neutral: true
+post_merge:
+  checks: [{name: unit, command: make all, timeout: 2h}, {name: soak, producer: lab}]
+  reuse_candidate_evidence: true
+  verified_branch: verified/main
+  bisect_runs: 0
 `
 
 func read(file string) (policy.Policy, error) {
@@ -68,13 +73,17 @@ func TestEveryKeyIsRead(t *testing.T) {
 			{Name: "unit", Command: "cd api\nmake test", Paths: []string{"api", "**/*.go"}, Timeout: hour / 40},
 			{Name: "café", External: true, Producer: "ci", Timeout: hour, StartTimeout: hour * 3 / 2, AcceptSkipped: true, AcceptNeutral: true},
 		},
+		PostMerge: policy.PostMerge{ReuseCandidateEvidence: true, VerifiedBranch: "verified/main", Checks: []policy.Check{
+			{Name: "unit", Command: "make all", Timeout: 2 * hour},
+			{Name: "soak", External: true, Producer: "lab", Timeout: hour, StartTimeout: hour / 6},
+		}},
 	})
 }
 
 func TestDefaults(t *testing.T) {
 	same(t, "policy", mustRead(t, "checks: [{name: ci, external: true, paths: []}]"), policy.Policy{
 		Mode: policy.Serial, Slots: 1, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
-		ChecksWhilePaused: true, FailureBudget: 3, PriorityHeadStart: hour, BranchGrace: hour,
+		ChecksWhilePaused: true, FailureBudget: 3, PriorityHeadStart: hour, BranchGrace: hour, PostMerge: policy.PostMerge{BisectRuns: 12},
 		Checks: []policy.Check{{Name: "ci", External: true, Producer: "ops", Timeout: hour, StartTimeout: hour / 6}},
 	})
 	same(t, "strategy", mustRead(t, "allow_no_checks: true\nallowed_strategies: [rebase, merge]").Strategy, repo.Rebase)

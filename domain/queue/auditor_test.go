@@ -31,6 +31,10 @@ type auditor struct {
 	arrived  map[string]bool
 	landed   map[repo.CommitID]bool
 	failures map[repo.CommitID]int
+	// latest is the latest candidate's attempt.
+	latest int
+
+	post postMergeRecord
 }
 
 type auditedItem struct {
@@ -53,7 +57,7 @@ func newAuditor(t failer, r *remote) *auditor {
 	return &auditor{
 		t: t, remote: r, live: map[queue.ItemID]*auditedItem{}, attempts: map[int]auditedAttempt{}, results: map[result]queue.CheckStatus{},
 		intents: map[string]queue.Intent{}, ruledOut: map[string]bool{}, arrived: map[string]bool{},
-		landed: map[repo.CommitID]bool{}, failures: map[repo.CommitID]int{},
+		landed: map[repo.CommitID]bool{}, failures: map[repo.CommitID]int{}, post: newPostMergeRecord(),
 	}
 }
 
@@ -70,7 +74,10 @@ func (a *auditor) result(attempt int, check, job string, status queue.CheckStatu
 	}
 }
 
-func (a *auditor) rewound() { clear(a.landed) }
+func (a *auditor) rewound() {
+	clear(a.landed)
+	a.post.rewritten = true
+}
 
 func (a *auditor) accepted(command queue.Command) {
 	edit := func(id queue.ItemID, change func(*auditedItem)) {
@@ -119,7 +126,7 @@ func (a *auditor) event(payload event.Payload) {
 		delete(a.live, e.Item)
 	case queue.CandidateBuilt:
 		a.require(a.remote.branches[e.Branch] == "", "the branch %s is used twice", e.Branch)
-		a.attempts[e.Attempt] = auditedAttempt{e.Blueprint, a.policy}
+		a.attempts[e.Attempt], a.latest = auditedAttempt{e.Blueprint, a.policy}, e.Attempt
 	case queue.SubmissionWasPrepared:
 		a.intent(e.Intent)
 	case queue.SubmissionWasVerified:

@@ -30,36 +30,49 @@ func (c Bisect) decide(d *decision) error {
 		return nil
 	}
 	untried := slices.DeleteFunc(slices.Clone(c.Between), func(commit repo.CommitID) bool { return slices.Contains(breakage.Undecided, commit) })
-	// A commit beneath a tested head was never tested alone, and may be red for reasons of its own.
-	tested := slices.DeleteFunc(slices.Clone(untried), func(commit repo.CommitID) bool {
-		_, landed := d.PostMerge.Heads.Get(commit)
-		return !landed
-	})
-	if len(tested) > 0 {
+	// A commit inside a landing was never tested alone, and may be red for reasons of its own.
+	edges := c.landingEdges(d.PostMerge)
+	if tested := slices.DeleteFunc(slices.Clone(untried), func(commit repo.CommitID) bool { return !edges[commit] }); len(tested) > 0 {
 		untried = tested
+	}
+	culprit := breakage.Culprit
+	// With the landing's base neither among the suspects nor undecided, they all lie inside the landing.
+	if over := breakage.Landing.Over; over != "" && !c.Unreached && !slices.Contains(c.Between, over) && !slices.Contains(breakage.Undecided, over) {
+		culprit = breakage.Landing.Subject
 	}
 	span := fmt.Sprintf("the first bad commit is one of the %d after %s, up to %s", len(c.Between)+1, c.Good.Short(), c.Bad.Short())
 	switch {
 	case c.Unreached:
-		d.endSearch(Unresolved, "there is no green commit among its first parents to search from")
+		d.endSearch(Unresolved, culprit, "there is no green commit among its first parents to search from")
 	case len(c.Between) == 0:
-		d.endSearch(Found, c.Bad.Short()+" is the first bad commit")
+		d.endSearch(Found, culprit, c.Bad.Short()+" is the first bad commit")
 	case len(untried) == 0:
-		d.endSearch(Unresolved, span+"; the checks gave no answer on those between")
+		d.endSearch(Unresolved, culprit, span+"; the checks gave no answer on those between")
 	case breakage.Runs >= d.Policy.PostMerge.BisectRuns:
-		d.endSearch(Unresolved, fmt.Sprintf("%s; the search stopped after %s, which is all that bisect_runs allows", span, text.Count(breakage.Runs, "run")))
+		d.endSearch(Unresolved, culprit, fmt.Sprintf("%s; the search stopped after %s, which is all that bisect_runs allows", span, text.Count(breakage.Runs, "run")))
 	default:
 		d.request(untried[len(untried)/2], ForBisection)
 	}
 	return nil
 }
 
-func (d *decision) endSearch(state BreakageState, detail string) {
+// landingEdges has the heads that the queue tested, and the commits that it landed them over.
+func (c Bisect) landingEdges(p PostMerge) map[repo.CommitID]bool {
+	edges := map[repo.CommitID]bool{}
+	for _, commit := range append(slices.Clip(c.Between), c.Bad) {
+		if head, landed := p.Heads.Get(commit); landed {
+			edges[commit], edges[head.Over] = true, true
+		}
+	}
+	return edges
+}
+
+func (d *decision) endSearch(state BreakageState, culprit Subject, detail string) {
 	breakage := d.PostMerge.Breakage
 	if breakage.State != Bisecting {
 		return
 	}
-	ended := BreakageBisected{State: state, Good: breakage.Good, Bad: breakage.Bad, Culprit: breakage.Culprit, Detail: detail}
+	ended := BreakageBisected{State: state, Good: breakage.Good, Bad: breakage.Bad, Culprit: culprit, Detail: detail}
 	if ended.Culprit.Item != "" {
 		ended.Detail += "; the change " + ended.Culprit.Change + " landed it"
 	}
@@ -69,9 +82,14 @@ func (d *decision) endSearch(state BreakageState, detail string) {
 	}
 }
 
-// suspect names the culprit once all that is left between Good and Bad is one landing.
+// suspect follows the landing that Bad may be part of, and names its item once Good is what it landed over.
 func (b *Breakage) suspect(p PostMerge) {
-	if head, landed := p.Heads.Get(b.Bad); landed && head.Over == b.Good {
-		b.Culprit = head.Subject
+	if head, landed := p.Heads.Get(b.Bad); landed {
+		b.Landing = head
+	} else if b.Bad == b.Landing.Over {
+		b.Landing = LandedHead{}
+	}
+	if b.Good != "" && b.Landing.Over == b.Good {
+		b.Culprit = b.Landing.Subject
 	}
 }

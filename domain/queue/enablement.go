@@ -2,6 +2,7 @@ package queue
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +62,7 @@ func (c ChangeEnablement) decide(d *decision) error {
 	changed := EnablementChanged{Version: previous.Version + 1, State: c.State, Boundary: boundary, ChangedAt: c.Capture.At, Reason: c.Reason}
 	if c.State == enablement.Disabled && boundary != previous.Boundary {
 		changed.LastCovered = c.Capture.Parent
+		changed.Overtaken = !slices.Contains([]repo.CommitID{c.Capture.Known, c.Capture.Parent, boundary}, d.Head)
 	}
 	d.observeHead(c.Capture.Observation)
 	d.emit(changed)

@@ -16,7 +16,10 @@ type EnablementChanged struct {
 	ChangedAt time.Time     `json:"changedAt"`
 	// LastCovered is the commit before a disabling boundary, for which validation is still owed.
 	LastCovered repo.CommitID `json:"lastCovered,omitempty"`
-	Reason      string        `json:"reason"`
+	// Overtaken is true when the queue recorded another head while the change was under way, so that a commit newer
+	// than LastCovered may have been asked for already.
+	Overtaken bool   `json:"overtaken,omitempty"`
+	Reason    string `json:"reason"`
 }
 
 // LineageStarted carries the enablement state over a rewrite of the target, from its new tip onward.

@@ -15,7 +15,7 @@ func (e EnablementChanged) fold(f *folding) {
 	f.Enablement = enablement.Change{Version: e.Version, State: e.State, Boundary: e.Boundary, ChangedAt: e.ChangedAt, Actor: f.Actor, Reason: e.Reason}
 	// A run on the boundary itself covers what is before it.
 	if requested := f.PostMerge.Requested; e.LastCovered != "" && requested != e.LastCovered && requested != e.Boundary {
-		f.PostMerge.Owed = e.LastCovered
+		f.PostMerge.Owed, f.PostMerge.Overtaken = e.LastCovered, e.Overtaken
 	}
 }
 
@@ -89,6 +89,10 @@ func (e ValidationRequested) fold(f *folding) {
 	switch e.Purpose {
 	case ForHead:
 		f.PostMerge.Requested, f.PostMerge.Owed = e.Commit, ""
+	case ForRerun:
+		if f.PostMerge.Overtaken && e.Commit == f.PostMerge.Owed {
+			f.PostMerge.Owed = ""
+		}
 	case ForBisection:
 		f.changeBreakage(func(b *Breakage) { b.Runs++ })
 	}
@@ -99,7 +103,13 @@ func (e ValidationWasSuperseded) fold(f *folding) {
 }
 
 func (e ValidationWasCancelled) fold(f *folding) {
-	f.endValidation(e.Attempt, ValidationCancelled, e.Detail)
+	ended := f.endValidation(e.Attempt, ValidationCancelled, e.Detail)
+	// A head that found no checks to run is still owed when the policy has some again.
+	if p := &f.PostMerge; ended.Purpose == ForHead && e.Commit == p.Requested && len(f.Policy.PostMerge.Checks) == 0 {
+		if p.Requested = ""; p.Owed == "" {
+			p.Owed, p.Overtaken = e.Commit, false
+		}
+	}
 }
 
 func (e ValidationStarted) fold(f *folding) {
@@ -125,7 +135,9 @@ func (e ValidationPublished) fold(f *folding) {
 func (e ValidationFinished) fold(f *folding) {
 	ended := f.endValidation(e.Attempt, e.State, e.Detail)
 	if p := &f.PostMerge; e.State == Green {
-		p.Diverged = p.Diverged || ended.Purpose == ForHead && p.LastGreen != "" && ended.Base != p.LastGreen && e.Commit != p.LastGreen
+		if e.Commit == f.Head {
+			p.Diverged = p.LastGreen != "" && ended.Base != p.LastGreen && e.Commit != p.LastGreen
+		}
 		others := slices.DeleteFunc(slices.Clone(p.Greens), func(green repo.CommitID) bool { return green == e.Commit })
 		p.Greens = append([]repo.CommitID{e.Commit}, others[:min(len(others), greensRemembered-1)]...)
 	}
@@ -138,6 +150,7 @@ func (e LastGreenMoved) fold(f *folding) {
 func (LastGreenReset) fold(f *folding) {
 	// Forgetting the latest request has the new head validated afresh.
 	f.PostMerge.LastGreen, f.PostMerge.LastGreenAt, f.PostMerge.Diverged, f.PostMerge.Requested = "", time.Time{}, false, ""
+	f.PostMerge.ResetAfter = f.AttemptCount
 }
 
 func (e VerifiedBranchMoved) fold(f *folding) { f.PostMerge.Verified = e }

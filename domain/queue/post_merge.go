@@ -32,6 +32,10 @@ func (d *decision) requestOwed() {
 	if owed == "" || owed == d.PostMerge.Requested || d.Submission != nil || !d.takesValidations() {
 		return
 	}
+	if d.PostMerge.Overtaken && d.Enablement.State == enablement.Disabled {
+		d.request(owed, ForRerun)
+		return
+	}
 	if waiting := d.PostMerge.find(func(v *Validation) bool { return v.Purpose == ForHead && v.State == ValidationWaiting }); waiting != nil {
 		d.emit(ValidationWasSuperseded{waiting.subject(), owed})
 	}
@@ -145,17 +149,24 @@ func (d *decision) judgeValidation() {
 	}
 	finished.Detail = clip(strings.Join(problems, "; "))
 	d.emit(finished)
+	d.drawConclusions(v, finished.State)
+}
 
-	isHead := v.Purpose == ForHead || v.Commit == d.PostMerge.Requested
+// drawConclusions moves the last green commit, and opens or closes a breakage.
+func (d *decision) drawConclusions(v *Validation, verdict ValidationState) {
 	lastGreen, breakage := d.PostMerge.LastGreen, d.PostMerge.Breakage
-	if finished.State == Green && (lastGreen == "" && isHead || lastGreen != "" && v.Base == lastGreen) {
+	isHead := (v.Purpose == ForHead || v.Commit == d.PostMerge.Requested) && v.Attempt > d.PostMerge.ResetAfter
+	follows := lastGreen == "" && isHead || lastGreen != "" && v.Base == lastGreen
+	if verdict == Green && follows {
 		d.emit(LastGreenMoved{lastGreen, v.Commit})
 	}
+	// A former head that does not follow the last green commit is behind it or rewritten away.
+	isHead = isHead && (follows || v.Commit == d.Head)
 	switch {
-	case finished.State == Green && isHead && breakage != nil:
-		d.endSearch(Unresolved, "the target turned green before the search had ended")
+	case verdict == Green && isHead && breakage != nil:
+		d.endSearch(Unresolved, breakage.Culprit, "the target turned green before the search had ended")
 		d.emit(BreakageClosed{v.Commit})
-	case finished.State == Red && isHead && breakage == nil:
+	case verdict == Red && isHead && breakage == nil:
 		d.emit(BreakageOpened{v.Commit, v.Base})
 	}
 }

@@ -55,6 +55,16 @@ var (
 		"build missing|corrupt|refusal=denied", "add $b; merge-by-hand $b", "bypass file=shared", "trouble detail=|detail=down", "wait 2h; sweep",
 		"credential deploy", "build; test; pause|bypass; land",
 	}
+	validating = []string{
+		"enable", "enable; validate", "bypass; bypass; disable", "capture", "enable|disable late as=ops|as=other", "capture; bypass; observe; disable late",
+		"bypass; capture; bypass; observe; validate; disable late", "rewind; bypass; observe; validate; restart reason=meant", "restart reason=meant",
+		"validate; rewind; bypass; observe; start; restart reason=meant", "bypass file=regression|file=cure|file=other; observe", "validate", "validate",
+		"push $b; push $b file=regression|file=other; push $b; add $b strategy=rebase|strategy=merge; build; test; land", "start", "start; claim",
+		"enable; validate; bypass; bypass file=regression; bypass; observe; validate", "bypass file=cure; observe; validate", "bisect", "advance",
+		"start; judge passed|failed|errored|timed-out", "start missing|refusal=denied", "advance refusal=denied", "cancel", "rerun m0|m1|m2|t1|main",
+		"pause|freeze|drain|resume", "drain; bypass; observe; disable|enable", "policy remove-post=smoke; start; policy post=smoke", "wait 11m",
+		"start; tell passed|running|failed|skipped",
+	}
 )
 
 var policyFiles = []string{
@@ -64,6 +74,13 @@ var policyFiles = []string{
 	"checks: [{name: test, command: make}, {name: ci, producer: ci, paths: [docs, a.txt]}]\nallowed_strategies: [merge]\nfailure_budget: 1",
 	"checks: [{name: ci, producer: ci, paths: [a.txt, b.txt]}]\npriority_head_start: 0s",
 	"allow_no_checks: true",
+}
+
+var postMergeSections = []string{
+	"post_merge: {checks: [{name: smoke, command: make smoke}], verified_branch: verified}",
+	"post_merge: {checks: [{name: smoke, command: make smoke}, {name: soak, producer: ci}], bisect_runs: 2}",
+	"post_merge: {checks: [{name: test, command: make}, {name: ci, producer: ci}], reuse_candidate_evidence: true}",
+	"",
 }
 
 // pick chooses evenly, where rapid's own sampling favours the first few.
@@ -101,7 +118,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		play := func(written string) {
 			l := parseLine(written)
 			if verb, hasFile := strings.CutSuffix(l.verb, "-file"); hasFile {
-				l.verb, l.file = verb, pick(t, policyFiles...)
+				l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, postMergeSections...)
 			}
 			story = append(story, strings.TrimSpace(l.verb+" "+strings.Join(strings.Fields(written)[1:], " ")+"\n"+l.file))
 			w.perform(l)
@@ -111,7 +128,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		play("remote " + pick(t, "with-permits", "without-permits", "keeps-permits"))
 		play("add a b")
 		// Each history dwells on one theme, so that its rarer moves meet each other.
-		themes := [][]string{stacking, checking, pushing, racing}
+		themes := [][]string{stacking, checking, pushing, racing, validating}
 		theme := pick(t, themes...)
 		kinds := append([][]string{progress, progress, progress, theme, theme, theme, theme, theme}, themes...)
 		moves := rapid.Custom(func(t *rapid.T) []string { return drawMove(t, pick(t, kinds...)) })
@@ -156,4 +173,7 @@ func (w *world) checkComesToRest(play func(string)) {
 	if w.state.Head != w.remote.head() {
 		w.t.Fatalf("the queue rests at %s, and the target at %s", w.state.Head, w.remote.head())
 	}
+	play("policy post=smoke")
+	play("validate")
+	w.audit.checkNothingIsOwed()
 }

@@ -127,10 +127,24 @@ func (r *remote) build(recipe repo.Recipe) repo.Build {
 		result = r.commit(message, merged, onto, step.Revision)
 	case maps.Equal(merged, r.commits[onto].files):
 		return repo.Build{Obstacle: &repo.Obstacle{Kind: repo.NothingToLand}}
+	case step.Strategy == repo.Rebase:
+		result = r.commit(message, merged, r.pickBeneath(step, onto))
 	default:
 		result = r.commit(message, merged, onto)
 	}
 	return repo.Build{Steps: []repo.Step{{Commit: result, Tree: r.tree(result)}}, Paths: r.diff(recipe.Base, result)}
+}
+
+// pickBeneath rebases all of a change's commits but the last.
+func (r *remote) pickBeneath(step repo.StepRecipe, onto repo.CommitID) repo.CommitID {
+	tip := onto
+	for _, id := range slices.Backward(r.firstParents(step.Revision)[1:]) {
+		if !slices.ContainsFunc(append(slices.Clip(step.Since), onto), func(known repo.CommitID) bool { return r.contains(known, id) }) {
+			picked, _ := r.merge(onto, id, step.Since)
+			tip = r.commit("pick "+string(id), picked, tip)
+		}
+	}
+	return tip
 }
 
 func (r *remote) publish(publication repo.Publication) repo.Published {

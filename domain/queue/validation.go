@@ -82,6 +82,8 @@ type Breakage struct {
 	Bad      repo.CommitID `json:"bad"`
 	// Culprit is the item whose landing has the first bad commit. It is empty while unknown, and for a bypass.
 	Culprit Subject `json:"culprit,omitzero"`
+	// Landing is the earliest tested head known to be red, until the commit that it landed over is known to be red too.
+	Landing LandedHead `json:"landing,omitzero"`
 	// Runs counts the validations requested for the search, and Undecided are the commits on which they gave no answer.
 	Runs      int             `json:"runs"`
 	Undecided []repo.CommitID `json:"undecided,omitempty"`
@@ -115,6 +117,10 @@ type PostMerge struct {
 	// Requested is the latest head that was asked for. Owed is the last commit before a disable, until that is asked for.
 	Requested repo.CommitID `json:"requested,omitempty"`
 	Owed      repo.CommitID `json:"owed,omitempty"`
+	// Overtaken says that Owed may be older than Requested. It is then run as a rerun is, and says nothing of the head.
+	Overtaken bool `json:"overtaken,omitempty"`
+	// ResetAfter is the latest attempt from before LastGreen was reset. Those may be of commits that were rewritten away.
+	ResetAfter int `json:"resetAfter,omitempty"`
 	// Greens are the latest green commits, newest first.
 	Greens []repo.CommitID `json:"greens,omitempty"`
 	// Heads are the commits that the queue tested and landed while validation was owed.

@@ -50,7 +50,7 @@ func (w *world) performCheck(l line) bool {
 // report comes from a run that was started for an attempt, the latest unless run= names another. It names that
 // attempt's branch unless ref=none. With commit= the run was started for a branch of someone's own.
 func (w *world) report(l line) {
-	attempt := *cmp.Or(l.number("run"), &w.state.AttemptCount)
+	attempt := *cmp.Or(l.number("run"), &w.audit.latest)
 	if l.options["run"] == "previous" {
 		attempt--
 	}

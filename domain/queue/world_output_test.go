@@ -64,6 +64,9 @@ func (w *world) describe(payload event.Payload) string {
 	case queue.Created:
 		return words(name, e.Name)
 	}
+	if described := w.describePostMerge(payload); described != "" {
+		return name + " " + described
+	}
 	parts := []any{name}
 	for _, key := range strings.Fields("Item Candidates Attempts Incident Kind Submission Push Version Check Job Lease Status Priority By Credential Reason Resolution") {
 		if field := reflect.ValueOf(payload).FieldByName(key); field.IsValid() && field.CanInt() {

@@ -137,6 +137,10 @@ func (l line) amendment() policy.Amendment {
 	for name := range strings.FieldsSeq(l.options["external"]) {
 		amendment.Checks = append(amendment.Checks, policy.Check{Name: name, External: true, Producer: "ci"})
 	}
+	for name := range strings.FieldsSeq(l.options["post"]) {
+		amendment.PostMergeChecks = append(amendment.PostMergeChecks, policy.Check{Name: name, Command: "make " + name})
+	}
+	amendment.RemovePostMergeChecks = strings.Fields(l.options["remove-post"])
 	amendment.RemoveChecks = strings.Fields(l.options["remove"])
 	return amendment
 }

@@ -30,7 +30,7 @@ func (w *world) performReaction(l line) bool {
 		w.do("record")
 		w.publish(l.options["refusal"])
 	case "discard":
-		built := w.audit.attempts[w.state.AttemptCount]
+		built := w.audit.attempts[w.audit.latest]
 		w.react(queue.DiscardCandidate{Candidate: built.ID, Attempt: built.Attempt})
 	case "submit":
 		w.submit(w.observationFor(l))
@@ -49,6 +49,10 @@ func (w *world) performReaction(l line) bool {
 		w.submit(w.look())
 		w.send(l.word(0))
 		w.resolve("")
+	case "merge":
+		for _, step := range []string{"build", "test", "land"} {
+			w.do(step)
+		}
 	case "trouble":
 		w.react(queue.NoteTrouble{Detail: l.options["detail"]})
 	case "sweep":
@@ -111,7 +115,7 @@ func (w *world) publish(refusal string) {
 
 // submit asks to land the latest attempt whether or not it is due, so that only Decide stands in the way.
 func (w *world) submit(observation queue.Observation) {
-	built, id := w.audit.attempts[w.state.AttemptCount], fmt.Sprint("S", w.state.SubmissionCount+1)
+	built, id := w.audit.attempts[w.audit.latest], fmt.Sprint("S", w.state.SubmissionCount+1)
 	w.audit.lastLook = observation
 	w.react(queue.Submit{ID: id, Candidate: built.ID, Attempt: built.Attempt, Observation: observation})
 	if open := w.state.Submission; open != nil && open.ID == id {
@@ -189,7 +193,7 @@ func (w *world) run() {
 
 func (w *world) round() {
 	w.now = w.now.Add(20 * time.Second)
-	for _, step := range []string{"send", "resolve", "build", "test", "land"} {
+	for _, step := range []string{"send", "resolve", "build", "test", "land", "validate"} {
 		w.do(step)
 	}
 }

@@ -40,6 +40,7 @@ type world struct {
 	pushes      []push
 	observation *queue.Observation
 	built       *queue.RecordBuild
+	captured    *capture
 
 	counts map[string]int
 	// labels give hashes readable names.
@@ -95,6 +96,7 @@ func (w *world) decide(actor string, command queue.Command) ([]event.Payload, bo
 			}
 		}
 		w.audit.event(payload)
+		w.audit.postMergeEvent(command, payload)
 		w.say("%s", w.describe(payload))
 	}
 	if err != nil {
@@ -156,7 +158,8 @@ func (l line) word(i int) string {
 func (w *world) do(written string) { w.perform(parseLine(written)) }
 
 func (w *world) perform(l line) {
-	if !w.performGit(l) && !w.performRequest(l) && !w.performCheck(l) && !w.performReaction(l) && !w.performQuestion(l) {
+	if !w.performGit(l) && !w.performRequest(l) && !w.performCheck(l) && !w.performReaction(l) && !w.performQuestion(l) &&
+		!w.performEnablement(l) && !w.performValidation(l) {
 		w.t.Fatalf("there is no verb %q", l.verb)
 	}
 }
