@@ -135,7 +135,7 @@ func (l *lineages) read(ctx context.Context, tracked *trackedLineage, q *queue.S
 		links, err = l.git.Links(ctx, q.Remote, head, known)
 	}
 	if err != nil {
-		if head == "" && fault.CodeOf(err) == fault.FailedPrecondition {
+		if errors.Is(err, repo.ErrMissingTarget) {
 			return err
 		}
 		return fault.New(fault.Unavailable, "%s could not be read: %v", q.Remote.Target, err).Because(err)

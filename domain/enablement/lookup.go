@@ -14,7 +14,7 @@ func inconsistent(format string, args ...any) error {
 
 // NewHistory accepts the changes up to a version, oldest first, if none is missing and each makes sense.
 func NewHistory(changes []Change, version int) (History, error) {
-	if len(changes) != version {
+	if version < 1 || len(changes) != version {
 		return History{}, inconsistent("it has %d of %d versions", len(changes), version)
 	}
 	for i, change := range changes {

@@ -82,3 +82,6 @@ const (
 
 // ErrMissingCommit is wrapped when neither the mirror nor the remote has a commit that an operation needs.
 var ErrMissingCommit = errors.New("missing commit")
+
+// ErrMissingTarget is wrapped by the error for a repository that was read, and has no target branch.
+var ErrMissingTarget = errors.New("missing target")

@@ -23,12 +23,11 @@ type Place struct {
 
 // URI writes git://{host[:port]}/{repo}/{ref}/{sha}, with the ref as one segment.
 func (p Place) URI(commit CommitID) string {
-	host, path, _ := strings.Cut(p.Repository, "/")
-	segments := append(strings.Split(path, "/"), p.Ref)
-	for i, segment := range segments {
-		segments[i] = url.PathEscape(segment)
+	segments := append(strings.Split(p.Repository, "/"), p.Ref)
+	for i, segment := range segments[1:] {
+		segments[i+1] = url.PathEscape(segment)
 	}
-	return "git://" + host + "/" + strings.Join(segments, "/") + "/" + string(commit)
+	return "git://" + strings.Join(segments, "/") + "/" + string(commit)
 }
 
 // Select reads a commit URI of this place, a commit's id, or a prefix of one, and returns the digits in lower case.
@@ -45,7 +44,7 @@ func (p Place) Select(selector string) (prefix string, err error) {
 		return "", fault.New(fault.InvalidArgument, "%q is not a commit URI, a commit's id, or %d or more of its first digits", text.Clip(selector, 300), prefixDigits).
 			Try("a URI looks like %s", p.URI("COMMIT"))
 	}
-	if named != p {
+	if named != p && named != (Place{p.Repository + ".git", p.Ref}) {
 		return "", fault.New(fault.FailedPrecondition, "%q is a commit of another repository or branch than the queue's", text.Clip(selector, 300)).
 			Try("the queue's URIs look like %s", p.URI("COMMIT"))
 	}
@@ -55,7 +54,7 @@ func (p Place) Select(selector string) (prefix string, err error) {
 // parseURI reads what follows the scheme. It returns no digits when that is malformed.
 func parseURI(rest string) (place Place, digits string) {
 	segments := strings.Split(rest, "/")
-	if len(segments) < 4 || strings.ContainsAny(rest, "?#") {
+	if len(segments) < 3 || strings.ContainsAny(rest, "?#") {
 		return Place{}, ""
 	}
 	for i, segment := range segments {
@@ -69,5 +68,5 @@ func parseURI(rest string) (place Place, digits string) {
 		return Place{}, ""
 	}
 	segments[0] = strings.ToLower(segments[0])
-	return Place{Repository: strings.TrimSuffix(strings.Join(segments[:last-1], "/"), ".git"), Ref: segments[last-1]}, segments[last]
+	return Place{Repository: strings.Join(segments[:last-1], "/"), Ref: segments[last-1]}, segments[last]
 }

@@ -16,7 +16,7 @@ import (
 func (c *Client) Tip(ctx context.Context, remote repo.Remote) (repo.CommitID, error) {
 	tips, err := c.ReadRefs(ctx, remote, []string{remote.TargetRef()})
 	if err == nil && tips[remote.TargetRef()] == "" {
-		err = fault.New(fault.FailedPrecondition, "the repository has no branch %s", remote.Target).Try("restore the branch")
+		err = fault.New(fault.FailedPrecondition, "the repository has no branch %s", remote.Target).Try("restore the branch").Because(repo.ErrMissingTarget)
 	}
 	return tips[remote.TargetRef()], err
 }
