@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -98,7 +97,7 @@ func describeCoverage(covered *client.CommitValidation) string {
 	case covered.Coverage == client.CoveragePending:
 		return fmt.Sprintf("%s (attempt %d is %s)", covered.Coverage, run.Attempt, run.State)
 	default:
-		return fmt.Sprintf("%s (%s)", covered.Coverage, joined(": ", "attempt "+strconv.Itoa(run.Attempt), valueOf(run.Detail)))
+		return joined(": ", fmt.Sprintf("%s (attempt %d)", covered.Coverage, run.Attempt), valueOf(run.Detail))
 	}
 }
 
