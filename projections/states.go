@@ -47,7 +47,7 @@ func (s *states) keep(stream string, version *queueVersion) {
 	}
 }
 
-// at returns a stream's version at a revision that ends an append.
+// at returns a stream's version at a revision that ends an append. It is the caller's own copy.
 func (s *states) at(ctx context.Context, stream string, revision eventstore.Revision) (*queueVersion, error) {
 	version := aggregate.Empty[queue.State]()
 	bound := aggregate.Latest
@@ -78,19 +78,15 @@ func (s *states) atLeast(ctx context.Context, stream string, revision eventstore
 	return version, err
 }
 
-// advance folds an entry over the versions of a batch, which may end in the middle of an append.
-func (s *states) advance(ctx context.Context, batch map[string]*queueVersion, entry queueEntry) (*queueVersion, error) {
-	before := batch[entry.Stream]
-	if before == nil {
-		var err error
-		if before, err = s.at(ctx, entry.Stream, entry.Revision-1); err != nil {
+// advance folds an entry over the versions of a batch, which may end in the middle of an append. A state is large,
+// so each of those is overwritten in place.
+func (s *states) advance(ctx context.Context, batch map[string]*queueVersion, entry queueEntry) (version *queueVersion, err error) {
+	if version = batch[entry.Stream]; version == nil {
+		if version, err = s.at(ctx, entry.Stream, entry.Revision-1); err != nil {
 			return nil, err
 		}
+		batch[entry.Stream] = version
 	}
-	after, err := s.loader.Advance(*before, entry)
-	if err != nil {
-		return nil, err
-	}
-	batch[entry.Stream] = &after
-	return &after, nil
+	*version, err = s.loader.Advance(*version, entry)
+	return version, err
 }

@@ -23,6 +23,7 @@ const (
 // step is one event of a queue, with the state that it led to.
 type step struct {
 	event.Event
+	// state is overwritten by the queue's next event, so only a row that every event changes may keep the pointer.
 	state    *queue.State
 	revision eventstore.Revision
 	position eventstore.Position

@@ -89,6 +89,11 @@ func TestRecentForgetsWhatWasWrittenLongestAgo(t *testing.T) {
 		if got = got.With(key, step, limit); step%99 == 0 {
 			got = throughJSON(t, got)
 		}
+		for number := range 2 * limit {
+			if _, found := got.Get(strconv.Itoa(number)); found != slices.Contains(want, strconv.Itoa(number)) {
+				t.Fatalf("step %d: Get(%d) says %t of %v", step, number, found, want)
+			}
+		}
 		var keys []string
 		for key := range got.All() {
 			keys = append(keys, key)

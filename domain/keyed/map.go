@@ -3,11 +3,11 @@
 package keyed
 
 import (
-	"encoding/json"
 	"iter"
 	"strings"
 
 	"github.com/benbjohnson/immutable"
+	"github.com/goccy/go-json"
 )
 
 // Map is ordered by key.
@@ -96,17 +96,13 @@ func (m *Map[K, V]) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &pairs); err != nil {
 		return err
 	}
-	*m = mapOf(pairs)
-	return nil
-}
-
-func mapOf[K ~string, V any](pairs []pair[K, V]) Map[K, V] {
-	if len(pairs) == 0 {
-		return Map[K, V]{}
+	if *m = (Map[K, V]{}); len(pairs) == 0 {
+		return nil
 	}
 	builder := immutable.NewSortedMapBuilder[K, V](byText[K]{})
 	for _, entry := range pairs {
 		builder.Set(entry.Key, entry.Value)
 	}
-	return Map[K, V]{builder.Map()}
+	m.tree = builder.Map()
+	return nil
 }
