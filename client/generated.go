@@ -2071,6 +2071,8 @@ const (
 	ReasonRemoved Reason = "REMOVED"
 	// The target already has all that the change brings.
 	ReasonAlreadyInTarget Reason = "ALREADY_IN_TARGET"
+	// The revision has landed before, and the target has since lost some of it. No revision lands twice.
+	ReasonAlreadyLanded Reason = "ALREADY_LANDED"
 	// The strategy cannot land this history, such as a fast-forward to a change that is behind.
 	ReasonStrategyUnsuitable Reason = "STRATEGY_UNSUITABLE"
 	// The remote refused a push.
@@ -2097,6 +2099,7 @@ var AllReason = []Reason{
 	ReasonManualHold,
 	ReasonRemoved,
 	ReasonAlreadyInTarget,
+	ReasonAlreadyLanded,
 	ReasonStrategyUnsuitable,
 	ReasonPushRefused,
 	ReasonCommitMissing,

@@ -58,8 +58,11 @@ func (s *Service) RestartLineage(ctx context.Context, request Request, name stri
 
 func (s *Service) capture(ctx context.Context, state queue.State) (capture queue.Capture, err error) {
 	git, remote := s.ports.Git, state.Remote
-	capture.Known, capture.Green, capture.At = state.Head, state.PostMerge.LastGreen, time.Now().UTC().Truncate(time.Millisecond)
+	capture.Green, capture.At = state.PostMerge.LastGreen, time.Now().UTC().Truncate(time.Millisecond)
 	if capture.Head, err = git.Tip(ctx, remote); err != nil {
+		return capture, err
+	}
+	if capture.Observation, err = s.Compare(ctx, state, capture.Head); err != nil {
 		return capture, err
 	}
 	_, capture.Parent, err = git.Describe(ctx, remote, capture.Head)
@@ -70,7 +73,7 @@ func (s *Service) capture(ctx context.Context, state queue.State) (capture queue
 		}
 		return ancestry == repo.Absent
 	}
-	capture.Rewritten, capture.BoundaryLost, capture.GreenLost = lost(state.Head), lost(state.Enablement.Boundary), lost(capture.Green)
+	capture.BoundaryLost, capture.GreenLost = lost(state.Enablement.Boundary), lost(capture.Green)
 	return capture, err
 }
 

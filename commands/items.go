@@ -52,7 +52,7 @@ func (s *Service) Enqueue(ctx context.Context, request Request, name string, wan
 	outcome := loaded
 	if !repeated {
 		var command queue.Enqueue
-		if command, changes, err = s.resolve(ctx, request.Caller, loaded.State.Remote, wanted); err != nil {
+		if command, changes, err = s.resolve(ctx, request.Caller, loaded.State, wanted); err != nil {
 			return QueueOutcome{}, nil, err
 		}
 		if outcome, err = s.decide(ctx, request, name, "enqueue", command); err != nil {
@@ -73,7 +73,7 @@ func checkPriority(caller access.Caller, priority queue.Priority) error {
 	return caller.Require(access.ManagePriority)
 }
 
-func (s *Service) resolve(ctx context.Context, caller access.Caller, remote repo.Remote, wanted Wanted) (queue.Enqueue, []repo.Change, error) {
+func (s *Service) resolve(ctx context.Context, caller access.Caller, state queue.State, wanted Wanted) (queue.Enqueue, []repo.Change, error) {
 	command := queue.Enqueue{Priority: wanted.Priority, Strategy: wanted.Strategy}
 	if err := checkPriority(caller, wanted.Priority); err != nil {
 		return command, nil, err
@@ -84,7 +84,7 @@ func (s *Service) resolve(ctx context.Context, caller access.Caller, remote repo
 	if err := checkChangeNames("changes to land after", wanted.After, 0, queue.MaxDeclaredDependencies); err != nil {
 		return command, nil, err
 	}
-	_, resolved, err := s.ports.Git.Resolve(ctx, remote, slices.Concat(wanted.Changes, wanted.After))
+	head, resolved, err := s.ports.Git.Resolve(ctx, state.Remote, slices.Concat(wanted.Changes, wanted.After))
 	if err != nil {
 		return command, nil, err
 	}
@@ -93,7 +93,7 @@ func (s *Service) resolve(ctx context.Context, caller access.Caller, remote repo
 	for _, change := range changes {
 		command.Changes = append(command.Changes, queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change})
 	}
-	return command, changes, nil
+	return command, changes, s.checkLandings(ctx, state, head, command.Changes)
 }
 
 // Retry requeues an item that was set aside.

@@ -34,7 +34,7 @@ func (s *Service) Revert(ctx context.Context, request Request, name string, undo
 	if err != nil {
 		return outcome, queue.Admission{}, err
 	}
-	command, changes, err := s.resolve(ctx, request.Caller, outcome.State.Remote, Wanted{Changes: []string{branch}, Priority: undo.Priority})
+	command, changes, err := s.resolve(ctx, request.Caller, outcome.State, Wanted{Changes: []string{branch}, Priority: undo.Priority})
 	if err != nil {
 		return outcome, queue.Admission{}, err
 	}

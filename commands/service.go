@@ -26,6 +26,7 @@ type Git interface {
 	Tip(ctx context.Context, remote repo.Remote) (repo.CommitID, error)
 	Describe(ctx context.Context, remote repo.Remote, id repo.CommitID) (commit repo.Commit, parent repo.CommitID, err error)
 	Ancestry(ctx context.Context, remote repo.Remote, commit, head repo.CommitID) (repo.Ancestry, error)
+	Links(ctx context.Context, remote repo.Remote, head, known repo.CommitID) ([]repo.Link, error)
 	Revert(ctx context.Context, remote repo.Remote, head repo.CommitID, reversal repo.Reversal, at time.Time) (repo.Build, error)
 	MoveBranch(ctx context.Context, remote repo.Remote, move repo.BranchMove) (refusal string, err error)
 }

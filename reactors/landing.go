@@ -100,7 +100,7 @@ func (r *reactor) resolve(ctx context.Context, state queue.State, refusal string
 	if submission == nil {
 		return nil
 	}
-	report, err := r.inspect(ctx, state.Remote, submission)
+	report, err := r.inspect(ctx, state)
 	if err == nil && mayBeRepeated(submission, report) {
 		err = r.rehearsePush(ctx, state.Remote)
 	}
@@ -134,7 +134,8 @@ func isPushStart(payload event.Payload) bool {
 
 // inspect reads the target back. Unless the push shows or was accepted, it then revokes the permit and reads again:
 // only what is seen after that is final.
-func (r *reactor) inspect(ctx context.Context, remote repo.Remote, submission *queue.Submission) (report queue.Resolve, err error) {
+func (r *reactor) inspect(ctx context.Context, state queue.State) (report queue.Resolve, err error) {
+	remote, submission := state.Remote, state.Submission
 	report = queue.Resolve{Submission: submission.ID, IncidentID: uuid.NewString()}
 	accepted := submission.State == queue.SubmissionSubmitted
 	for look := 1; ; look++ {
@@ -154,6 +155,7 @@ func (r *reactor) inspect(ctx context.Context, remote repo.Remote, submission *q
 			return report, err
 		}
 	}
-	report.Rewritten, err = r.rewritten(ctx, remote, submission.Expected, report.Inspection.Head)
+	moved, err := r.Commands.Compare(ctx, state, report.Inspection.Head)
+	report.Rewritten, report.LastKept, report.Arrived = moved.Rewritten, moved.LastKept, moved.Arrived
 	return report, err
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
-	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // observe reads the target, and the refs of items, from the remote.
@@ -23,7 +22,7 @@ func (r *reactor) observe(ctx context.Context, state queue.State, items []*queue
 		err = fault.New(fault.FailedPrecondition, "the target %s has been deleted", state.Remote.Target).Try("push %s back to it", state.Head)
 	}
 	if err == nil {
-		observation.Rewritten, err = r.rewritten(ctx, state.Remote, state.Head, observation.Head)
+		observation, err = r.Commands.Compare(ctx, state, observation.Head)
 	}
 	for _, item := range items {
 		if item.Change.Ref != "" {
@@ -31,14 +30,6 @@ func (r *reactor) observe(ctx context.Context, state queue.State, items []*queue
 		}
 	}
 	return observation, r.heard(err)
-}
-
-func (r *reactor) rewritten(ctx context.Context, remote repo.Remote, from, to repo.CommitID) (bool, error) {
-	if from == to || to == "" {
-		return false, nil
-	}
-	ancestry, err := r.Git.Ancestry(ctx, remote, from, to)
-	return ancestry == repo.Absent, err
 }
 
 func itemsOf(state queue.State, ids []queue.ItemID) []*queue.Item {

@@ -33,6 +33,8 @@ type Enqueue struct {
 type Proposal struct {
 	NewID  ItemID
 	Change repo.Change
+	// Undone is true for a revision that has landed, and would change the target if it were merged again.
+	Undone bool
 	// Reverts is the landed item that the change undoes, if it is a revert.
 	Reverts ItemID
 }
@@ -73,13 +75,16 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	previousID, _ := d.ByChange.Get(change.Name)
 	previous := d.Item(previousID)
 	sameRevision := previous != nil && previous.Change.Revision == change.Revision
-	_, landed := d.Landed.Get(change.Revision)
+	landing, landed := d.Landed.Get(change.Revision)
 	if sameRevision && previous.State.IsSetAside() && (landed || len(change.Commits) == 0) {
 		// It reached the target some other way, and must not hold up its dependents for ever.
 		d.cancel(previous, d.nothingToLand())
 		sameRevision = false
 	}
 	if landed {
+		if why, refused := d.repeatRefusal(proposal, landing); refused {
+			d.emit(AdmissionRejected{change.Name, change.Ref, change.Revision, why})
+		}
 		return nil
 	}
 	if sameRevision && !d.needsRequeue(previous) {

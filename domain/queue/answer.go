@@ -51,7 +51,8 @@ func (s State) Admission(events []event.Payload, change repo.Change) Admission {
 		}
 	}
 	if answer.Item == "" {
-		answer.Item, _ = s.Landed.Get(change.Revision)
+		landing, _ := s.Landed.Get(change.Revision)
+		answer.Item = landing.Item
 	}
 	if answer.Item == "" {
 		answer.Item, _ = s.ByChange.Get(change.Name)

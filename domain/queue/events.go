@@ -80,6 +80,8 @@ type TargetBypassed struct {
 	To   repo.CommitID `json:"to"`
 	// Rewritten is true when To does not descend from From.
 	Rewritten bool `json:"rewritten"`
+	// LastKept is the queue's newest landing that a rewrite left in place. Later ones may land again.
+	LastKept repo.CommitID `json:"lastKept,omitempty"`
 }
 
 // RemoteFailed records that the remote cannot be worked with.

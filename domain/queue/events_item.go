@@ -125,6 +125,7 @@ type ItemWasCancelled struct {
 type ItemWasCompleted struct {
 	Subject
 	Revision     repo.CommitID `json:"revision"`
+	Strategy     repo.Strategy `json:"strategy"`
 	LandedCommit repo.CommitID `json:"landedCommit"`
 	TestedCommit repo.CommitID `json:"testedCommit"`
 	Submission   string        `json:"submission"`

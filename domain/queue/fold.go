@@ -7,7 +7,6 @@ import (
 	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/keyed"
-	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // folding is a state being changed by one event. It owns its State value, but nothing that the value points to.
@@ -77,8 +76,7 @@ func (e PolicyAmended) fold(f *folding) {
 func (e TargetBypassed) fold(f *folding) {
 	f.Head = e.To
 	if e.Rewritten {
-		// What we landed may be gone, so it must be possible to land it again.
-		f.Landed = keyed.Recent[repo.CommitID, ItemID]{}
+		f.forgetLandingsAfter(e.LastKept)
 	}
 }
 

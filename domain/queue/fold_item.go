@@ -178,7 +178,7 @@ func (e ItemWasCancelled) fold(f *folding) {
 }
 
 func (e ItemWasCompleted) fold(f *folding) {
-	f.Landed = f.Landed.With(e.Revision, e.Item, landingsRemembered)
+	f.rememberLanding(e)
 	f.changeItem(e.Item, func(item *Item) {
 		item.become(ItemCompleted, Why{})
 		item.LandedCommit, item.TestedCommit, item.Closed = e.LandedCommit, e.TestedCommit, true

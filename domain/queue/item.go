@@ -56,6 +56,7 @@ const (
 	ManualHold          Reason = "MANUAL_HOLD"
 	Removed             Reason = "REMOVED"
 	AlreadyInTarget     Reason = "ALREADY_IN_TARGET"
+	AlreadyLanded       Reason = "ALREADY_LANDED"
 	StrategyUnsuitable  Reason = "STRATEGY_UNSUITABLE"
 	PushRefused         Reason = "PUSH_REFUSED"
 	CommitMissing       Reason = "COMMIT_MISSING"

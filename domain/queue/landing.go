@@ -85,12 +85,19 @@ type Resolve struct {
 	Inspection repo.Inspection
 	// Rewritten is true when the inspected head does not descend from the expected one.
 	Rewritten bool
+	// LastKept and Arrived are as in an Observation of that head.
+	LastKept repo.CommitID
+	Arrived  []repo.CommitID
 	// Fenced is true when the permit was known to be gone before the target was inspected.
 	Fenced bool
 	// Refusal is what the remote said, if it clearly refused the push that this process sent.
 	Refusal string
 	// IncidentID is used if an incident must be opened.
 	IncidentID string
+}
+
+func (c Resolve) moved() Observation {
+	return Observation{Head: c.Inspection.Head, Rewritten: c.Rewritten, LastKept: c.LastKept, Arrived: c.Arrived}
 }
 
 func (c Resolve) decide(d *decision) error {
@@ -124,7 +131,7 @@ func (c Resolve) decide(d *decision) error {
 		c.keepWaiting(d, submission)
 		return nil
 	}
-	d.noteHead(head, c.Rewritten)
+	d.noteHead(c.moved())
 	d.afterMiss(submission, miss.Detail)
 	return nil
 }
@@ -133,9 +140,9 @@ func (d *decision) complete(submission *Submission, inspection repo.Inspection) 
 	candidate := d.Candidate(submission.Candidate)
 	d.emit(SubmissionWasVerified{submission.ID, submission.Commit, inspection.Tree, inspection.Head})
 	for _, step := range candidate.Steps {
-		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Commit, candidate.Commit, submission.ID})
+		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Strategy, step.Commit, candidate.Commit, submission.ID})
 	}
-	d.noteHead(inspection.Head, false)
+	d.noteHead(Observation{Head: inspection.Head})
 }
 
 // raiseAlarm handles a success that the target does not show. Nothing more may land until a person has looked.
@@ -151,7 +158,7 @@ func (c Resolve) raiseAlarm(d *decision, submission *Submission) {
 	d.emit(SubmissionWasFailed{Miss{Submission: submission.ID, Head: c.Inspection.Head, Detail: detail}})
 	d.invalidate(func(*Candidate) bool { return true }, Why{IncidentRaised, detail})
 	d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: LandingNotShown, Detail: detail, Submission: submission.ID})
-	d.noteHead(c.Inspection.Head, c.Rewritten)
+	d.noteHead(c.moved())
 	d.afterMiss(submission, "")
 }
 
@@ -180,6 +187,10 @@ func (s State) awaitsOperator() bool {
 func (d *decision) afterMiss(submission *Submission, detail string) {
 	for _, id := range submission.Items {
 		item := d.Item(id)
+		if item == nil {
+			// Another hand has put it on the target meanwhile.
+			continue
+		}
 		if item.Cancellation != nil {
 			d.cancel(item, removal(item.Cancellation.Actor, item.Cancellation.Text))
 		} else if newest, found := d.ByChange.Get(item.Change.Name); found && newest != id {

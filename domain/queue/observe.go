@@ -10,6 +10,10 @@ type Observation struct {
 	Head  repo.CommitID
 	// Rewritten is true when Head does not descend from Known.
 	Rewritten bool
+	// LastKept is, after a rewrite, what State.LastKept found.
+	LastKept repo.CommitID
+	// Arrived are commits of Head, including all that Known lacks.
+	Arrived   []repo.CommitID
 	Sightings []Sighting
 }
 
@@ -61,14 +65,15 @@ func (c Observe) decide(d *decision) error {
 func (d *decision) observeHead(observation Observation) {
 	// While a submission is open, a moved target may be our own push: only inspecting it can tell.
 	if d.Submission == nil && observation.Known == d.Head {
-		d.noteHead(observation.Head, observation.Rewritten)
+		d.noteHead(observation)
 	}
 }
 
-func (d *decision) noteHead(head repo.CommitID, rewritten bool) {
-	if head != "" && head != d.Head {
-		d.emit(TargetBypassed{From: d.Head, To: head, Rewritten: rewritten})
+func (d *decision) noteHead(seen Observation) {
+	if seen.Head != "" && seen.Head != d.Head {
+		d.emit(TargetBypassed{From: d.Head, To: seen.Head, Rewritten: seen.Rewritten, LastKept: seen.LastKept})
 		d.invalidateOutdatedCandidates()
+		d.noteArrivals(seen.Arrived)
 	}
 }
 

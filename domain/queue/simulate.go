@@ -57,7 +57,7 @@ func (s State) Simulate(
 			step.Commit = built.Steps[0].Commit
 			simulation.Commit, simulation.Tree, simulation.Paths = step.Commit, built.Steps[0].Tree, built.Paths
 			simulation.Checks = checkNames(s.Policy.Required(built.Paths))
-			s.Landed = s.Landed.With(change.Revision, "", landingsRemembered)
+			s.Landed = s.Landed.With(change.Revision, Landing{As: step.Commit}, landingsRemembered)
 		}
 		simulation.Steps = append(simulation.Steps, step)
 	}

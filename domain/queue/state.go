@@ -87,8 +87,8 @@ type State struct {
 
 	// Failures counts the failures of each revision, across items.
 	Failures keyed.Recent[repo.CommitID, int]
-	// Landed names the item that landed each revision. A squashed revision cannot be found in the target itself.
-	Landed keyed.Recent[repo.CommitID, ItemID]
+	// Landed says how each revision landed, in the order of the target's commits.
+	Landed keyed.Recent[repo.CommitID, Landing]
 	// Offers are the commits that were offered to CI.
 	Offers keyed.Recent[repo.CommitID, Offer]
 

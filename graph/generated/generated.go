@@ -5664,6 +5664,8 @@ enum Reason {
   REMOVED
   "The target already has all that the change brings."
   ALREADY_IN_TARGET
+  "The revision has landed before, and the target has since lost some of it. No revision lands twice."
+  ALREADY_LANDED
   "The strategy cannot land this history, such as a fast-forward to a change that is behind."
   STRATEGY_UNSUITABLE
   "The remote refused a push."

@@ -109,7 +109,13 @@ func (s step) apply(ctx context.Context) (attempt, error) {
 		return attempt{}, err
 	}
 	commits, related := unlanded.series(s.Revision)
+	undone, err := s.undone(ctx)
 	switch {
+	case err != nil:
+		return attempt{}, err
+	case undone != "":
+		return obstructed(repo.Unsuitable, "%s is built on %s, which has landed, but the target no longer has all of that. "+
+			"Rebase it onto the target, so that its commits say what it should bring.", s.Change, undone.Short()), nil
 	case !related:
 		return obstructed(repo.Unsuitable, "%s has no history in common with the target. Rebase it onto the target.", s.Change), nil
 	case len(commits) == 0:
