@@ -24,7 +24,7 @@ func TestAFixOnTopOfARevertedSquashIsNotLandedAsIfItWereTheWholeChange(t *testin
 
 func TestAChangeThatARewindRemovedLandsAgainBeforeAnyPollHasNoticed(t *testing.T) {
 	t.Parallel()
-	q := start(t, withoutPolling()).newQueue()
+	q := start(t, withoutPolling).newQueue()
 	before := q.remote.Head()
 	q.remote.Branch("feature", "main", gittest.Files{"feature.txt": "feature\n"})
 	q.do("add", "feature", "--wait")
