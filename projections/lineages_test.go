@@ -126,7 +126,7 @@ func TestACommitPushedDuringAReadingWaitsForTheNext(t *testing.T) {
 }
 
 func TestAReadingIsUsedUntilItsAgeLimitOrANewHead(t *testing.T) {
-	onWatched(t, func(t *testing.T, w *watched) {
+	onWatched(t, func(_ *testing.T, w *watched) {
 		w.wantReads(w.first, 1)
 		<-time.After(MaxObservationAge)
 		w.wantReads(w.first, 1)
