@@ -3,6 +3,7 @@ package projections
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/enablement"
@@ -32,7 +33,8 @@ func (r Reader) Enablement(ctx context.Context, q *Queue) (enablement.Change, er
 	return q.Enablement, enablement.Confirm(q.Enablement, entry)
 }
 
-// history returns the changes up to the summary's version. They never change, so they are read once a version.
+// history returns the changes up to the summary's version. They never change, but their rows can be damaged and
+// replayed, so a reading of them serves no longer than one of the target.
 func (r Reader) history(ctx context.Context, q *Queue) (enablement.History, error) {
 	newest, err := r.Enablement(ctx, q)
 	if err != nil {
@@ -49,6 +51,7 @@ func (r Reader) history(ctx context.Context, q *Queue) (enablement.History, erro
 	checked, err := enablement.NewHistory(valuesOf(found), newest.Version)
 	if err == nil {
 		tracked.history.Store(&checked)
+		time.AfterFunc(MaxObservationAge, func() { tracked.history.CompareAndSwap(&checked, nil) })
 	}
 	return checked, err
 }
@@ -101,6 +104,10 @@ func (r Reader) Lookup(ctx context.Context, q *Queue, selectors []string, viaFir
 		}
 		return unseen
 	})
+	if slices.ContainsFunc(lookup.Answers, func(a Answer) bool { return a.Err != nil && fault.CodeOf(a.Err) == fault.Internal }) {
+		// The replay that the error asks for must take effect at once.
+		r.lineages.of(q.Key).history.Store(nil)
+	}
 	if _, failed := errors.AsType[*fault.Error](err); !failed && errors.Is(err, errUnseen) {
 		err = nil
 	}
