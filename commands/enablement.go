@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/enablement"
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -59,7 +60,10 @@ func (s *Service) RestartLineage(ctx context.Context, request Request, name stri
 func (s *Service) capture(ctx context.Context, state queue.State) (capture queue.Capture, err error) {
 	git, remote := s.ports.Git, state.Remote
 	capture.Green, capture.At = state.PostMerge.LastGreen, time.Now().UTC().Truncate(time.Millisecond)
-	if capture.Head, err = git.Tip(ctx, remote); err != nil {
+	if capture.Head, err = git.Tip(ctx, remote); fault.CodeOf(err) == fault.NotFound {
+		// To a caller, NOT_FOUND would mean that there is no such queue.
+		return capture, fault.New(fault.Unavailable, "%s could not be read: %v", remote.Target, err).Try("interlock queue doctor %s", state.Name).Because(err)
+	} else if err != nil {
 		return capture, err
 	}
 	if capture.Observation, err = s.Compare(ctx, state, capture.Head); err != nil {
