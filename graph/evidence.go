@@ -82,5 +82,9 @@ func (r mutations) ReportCheck(ctx context.Context, input model.ReportCheckInput
 	candidate := readBack(ctx, r.Resolver, outcome.Position, func() (*model.Candidate, error) {
 		return queries(r).Candidate(ctx, input.Commit, &input.Queue)
 	})
+	// A post-merge run tests the commit of a candidate that has landed, but on a branch of its own.
+	if candidate != nil && input.Ref != nil && !strings.HasSuffix(*input.Ref, candidate.Branch) {
+		candidate = nil
+	}
 	return &model.ReportCheckPayload{Position: outcome.Position, Candidate: candidate}, nil
 }
