@@ -12,7 +12,7 @@ func TestCellsStayText(t *testing.T) {
 	const queueColumn, actorColumn, payloadColumn, positionColumn = 2, 5, 6, 7
 	record := realRecords()[0]
 	for name, isGuarded := range map[string]bool{
-		"=1+1": true, "+1": true, "-1": true, "@SUM(A1)": true, "\t=1": true, " =1": true, "＝1": true, "007": true, "1e5": true,
+		"=1+1": true, "+1": true, "-1": true, "@SUM(A1)": true, "\t=1": true, "\u00a0=1": true, "＝1": true, "007": true, "1e5": true,
 		"2030-01-31": true, "TRUE": true, "mar-1": true, "Sept2": true, "'quoted": true,
 		"app": false, "marketing": false, "équipe": false, `a,"b"`: false, "": false,
 	} {

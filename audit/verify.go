@@ -54,13 +54,14 @@ type verifier struct {
 }
 
 // Verify reads a whole export. It finds an altered, dropped, added or reordered event, and a file that was cut off.
-// How the file was saved does not matter: line endings, a BOM, UTF-16 and blank lines are all accepted, and so
-// are lines wrapped in a JSON array.
+// How the file was saved does not matter: line endings, a BOM, UTF-16, blank lines, spaces between tokens and
+// lines wrapped in a JSON array are all accepted.
 func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
 	v := &verifier{digest: sha256.New(), tips: map[string]eventstore.Tip{}}
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLineBytes)
 	var unreadable error
+	var compact bytes.Buffer
 	for lines.Scan() {
 		v.line++
 		line := v.unwrap(bytes.TrimSpace(lines.Bytes()))
@@ -71,9 +72,9 @@ func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
 			return Verdict{}, unreadable
 		}
 		// A line that is not JSON is damage, unless it is the last: then the file was cut there.
-		if !json.Valid(line) {
+		if compact.Reset(); json.Compact(&compact, line) != nil {
 			unreadable = v.unreadable(line)
-		} else if err := v.take(line); err != nil {
+		} else if err := v.take(compact.Bytes()); err != nil {
 			return Verdict{}, err
 		}
 	}
@@ -84,6 +85,9 @@ func Verify(file io.Reader, key ed25519.PublicKey) (Verdict, error) {
 	}
 	if unreadable != nil && (v.closing != nil || v.events == 0) {
 		return Verdict{}, unreadable
+	}
+	if unreadable != nil {
+		return Verdict{}, unsound("the export is cut off, or its last line is damaged: it has no closing record that can be read").Try("export it again")
 	}
 	return v.conclude(key)
 }

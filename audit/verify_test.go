@@ -20,6 +20,7 @@ func savedForms() map[string]string {
 		"no last break": strings.TrimSpace(export),
 		"Windows":       "\ufeff" + strings.ReplaceAll(export, "\n", "\r\n"),
 		"blank lines":   strings.ReplaceAll(export, "\n", "\n \n"),
+		"spaced":        strings.ReplaceAll(export, `,"actor":`, `, "actor": `),
 		"UTF-16":        must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(export)),
 		"array":         "[\n" + strings.ReplaceAll(strings.TrimSpace(export), "\n", ",\n") + "\n]\n",
 	}
