@@ -89,6 +89,8 @@ func (w *watched) ask(ctx context.Context, commit repo.CommitID) chan error {
 func (w *watched) wantReads(commit repo.CommitID, reads int) {
 	w.t.Helper()
 	must(w.t, w.resolve(w.t.Context(), commit))
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	wantSame(w.t, "the reads", len(w.reads), reads)
 }
 
