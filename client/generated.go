@@ -182,9 +182,9 @@ type Breakage struct {
 	Runs int `json:"runs"`
 	// When the target was found red.
 	OpenedAt time.Time `json:"openedAt"`
-	// The later head that was green.
+	// The later head that was green. Null while it lasts, and when a rewrite of the target ended it.
 	FixedBy *string `json:"fixedBy"`
-	// When that was.
+	// When it ended.
 	ClosedAt *time.Time `json:"closedAt"`
 }
 

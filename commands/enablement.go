@@ -69,7 +69,8 @@ func (s *Service) capture(ctx context.Context, state queue.State) (capture queue
 	if capture.Observation, err = s.Compare(ctx, state, capture.Head); err != nil {
 		return capture, err
 	}
-	_, capture.Parent, err = git.Describe(ctx, remote, capture.Head)
+	tip, parent, err := git.Describe(ctx, remote, capture.Head)
+	capture.Parent, capture.Merge = parent, tip.Merge
 	lost := func(commit repo.CommitID) bool {
 		var ancestry repo.Ancestry
 		if err == nil && commit != "" && commit != capture.Head {

@@ -23,12 +23,15 @@ func (s *Service) Compare(ctx context.Context, state queue.State, head repo.Comm
 	if observation.Rewritten = !descends; err == nil && observation.Rewritten {
 		observation.LastKept, err = state.LastKept(has)
 	}
-	if err != nil || state.Items.Len() == 0 {
+	if err != nil || state.Items.Len() == 0 && !observation.Rewritten {
 		return observation, err
 	}
 	links, err := s.ports.Git.Links(ctx, state.Remote, head, state.Head)
 	for _, link := range links {
 		observation.Arrived = append(observation.Arrived, link.Commit)
+	}
+	if observation.Rewritten {
+		observation.Fork = repo.Beneath(links, head)
 	}
 	return observation, err
 }

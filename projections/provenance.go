@@ -82,14 +82,18 @@ func (r Reader) carrier(ctx context.Context, q *Queue, prefix string) (*queue.It
 	found, err := read[*queue.Item](ctx, r, items, newQuery(q.View).where("landed <> '' AND landed = ANY(?)", texts(above)), "body", "ORDER BY number")
 	byCommit := keyedBy(found, func(item *queue.Item) repo.CommitID { return item.LandedCommit })
 	nearest := slices.IndexFunc(above, func(id repo.CommitID) bool { return byCommit[id] != nil })
-	if err != nil || nearest < 0 {
+	if err != nil {
 		return nil, err
+	} else if nearest < 0 {
+		return r.survivor(ctx, q, above[0])
 	}
 	item := byCommit[above[nearest]]
 	built, err := r.CandidatesByID(ctx, q.View, []queue.CandidateID{item.Candidate})
 	// The nearest landing above the commit brought it, unless the commit was already there to build on.
-	if candidate := built[item.Candidate]; err != nil || candidate == nil || slices.Contains(above[:nearest], candidate.Base) {
+	if candidate := built[item.Candidate]; err != nil || candidate == nil {
 		return nil, err
+	} else if slices.Contains(above[:nearest], candidate.Base) {
+		return r.survivor(ctx, q, above[0])
 	}
 	return item, nil
 }

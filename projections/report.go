@@ -1,8 +1,10 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -38,15 +40,11 @@ func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (r
 		return report, err
 	}
 	within := func(at time.Time) bool { return !at.Before(since) && (until.IsZero() || at.Before(until)) }
-	rewrites, err := read[Bypass](ctx, r, bypasses, newQuery(q.View).where("(body->>'rewritten')::boolean"), "body", "ORDER BY number DESC")
+	rewrites, err := r.rewrites(ctx, q.View)
 	if err != nil {
 		return Report{}, err
 	}
-	for _, row := range rewrites {
-		if within(row.Value.At) {
-			report.Rewrites = append(report.Rewrites, row.Value)
-		}
-	}
+	report.Rewrites = slices.DeleteFunc(slices.Clone(rewrites), func(rewrite Bypass) bool { return !within(rewrite.At) })
 	accountant := history.Accountant{CreatedAt: q.CreatedAt, Arrival: time.Now().UTC()}
 	if accountant.Inherited, err = r.inherited(ctx, q, len(rewrites) > 0); err != nil {
 		return Report{}, err
@@ -56,7 +54,7 @@ func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (r
 	var walked []repo.Commit
 	ended := false
 	account := func() error {
-		arrivals, err := r.arrivals(ctx, q.View, walked)
+		arrivals, err := r.explained(ctx, q, walked, rewrites)
 		for _, commit := range walked {
 			reported := ReportedCommit{commit, accountant.Account(commit, arrivals[commit.ID])}
 			// A head that was pushed back arrives after its children, so only a landing's date shows that the rest is older.
@@ -108,19 +106,30 @@ func (r Reader) inherited(ctx context.Context, q *Queue, rewritten bool) (map[re
 	return commits, nil
 }
 
-// arrivals finds the recorded moves that ended at any of commits. A landing outranks a bypass to the same commit.
-func (r Reader) arrivals(ctx context.Context, view View, commits []repo.Commit) (map[repo.CommitID]*history.Move, error) {
+// explained is arrivals, with what lies beneath each rewrite among them.
+func (r Reader) explained(ctx context.Context, q *Queue, commits []repo.Commit, rewrites []Bypass) (map[repo.CommitID]*history.Move, error) {
 	ids := make([]string, len(commits))
 	for i, commit := range commits {
 		ids[i] = string(commit.ID)
 	}
+	moves, err := r.arrivals(ctx, q.View, ids)
+	for _, rewrite := range rewrites {
+		if move := moves[rewrite.To]; err == nil && move != nil && move.At.Equal(rewrite.At) {
+			move.Beneath, err = r.cutShort(ctx, q, rewrite)
+		}
+	}
+	return moves, err
+}
+
+// arrivals finds the recorded moves that ended at any of some commits. A landing outranks a bypass to the same commit.
+func (r Reader) arrivals(ctx context.Context, view View, ids []string) (map[repo.CommitID]*history.Move, error) {
 	moves := map[repo.CommitID]*history.Move{}
 	bypassed, err := read[Bypass](ctx, r, bypasses, newQuery(view).where("head = ANY(?)", ids), "body", "ORDER BY number DESC")
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range bypassed {
-		moves[row.Value.To] = &history.Move{From: row.Value.From, To: row.Value.To, At: row.Value.At}
+		moves[row.Value.To] = &history.Move{From: cmp.Or(row.Value.Fork, row.Value.From), To: row.Value.To, At: row.Value.At}
 	}
 	verified := newQuery(view).where("commit_id = ANY(?) AND state = ?", ids, string(queue.SubmissionVerified))
 	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")

@@ -130,6 +130,7 @@ type Bypass struct {
 	Revision  int           `json:"revision"`
 	From      repo.CommitID `json:"from"`
 	To        repo.CommitID `json:"to"`
+	Fork      repo.CommitID `json:"fork,omitempty"`
 	Rewritten bool          `json:"rewritten"`
 	At        time.Time     `json:"at"`
 }
@@ -139,7 +140,7 @@ var bypasses = &table[Bypass]{
 	search: func(bypass Bypass) []string { return []string{string(bypass.To)} },
 	changed: func(s step, pass func(Bypass)) {
 		if e, ok := s.Payload.(queue.TargetBypassed); ok {
-			pass(Bypass{int(s.revision), e.From, e.To, e.Rewritten, s.At})
+			pass(Bypass{int(s.revision), e.From, e.To, e.Fork, e.Rewritten, s.At})
 		}
 	},
 	identify: func(bypass Bypass) (int, bool) { return bypass.Revision, true },

@@ -156,6 +156,6 @@ func (r *reactor) inspect(ctx context.Context, state queue.State) (report queue.
 		}
 	}
 	moved, err := r.Commands.Compare(ctx, state, report.Inspection.Head)
-	report.Rewritten, report.LastKept, report.Arrived = moved.Rewritten, moved.LastKept, moved.Arrived
+	report.Rewritten, report.Fork, report.LastKept, report.Arrived = moved.Rewritten, moved.Fork, moved.LastKept, moved.Arrived
 	return report, err
 }

@@ -39,12 +39,24 @@ func (r *reactor) nextValidationStep(ctx context.Context, state queue.State) (re
 		report, err = r.listSuspects(ctx, state.Remote, breakage)
 	} else if move, found := state.NextVerifiedMove(); found {
 		moved := queue.RecordVerifiedMove{Move: move}
-		if moved.Refusal, err = r.Git.MoveBranch(ctx, state.Remote, move); errors.Is(err, repo.ErrMissingCommit) {
+		if moved.Refusal, err = r.moveVerified(ctx, state.Remote, move); errors.Is(err, repo.ErrMissingCommit) {
 			moved.Refusal, err = err.Error(), nil
 		}
 		report = moved
 	}
 	return report, err
+}
+
+// moveVerified looks at the target first, so that a commit which a force push has just purged is not put back on the remote.
+func (r *reactor) moveVerified(ctx context.Context, remote repo.Remote, move repo.BranchMove) (refusal string, err error) {
+	head, err := r.Git.Tip(ctx, remote)
+	if err != nil {
+		return "", err
+	}
+	if ancestry, err := r.Git.Ancestry(ctx, remote, move.To, head); err != nil || ancestry == repo.Absent {
+		return remote.Target + " no longer contains it", err
+	}
+	return r.Git.MoveBranch(ctx, remote, move)
 }
 
 func (r *reactor) prepareValidation(ctx context.Context, remote repo.Remote, next *queue.Validation, greens []repo.CommitID) (queue.Command, error) {

@@ -27,6 +27,8 @@ type Move struct {
 	At       time.Time
 	// Submission is empty for a move by another hand.
 	Submission string
+	// Beneath is, for a rewrite, the earlier move that brought From, its fork. It may be nil.
+	Beneath *Move
 }
 
 // Account is how one commit got to the target.
@@ -67,10 +69,16 @@ func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
 	}
 	if arrival != nil {
 		a.within, a.Arrival = arrival, arrival.At
-	} else if a.within != nil && commit.ID == a.within.From {
-		a.within = nil
 	}
-	switch move := a.within; {
+	for a.within != nil && a.within != arrival && commit.ID == a.within.From {
+		a.within = a.within.Beneath
+	}
+	move := a.within
+	if move != nil && commit.ID == move.From {
+		// The target was pushed back to this commit, which brought no other.
+		a.within = move.Beneath
+	}
+	switch {
 	case move == nil:
 		return Account{Standing: Unexplained, Detail: "the log has no record of it", ArrivedAt: a.Arrival}
 	case move.Submission == "":

@@ -88,7 +88,7 @@ func (a *auditor) postMergeEvent(command queue.Command, payload event.Payload) {
 	case queue.BreakageBisected:
 		a.bisected(e)
 	case queue.BreakageClosed:
-		a.require(p.verdicts[verdict{e.FixedBy, queue.Green}], "a breakage closes without a green run")
+		a.require(p.verdicts[verdict{e.FixedBy, queue.Green}] || e.FixedBy == "" && p.rewritten, "a breakage closes without a green run or a rewrite")
 	default:
 		a.validationEvent(payload)
 	}
@@ -102,7 +102,7 @@ func (a *auditor) enablementChanged(command queue.Command, e queue.EnablementCha
 	a.require(p.enabled != (e.State == enablement.Enabled), "version %d changes nothing", e.Version)
 	a.require(p.boundary == "" || a.remote.contains(e.Boundary, p.boundary), "the boundary of version %d does not descend from the last", e.Version)
 	if p.enabled && e.Boundary != p.boundary {
-		p.covered = append(p.covered, a.remote.commits[e.Boundary].parents[0])
+		p.covered = append(p.covered, a.remote.commits[e.Boundary].parents...)
 	}
 	p.version, p.enabled, p.boundary = e.Version, !p.enabled, e.Boundary
 }

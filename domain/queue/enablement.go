@@ -38,6 +38,8 @@ type Capture struct {
 	At time.Time
 	// Parent is the head's first parent. It is empty for a root.
 	Parent repo.CommitID
+	// Merge is true when the head has other parents too. No commit but the head itself then contains all before it.
+	Merge bool
 	// BoundaryLost and GreenLost say that the head does not descend from the last boundary, and from Green.
 	BoundaryLost, GreenLost bool
 	Green                   repo.CommitID
@@ -61,7 +63,9 @@ func (c ChangeEnablement) decide(d *decision) error {
 	}
 	changed := EnablementChanged{Version: previous.Version + 1, State: c.State, Boundary: boundary, ChangedAt: c.Capture.At, Reason: c.Reason}
 	if c.State == enablement.Disabled && boundary != previous.Boundary {
-		changed.LastCovered = c.Capture.Parent
+		if changed.LastCovered = c.Capture.Parent; c.Capture.Merge {
+			changed.LastCovered = boundary
+		}
 		changed.Overtaken = !slices.Contains([]repo.CommitID{c.Capture.Known, c.Capture.Parent, boundary}, d.Head)
 	}
 	d.observeHead(c.Capture.Observation)

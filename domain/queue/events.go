@@ -80,6 +80,8 @@ type TargetBypassed struct {
 	To   repo.CommitID `json:"to"`
 	// Rewritten is true when To does not descend from From.
 	Rewritten bool `json:"rewritten"`
+	// Fork is the newest first parent of To that From also had. It is absent unless history was rewritten.
+	Fork repo.CommitID `json:"fork,omitempty"`
 	// LastKept is the queue's newest landing that a rewrite left in place. Later ones may land again.
 	LastKept repo.CommitID `json:"lastKept,omitempty"`
 }

@@ -14,7 +14,8 @@ type EnablementChanged struct {
 	// Boundary is the target's tip when the change was asked for, at ChangedAt. The state holds for it too.
 	Boundary  repo.CommitID `json:"boundary"`
 	ChangedAt time.Time     `json:"changedAt"`
-	// LastCovered is the commit before a disabling boundary, for which validation is still owed.
+	// LastCovered is the commit before a disabling boundary, for which validation is still owed. For a boundary that
+	// is a merge it is the boundary itself, since nothing else contains all that was covered.
 	LastCovered repo.CommitID `json:"lastCovered,omitempty"`
 	// Overtaken is true when the queue recorded another head while the change was under way, so that a commit newer
 	// than LastCovered may have been asked for already.
@@ -122,9 +123,10 @@ type BreakageBisected struct {
 	Detail  string  `json:"detail"`
 }
 
-// BreakageClosed records that the target is green again.
+// BreakageClosed records that the target is green again, or has been rewritten.
 type BreakageClosed struct {
-	FixedBy repo.CommitID `json:"fixedBy"`
+	// FixedBy is the head that was green. It is absent after a rewrite.
+	FixedBy repo.CommitID `json:"fixedBy,omitempty"`
 }
 
 func (EnablementChanged) EventName() string       { return "enablement.changed" }

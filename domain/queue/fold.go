@@ -77,6 +77,9 @@ func (e TargetBypassed) fold(f *folding) {
 	f.Head = e.To
 	if e.Rewritten {
 		f.forgetLandingsAfter(e.LastKept)
+		f.doubtValidations()
+		// What was owed from before a disable may be gone too. If it is not, it stays pending until a rerun.
+		f.PostMerge.Owed = ""
 	}
 }
 

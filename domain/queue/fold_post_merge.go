@@ -148,9 +148,13 @@ func (e LastGreenMoved) fold(f *folding) {
 }
 
 func (LastGreenReset) fold(f *folding) {
-	// Forgetting the latest request has the new head validated afresh.
-	f.PostMerge.LastGreen, f.PostMerge.LastGreenAt, f.PostMerge.Diverged, f.PostMerge.Requested = "", time.Time{}, false, ""
-	f.PostMerge.ResetAfter = f.AttemptCount
+	f.PostMerge.LastGreen, f.PostMerge.LastGreenAt, f.PostMerge.Diverged = "", time.Time{}, false
+	f.doubtValidations()
+}
+
+// doubtValidations keeps the runs asked for so far from speaking for a rewritten target, and has its head validated afresh.
+func (f *folding) doubtValidations() {
+	f.PostMerge.DoubtedUpTo, f.PostMerge.Requested = f.AttemptCount, ""
 }
 
 func (e VerifiedBranchMoved) fold(f *folding) { f.PostMerge.Verified = e }

@@ -85,9 +85,9 @@ type Resolve struct {
 	Inspection repo.Inspection
 	// Rewritten is true when the inspected head does not descend from the expected one.
 	Rewritten bool
-	// LastKept and Arrived are as in an Observation of that head.
-	LastKept repo.CommitID
-	Arrived  []repo.CommitID
+	// Fork, LastKept and Arrived are as in an Observation of that head.
+	Fork, LastKept repo.CommitID
+	Arrived        []repo.CommitID
 	// Fenced is true when the permit was known to be gone before the target was inspected.
 	Fenced bool
 	// Refusal is what the remote said, if it clearly refused the push that this process sent.
@@ -97,7 +97,7 @@ type Resolve struct {
 }
 
 func (c Resolve) moved() Observation {
-	return Observation{Head: c.Inspection.Head, Rewritten: c.Rewritten, LastKept: c.LastKept, Arrived: c.Arrived}
+	return Observation{Head: c.Inspection.Head, Rewritten: c.Rewritten, Fork: c.Fork, LastKept: c.LastKept, Arrived: c.Arrived}
 }
 
 func (c Resolve) decide(d *decision) error {

@@ -10,6 +10,8 @@ type Observation struct {
 	Head  repo.CommitID
 	// Rewritten is true when Head does not descend from Known.
 	Rewritten bool
+	// Fork is, after a rewrite, the newest first parent of Head that Known also has, if there is one.
+	Fork repo.CommitID
 	// LastKept is, after a rewrite, what State.LastKept found.
 	LastKept repo.CommitID
 	// Arrived are commits of Head, including all that Known lacks.
@@ -71,7 +73,10 @@ func (d *decision) observeHead(observation Observation) {
 
 func (d *decision) noteHead(seen Observation) {
 	if seen.Head != "" && seen.Head != d.Head {
-		d.emit(TargetBypassed{From: d.Head, To: seen.Head, Rewritten: seen.Rewritten, LastKept: seen.LastKept})
+		d.emit(TargetBypassed{From: d.Head, To: seen.Head, Rewritten: seen.Rewritten, Fork: seen.Fork, LastKept: seen.LastKept})
+		if seen.Rewritten {
+			d.abandonBreakage()
+		}
 		d.invalidateOutdatedCandidates()
 		d.noteArrivals(seen.Arrived)
 	}

@@ -154,8 +154,11 @@ func (d *decision) judgeValidation() {
 
 // drawConclusions moves the last green commit, and opens or closes a breakage.
 func (d *decision) drawConclusions(v *Validation, verdict ValidationState) {
+	if v.Attempt <= d.PostMerge.DoubtedUpTo {
+		return
+	}
 	lastGreen, breakage := d.PostMerge.LastGreen, d.PostMerge.Breakage
-	isHead := (v.Purpose == ForHead || v.Commit == d.PostMerge.Requested) && v.Attempt > d.PostMerge.ResetAfter
+	isHead := v.Purpose == ForHead || v.Commit == d.PostMerge.Requested
 	follows := lastGreen == "" && isHead || lastGreen != "" && v.Base == lastGreen
 	if verdict == Green && follows {
 		d.emit(LastGreenMoved{lastGreen, v.Commit})
@@ -168,6 +171,14 @@ func (d *decision) drawConclusions(v *Validation, verdict ValidationState) {
 		d.emit(BreakageClosed{v.Commit})
 	case verdict == Red && isHead && breakage == nil:
 		d.emit(BreakageOpened{v.Commit, v.Base})
+	}
+}
+
+// abandonBreakage ends a breakage whose commits a rewrite may have removed. If the new head is red too, it gets its own.
+func (d *decision) abandonBreakage() {
+	if breakage := d.PostMerge.Breakage; breakage != nil {
+		d.endSearch(Unresolved, breakage.Culprit, "the target was rewritten before the search had ended")
+		d.emit(BreakageClosed{})
 	}
 }
 

@@ -89,7 +89,7 @@ type Breakage struct {
 	Undecided []repo.CommitID `json:"undecided,omitempty"`
 
 	OpenedAt time.Time `json:"openedAt"`
-	// FixedBy is the later head that was green.
+	// FixedBy is the later head that was green. It is empty when a rewrite of the target ended the breakage.
 	FixedBy  repo.CommitID `json:"fixedBy,omitempty"`
 	ClosedAt time.Time     `json:"closedAt,omitzero"`
 }
@@ -119,8 +119,8 @@ type PostMerge struct {
 	Owed      repo.CommitID `json:"owed,omitempty"`
 	// Overtaken says that Owed may be older than Requested. It is then run as a rerun is, and says nothing of the head.
 	Overtaken bool `json:"overtaken,omitempty"`
-	// ResetAfter is the latest attempt from before LastGreen was reset. Those may be of commits that were rewritten away.
-	ResetAfter int `json:"resetAfter,omitempty"`
+	// DoubtedUpTo is the latest attempt from before a rewrite. Its result is a fact, but its commit may be gone.
+	DoubtedUpTo int `json:"doubtedUpTo,omitempty"`
 	// Greens are the latest green commits, newest first.
 	Greens []repo.CommitID `json:"greens,omitempty"`
 	// Heads are the commits that the queue tested and landed while validation was owed.

@@ -23,7 +23,7 @@ func (w *world) capture() capture {
 	lost := func(commit repo.CommitID) bool { return commit != "" && !w.remote.contains(head, commit) }
 	return capture{version: w.state.Enablement.Version, Capture: queue.Capture{
 		Observation: queue.Observation{Known: w.state.Head, Head: head, Rewritten: lost(w.state.Head)},
-		At:          w.now, Parent: cmp.Or(w.remote.commits[head].parents...),
+		At:          w.now, Parent: cmp.Or(w.remote.commits[head].parents...), Merge: len(w.remote.commits[head].parents) > 1,
 		BoundaryLost: lost(w.state.Enablement.Boundary), Green: green, GreenLost: lost(green),
 	}}
 }

@@ -5846,9 +5846,9 @@ type Breakage {
   runs: Int!
   "When the target was found red."
   openedAt: Time!
-  "The later head that was green."
+  "The later head that was green. Null while it lasts, and when a rewrite of the target ended it."
   fixedBy: String
-  "When that was."
+  "When it ended."
   closedAt: Time
 }
 

@@ -78,7 +78,7 @@ func (m *mirror) firstParents(ctx context.Context, from repo.CommitID, count int
 		// A date that cannot be read is the commit's fault, and counts as the epoch.
 		seconds, _ := strconv.ParseInt(parts[2], 10, 64)
 		next, commits = ids[1], append(commits, repo.Commit{
-			ID: ids[0], Tree: repo.TreeID(parts[1]), CommittedAt: time.Unix(seconds, 0).UTC(), Title: printable(parts[5], repo.MaxTitleBytes),
+			ID: ids[0], Merge: strings.Count(strings.TrimSpace(parts[0]), " ") > 1, Tree: repo.TreeID(parts[1]), CommittedAt: time.Unix(seconds, 0).UTC(), Title: printable(parts[5], repo.MaxTitleBytes),
 			Author: cleanPerson(repo.Person{Name: parts[3], Email: parts[4]}, repo.Person{}),
 		})
 	}
