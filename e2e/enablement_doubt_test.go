@@ -32,7 +32,7 @@ func TestASelectorThatNamesNoCommitOfTheTargetIsAnError(t *testing.T) {
 }
 
 func TestAfterARewriteANewLineageAnswersOnlyWhatItCanVouchFor(t *testing.T) {
-	onBothLogs(t, func(t *testing.T, s *server) {
+	onBothLogs(t, func(_ *testing.T, s *server) {
 		l := s.newLettered()
 		l.remote.SetRef(mainRef, string(l.e))
 		beneath, tip := l.push("beneath"), l.push("tip")

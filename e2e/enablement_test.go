@@ -65,7 +65,7 @@ func TestEachCommitHasTheEnablementOfItsTimeWhateverTheOperationalState(t *testi
 }
 
 func TestOnASharedBoundaryTheHighestVersionWins(t *testing.T) {
-	onBothLogs(t, func(t *testing.T, s *server) {
+	onBothLogs(t, func(_ *testing.T, s *server) {
 		q := s.newQueue()
 		before, enabled := q.push("before"), q.enable(2)
 		shared := q.push("shared")

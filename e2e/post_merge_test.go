@@ -41,7 +41,7 @@ func TestTheTargetIsValidatedWhoeverMovesItAndChecksLearnTheLastGreen(t *testing
 }
 
 func TestANewerHeadSupersedesOneThatWaitsButNotOneThatRuns(t *testing.T) {
-	onBothLogs(t, func(t *testing.T, s *server) {
+	onBothLogs(t, func(_ *testing.T, s *server) {
 		v := s.newValidated()
 		first := v.enableGreen()
 		running := v.pushHeld()
@@ -66,7 +66,7 @@ func TestANewerHeadSupersedesOneThatWaitsButNotOneThatRuns(t *testing.T) {
 }
 
 func TestCommitsCoveredBeforeADisableAreStillValidated(t *testing.T) {
-	onBothLogs(t, func(t *testing.T, s *server) {
+	onBothLogs(t, func(_ *testing.T, s *server) {
 		v := s.newValidated()
 		first := v.enableGreen()
 		// A drain keeps the queue from asking for any of these before the disable.
@@ -88,7 +88,7 @@ func TestCommitsCoveredBeforeADisableAreStillValidated(t *testing.T) {
 }
 
 func TestADrainRefusesRunsAFreezeHoldsThemAndResumingCatchesUp(t *testing.T) {
-	onBothLogs(t, func(t *testing.T, s *server) {
+	onBothLogs(t, func(_ *testing.T, s *server) {
 		v := s.newValidated()
 		first := v.enableGreen()
 

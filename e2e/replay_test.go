@@ -105,7 +105,7 @@ func TestAReplayGivesTheSameRowsAndAnswersAndRepeatsNothing(t *testing.T) {
 	})
 }
 
-func TestLandingsGoOnDuringAReplay(t *testing.T) {
+func TestLandingsAndQueriesGoOnDuringAReplay(t *testing.T) {
 	onBothLogs(t, func(t *testing.T, s *server) {
 		check := newGate(t)
 		q := s.newQueueOn(gittest.NewRemote(t), check.hold(":"))
@@ -126,9 +126,10 @@ func TestLandingsGoOnDuringAReplay(t *testing.T) {
 				WHERE datname = current_database() AND relation = 'read_models.queue_log'::regclass AND NOT granted`) > 0
 		})
 		check.open()
-		await(t, "both changes to reach the target", func() bool { return len(q.pushedHeads()) == 2 })
+		q.wantLanded("first", "second")
 
 		must(t, reader.Rollback(t.Context()))
+		s.cli("projections", "replay")
 		q.wantLanded("first", "second")
 	})
 }

@@ -144,6 +144,8 @@ func analyzeTables(ctx context.Context, pool *pgxpool.Pool, in stage, projection
 func switchTables(ctx context.Context, pool *pgxpool.Pool, rebuilt []projection, reached map[string]mark) error {
 	return changeTables(ctx, pool, func(tx pgx.Tx) error {
 		batch := &pgx.Batch{}
+		// Queries line up behind a waiting DROP, so a long reader such as pg_dump must make it give way.
+		batch.Queue("SET LOCAL lock_timeout = '200ms'")
 		for _, p := range rebuilt {
 			l := p.frame()
 			position := reached[l.name].position.String()

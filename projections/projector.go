@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/sourcegraph/conc"
 
@@ -40,7 +41,12 @@ type Projector struct {
 	board   *board
 	replays chan replay
 	surveys chan struct{}
+	// switchAfter is when to try again to switch in tables whose predecessors someone was reading.
+	switchAfter time.Time
 }
+
+// switchSpacing is how long the live tables are followed between two tries at a switch.
+const switchSpacing = 2 * time.Second
 
 type replay struct {
 	names []string
@@ -136,6 +142,11 @@ func (p *Projector) term(ctx context.Context) error {
 			halt()
 			err = p.finishRebuild(ctx, rebuilding)
 		}
+		const lockNotAvailable = "55P03"
+		if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == lockNotAvailable {
+			p.switchAfter = time.Now().Add(switchSpacing)
+			return nil
+		}
 		return p.noteStop(rebuilding, err)
 	}
 }
@@ -197,6 +208,11 @@ func hasDoubled(before, after int64) bool {
 
 // rebuild fills and indexes the staged tables, and leaves them as near the head as it can.
 func (p *Projector) rebuild(ctx context.Context, w *writer) error {
+	select {
+	case <-time.After(time.Until(p.switchAfter)):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	if err := w.findHighWater(ctx); err != nil {
 		return err
 	}

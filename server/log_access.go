@@ -14,17 +14,7 @@ import (
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
-// ClaimLog opens the log that a server with this config would use, and keeps that server away until release.
-// It fails if the server is running.
-func ClaimLog(ctx context.Context, config Config) (log eventstore.Log, release func(), err error) {
-	opened, err := openStores(ctx, config)
-	if err != nil {
-		return nil, nil, err
-	}
-	return opened.log, opened.close, nil
-}
-
-// ReadLog opens that log for reading, beside a running server if it has a URL. It creates and migrates nothing.
+// ReadLog opens the log that a server with this config would use, for reading, beside a running server if it has a URL. It creates and migrates nothing.
 // A log in the private Postgres can be read only while no server has the data folder.
 func ReadLog(ctx context.Context, config Config) (log eventstore.Log, release func(), err error) {
 	if config.EventstoreURL != "" {

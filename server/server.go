@@ -66,6 +66,9 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (s *server) wire(ctx context.Context) error {
+	if err := checkNoImport(s.dir); err != nil {
+		return err
+	}
 	key, err := storage.LoadOrCreateKey(s.dir.Path("secret.key"))
 	if err != nil {
 		return err

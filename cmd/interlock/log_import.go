@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock-mq/interlock/eventstore/archive"
 	"github.com/interlock-mq/interlock/server"
 )
 
@@ -30,13 +29,8 @@ interlock log import backup.jsonl --eventstore-url 'esdb://localhost:2113?tls=fa
 			return err
 		}
 		defer file.Close() //nolint:errcheck // It is only read.
-		log, release, err := server.ClaimLog(ctx, config)
-		if err != nil {
-			return err
-		}
-		defer release()
 		a.out.Say("importing into %s", logName(config))
-		summary, err := archive.Import(ctx, log, file, a.archiveProgress())
+		summary, err := server.ImportLog(ctx, config, file, a.archiveProgress())
 		if err != nil {
 			return err
 		}

@@ -46,12 +46,13 @@ func (a *app) validationListCommand() *cobra.Command {
 				console.Row{"Last green:", cmp.Or(describeLastGreen(queue.LastGreen), "none")},
 			)
 			showBreakage(page, queue)
-			if len(runs) > 0 {
+			switch {
+			case len(runs) > 0:
 				page.Heading("Runs:")
 				validationTable(page, runs)
-			} else if len(filter.States) > 0 {
+			case len(filter.States) > 0:
 				page.Heading("There are no such runs.")
-			} else {
+			default:
 				page.Heading("There have been no runs.")
 			}
 		})

@@ -14,7 +14,9 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/internal/gittest"
 	"github.com/interlock-mq/interlock/internal/queuetest"
+	"github.com/interlock-mq/interlock/scm/git"
 	"github.com/interlock-mq/interlock/storage"
 )
 
@@ -26,7 +28,17 @@ const (
 	starts = 41
 )
 
-// instantGit answers at once. A real fetch would add the same time to both queues, and flatter their ratio.
+// realGit looks changes up in a real repository, which stands in for the generated history's.
+type realGit struct {
+	commands.Git
+	remote repo.Remote
+}
+
+func (g realGit) Resolve(ctx context.Context, _ repo.Remote, names []string) (repo.CommitID, []repo.Change, error) {
+	return g.Git.Resolve(ctx, g.remote, names)
+}
+
+// instantGit answers at once, which leaves only the part of the time that a history can bear on.
 type instantGit struct {
 	commands.Git
 	history *queuetest.History
@@ -42,36 +54,44 @@ func (s *site) benchmarkFirstCommand(b *testing.B) {
 	short := s.history.Queue(access.DefaultTenant, "short")
 	short.Work(shortHistory - sinceSnapshot)
 	for _, q := range []*queuetest.Queue{short, s.history} {
-		_, _, err := s.newService().Watch(b.Context(), q.Key)
+		_, _, err := s.newService(nil).Watch(b.Context(), q.Key)
 		must(b, err)
 		q.Work(sinceSnapshot)
 	}
-	var shortTimes, longTimes []time.Duration
-	for i := range starts {
-		change := fmt.Sprint("first-", i)
-		shortTimes, longTimes = append(shortTimes, s.firstCommand(b, short.Key, change)), append(longTimes, s.firstCommand(b, s.history.Key, change))
-	}
+	remote := gittest.NewRemote(b)
+	client, err := git.New(git.Options{Dir: b.TempDir()})
+	must(b, err)
 	var bytes int
 	must(b, s.pool.QueryRow(b.Context(), "SELECT max(octet_length(data)) FROM snapshots").Scan(&bytes))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(bytes)/1e3, "snapshot-kB")
-	b.ReportMetric(median(longTimes), "long-ms")
-	b.ReportMetric(median(shortTimes), "short-ms")
-	b.ReportMetric(median(longTimes)/median(shortTimes), "x-short")
-	b.Logf("at best: %v with the long history, %v with the short", slices.Min(longTimes), slices.Min(shortTimes))
+	for name, source := range map[string]commands.Git{"git": realGit{client, remote.Spec()}, "nogit": instantGit{history: s.history.History}} {
+		times := map[queue.Key][]time.Duration{}
+		for i := range starts {
+			for _, key := range []queue.Key{short.Key, s.history.Key} {
+				change := fmt.Sprintf("first-%s-%s-%d", name, key.Name, i)
+				remote.Branch(change, "main", gittest.Files{change: change})
+				times[key] = append(times[key], s.firstCommand(b, source, key, change))
+			}
+		}
+		long, brief := median(times[s.history.Key]), median(times[short.Key])
+		b.ReportMetric(long, name+"-long-ms")
+		b.ReportMetric(brief, name+"-short-ms")
+		b.ReportMetric(long/brief, name+"-x-short")
+	}
 }
 
-func (s *site) newService() *commands.Service {
-	return commands.New(commands.Options{Log: s.log, Snapshots: storage.NewSnapshots(s.pool), Git: instantGit{history: s.history.History}, Logger: s.logger})
+func (s *site) newService(source commands.Git) *commands.Service {
+	return commands.New(commands.Options{Log: s.log, Snapshots: storage.NewSnapshots(s.pool), Git: source, Logger: s.logger})
 }
 
-func (s *site) firstCommand(b *testing.B, key queue.Key, change string) time.Duration {
+func (s *site) firstCommand(b *testing.B, source commands.Git, key queue.Key, change string) time.Duration {
 	request := commands.Request{
 		Caller: access.Caller{Tenant: key.Tenant, Actor: queuetest.Developer, Role: access.Admin}, IdempotencyKey: uuid.NewString(), Digest: change,
 	}
 	runtime.GC()
 	began := time.Now()
-	_, admissions, err := s.newService().Enqueue(b.Context(), request, key.Name, commands.Wanted{Changes: []string{change}})
+	_, admissions, err := s.newService(source).Enqueue(b.Context(), request, key.Name, commands.Wanted{Changes: []string{change}})
 	took := time.Since(began)
 	if err != nil || admissions[0].Outcome != queue.Admitted {
 		b.Fatalf("%s was not admitted: %v, %v", change, admissions, err)
