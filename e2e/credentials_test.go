@@ -24,7 +24,8 @@ func serveOverHTTP(t *testing.T, remote *gittest.Remote, password *atomic.Value)
 		Env: append(gittest.Env(), "GIT_PROJECT_ROOT="+remote.Path, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=queue"), Root: "/app.git",
 	}
 	forge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, given, _ := r.BasicAuth(); given == password.Load() {
+		// A conversation that was let in may end, or the password could change in the middle, where git shows no message.
+		if _, given, _ := r.BasicAuth(); given == password.Load() || given != "" && r.Method == http.MethodPost {
 			backend.ServeHTTP(w, r)
 		} else if given != "" {
 			http.Error(w, "the password "+given+" has expired", http.StatusForbidden)

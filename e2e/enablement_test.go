@@ -115,7 +115,7 @@ func TestASideBranchIsAnsweredOnlyByTheCommitThatMergedIt(t *testing.T) {
 // pushMany adds empty commits to the target with one git, and returns them oldest first.
 func (q *queue) pushMany(count int) []string {
 	q.t.Helper()
-	const commit = "commit refs/heads/main\ncommitter Ada Author <ada@example.com> 1700000000 +0000\ndata 0\n"
+	const commit = "commit refs/heads/main\ncommitter Default Author <author@example.com> 1700000000 +0000\ndata 0\n"
 	before := string(q.remote.Head())
 	q.remote.GitWithInput(commit+"from "+before+"\n"+strings.Repeat(commit, count-1), "fast-import", "--quiet")
 	return strings.Fields(q.remote.Git("rev-list", "--reverse", before+"..main"))

@@ -126,8 +126,9 @@ func TestASquashedChangeNeverLandsTwiceEvenAfterARevert(t *testing.T) {
 	q.remote.SetRef("refs/heads/alias", "feature")
 	s.restart()
 
-	equal(t, "the answer to asking again", firstAdmission(q.do("add", "feature")).Item.LandedCommit, landed.LandedCommit)
-	q.do("add", "alias")
+	for _, name := range []string{"feature", "alias"} {
+		mentions(t, "the answer to asking for "+name, q.try("add", name).exits(1).stdout, "ALREADY_LANDED", landed.LandedCommit.Short())
+	}
 	q.propose("later")
 
 	q.wantLanded("feature", "later")

@@ -28,7 +28,7 @@ func Executable(content string) string { return executableMark + content }
 func Submodule(commit repo.CommitID) string { return submoduleMark + string(commit) }
 
 // DefaultAuthor writes every commit that names no other author.
-var DefaultAuthor = repo.Person{Name: "Ada Author", Email: "ada@example.com"}
+var DefaultAuthor = repo.Person{Name: "Default Author", Email: "author@example.com"}
 
 // firstDate keeps commit ids the same from run to run. Each commit is a minute later than the last.
 var firstDate = time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)

@@ -124,7 +124,7 @@ func TestWalksFollowFirstParents(t *testing.T) {
 
 	commit, parent, err := f.replica().client.Describe(t.Context(), f.spec, merge)
 	noError(t, err)
-	equal(t, commit, repo.Commit{ID: merge, Tree: f.Tree(string(merge)), Title: "Merge side", Author: gittest.DefaultAuthor, CommittedAt: admitted})
+	equal(t, commit, repo.Commit{ID: merge, Tree: f.Tree(string(merge)), Title: "Merge side", Author: gittest.DefaultAuthor, CommittedAt: admitted, Merge: true})
 	equal(t, parent, a)
 	_, parent, err = f.client.Describe(t.Context(), f.spec, root)
 	noError(t, err)
