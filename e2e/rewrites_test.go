@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/interlock-mq/interlock/internal/gittest"
@@ -26,4 +27,22 @@ func TestCommitsThatSurviveARewriteKeepTheirProof(t *testing.T) {
 		lineage := decode[struct{ Item struct{ Change string } }](s.cli("audit", "lineage", q.name, string(q.remote.Ref(survivor))))
 		equal(t, "the change that landed "+survivor, lineage.Item.Change, "feature")
 	}
+}
+
+func TestAGreenCommitThatWasPurgedIsNotPushedBackAsTheVerifiedBranch(t *testing.T) {
+	t.Parallel()
+	const policy = "checks: [{name: test, command: 'true'}]\npost_merge:\n  checks: [{name: smoke, command: 'true'}]\n"
+	s := start(t)
+	q := s.newQueueWithPolicy(policy)
+	q.remote.Commit("main", gittest.Files{"leaked.txt": "leaked\n"})
+	s.cli("enablement", "enable", q.name)
+	q.settle()
+	q.remote.Amend("main", gittest.Files{"leaked.txt": gittest.Deleted})
+
+	q.setPolicy(policy + "  verified_branch: verified\n")
+
+	q.await("the move to be refused", func(state queueState) bool {
+		return strings.Contains(strings.Join(state.Notices, "\n"), "main no longer contains it")
+	})
+	equal(t, "the verified branches", len(q.remote.Refs("refs/heads/verified")), 0)
 }
