@@ -35,7 +35,7 @@ models:
   IncidentKind: { model: github.com/interlock-mq/interlock/domain/queue.IncidentKind }
   ItemState: { model: github.com/interlock-mq/interlock/domain/queue.ItemState }
   Mergeability: { model: github.com/interlock-mq/interlock/domain/queue.Mergeability }
-  Mode: { model: github.com/interlock-mq/interlock/domain/policy.Mode }
+  Mode: { model: github.com/interlock-mq/interlock/domain/planner.Mode }
   OperationalState: { model: github.com/interlock-mq/interlock/domain/queue.OperationalState }
   Priority: { model: github.com/interlock-mq/interlock/domain/queue.Priority }
   ProjectionState: { model: github.com/interlock-mq/interlock/projections.Condition }

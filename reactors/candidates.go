@@ -3,7 +3,6 @@ package reactors
 import (
 	"context"
 	"errors"
-	"reflect"
 	"time"
 
 	"github.com/google/uuid"
@@ -18,16 +17,14 @@ func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan)
 	if err != nil {
 		return err
 	}
-	if still, found := state.NextBuild(); !found || !reflect.DeepEqual(still, plan) {
+	if !state.Permits(plan) {
 		return nil
 	}
-	report := queue.RecordBuild{Plan: plan, IncidentID: uuid.NewString()}
-	report.Build, err = r.Git.Build(ctx, state.Remote, plan.Recipe)
-	if errors.Is(err, repo.ErrMissingCommit) {
-		report.Missing = err.Error()
-	} else if err != nil {
+	report, err := state.Follow(plan, func(recipe repo.Recipe) (repo.Build, error) { return r.Git.Build(ctx, state.Remote, recipe) })
+	if err != nil {
 		return remoteError{err}
 	}
+	report.IncidentID = uuid.NewString()
 	_, err = r.record(ctx, "build_candidate", report)
 	return err
 }

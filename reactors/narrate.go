@@ -5,13 +5,18 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/text"
 )
 
 // narrate puts in the server's own log what an operator would want to see go by. The event log has everything.
 func narrate(logger *slog.Logger, payload event.Payload) {
 	switch e := payload.(type) {
 	case queue.CandidateBuilt:
-		logger.Info("testing", "change", e.Steps[len(e.Steps)-1].Change, "branch", e.Branch)
+		var changes []string
+		for _, step := range e.Steps[e.Inherited:] {
+			changes = append(changes, step.Change)
+		}
+		logger.Info("testing", "changes", text.List(changes, 5), "purpose", e.Purpose, "branch", e.Branch)
 	case queue.ItemWasCompleted:
 		logger.Info("landed", "change", e.Change, "commit", e.LandedCommit)
 	case queue.ItemWasBlocked:

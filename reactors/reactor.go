@@ -138,9 +138,9 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 	return r.poll(ctx, state)
 }
 
-// expire ends checks that will never finish. It needs nothing of the remote, so an outage there does not stop it.
+// expire does what time calls for, and ends checks that will never finish. It needs nothing of the remote, so an outage there does not stop it.
 func (r *reactor) expire(ctx context.Context, state queue.State) error {
-	if deadline, found := state.NextDeadline(r.Started); found && r.due(deadline) {
+	if deadline, found := state.NextDeadline(time.Now(), r.Started); found && r.due(deadline) {
 		if _, err := r.record(ctx, "expire_checks", queue.Expire{Listening: r.Started}); err != nil {
 			return err
 		}

@@ -23,6 +23,7 @@ const (
 	Freeze           Permission = "merge_queue.freeze"
 	ManageEnablement Permission = "merge_queue.enablement.manage"
 	ReportChecks     Permission = "merge_queue.checks.report"
+	OverrideChecks   Permission = "merge_queue.checks.override"
 	Administer       Permission = "merge_queue.admin"
 )
 
@@ -53,7 +54,7 @@ func (r Role) Permissions() []Permission {
 	case Operator:
 		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement}
 	case Admin:
-		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement, ReportChecks, Administer}
+		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement, ReportChecks, OverrideChecks, Administer}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/text"
 )
 
 const (
@@ -25,6 +26,8 @@ type Amendment struct {
 	Checks []Check
 	// RemoveChecks names checks to drop.
 	RemoveChecks []string
+	// Quarantine and Unquarantine name checks to put into quarantine, and to take out of it.
+	Quarantine, Unquarantine []string
 	// PostMergeChecks and RemovePostMergeChecks do the same for the checks of the target itself.
 	PostMergeChecks       []Check
 	RemovePostMergeChecks []string
@@ -47,9 +50,13 @@ func (p Policy) Amend(amendment Amendment, author string) (Policy, error) {
 		return Policy{}, err
 	}
 	p.Checks = amendChecks(p.Checks, amendment.RemoveChecks, amendment.Checks, author)
-	if p.PostMerge.Checks = amendChecks(p.PostMerge.Checks, amendment.RemovePostMergeChecks, amendment.PostMergeChecks, author); len(p.PostMerge.Checks) == 0 {
-		// As it reads back from the log.
-		p.PostMerge.Checks = nil
+	p.PostMerge.Checks = nilIfEmpty(amendChecks(p.PostMerge.Checks, amendment.RemovePostMergeChecks, amendment.PostMergeChecks, author))
+	for _, name := range slices.Concat(amendment.Quarantine, amendment.Unquarantine) {
+		i := slices.IndexFunc(p.Checks, func(check Check) bool { return check.Name == name })
+		if i < 0 {
+			return Policy{}, invalid("the policy has no check %q", text.Clip(name, MaxCheckNameBytes))
+		}
+		p.Checks[i].Quarantined = !slices.Contains(amendment.Unquarantine, name)
 	}
 	return p, p.validate()
 }
@@ -73,7 +80,7 @@ func withCheck(checks []Check, check Check) []Check {
 	case checks[i].External == check.External:
 		checks[i].Command, checks[i].Producer = check.Command, cmp.Or(check.Producer, checks[i].Producer)
 	default:
-		check.Paths, check.Timeout = checks[i].Paths, checks[i].Timeout
+		check.Paths, check.Timeout, check.Quarantined = checks[i].Paths, checks[i].Timeout, checks[i].Quarantined
 		checks[i] = check
 	}
 	return checks
@@ -81,10 +88,7 @@ func withCheck(checks []Check, check Check) []Check {
 
 func (c *Check) complete(author string) {
 	c.Command = strings.TrimSpace(c.Command)
-	if len(c.Paths) == 0 {
-		// As it reads back from the log, so that a repeated request is seen to change nothing.
-		c.Paths = nil
-	}
+	c.Paths = nilIfEmpty(c.Paths)
 	c.Timeout = cmp.Or(c.Timeout, timeoutDefault)
 	if c.External {
 		c.Producer, c.StartTimeout = cmp.Or(c.Producer, author), cmp.Or(c.StartTimeout, startTimeoutDefault)

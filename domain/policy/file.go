@@ -42,6 +42,7 @@ type checkFile struct {
 	StartTimeout  Duration `yaml:"start_timeout,omitempty"`
 	AcceptSkipped bool     `yaml:"accept_skipped,omitempty"`
 	AcceptNeutral bool     `yaml:"accept_neutral,omitempty"`
+	Quarantined   bool     `yaml:"quarantined,omitempty"`
 }
 
 func checkFiles(checks []Check) []checkFile {
@@ -55,20 +56,31 @@ func checkFiles(checks []Check) []checkFile {
 // File writes the policy as a file that reads back the same.
 func (p Policy) File() (string, error) {
 	written, err := yaml.Dump(struct {
-		Mode              string        `yaml:"mode"`
-		Slots             int           `yaml:"slots"`
-		Strategy          string        `yaml:"strategy"`
-		AllowedStrategies []string      `yaml:"allowed_strategies,flow"`
-		Checks            []checkFile   `yaml:"checks"`
-		AllowNoChecks     bool          `yaml:"allow_no_checks"`
-		ChecksWhilePaused bool          `yaml:"checks_while_paused"`
-		FailureBudget     int           `yaml:"failure_budget"`
-		PriorityHeadStart Duration      `yaml:"priority_head_start"`
-		BranchGrace       Duration      `yaml:"branch_grace"`
-		PostMerge         postMergeFile `yaml:"post_merge"`
+		Mode              string         `yaml:"mode"`
+		Slots             int            `yaml:"slots"`
+		Strategy          string         `yaml:"strategy"`
+		AllowedStrategies []string       `yaml:"allowed_strategies,flow"`
+		Checks            []checkFile    `yaml:"checks"`
+		AllowNoChecks     bool           `yaml:"allow_no_checks"`
+		ChecksWhilePaused bool           `yaml:"checks_while_paused"`
+		FailureBudget     int            `yaml:"failure_budget"`
+		PriorityHeadStart Duration       `yaml:"priority_head_start"`
+		BranchGrace       Duration       `yaml:"branch_grace"`
+		MaxOvertakes      int            `yaml:"max_overtakes"`
+		FullRunEvery      int            `yaml:"full_run_every"`
+		EvidenceMaxAge    Duration       `yaml:"evidence_max_age"`
+		RedTargetInterval Duration       `yaml:"red_target_interval"`
+		Limits            Limits         `yaml:"limits"`
+		Batches           batchesFile    `yaml:"batches"`
+		Risk              Risk           `yaml:"risk,omitempty"`
+		Retries           Retries        `yaml:"retries"`
+		FreezeWindows     []FreezeWindow `yaml:"freeze_windows,omitempty"`
+		PostMerge         postMergeFile  `yaml:"post_merge"`
 	}{
 		Spell(p.Mode), p.Slots, Spell(p.Strategy), spellEach(p.AllowedStrategies), checkFiles(p.Checks),
-		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace, p.PostMerge.file(),
+		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace,
+		p.MaxOvertakes, p.FullRunEvery, p.EvidenceMaxAge, p.RedTargetInterval,
+		p.Limits, batchesFile{Spell(p.Batches.OnFailure), p.Batches.SplitRuns}, p.Risk, p.Retries, p.FreezeWindows, p.PostMerge.file(),
 	})
 	if err != nil {
 		return "", fmt.Errorf("write the policy: %w", err)

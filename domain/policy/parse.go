@@ -37,6 +37,15 @@ func parse(file string) (Policy, error) {
 		{"failure_budget", integer(&p.FailureBudget)},
 		{"priority_head_start", duration(&p.PriorityHeadStart)},
 		{"branch_grace", duration(&p.BranchGrace)},
+		{"max_overtakes", integer(&p.MaxOvertakes)},
+		{"full_run_every", integer(&p.FullRunEvery)},
+		{"evidence_max_age", duration(&p.EvidenceMaxAge)},
+		{"red_target_interval", duration(&p.RedTargetInterval)},
+		{"limits", p.Limits.read},
+		{"batches", p.Batches.read},
+		{"risk", p.Risk.read},
+		{"retries", p.Retries.read},
+		{"freeze_windows", list(&p.FreezeWindows, freezeWindowReader)},
 		{"post_merge", p.PostMerge.read},
 	})
 	if err != nil {
@@ -49,6 +58,7 @@ func parse(file string) (Policy, error) {
 		p.Strategy = p.AllowedStrategies[0]
 	}
 	p.AllowedStrategies = slices.DeleteFunc(repo.Strategies(), func(s repo.Strategy) bool { return !p.Allows(s) })
+	p.FreezeWindows = nilIfEmpty(p.FreezeWindows)
 	return p, nil
 }
 
@@ -64,6 +74,7 @@ func checkReader(c *Check) reader {
 			{"start_timeout", timeLimit(&c.StartTimeout)},
 			{"accept_skipped", boolean(&c.AcceptSkipped)},
 			{"accept_neutral", boolean(&c.AcceptNeutral)},
+			{"quarantined", boolean(&c.Quarantined)},
 		})
 		c.External = c.External || c.Producer != "" && c.Command == ""
 		return err

@@ -12,17 +12,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
-
-// Mode is how a queue chooses what to test.
-type Mode string
-
-// Serial tests one change at a time, on the target's head.
-const Serial Mode = "SERIAL"
-
-// Modes lists the modes that this release has.
-func Modes() []Mode { return []Mode{Serial} }
 
 // Policy has every default filled in, so that a stored one means the same in any later release.
 type Policy struct {
@@ -41,8 +33,22 @@ type Policy struct {
 	// PriorityHeadStart is the wait that each step of priority is worth.
 	PriorityHeadStart Duration `json:"priorityHeadStart"`
 	// BranchGrace is how long a candidate's branch outlives the candidate.
-	BranchGrace Duration  `json:"branchGrace"`
-	PostMerge   PostMerge `json:"postMerge"`
+	BranchGrace Duration `json:"branchGrace"`
+	// MaxOvertakes bounds how many later items may get ahead of one by priority, emergencies aside.
+	MaxOvertakes int `json:"maxOvertakes"`
+	// FullRunEvery, unless 0, makes every so many candidates run the checks that their paths do not call for.
+	FullRunEvery int `json:"fullRunEvery"`
+	// EvidenceMaxAge, unless 0, is how long after its oldest result a candidate that has passed may still land.
+	EvidenceMaxAge Duration `json:"evidenceMaxAge"`
+	// RedTargetInterval is the longest pause between two tests of a target that is red.
+	RedTargetInterval Duration `json:"redTargetInterval"`
+
+	Limits        Limits         `json:"limits"`
+	Batches       Batches        `json:"batches"`
+	Risk          Risk           `json:"risk"`
+	Retries       Retries        `json:"retries"`
+	FreezeWindows []FreezeWindow `json:"freezeWindows,omitempty"`
+	PostMerge     PostMerge      `json:"postMerge"`
 }
 
 // Check is one required check. Either Interlock's runners run its Command, or its Producer reports it.
@@ -60,14 +66,18 @@ type Check struct {
 	// AcceptSkipped and AcceptNeutral count those reports as a pass.
 	AcceptSkipped bool `json:"acceptSkipped,omitempty"`
 	AcceptNeutral bool `json:"acceptNeutral,omitempty"`
+	// Quarantined checks run and are recorded, but no result of theirs stops a candidate.
+	Quarantined bool `json:"quarantined,omitempty"`
 }
 
 // Default is the policy that a file or flags amend. It is not valid until it has a check.
 func Default() Policy {
 	return Policy{
-		Mode: Serial, Slots: 1, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
+		Mode: planner.Adaptive, Slots: 4, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
 		ChecksWhilePaused: true, FailureBudget: 3,
 		PriorityHeadStart: Duration(time.Hour), BranchGrace: Duration(time.Hour), PostMerge: PostMerge{BisectRuns: 12},
+		MaxOvertakes: 50, RedTargetInterval: Duration(5 * time.Minute), Limits: Limits{Waiting: 10_000},
+		Batches: Batches{OnFailure: planner.Split, SplitRuns: 8}, Retries: Retries{Infrastructure: 2, Provider: 1},
 	}
 }
 
@@ -80,16 +90,21 @@ func (p Policy) Allows(strategy repo.Strategy) bool {
 func (p Policy) Required(paths []string) []Check {
 	required := []Check{}
 	for _, check := range p.Checks {
-		if len(check.Paths) == 0 || slices.ContainsFunc(paths, check.covers) {
+		if len(check.Paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return covers(check.Paths, path) }) {
 			required = append(required, check)
 		}
 	}
 	return required
 }
 
+// Gates reports whether any of checks can stop a candidate.
+func Gates(checks []Check) bool {
+	return slices.ContainsFunc(checks, func(check Check) bool { return !check.Quarantined })
+}
+
 // covers also takes a pattern that names a folder to mean all that is in it: a miss would skip a check.
-func (c Check) covers(path string) bool {
-	return slices.ContainsFunc(c.Paths, func(pattern string) bool {
+func covers(patterns []string, path string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
 	})
 }

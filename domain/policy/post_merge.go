@@ -45,6 +45,9 @@ func (p PostMerge) validate() error {
 			return invalid("the post-merge check %q has paths, but every one runs on every commit that is validated", text.Clip(check.Name, MaxCheckNameBytes)).
 				Try("have its command compare with INTERLOCK_BASE, the last green commit")
 		}
+		if check.Quarantined {
+			return invalid("the post-merge check %q is quarantined, but it stops no landing anyway", text.Clip(check.Name, MaxCheckNameBytes)).Try("remove it instead")
+		}
 		if err := check.validate(); err != nil {
 			return err
 		}
@@ -60,7 +63,7 @@ func (p PostMerge) validate() error {
 
 // IsSameTest reports whether two checks ask the same of a tree. When one is required, and for how long, is no part of that.
 func (c Check) IsSameTest(other Check) bool {
-	c.Paths, c.Timeout, c.StartTimeout = other.Paths, other.Timeout, other.StartTimeout
+	c.Paths, c.Timeout, c.StartTimeout, c.Quarantined = other.Paths, other.Timeout, other.StartTimeout, other.Quarantined
 	return reflect.DeepEqual(c, other)
 }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,13 +34,16 @@ func invalid(format string, args ...any) *fault.Error {
 func (p Policy) validate() error {
 	switch {
 	case !slices.Contains(Modes(), p.Mode):
-		return invalid("this release has no mode %s", Spell(p.Mode)).Try("use %s", spellAll(Modes()))
+		return invalid("there is no mode %s", Spell(p.Mode)).Try("use %s", spellAll(Modes()))
 	case !p.Allows(p.Strategy):
 		return invalid("the strategy %s is not among allowed_strategies (%s)", Spell(p.Strategy), spellAll(p.AllowedStrategies)).
 			Try("set strategy to one of them")
 	case len(p.Checks) == 0 && !p.AllowNoChecks:
 		return invalid("the queue has no checks, so nothing could be tested").
 			Try("add --check NAME=COMMAND or --external-check NAME, or set allow_no_checks in the policy")
+	case !Gates(p.Checks) && !p.AllowNoChecks:
+		return invalid("every check would be quarantined, so nothing could stop a change").
+			Try("leave one out of quarantine, or set allow_no_checks in the policy")
 	case len(p.Checks) > MaxChecks:
 		return invalid("the policy has %d checks, and the limit is %d", len(p.Checks), MaxChecks)
 	}
@@ -56,7 +60,10 @@ func (p Policy) validate() error {
 		p.PostMerge.validate(),
 		checkNamesUnique(p.Checks),
 		inRange("the size in bytes of all commands and paths", size, 0, MaxFileBytes/2),
-		inRange("slots", p.Slots, 1, MaxSlots),
+		p.validatePlanning(),
+		p.validateWindows(),
+		inRange("evidence_max_age", cmp.Or(p.EvidenceMaxAge, MaxDuration), Duration(time.Second), MaxDuration),
+		inRange("red_target_interval", p.RedTargetInterval, Duration(time.Second), MaxDuration),
 		inRange("failure_budget", p.FailureBudget, 1, MaxFailureBudget),
 		inRange("priority_head_start", p.PriorityHeadStart, 0, MaxDuration),
 		inRange("branch_grace", p.BranchGrace, 0, MaxDuration),
@@ -80,7 +87,7 @@ func (c Check) validate() error {
 		return invalid("the check %q has %d paths, and the limit is %d", c.Name, len(c.Paths), MaxPathsPerCheck)
 	}
 	for _, pattern := range c.Paths {
-		if err := checkPattern(c.Name, pattern); err != nil {
+		if err := checkPattern(fmt.Sprintf("the check %q", c.Name), pattern); err != nil {
 			return err
 		}
 	}
@@ -97,13 +104,13 @@ func (c Check) validate() error {
 }
 
 // checkPattern refuses what could only ever match nothing, since that would silently switch the check off.
-func checkPattern(check, pattern string) error {
-	if err := text.CheckLine("a path of "+check, pattern, maxPatternBytes); err != nil {
+func checkPattern(owner, pattern string) error {
+	if err := text.CheckLine("a path of "+owner, pattern, maxPatternBytes); err != nil {
 		return err
 	}
 	unmatchable := slices.ContainsFunc(strings.Split(pattern, "/"), func(part string) bool { return part == "" || part == "." || part == ".." })
 	if unmatchable || strings.HasPrefix(pattern, "!") || strings.Contains(pattern, `\`) || !doublestar.ValidatePattern(pattern) {
-		return invalid("the path %q of the check %q is not a pattern", pattern, check).
+		return invalid("the path %q of %s is not a pattern", pattern, owner).
 			Try("write it from the repository's root with forward slashes and no negation, such as services/api/**")
 	}
 	return nil

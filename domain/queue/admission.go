@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
@@ -22,9 +23,10 @@ const maxChangeNameBytes = 1024
 // requeued; a new revision gets a new item, which supersedes the old.
 type Enqueue struct {
 	Changes []Proposal
-	// Priority and Strategy may be empty, for the item's earlier ones or else the defaults.
+	// Priority, Strategy and Risk may be empty, for the item's earlier ones or else the defaults.
 	Priority Priority
 	Strategy repo.Strategy
+	Risk     planner.Risk
 	// After are changes that must land first.
 	After []repo.Change
 }
@@ -33,6 +35,8 @@ type Enqueue struct {
 type Proposal struct {
 	NewID  ItemID
 	Change repo.Change
+	// Paths are those that it changes. They are needed only where the policy classes risk by them.
+	Paths []string
 	// Undone is true for a revision that has landed, and would change the target if it were merged again.
 	Undone bool
 	// Reverts is the landed item that the change undoes, if it is a revert.
@@ -43,6 +47,9 @@ func (c Enqueue) decide(d *decision) error {
 	if err := cmp.Or(d.requireUnarchived(), d.checkOptions(c.Priority, c.Strategy)); err != nil {
 		return err
 	}
+	if c.Risk != "" && !slices.Contains(planner.Risks(), c.Risk) {
+		return fault.New(fault.InvalidArgument, "there is no risk class %q", c.Risk)
+	}
 	if len(c.Changes) > MaxChangesPerRequest || len(c.After) > MaxDeclaredDependencies {
 		return fault.New(fault.InvalidArgument, "one request may queue %d changes, after %d others", MaxChangesPerRequest, MaxDeclaredDependencies)
 	}
@@ -51,7 +58,7 @@ func (c Enqueue) decide(d *decision) error {
 		if err := cmp.Or(text.CheckLine("a change's name", proposal.Change.Name, maxChangeNameBytes), err); err != nil {
 			return err
 		}
-		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, Dependencies: after, Reverts: proposal.Reverts}); err != nil {
+		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, AskedRisk: c.Risk, Dependencies: after, Reverts: proposal.Reverts}); err != nil {
 			return err
 		}
 	}
@@ -105,6 +112,10 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	if err != nil {
 		return err
 	}
+	entry.Risk = d.Policy.Risk.Of(proposal.Paths, entry.AskedRisk)
+	if sameRevision && proposal.Paths == nil && asked.AskedRisk == "" {
+		entry.Risk = previous.Risk
+	}
 	if sameRevision {
 		d.emit(ItemRequeued{Subject{id, change.Name}, entry})
 	} else {
@@ -115,6 +126,9 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 		return err
 	}
 	d.restate(d.Item(id))
+	if item := d.Item(id); item.State.IsInLine() && d.lacksRoomFor(item, 0) {
+		d.block(item, lineIsFull)
+	}
 	return nil
 }
 
@@ -148,8 +162,8 @@ func (d *decision) checkRepeat(item *Item, asked Entry) error {
 			Try("interlock queue prioritize %s %s %s", d.Name, name, policy.Spell(asked.Priority))
 	}
 	newOrder := slices.ContainsFunc(asked.Dependencies, func(dependency Dependency) bool { return !d.waitsFor(item.Dependencies, dependency.Item) })
-	if newOrder || asked.Strategy != "" && asked.Strategy != item.strategyUnder(d.Policy) {
-		return fault.New(fault.AlreadyExists, "%s is already queued with another strategy or order", item.Change.Name).
+	if newOrder || asked.AskedRisk != "" && asked.AskedRisk != item.AskedRisk && asked.AskedRisk != item.Risk || asked.Strategy != "" && asked.Strategy != item.strategyUnder(d.Policy) {
+		return fault.New(fault.AlreadyExists, "%s is already queued with another strategy, risk class or order", item.Change.Name).
 			Try("first run: interlock queue remove %s %s", d.Name, name)
 	}
 	return nil
@@ -175,7 +189,7 @@ func (d *decision) entry(id ItemID, change repo.Change, asked Entry, previous *I
 	entry.Ref, entry.Revision, entry.Commits, entry.Title, entry.Author = change.Ref, change.Revision, change.Commits, change.Title, change.Author
 	entry.CommitDate = d.At.UTC().Truncate(time.Second)
 	if previous != nil {
-		entry.Reverts = cmp.Or(entry.Reverts, previous.Reverts)
+		entry.Reverts, entry.AskedRisk = cmp.Or(entry.Reverts, previous.Reverts), cmp.Or(entry.AskedRisk, previous.AskedRisk)
 		if previous.ID == id {
 			entry.Priority = cmp.Or(entry.Priority, previous.Priority)
 			// A later date gives the requeue commits of its own, which no earlier run of CI can speak for.

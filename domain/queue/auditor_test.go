@@ -1,8 +1,10 @@
 package queue_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/policy"
@@ -16,13 +18,14 @@ type auditor struct {
 	t      failer
 	remote *remote
 
-	policy    policy.Policy
-	stopped   bool
-	incidents int
-	lastLook  queue.Observation
+	policy            policy.Policy
+	stopped, hotfixes bool
+	incidents         int
+	lastLook          queue.Observation
 
 	live     map[queue.ItemID]*auditedItem
 	attempts map[int]auditedAttempt
+	first    map[queue.CandidateID]int
 	results  map[result]queue.CheckStatus
 	intents  map[string]queue.Intent
 	open     string
@@ -39,13 +42,16 @@ type auditor struct {
 
 type auditedItem struct {
 	queue.ItemAdmitted
-	held, removed bool
-	after         []queue.ItemID
+	held, removed, failed bool
+	overridden            []string
+	after                 []queue.ItemID
 }
 
 type auditedAttempt struct {
 	queue.Blueprint
 	policy policy.Policy
+	// reruns has the attempt that counts for each check that was run again.
+	reruns map[string]int
 }
 
 type result struct {
@@ -56,7 +62,7 @@ type result struct {
 func newAuditor(t failer, r *remote) *auditor {
 	return &auditor{
 		t: t, remote: r, live: map[queue.ItemID]*auditedItem{}, attempts: map[int]auditedAttempt{}, results: map[result]queue.CheckStatus{},
-		intents: map[string]queue.Intent{}, ruledOut: map[string]bool{}, arrived: map[string]bool{},
+		first: map[queue.CandidateID]int{}, intents: map[string]queue.Intent{}, ruledOut: map[string]bool{}, arrived: map[string]bool{},
 		landed: map[repo.CommitID]bool{}, failures: map[repo.CommitID]int{}, post: newPostMergeRecord(),
 	}
 }
@@ -88,6 +94,11 @@ func (a *auditor) accepted(command queue.Command) {
 	switch c := command.(type) {
 	case queue.Operate:
 		a.stopped = c.State == queue.OperationPaused || c.State == queue.OperationFrozen
+		a.hotfixes = c.AllowHotfixes
+	case queue.OverrideCheck:
+		edit(c.Item, func(item *auditedItem) { item.overridden = append(item.overridden, c.Check) })
+	case queue.Prioritize:
+		edit(c.Item, func(item *auditedItem) { item.Priority = c.Priority })
 	case queue.Cancel:
 		edit(c.Item, func(item *auditedItem) { item.removed = true })
 	case queue.Hold:
@@ -97,14 +108,14 @@ func (a *auditor) accepted(command queue.Command) {
 	}
 }
 
-func (a *auditor) event(payload event.Payload) {
+func (a *auditor) event(payload event.Payload, now time.Time) {
 	switch e := payload.(type) {
 	case queue.Created:
 		a.policy = e.Policy
 	case queue.PolicyAmended:
 		a.policy = e.Policy
 	case queue.IncidentOpened:
-		a.stopped = true
+		a.stopped, a.hotfixes = true, false
 		a.incidents++
 	case queue.IncidentClosed:
 		a.incidents--
@@ -115,6 +126,13 @@ func (a *auditor) event(payload event.Payload) {
 		a.enter(e.Item, e.Entry)
 	case queue.ItemWasFailed:
 		a.failures[a.live[e.Item].Revision]++
+		a.live[e.Item].failed = true
+	case queue.TargetWasFailed:
+		for _, id := range e.Refunded {
+			a.refund(id)
+		}
+	case queue.CheckWasOverridden:
+		a.refund(e.Item)
 	case queue.ItemSuperseded:
 		delete(a.live, e.Item)
 	case queue.ItemWasCancelled:
@@ -126,9 +144,14 @@ func (a *auditor) event(payload event.Payload) {
 		delete(a.live, e.Item)
 	case queue.CandidateBuilt:
 		a.require(a.remote.branches[e.Branch] == "", "the branch %s is used twice", e.Branch)
-		a.attempts[e.Attempt], a.latest = auditedAttempt{e.Blueprint, a.policy}, e.Attempt
+		a.attempts[e.Attempt], a.latest = auditedAttempt{e.Blueprint, a.policy, map[string]int{}}, e.Attempt
+		a.first[e.ID] = e.Attempt
+	case queue.CheckRetried:
+		rerun := a.attempts[a.first[e.Candidate]]
+		rerun.reruns[e.Check], rerun.Branch = e.NextAttempt, cmp.Or(e.Branch, rerun.Branch)
+		a.attempts[e.NextAttempt] = rerun
 	case queue.SubmissionWasPrepared:
-		a.intent(e.Intent)
+		a.intent(e.Intent, now)
 	case queue.SubmissionWasVerified:
 		built := a.attempts[a.intents[e.Submission].Attempt]
 		a.require(e.Tree == built.Tree && a.remote.inspect(built.Commit).Tree == built.Tree, "%s is verified without its candidate's tree", e.Submission)
@@ -143,11 +166,18 @@ func (a *auditor) event(payload event.Payload) {
 func (a *auditor) enter(id queue.ItemID, entry queue.Entry) {
 	a.require(a.failures[entry.Revision] < a.policy.FailureBudget, "%s joins the line with its budget spent", id)
 	item := a.live[id]
-	item.Entry = entry
+	item.Entry, item.failed = entry, false
 	for _, dependency := range entry.Dependencies {
 		if !dependency.Stacked {
 			item.after = append(item.after, dependency.Item)
 		}
+	}
+}
+
+func (a *auditor) refund(id queue.ItemID) {
+	if item := a.live[id]; item.failed {
+		a.failures[item.Revision]--
+		item.failed = false
 	}
 }
 
@@ -157,21 +187,29 @@ func (a *auditor) miss(miss queue.Miss) {
 	a.open, a.ruledOut[miss.Submission] = "", miss.Head == a.intents[miss.Submission].Expected && !strings.Contains(miss.Detail, "accepted")
 }
 
-func (a *auditor) intent(intent queue.Intent) {
+func (a *auditor) intent(intent queue.Intent, now time.Time) {
 	built := a.attempts[intent.Attempt]
+	steps := built.Steps[slices.IndexFunc(built.Steps, func(step queue.Step) bool { return step.Commit == intent.Expected })+1:]
+	a.require(len(steps) > 0 && len(steps) == len(intent.Items), "%s does not land what is above %s", intent.ID, intent.Expected)
+	first := a.live[steps[0].Item]
+	hotfix := len(steps) == 1 && first != nil && first.Priority == queue.Emergency
+	window, _ := a.policy.FreezeAt(now)
 	a.require(a.open == "", "%s starts while %s is open", intent.ID, a.open)
-	a.require(!a.stopped && a.incidents == 0, "%s starts while the queue is stopped", intent.ID)
-	a.require(intent.Commit == built.Commit && intent.Expected == built.Base, "%s is not for the commit that was built", intent.ID)
-	a.require(a.lastLook.Head == built.Base, "%s starts although the target was seen to have moved", intent.ID)
+	a.require((!a.stopped || a.hotfixes && hotfix) && a.incidents == 0, "%s starts while the queue is stopped", intent.ID)
+	a.require(window == nil || window.AllowHotfixes && hotfix, "%s starts in a freeze window", intent.ID)
+	a.require(intent.Commit == built.Commit && (intent.Expected == built.Base || len(steps) < len(built.Steps)), "%s is not for the commit that was built", intent.ID)
+	a.require(a.lastLook.Head == intent.Expected, "%s starts although the target was seen to have moved", intent.ID)
 	a.require(built.policy.Digest() == a.policy.Digest(), "%s was built under another policy", intent.ID)
 	a.open, a.intents[intent.ID] = intent.ID, intent
-	for _, step := range built.Steps {
-		a.step(step)
+	for i, step := range steps {
+		a.step(step, intent.Items[:i])
+		a.require(len(steps) == 1 || a.live[step.Item].Risk != "HIGH", "%s is of high risk, and does not land alone", step.Item)
 	}
-	required := a.policy.Required(a.remote.diff(built.Base, built.Commit))
-	a.require(len(required) > 0 || a.policy.AllowNoChecks, "%s has no checks", intent.ID)
+	required := a.policy.Required(a.remote.diff(intent.Expected, built.Commit))
+	a.require(policy.Gates(a.policy.Required(a.remote.diff(built.Base, built.Commit))) || a.policy.AllowNoChecks, "%s has no checks", intent.ID)
 	for _, check := range required {
-		a.require(a.passed(intent.Attempt, check), "the check %s did not pass for attempt %d", check.Name, intent.Attempt)
+		waived := check.Quarantined || len(steps) == 1 && slices.Contains(first.overridden, check.Name)
+		a.require(waived || a.passed(cmp.Or(built.reruns[check.Name], intent.Attempt), check), "the check %s did not pass for attempt %d", check.Name, intent.Attempt)
 	}
 }
 
@@ -188,13 +226,16 @@ func (a *auditor) passed(attempt int, check policy.Check) (passed bool) {
 	return passed
 }
 
-func (a *auditor) step(step queue.Step) {
+func (a *auditor) step(step queue.Step, before []queue.ItemID) {
 	item := a.live[step.Item]
 	a.require(item != nil && !item.removed && !item.held, "%s is submitted although it was removed or held", step.Item)
 	a.require(a.policy.Allows(step.Strategy), "%s is submitted with a strategy that is not allowed", step.Item)
 	seen := slices.ContainsFunc(a.lastLook.Sightings, func(s queue.Sighting) bool { return s.Item == step.Item && s.Revision == item.Revision })
 	a.require(seen && step.Revision == item.Revision, "%s is submitted without being seen at its revision", step.Item)
 	for id, other := range a.live {
+		if slices.Contains(before, id) {
+			continue
+		}
 		a.require(!slices.Contains(item.after, id), "%s lands before %s, which it was queued after", step.Item, id)
 		beneath := other.Revision != item.Revision && slices.Contains(item.Commits, other.Revision)
 		a.require(!beneath || a.everLanded(other.Revision), "%s lands before its parent %s", step.Item, id)
@@ -203,7 +244,7 @@ func (a *auditor) step(step queue.Step) {
 
 func (a *auditor) everLanded(revision repo.CommitID) bool {
 	for _, intent := range a.intents {
-		if a.attempts[intent.Attempt].Steps[0].Revision == revision && a.arrived[intent.ID] {
+		if a.arrived[intent.ID] && slices.ContainsFunc(a.attempts[intent.Attempt].Steps, func(step queue.Step) bool { return step.Revision == revision }) {
 			return true
 		}
 	}

@@ -30,7 +30,7 @@ func (c Bisect) decide(d *decision) error {
 		return nil
 	}
 	untried := slices.DeleteFunc(slices.Clone(c.Between), func(commit repo.CommitID) bool { return slices.Contains(breakage.Undecided, commit) })
-	// A commit inside a landing was never tested alone, and may be red for reasons of its own.
+	// A commit inside one change is unfinished work, and may be red for reasons of its own.
 	edges := c.landingEdges(d.PostMerge)
 	if tested := slices.DeleteFunc(slices.Clone(untried), func(commit repo.CommitID) bool { return !edges[commit] }); len(tested) > 0 {
 		untried = tested
@@ -56,7 +56,7 @@ func (c Bisect) decide(d *decision) error {
 	return nil
 }
 
-// landingEdges has the heads that the queue tested, and the commits that it landed them over.
+// landingEdges has the commits that items landed as, and those that they landed over.
 func (c Bisect) landingEdges(p PostMerge) map[repo.CommitID]bool {
 	edges := map[repo.CommitID]bool{}
 	for _, commit := range append(slices.Clip(c.Between), c.Bad) {

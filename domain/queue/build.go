@@ -2,7 +2,6 @@ package queue
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -15,77 +14,128 @@ import (
 // MaxConflictsListed bounds the files that a conflict names.
 const MaxConflictsListed = 100
 
-// RecordBuild reports what git made of a plan. It is dropped if the queue would no longer plan the same.
+// RecordBuild reports what git made of a plan, as Follow gives it. It is dropped if the queue no longer permits the plan.
 type RecordBuild struct {
 	Plan  Plan
 	Build repo.Build
-	// Missing, instead of Build, says which commit neither the mirror nor the remote has.
+	// Alone is what also stops the step that Build stopped at, when it is put on the target by itself.
+	Alone *repo.Obstacle
+	// Missing says which commit, of the step after Build's, neither the mirror nor the remote has.
 	Missing string
 	// IncidentID is used if the build is corrupt.
 	IncidentID string
 }
 
 func (c RecordBuild) decide(d *decision) error {
-	if due, found := d.NextBuild(); !found || !reflect.DeepEqual(due, c.Plan) {
+	if !d.Permits(c.Plan) || d.setAsideUnfit(c.Plan.Items) {
 		return nil
 	}
-	item := d.Item(c.Plan.Items[min(len(c.Build.Steps), len(c.Plan.Items)-1)])
-	if why, refused := d.strategyRefusal(item); refused {
-		d.block(item, why)
+	if c.Plan.Purpose == TargetTest {
+		d.start(Blueprint{Base: d.Alarm.Commit, Steps: []Step{}, Commit: d.Alarm.Commit}, c.Plan, []string{d.Alarm.Check}, nil)
 		return nil
 	}
-	// Git cannot tell that a revision which was squashed or rebased under another name has landed.
-	if _, landed := d.Landed.Get(item.Change.Revision); landed {
-		d.cancel(item, d.nothingToLand())
+	made := len(c.Build.Steps)
+	switch stopped := min(made, len(c.Plan.Items)-1); {
+	case c.Missing != "":
+		d.block(d.Item(c.Plan.Items[stopped]), Why{CommitMissing, clip(c.Missing)})
+		return nil
+	case c.Build.Obstacle != nil:
+		c.meet(d, stopped)
+		return nil
+	case made != len(c.Plan.Items):
+		return fault.New(fault.Internal, "a build of %d changes has %d steps and no obstacle", len(c.Plan.Items), made)
+	}
+	if !policy.Gates(d.Policy.Required(c.Build.Paths)) && !d.Policy.AllowNoChecks {
+		if last := d.Item(c.Plan.Items[made-1]); made == 1 {
+			d.block(last, noCheckApplies)
+		} else {
+			d.separate(last, c.Plan.Items[made-2], Why{EvidenceIncomplete, "no check applies to it together with the changes ahead"})
+		}
 		return nil
 	}
-	if c.Missing != "" {
-		d.block(item, Why{CommitMissing, clip(c.Missing)})
-		return nil
-	}
-	if obstacle := c.Build.Obstacle; obstacle != nil {
-		d.meet(*obstacle, item, c.IncidentID)
-		return nil
-	}
-	if len(c.Build.Steps) != len(c.Plan.Items) {
-		return fault.New(fault.Internal, "a build of %d changes has %d steps and no obstacle", len(c.Plan.Items), len(c.Build.Steps))
-	}
-	required := d.Policy.Required(c.Build.Paths)
-	if len(required) == 0 && !d.Policy.AllowNoChecks {
-		d.block(item, noCheckApplies)
-		return nil
-	}
-	blueprint := d.blueprint(c.Plan, c.Build)
-	blueprint.Attempt = d.AttemptCount + 1
-	blueprint.Branch = branchName(d.Name, blueprint.ID, blueprint.Attempt)
-	d.emit(CandidateBuilt{Blueprint: blueprint, Permit: d.permitName(blueprint), Checks: checkNames(required)})
+	required, sampled := d.requiredChecks(c.Plan.Items, c.Build.Paths)
+	d.start(d.blueprint(c.Plan, c.Build), c.Plan, checkNames(required), sampled)
 	return nil
 }
 
-var noCheckApplies = Why{EvidenceIncomplete, "no check's paths match the files that it changes, and the policy does not set allow_no_checks"}
+// setAsideUnfit deals with those items that must not be built, and reports whether there were any.
+func (d *decision) setAsideUnfit(items []ItemID) (found bool) {
+	twins := map[repo.CommitID]ItemID{}
+	for _, id := range items {
+		item := d.Item(id)
+		if why, refused := d.strategyRefusal(item); refused {
+			d.block(item, why)
+			found = true
+		} else if _, landed := d.Landed.Get(item.Change.Revision); landed {
+			// Git cannot tell that a revision which was squashed or rebased under another name has landed.
+			d.cancel(item, d.nothingToLand())
+			found = true
+		} else if twin, seen := twins[item.Change.Revision]; seen {
+			d.separate(item, twin, Why{AlreadyInTarget, "a change ahead of it has the same revision"})
+			found = true
+		}
+		twins[item.Change.Revision] = id
+	}
+	return found
+}
 
 func (s State) blueprint(plan Plan, build repo.Build) Blueprint {
 	last := build.Steps[len(build.Steps)-1]
-	blueprint := Blueprint{Base: plan.Recipe.Base, Commit: last.Commit, Tree: last.Tree, PolicyDigest: s.PolicyDigest, PathCount: len(build.Paths)}
+	blueprint := Blueprint{Base: plan.Recipe.Base, Commit: last.Commit, Tree: last.Tree, PathCount: len(build.Paths)}
 	for i, recipe := range plan.Recipe.Steps {
 		blueprint.Steps = append(blueprint.Steps, Step{plan.Items[i], recipe.Change, recipe.Revision, recipe.Strategy, build.Steps[i].Commit})
 	}
-	blueprint.ID = blueprint.digest(s.ID)
+	for _, candidate := range s.Candidates {
+		steps := candidate.Remaining()
+		if n := len(steps); n > blueprint.Inherited && n < len(blueprint.Steps) && slices.Equal(steps, blueprint.Steps[:n]) {
+			blueprint.Parent, blueprint.ParentAttempt, blueprint.Inherited = candidate.ID, candidate.Attempt, n
+		}
+	}
 	return blueprint
 }
 
-// meet deals with the item that could not be built. No CI has been spent on it.
-func (d *decision) meet(obstacle repo.Obstacle, item *Item, incidentID string) {
-	why, conflicts := d.explainObstacle(obstacle, item.strategyUnder(d.Policy), d.Remote.Target)
+func (d *decision) start(blueprint Blueprint, plan Plan, checks, sampled []string) {
+	blueprint.PolicyDigest, blueprint.Purpose, blueprint.Rationale = d.PolicyDigest, plan.Purpose, plan.Rationale
+	blueprint.ID, blueprint.Attempt = blueprint.digest(d.ID), d.AttemptCount+1
+	blueprint.Branch = branchName(d.Name, blueprint.ID, blueprint.Attempt)
+	built := CandidateBuilt{Blueprint: blueprint, Checks: checks, Sampled: sampled}
+	if plan.Purpose != TargetTest {
+		built.Permit = d.permitName(blueprint)
+	}
+	d.emit(built)
+}
+
+// meet deals with the item that could not be built. No CI has been spent on it. What stops it only on top of other
+// changes is not its fault unless those land.
+func (c RecordBuild) meet(d *decision, stopped int) {
+	item, obstacle := d.Item(c.Plan.Items[stopped]), *c.Build.Obstacle
+	strategy := item.strategyUnder(d.Policy)
+	if obstacle.Kind != repo.Corrupt && c.Alone != nil {
+		obstacle = *c.Alone
+	} else if obstacle.Kind != repo.Corrupt && stopped > 0 {
+		why, _ := d.explainObstacle(obstacle, strategy, "a change ahead of it")
+		if obstacle.Kind == repo.NothingToLand {
+			why.Detail = "the changes ahead of it already have all that it changes"
+		}
+		d.separate(item, c.Plan.Items[stopped-1], why)
+		return
+	}
+	why, conflicts := d.explainObstacle(obstacle, strategy, d.Remote.Target)
 	switch obstacle.Kind {
 	case repo.NothingToLand:
 		d.cancel(item, why)
 	case repo.Corrupt:
 		d.block(item, why)
-		d.openIncident(IncidentOpened{Incident: incidentID, Kind: CandidateCorrupt, Detail: item.Change.Name + ": " + why.Detail})
+		d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: CandidateCorrupt, Detail: item.Change.Name + ": " + why.Detail})
 	default:
-		d.emit(ItemWasBlocked{item.subject(), why, conflicts})
+		d.withdraw(item, why)
+		d.emit(ItemWasBlocked{Subject: item.subject(), Why: why, Conflicts: conflicts})
 	}
+}
+
+func (d *decision) separate(item *Item, behind ItemID, why Why) {
+	d.withdraw(item, why)
+	d.emit(ItemSeparated{item.subject(), why, behind})
 }
 
 func (s State) nothingToLand() Why {
@@ -124,12 +174,10 @@ func (c RecordPublication) decide(d *decision) error {
 		return nil
 	}
 	if c.Published.Refusal != "" {
-		for _, id := range candidate.Items() {
-			d.block(d.Item(id), Why{PushRefused, clip(fmt.Sprintf("the remote refused the branch %s: %s", candidate.Branch, c.Published.Refusal))})
-		}
+		d.refuse(candidate, Why{PushRefused, clip(fmt.Sprintf("the remote refused the branch %s: %s", c.Publication.Branch, c.Published.Refusal))})
 		return nil
 	}
-	published := CandidatePublished{Candidate: candidate.ID, Attempt: candidate.Attempt, Branch: candidate.Branch}
+	published := CandidatePublished{Candidate: candidate.ID, Attempt: candidate.Attempt, Branch: c.Publication.Branch}
 	if c.Published.Permitted {
 		published.Permit = candidate.Permit
 	}

@@ -14,7 +14,7 @@ const MaxDeliveries = 5
 // NextClaim returns the oldest check that waits for a runner. That wait has no time limit.
 func (s State) NextClaim() (Trial, Evidence, bool) {
 	for trial, evidence := range s.checks() {
-		if evidence.Status == CheckPending && !evidence.Definition.External && s.startsChecks() {
+		if evidence.Status == CheckPending && !evidence.Definition.External && s.tests(trial.Purpose) {
 			return trial, evidence, true
 		}
 	}

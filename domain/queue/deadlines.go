@@ -1,8 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/interlock-mq/interlock/domain/policy"
 )
 
 // deadline is when an open external check times out. Runners enforce their own checks' limits.
@@ -12,8 +15,8 @@ func (t Trial) deadline(evidence Evidence) (time.Time, bool) {
 		return time.Time{}, false
 	case evidence.Status == CheckRunning:
 		return evidence.StartedAt.Add(evidence.Definition.Timeout.Std()), true
-	case evidence.Status == CheckPending && !t.PublishedAt.IsZero():
-		return t.PublishedAt.Add(evidence.Definition.StartTimeout.Std()), true
+	case evidence.Status == CheckPending && !evidence.offered(t.PublishedAt).IsZero():
+		return evidence.offered(t.PublishedAt).Add(evidence.Definition.StartTimeout.Std()), true
 	}
 	return time.Time{}, false
 }
@@ -33,16 +36,27 @@ func (t Trial) deadlineSince(evidence Evidence, listening time.Time) (time.Time,
 }
 
 // NextDeadline is when Expire will next have something to do, for a server that has been listening since then.
-func (s State) NextDeadline(listening time.Time) (next time.Time, found bool) {
-	for trial, evidence := range s.checks() {
-		if deadline, timed := trial.deadlineSince(evidence, listening); timed && (!found || deadline.Before(next)) {
+func (s State) NextDeadline(now, listening time.Time) (next time.Time, found bool) {
+	consider := func(deadline time.Time, timed bool) {
+		if timed && (!found || deadline.Before(next)) {
 			next, found = deadline, true
 		}
 	}
+	for trial, evidence := range s.checks() {
+		consider(trial.deadlineSince(evidence, listening))
+	}
+	for _, candidate := range s.Candidates {
+		consider(s.expiry(candidate))
+	}
+	consider(s.nextTargetTest())
+	open, changes := s.Policy.FreezeAt(now)
+	consider(changes, !s.Archived && !changes.IsZero())
+	consider(now, !s.Archived && !sameFreeze(open, s.Freeze))
 	return next, found
 }
 
-// Expire ends the external checks that are overdue.
+// Expire does what the passing of time calls for: it ends the external checks that are overdue and the evidence that is
+// too old, opens and closes freeze windows, and asks for a red target to be tested again.
 type Expire struct {
 	// Listening is since when reports could be received.
 	Listening time.Time
@@ -54,7 +68,56 @@ func (c Expire) decide(d *decision) error {
 			d.emit(overdue(trial, evidence))
 		}
 	}
+	if due, timed := d.nextTargetTest(); timed && !d.At.Before(due) {
+		d.emit(TargetRetestRequested{d.Alarm.Commit})
+	}
+	d.expireEvidence()
+	d.followSchedule()
 	return nil
+}
+
+// expiry is when a candidate that has passed may no longer land.
+func (s State) expiry(c *Candidate) (time.Time, bool) {
+	if s.Policy.EvidenceMaxAge == 0 || c.State != CandidatePassed {
+		return time.Time{}, false
+	}
+	oldest := c.PassedAt
+	for _, evidence := range c.Evidence {
+		if evidence.Status != CheckOverridden && evidence.FinishedAt.Before(oldest) {
+			oldest = evidence.FinishedAt
+		}
+	}
+	// Checks of unequal length must not keep a candidate from ever landing.
+	return maxTime(oldest.Add(s.Policy.EvidenceMaxAge.Std()), c.PassedAt.Add(min(s.Policy.EvidenceMaxAge.Std(), time.Minute))), true
+}
+
+func maxTime(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func (d *decision) expireEvidence() {
+	d.invalidate(func(c *Candidate) bool {
+		expiry, expires := d.expiry(c)
+		return expires && !d.At.Before(expiry)
+	}, Why{EvidenceExpired, fmt.Sprintf("its results are older than the %s that evidence_max_age allows", d.Policy.EvidenceMaxAge)})
+}
+
+// followSchedule makes the recorded freeze window agree with the policy.
+func (d *decision) followSchedule() {
+	switch open, _ := d.Policy.FreezeAt(d.At); {
+	case d.Archived || sameFreeze(open, d.Freeze):
+	case open == nil:
+		d.emit(FreezeWindowClosed{d.Freeze.Name})
+	default:
+		d.emit(FreezeWindowOpened{*open})
+	}
+}
+
+func sameFreeze(a, b *policy.Freeze) bool {
+	return a == b || a != nil && b != nil && a.Name == b.Name && a.Until.Equal(b.Until) && a.AllowHotfixes == b.AllowHotfixes
 }
 
 func overdue(trial Trial, evidence Evidence) CheckFinished {
@@ -62,7 +125,7 @@ func overdue(trial Trial, evidence Evidence) CheckFinished {
 	finished := CheckFinished{Run: evidence.Run, Status: CheckTimedOut, Detail: fmt.Sprintf("no result within %s of its start", check.Timeout)}
 	if evidence.Status == CheckPending {
 		finished.Status = CheckNeverStarted
-		finished.Detail = fmt.Sprintf("%s reported nothing on %s within %s", check.Producer, trial.Branch, check.StartTimeout)
+		finished.Detail = fmt.Sprintf("%s reported nothing on %s within %s", check.Producer, cmp.Or(evidence.Branch, trial.Branch), check.StartTimeout)
 	}
 	if evidence.Misdirected != "" {
 		finished.Detail += fmt.Sprintf("; it reported on %s instead, which is the change's own head", evidence.Misdirected.Short())

@@ -2,10 +2,10 @@ package queue
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -21,12 +21,14 @@ type decision struct {
 	events []event.Payload
 	// size estimates the bytes that events will take in the log.
 	size int
+	// reviewed counts the events that the planner has seen. It is -1 until it is first asked.
+	reviewed int
 }
 
 // Decide returns the events that a command leads to. With none, there is nothing to do: the command was a repeat,
 // or a report that has been overtaken.
 func Decide(s State, stamp event.Stamp, command Command) ([]event.Payload, error) {
-	d := decision{State: s, Stamp: stamp}
+	d := decision{State: s, Stamp: stamp, reviewed: -1}
 	if _, creating := command.(Create); !creating && !s.Exists() {
 		return nil, fault.New(fault.NotFound, "there is no such queue")
 	}
@@ -47,18 +49,27 @@ func (d *decision) emit(payload foldable) {
 
 // settle draws the consequences of what was just decided, so that no command has to remember them.
 func (d *decision) settle() {
+	d.followSchedule()
 	d.invalidateOutdatedCandidates()
 	d.judgeCandidates()
 	d.judgeValidation()
 	d.requestOwed()
-	d.followUp()
+	// An ejection blocks its dependents and makes room in the line, which may change the plan again.
+	for before := -1; before != len(d.events); {
+		d.followUp()
+		before = len(d.events)
+		d.review()
+	}
 }
 
 func (d *decision) invalidateOutdatedCandidates() {
-	d.invalidate(func(c *Candidate) bool { return c.Base != d.Head },
-		Why{TargetChanged, fmt.Sprintf("%s was moved to %s outside the queue", d.Remote.Target, d.Head.Short())})
+	d.invalidate(func(c *Candidate) bool { return c.Purpose != TargetTest && c.Over() != d.Head }, d.bypassed(d.Head))
 	d.invalidate(func(c *Candidate) bool { return c.PolicyDigest != d.PolicyDigest },
 		Why{PolicyChanged, fmt.Sprintf("the policy changed to version %d", d.PolicyVersion)})
+}
+
+func (s Settings) bypassed(to repo.CommitID) Why {
+	return Why{TargetChanged, fmt.Sprintf("%s was moved to %s outside the queue", s.Remote.Target, to.Short())}
 }
 
 // invalidate ends the matching candidates in one event. The one being submitted is past recall, and is looked at
@@ -83,29 +94,6 @@ func (d *decision) withdraw(item *Item, why Why) {
 func (d *decision) block(item *Item, why Why) {
 	d.withdraw(item, why)
 	d.emit(ItemWasBlocked{Subject: item.subject(), Why: why})
-}
-
-// judgeCandidates rejects a candidate as soon as one check has ended without satisfying it.
-func (d *decision) judgeCandidates() {
-	for _, candidate := range d.Candidates {
-		i := slices.IndexFunc(candidate.Evidence, func(e Evidence) bool { return !e.Status.IsOpen() && !e.IsGreen() })
-		if i < 0 {
-			continue
-		}
-		evidence := candidate.Evidence[i]
-		why := Why{EvidenceIncomplete, evidence.outcome()}
-		if evidence.Status == CheckFailed {
-			why.Reason = RequiredCheckFailed
-		}
-		d.emit(CandidateRejected{candidate.ID, candidate.Attempt, why})
-		for _, step := range candidate.Steps {
-			if subject := d.Item(step.Item).subject(); evidence.blamesTheChange() {
-				d.emit(ItemWasFailed{subject, why, candidate.ID})
-			} else {
-				d.emit(ItemWasBlocked{Subject: subject, Why: why})
-			}
-		}
-	}
 }
 
 // maxDetailBytes bounds what git, a remote or a runner may add to an event.

@@ -10,13 +10,14 @@ import (
 var Events = event.NewCatalog(
 	Created{}, Archived{}, Resumed{}, DrainStarted{}, Paused{}, Frozen{}, CredentialChanged{}, PolicyAmended{},
 	TargetBypassed{}, RemoteFailed{}, RemoteRecovered{}, IncidentOpened{}, IncidentClosed{},
+	TargetDoubted{}, TargetWasFailed{}, TargetRetestRequested{}, TargetCleared{}, FreezeWindowOpened{}, FreezeWindowClosed{},
 
 	AdmissionRejected{}, ItemAdmitted{}, ItemRequeued{}, ItemPrioritized{}, DependenciesChanged{},
 	ItemHeld{}, ItemReleased{}, CancellationRequested{}, ItemWasBlocked{}, ItemUnblocked{}, ItemWasFailed{},
-	ItemOutdated{}, ItemSuperseded{}, ItemRetired{}, ItemWasCancelled{}, ItemWasCompleted{},
+	ItemSeparated{}, ItemOutdated{}, ItemSuperseded{}, ItemRetired{}, ItemWasCancelled{}, ItemWasCompleted{},
 
 	CandidateBuilt{}, CandidatePublished{}, CandidateRejected{}, CandidatesInvalidated{}, BranchesRemoved{},
-	CheckStarted{}, CheckFinished{}, CheckAbandoned{}, CheckMisdirected{},
+	CheckStarted{}, CheckFinished{}, CheckAbandoned{}, CheckMisdirected{}, CheckRetried{}, CheckWasOverridden{},
 
 	SubmissionWasPrepared{}, SubmissionStarted{}, SubmissionAccepted{}, SubmissionInterrupted{},
 	SubmissionWasVerified{}, SubmissionWasFailed{}, SubmissionWasReconciled{},
@@ -56,7 +57,11 @@ type Resumed struct{ Switch }
 type DrainStarted struct{ Switch }
 
 // Paused stops the queue from moving the target.
-type Paused struct{ Switch }
+type Paused struct {
+	Switch
+	// AllowHotfixes lets emergencies land all the same.
+	AllowHotfixes bool `json:"allowHotfixes,omitempty"`
+}
 
 // Frozen stops the queue from starting checks and from moving the target.
 type Frozen struct{ Switch }

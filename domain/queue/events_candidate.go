@@ -11,6 +11,8 @@ type CandidateBuilt struct {
 	Permit string `json:"permit"`
 	// Checks names the required checks, which are defined by the policy in force.
 	Checks []string `json:"checks"`
+	// Sampled are those among them that its paths do not call for, and a full run does.
+	Sampled []string `json:"sampled,omitempty"`
 }
 
 // CandidatePublished records that the branch is on the remote, and its permit if the remote took it.
@@ -21,14 +23,16 @@ type CandidatePublished struct {
 	Permit    string      `json:"permit,omitempty"`
 }
 
-// CandidateRejected ends a candidate whose evidence cannot become green.
+// CandidateRejected ends a candidate whose evidence cannot become green. By itself it blames none of its items.
 type CandidateRejected struct {
 	Candidate CandidateID `json:"candidate"`
 	Attempt   int         `json:"attempt"`
+	// Check is the one that ended it. It is absent when the remote refused the candidate.
+	Check string `json:"check,omitempty"`
 	Why
 }
 
-// CandidatesInvalidated ends candidates that are no longer current, and blames nobody. Their items wait again.
+// CandidatesInvalidated ends candidates that are no longer current, and blames nobody. Items that no other carries wait again.
 type CandidatesInvalidated struct {
 	Candidates []CandidateID `json:"candidates"`
 	Why

@@ -3,6 +3,7 @@ package queue
 import (
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -27,13 +28,17 @@ type Entry struct {
 	Ref      string        `json:"ref,omitempty"`
 	Revision repo.CommitID `json:"revision"`
 	// Commits are those that the target lacks.
-	Commits      []repo.CommitID `json:"commits"`
-	Title        string          `json:"title"`
-	Author       repo.Person     `json:"author"`
-	Strategy     repo.Strategy   `json:"strategy,omitempty"`
-	Priority     Priority        `json:"priority"`
-	Dependencies []Dependency    `json:"dependencies,omitempty"`
-	CommitDate   time.Time       `json:"commitDate"`
+	Commits  []repo.CommitID `json:"commits"`
+	Title    string          `json:"title"`
+	Author   repo.Person     `json:"author"`
+	Strategy repo.Strategy   `json:"strategy,omitempty"`
+	Priority Priority        `json:"priority"`
+	// Risk is its class.
+	Risk planner.Risk `json:"risk"`
+	// AskedRisk is the class that was asked for, if any.
+	AskedRisk    planner.Risk `json:"askedRisk,omitempty"`
+	Dependencies []Dependency `json:"dependencies,omitempty"`
+	CommitDate   time.Time    `json:"commitDate"`
 	// Reverts is the landed item that this one undoes.
 	Reverts ItemID `json:"reverts,omitempty"`
 }
@@ -85,9 +90,11 @@ type ItemWasBlocked struct {
 	Subject
 	Why
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Candidate is set when the item is ejected for that candidate's result.
+	Candidate CandidateID `json:"candidate,omitempty"`
 }
 
-// ItemUnblocked gives an item its place back, once its hold or its dependency has cleared.
+// ItemUnblocked gives an item its place back, once its hold or its dependency has cleared, or the line has room.
 type ItemUnblocked struct{ Subject }
 
 // ItemWasFailed sets an item aside, and counts a failure against its revision.

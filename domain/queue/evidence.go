@@ -24,6 +24,7 @@ const (
 	CheckTimedOut     CheckStatus = "TIMED_OUT"
 	CheckNeverStarted CheckStatus = "NEVER_STARTED"
 	CheckCancelled    CheckStatus = "CANCELLED"
+	CheckOverridden   CheckStatus = "OVERRIDDEN"
 )
 
 // IsOpen reports whether a result is still awaited.
@@ -44,7 +45,12 @@ type Evidence struct {
 	// Definition is the check as policy had it when the candidate was built.
 	Definition policy.Check `json:"definition"`
 	Status     CheckStatus  `json:"status"`
-	// Producer is the runner or the outside CI that last spoke.
+	// Sampled is true when the candidate's paths did not call for the check, and a full run does.
+	Sampled bool `json:"sampled,omitempty"`
+	// Branch is set for a rerun by outside CI, and OfferedAt once that branch has been pushed.
+	Branch    string    `json:"branch,omitempty"`
+	OfferedAt time.Time `json:"offeredAt,omitzero"`
+	// Producer is the runner or the outside CI that last spoke, or whoever overrode the check.
 	Producer string `json:"producer,omitempty"`
 	Detail   string `json:"detail,omitempty"`
 	URL      string `json:"url,omitempty"`
@@ -64,7 +70,35 @@ type Evidence struct {
 }
 
 // IsGreen reports whether the evidence satisfies its check.
-func (e Evidence) IsGreen() bool { return accepts(e.Definition, e.Status) }
+func (e Evidence) IsGreen() bool {
+	return accepts(e.Definition, e.Status) || e.Status == CheckOverridden || e.Definition.Quarantined && !e.Status.IsOpen() && e.Status != CheckCancelled
+}
+
+func (e Evidence) isRed() bool { return !e.Status.IsOpen() && !e.IsGreen() }
+
+func (e Evidence) awaitsBranch() bool {
+	return e.Branch != "" && e.OfferedAt.IsZero() && e.Status.IsOpen()
+}
+
+// offered is when outside CI could first see the branch that counts, given when the candidate's first was pushed.
+func (e Evidence) offered(published time.Time) time.Time {
+	if e.Branch != "" {
+		return e.OfferedAt
+	}
+	return published
+}
+
+// began is zero until the check starts. Outside CI need not say when that was.
+func (e Evidence) began(published time.Time) time.Time {
+	if e.StartedAt.IsZero() && e.Definition.External {
+		return e.offered(published)
+	}
+	return e.StartedAt
+}
+
+func (e *Evidence) waive(by *Note, at time.Time) {
+	e.Status, e.Producer, e.Detail, e.OpenJobs, e.FinishedAt = CheckOverridden, by.Actor, by.Text, nil, at
+}
 
 func accepts(check policy.Check, status CheckStatus) bool {
 	return status == CheckPassed || status == CheckSkipped && check.AcceptSkipped || status == CheckNeutral && check.AcceptNeutral
@@ -72,6 +106,18 @@ func accepts(check policy.Check, status CheckStatus) bool {
 
 // blamesTheChange reports whether the result spends the revision's failure budget.
 func (e Evidence) blamesTheChange() bool { return e.Status == CheckFailed || e.Status == CheckTimedOut }
+
+// why is the reason that a result which is not green gives its candidate.
+func (e Evidence) why() Why {
+	why := Why{EvidenceIncomplete, e.outcome()}
+	if e.Status == CheckFailed {
+		why.Reason = RequiredCheckFailed
+	}
+	if e.Sampled {
+		why.Detail += "; only a full run called for it, so its paths may be too narrow"
+	}
+	return why
+}
 
 // outcome says in a clause how a finished check ended.
 func (e Evidence) outcome() string {
@@ -91,6 +137,8 @@ func (e Evidence) outcome() string {
 		ending = "was neutral"
 	case CheckCancelled:
 		ending = "was cancelled"
+	case CheckOverridden:
+		ending = "was overridden by " + e.Producer
 	default:
 		ending = "could not be run"
 	}
@@ -98,7 +146,9 @@ func (e Evidence) outcome() string {
 	if e.Detail != "" {
 		clause += " (" + e.Detail + ")"
 	}
-	if e.Status == CheckSkipped || e.Status == CheckNeutral {
+	if e.Definition.Quarantined && e.Status != CheckPassed {
+		clause += ", which stops nothing while it is quarantined"
+	} else if e.Status == CheckSkipped || e.Status == CheckNeutral {
 		clause += map[bool]string{true: ", which policy accepts", false: ", which policy does not accept as a pass"}[e.IsGreen()]
 	}
 	if e.URL != "" {
@@ -114,9 +164,13 @@ type Proof struct {
 	Status   CheckStatus `json:"status"`
 	Producer string      `json:"producer"`
 	URL      string      `json:"url,omitempty"`
+	// Quarantined is true when any result would have done.
+	Quarantined bool `json:"quarantined,omitempty"`
 }
 
-func (e Evidence) proof() Proof { return Proof{e.Check, e.Attempt, e.Status, e.Producer, e.URL} }
+func (e Evidence) proof() Proof {
+	return Proof{e.Check, e.Attempt, e.Status, e.Producer, e.URL, e.Definition.Quarantined}
+}
 
 func (c *Candidate) evidenceIndex(check string) int {
 	return slices.IndexFunc(c.Evidence, func(e Evidence) bool { return e.Check == check })

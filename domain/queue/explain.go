@@ -1,12 +1,14 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 )
@@ -51,11 +53,26 @@ func (s State) Explain(item *Item, runners int) Explanation {
 		return s.explainSetAside(item)
 	}
 	explanation := s.explainInLine(item, runners)
-	explanation.Details = append(explanation.Details, s.Summary().Notices(1)...)
-	if !s.movesTarget() && !s.isSubmitting(item.ID) {
-		explanation.WaitsFor = append(explanation.WaitsFor, "the queue to be resumed")
+	explanation.Details = slices.Concat(explanation.Details, s.explainStanding(item, s.Prospects()[item.ID]), s.Summary().Notices(1))
+	if !s.isSubmitting(item.ID) {
+		explanation.WaitsFor = append(explanation.WaitsFor, s.holdsOn(item)...)
 	}
 	return explanation
+}
+
+// holdsOn lists what keeps an item from landing, however its checks end.
+func (s State) holdsOn(item *Item) (holds []string) {
+	hotfix := item.Priority == Emergency
+	if !s.movesTarget() && (!hotfix || !s.Operation.AllowHotfixes) {
+		holds = append(holds, "the queue to be resumed")
+	}
+	if s.Freeze != nil && (!hotfix || !s.Freeze.AllowHotfixes) {
+		holds = append(holds, "the freeze window "+s.Freeze.Name+" to end")
+	}
+	if s.isRed() && item.State == ItemWaiting {
+		holds = append(holds, s.Remote.Target+" to pass again")
+	}
+	return holds
 }
 
 // predicate says of an item that it is set aside in this state.
@@ -83,6 +100,10 @@ func (s State) explainSetAside(item *Item) Explanation {
 	switch {
 	case item.Reason == ManualHold:
 		explanation.WaitsFor, explanation.Advice = []string{"its hold to be lifted"}, "Lift the hold with: "+command("release")
+	case item.Reason == QueueFull:
+		explanation.WaitsFor, explanation.Advice = []string{"room in the line"}, "It joins the line by itself, in its turn."
+	case item.Reason == BatchFailed:
+		explanation.Advice = fmt.Sprintf("Read the checks with: interlock queue candidate show %s --output. If this change is not the cause, run: %s", item.Candidate.Short(), command("retry"))
 	case item.Reason == DependencyBlocked && !s.needsRequeue(item):
 		explanation.WaitsFor, explanation.Advice = dependencyNames(item), "It goes on by itself once what it depends on is back in line."
 	case item.Reason == DependencyBlocked:
@@ -113,7 +134,7 @@ func (s State) explainInLine(item *Item, runners int) Explanation {
 		return s.explainWaiting(item, runners)
 	}
 	var explanation Explanation
-	tested := fmt.Sprintf("candidate %s (commit %s, on %s at %s)", candidate.ID.Short(), candidate.Commit.Short(), s.Remote.Target, candidate.Base.Short())
+	tested := fmt.Sprintf("candidate %s (commit %s, on %s at %s)", candidate.ID.Short(), candidate.Commit.Short(), s.Remote.Target, candidate.Over().Short())
 	switch item.State {
 	case ItemSubmitting, ItemSubmitted:
 		explanation.Summary = fmt.Sprintf("%s passed, and is being landed as %s.", name, tested)
@@ -123,9 +144,17 @@ func (s State) explainInLine(item *Item, runners int) Explanation {
 		}
 	case ItemReady:
 		explanation.Summary = fmt.Sprintf("%s passed as %s, and is next to land.", name, tested)
+		if next, _, landing := s.NextLanding(); s.mayLand(candidate) && (!landing || !next.carries(item.ID)) {
+			explanation.Summary = fmt.Sprintf("%s passed as %s, and waits for its turn to land.", name, tested)
+			explanation.WaitsFor = []string{"the results of candidates that would land before it, or with it"}
+		}
 	default:
 		explanation.Summary = fmt.Sprintf("%s is being tested as %s.", name, tested)
 	}
+	if s.Policy.Mode != planner.Serial || candidate.Purpose != planner.Train {
+		explanation.Details = append(explanation.Details, s.explainCompany(item, candidate)...)
+	}
+	explanation.Details = append(explanation.Details, explainReruns(candidate)...)
 	if candidate.PublishedAt.IsZero() {
 		explanation.WaitsFor = append(explanation.WaitsFor, "the branch "+candidate.Branch+" to be pushed")
 	}
@@ -139,7 +168,7 @@ func (s State) explainInLine(item *Item, runners int) Explanation {
 }
 
 func (s State) explainCheck(candidate *Candidate, evidence Evidence, runners int) string {
-	check := evidence.Definition
+	check, branch := evidence.Definition, cmp.Or(evidence.Branch, candidate.Branch)
 	switch {
 	case !evidence.Status.IsOpen():
 		return sentence("%s", evidence.outcome())
@@ -147,10 +176,10 @@ func (s State) explainCheck(candidate *Candidate, evidence Evidence, runners int
 		return sentence("the check %s is running on %s, with a limit of %s", check.Name, evidence.Producer, check.Timeout)
 	case check.External && evidence.Misdirected != "":
 		return sentence("the check %s was reported on %s, the change's own head, which does not count; %s must report on %s",
-			check.Name, evidence.Misdirected.Short(), check.Producer, candidate.Branch)
+			check.Name, evidence.Misdirected.Short(), check.Producer, branch)
 	case check.External:
-		return sentence("the check %s waits for %s to report on %s, which must begin within %s", check.Name, check.Producer, candidate.Branch, check.StartTimeout)
-	case !s.startsChecks():
+		return sentence("the check %s waits for %s to report on %s, which must begin within %s", check.Name, check.Producer, branch, check.StartTimeout)
+	case !s.tests(candidate.Purpose):
 		return sentence("the check %s starts when the queue is resumed", check.Name)
 	case runners == 0:
 		return sentence("the check %s cannot start, because %s", check.Name, noRunner)
@@ -177,11 +206,20 @@ func (s State) explainWaiting(item *Item, runners int) Explanation {
 	say := func(format string, args ...any) {
 		explanation.Details = append(explanation.Details, sentence(format, args...))
 	}
-	if item.Detail != "" {
+	switch failed := item.Reason == RequiredCheckFailed || item.Reason == EvidenceIncomplete || item.Reason == PushRefused; {
+	case s.isSeparated(item):
+		say("it keeps its place, but is not tested with those ahead: %s", item.Detail)
+		explanation.WaitsFor = append(explanation.WaitsFor, s.Item(item.Behind).Change.Name+" to land or leave")
+	case item.Detail != "" && failed && item.Behind == "":
+		say("its last candidate ended, which by itself is not held against it: %s", item.Detail)
+	case item.Detail != "" && item.Behind == "":
 		say("its last candidate went stale, which is not held against it: %s", item.Detail)
 	}
+	if len(ahead) == 0 && s.occupied() > 0 || len(ahead) > 0 && s.Policy.Mode != planner.Serial {
+		say("slots in use: %d of %d", s.occupied(), s.Policy.Rules().Slots)
+	}
 	if len(ahead) > 0 {
-		say("the queue tests one change at a time, in order of arrival and priority; its own priority is %s", policy.Spell(item.Priority))
+		say("%s, in order of arrival and priority; its own priority is %s", s.explainMode(), policy.Spell(item.Priority))
 		explanation.WaitsFor = append(explanation.WaitsFor, fmt.Sprintf("%s ahead: %s", text.Count(len(ahead), "change"), text.List(ahead, 5)))
 	}
 	if overtaking > 0 {

@@ -28,7 +28,7 @@ func Fold(s State, e event.Event) State {
 		panic(fmt.Sprintf("%s is not an event of a queue", e.Payload.EventName()))
 	}
 	f := folding{s, e.Stamp}
-	f.Touched = Touched{}
+	f.Touched, f.LastEventAt = Touched{}, e.At
 	payload.fold(&f)
 	return f.State
 }
@@ -52,8 +52,15 @@ func (Archived) fold(f *folding) {
 
 func (e Resumed) fold(f *folding)      { e.foldTo(f, Active) }
 func (e DrainStarted) fold(f *folding) { e.foldTo(f, DrainOnly) }
-func (e Paused) fold(f *folding)       { e.foldTo(f, OperationPaused) }
 func (e Frozen) fold(f *folding)       { e.foldTo(f, OperationFrozen) }
+
+func (e Paused) fold(f *folding) {
+	e.foldTo(f, OperationPaused)
+	f.Operation.AllowHotfixes = e.AllowHotfixes
+}
+
+func (e FreezeWindowOpened) fold(f *folding) { f.Freeze = &e.Freeze }
+func (FreezeWindowClosed) fold(f *folding)   { f.Freeze = nil }
 
 func (e Switch) foldTo(f *folding, state OperationalState) {
 	f.Operation = Operation{State: state, Version: e.Version, Note: *f.note(e.Reason)}
@@ -63,18 +70,26 @@ func (e CredentialChanged) fold(f *folding) { f.Remote.Credential = e.Credential
 
 func (e PolicyAmended) fold(f *folding) {
 	reranked := e.Policy.PriorityHeadStart != f.Policy.PriorityHeadStart
-	f.Policy, f.PolicyDigest, f.PolicyVersion = e.Policy, e.PolicyDigest, e.Version
-	if reranked {
-		var line keyed.Map[string, ItemID]
-		for _, id := range f.Line.All() {
-			line = line.With(f.rank(f.Item(id)), id)
-		}
-		f.Line = line
+	if e.PolicyDigest != f.PolicyDigest || e.Policy.Mode != f.Policy.Mode {
+		f.forgetResults()
 	}
+	f.Policy, f.PolicyDigest, f.PolicyVersion = e.Policy, e.PolicyDigest, e.Version
+	f.restateAllCarried()
+	if reranked {
+		f.Line, f.Deferred = f.reranked(f.Line), f.reranked(f.Deferred)
+	}
+}
+
+func (s State) reranked(old keyed.Map[string, ItemID]) (index keyed.Map[string, ItemID]) {
+	for _, id := range old.All() {
+		index = index.With(s.rank(s.Item(id)), id)
+	}
+	return index
 }
 
 func (e TargetBypassed) fold(f *folding) {
 	f.Head = e.To
+	f.forgetResults()
 	if e.Rewritten {
 		f.forgetLandingsAfter(e.LastKept)
 		f.doubtValidations()

@@ -31,29 +31,25 @@ func (f *folding) changeCandidate(id CandidateID, edit func(*Candidate)) {
 
 // putCandidate stores a current candidate, and derives its state and its items' from what is known of it.
 func (f *folding) putCandidate(candidate *Candidate, place int) {
-	var itemState ItemState
-	switch submission := f.Submission; {
-	case submission != nil && submission.Candidate == candidate.ID:
-		candidate.State, itemState = CandidateSubmitting, ItemSubmitting
-		if submission.State == SubmissionSubmitted {
-			itemState = ItemSubmitted
-		}
+	before := candidate.State
+	switch {
+	case f.Submission != nil && f.Submission.Candidate == candidate.ID:
+		candidate.State = CandidateSubmitting
 	case candidate.PublishedAt.IsZero():
-		candidate.State, itemState = CandidatePreparing, ItemPreparing
+		candidate.State = CandidatePreparing
 	case candidate.Mergeability() == Mergeable:
-		candidate.State, itemState = CandidatePassed, ItemReady
+		candidate.State = CandidatePassed
 	default:
-		candidate.State, itemState = CandidateValidating, ItemValidating
+		candidate.State = CandidateValidating
 	}
 	f.Candidates = slices.Insert(slices.Clip(f.Candidates), place, candidate)
 	f.Touched.Candidates = append(f.Touched.Candidates, candidate)
-	for _, step := range candidate.Steps {
-		if f.Item(step.Item).State != itemState {
-			f.changeItem(step.Item, func(item *Item) {
-				item.become(itemState, Why{})
-				item.Candidate = candidate.ID
-			})
-		}
+	if candidate.State == CandidatePassed && candidate.PassedAt.IsZero() {
+		candidate.PassedAt = f.At
+		f.notePass(candidate)
+	}
+	if candidate.State != before || candidate.State == CandidateSubmitting {
+		f.restateCarried(candidate.Remaining(), candidate.Changes, Why{})
 	}
 }
 
@@ -74,7 +70,10 @@ func (f *folding) finishCandidate(id CandidateID, ending CandidateState, why Why
 	}
 	f.Offers = f.Offers.With(candidate.Commit, offer, offersRemembered)
 
-	leftover := Leftover{Attempt: candidate.Attempt, Refs: []string{repo.BranchRef(candidate.Branch)}, Since: f.At}
+	leftover := Leftover{Attempt: candidate.Attempt, Since: f.At}
+	for _, branch := range candidate.Branches() {
+		leftover.Refs = append(leftover.Refs, repo.BranchRef(branch))
+	}
 	if candidate.Permit != "" && ending != CandidateLanded {
 		leftover.Refs = append(leftover.Refs, candidate.Permit)
 	}
@@ -84,19 +83,41 @@ func (f *folding) finishCandidate(id CandidateID, ending CandidateState, why Why
 
 func (e CandidateBuilt) fold(f *folding) {
 	f.AttemptCount = e.Attempt
+	f.CandidateCount++
 	candidate := &Candidate{Blueprint: e.Blueprint, Permit: e.Permit, BuiltAt: f.At, Evidence: []Evidence{}}
 	for _, name := range e.Checks {
 		check := f.Policy.Checks[slices.IndexFunc(f.Policy.Checks, func(c policy.Check) bool { return c.Name == name })]
-		candidate.Evidence = append(candidate.Evidence, Evidence{Run: Run{Candidate: e.ID, Attempt: e.Attempt, Check: name}, Definition: check, Status: CheckPending})
+		evidence := Evidence{Run: Run{Candidate: e.ID, Attempt: e.Attempt, Check: name}, Definition: check, Status: CheckPending, Sampled: slices.Contains(e.Sampled, name)}
+		if len(e.Steps) == 1 {
+			if by := f.Item(e.Steps[0].Item).override(name); by != nil {
+				evidence.waive(by, f.At)
+			}
+		}
+		candidate.Evidence = append(candidate.Evidence, evidence)
 	}
-	earlier, _ := f.Offers.Get(e.Commit)
-	f.Offers = f.Offers.With(e.Commit, Offer{Attempts: earlier.Attempts + 1, Attempt: e.Attempt}, offersRemembered)
+	for _, step := range e.Steps {
+		candidate.Changes = append(candidate.Changes, f.Item(step.Item).plannerID())
+	}
+	if len(e.Steps) > 0 {
+		f.learn(f.Knowledge.Started(candidate.Changes))
+	}
+	f.offer(e.Commit, e.Attempt)
 	f.putCandidate(candidate, len(f.Candidates))
+}
+
+func (f *folding) offer(commit repo.CommitID, attempt int) {
+	earlier, _ := f.Offers.Get(commit)
+	f.Offers = f.Offers.With(commit, Offer{Attempts: earlier.Attempts + 1, Attempt: attempt}, offersRemembered)
 }
 
 func (e CandidatePublished) fold(f *folding) {
 	f.changeCandidate(e.Candidate, func(c *Candidate) {
 		c.Published, c.Permit, c.PublishedAt = true, e.Permit, cmp.Or(c.PublishedAt, f.At)
+		for i, evidence := range c.Evidence {
+			if evidence.awaitsBranch() {
+				c.Evidence[i].OfferedAt = f.At
+			}
+		}
 	})
 }
 
@@ -105,15 +126,22 @@ func (e CandidateRejected) fold(f *folding) {
 	if e.Reason == RequiredCheckFailed {
 		ending = CandidateFailed
 	}
-	f.finishCandidate(e.Candidate, ending, e.Why)
+	f.noteFailure(f.Candidate(e.Candidate), e.Check, e.Why, false)
+	candidate := f.finishCandidate(e.Candidate, ending, e.Why)
+	f.restateCarried(candidate.Remaining(), candidate.Changes, e.Why)
 }
 
 func (e CandidatesInvalidated) fold(f *folding) {
-	for _, id := range e.Candidates {
-		for _, step := range f.finishCandidate(id, CandidateStale, e.Why).Steps {
-			f.changeItem(step.Item, func(item *Item) { item.become(ItemWaiting, e.Why) })
-		}
+	ending := CandidateStale
+	if e.Reason == Carried {
+		ending = CandidateCarried
 	}
+	ended := make([]*Candidate, len(e.Candidates))
+	for i, id := range e.Candidates {
+		ended[i] = f.finishCandidate(id, ending, e.Why)
+	}
+	steps, changes := carriedBy(ended)
+	f.restateCarried(steps, changes, e.Why)
 }
 
 func (e BranchesRemoved) fold(f *folding) {
@@ -152,6 +180,10 @@ func (e CheckStarted) fold(f *folding) {
 }
 
 func (e CheckFinished) fold(f *folding) {
+	// While the target is in doubt, a candidate that passes may be its fix, and says nothing of the others.
+	if e.Status == CheckPassed && e.PostMerge == "" && (f.Alarm == nil || f.Alarm.Check != e.Check) {
+		f.endStreak(e.Check)
+	}
 	f.changeEvidence(e.Run, func(evidence *Evidence) {
 		evidence.OpenJobs = slices.DeleteFunc(slices.Clone(evidence.OpenJobs), func(job string) bool { return job == e.Job })
 		if len(evidence.OpenJobs) > 0 && accepts(evidence.Definition, e.Status) {
@@ -159,6 +191,28 @@ func (e CheckFinished) fold(f *folding) {
 		}
 		evidence.Status, evidence.Detail, evidence.OpenJobs, evidence.FinishedAt = e.Status, e.Detail, nil, f.At
 		evidence.Producer, evidence.URL = cmp.Or(e.Producer, evidence.Producer), cmp.Or(e.URL, evidence.URL)
+	})
+}
+
+func (e CheckRetried) fold(f *folding) {
+	f.AttemptCount = max(f.AttemptCount, e.NextAttempt)
+	candidate := f.Candidate(e.Candidate)
+	failed := candidate.Evidence[candidate.evidenceIndex(e.Check)]
+	f.noteFailure(candidate, e.Check, failed.why(), true)
+	for _, step := range candidate.ownSteps() {
+		if e.Cause == Flake {
+			f.changeItem(step.Item, func(item *Item) { item.FlakeRetries++ })
+		}
+	}
+	f.changeCandidate(e.Candidate, func(c *Candidate) {
+		c.Earlier = append(slices.Clip(c.Earlier), failed)
+		c.Evidence[c.evidenceIndex(e.Check)] = Evidence{
+			Run: Run{Candidate: c.ID, Attempt: e.NextAttempt, Check: e.Check}, Definition: failed.Definition, Status: CheckPending, Sampled: failed.Sampled, Branch: e.Branch,
+		}
+		if e.Branch != "" && !slices.Contains(c.RerunBranches, e.Branch) {
+			c.RerunBranches, c.Published = append(slices.Clip(c.RerunBranches), e.Branch), false
+			f.offer(c.Commit, e.NextAttempt)
+		}
 	})
 }
 

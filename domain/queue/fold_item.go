@@ -2,6 +2,7 @@ package queue
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -18,7 +19,7 @@ func (f *folding) changeItem(id ItemID, edit func(*Item)) {
 	f.putItem(old, &item)
 }
 
-// putItem keeps Items and its indexes in step: Line by rank, SetAside and Dependents by number, and ByChange
+// putItem keeps Items and its indexes in step: Line and Deferred by rank, SetAside and Dependents by number, and ByChange
 // pointing at each change's newest item.
 func (f *folding) putItem(old, item *Item) {
 	item.UpdatedAt = f.At
@@ -26,8 +27,12 @@ func (f *folding) putItem(old, item *Item) {
 
 	before, after := f.indexKeys(old), f.indexKeys(item)
 	f.Line = reindex(f.Line, before.line, after.line, item.ID)
+	f.Deferred = reindex(f.Deferred, before.deferred, after.deferred, item.ID)
 	f.SetAside = reindex(f.SetAside, before.setAside, after.setAside, item.ID)
 	f.Dependents = reindex(f.Dependents, before.dependents, after.dependents, item.ID)
+	if before.line != "" && after.line == "" && item.State != ItemCompleted {
+		f.noteDeparture(item)
+	}
 	if old == nil {
 		f.ByChange = f.ByChange.With(item.Change.Name, item.ID)
 	}
@@ -66,7 +71,7 @@ func (f *folding) releaseDependents(landed ItemID) {
 }
 
 // indexKeys are an item's keys, or empty for an index that it is not in.
-type indexKeys struct{ line, setAside, dependents string }
+type indexKeys struct{ line, deferred, setAside, dependents string }
 
 func (s State) indexKeys(item *Item) (keys indexKeys) {
 	if item == nil || item.Closed {
@@ -74,6 +79,8 @@ func (s State) indexKeys(item *Item) (keys indexKeys) {
 	}
 	if item.State.IsInLine() {
 		keys.line = s.rank(item)
+	} else if item.Reason == QueueFull {
+		keys.deferred = s.rank(item)
 	} else if !item.resumesByItself() {
 		keys.setAside = keyed.Ordinal(int64(item.Number))
 	}
@@ -93,12 +100,16 @@ func reindex(index keyed.Map[string, ItemID], before, after string, id ItemID) k
 	return index
 }
 
-func (i *Item) become(state ItemState, why Why) { i.State, i.Why, i.Conflicts = state, why, nil }
+func (i *Item) become(state ItemState, why Why) {
+	i.State, i.Why, i.Conflicts, i.EjectedAt, i.Refunded = state, why, nil, time.Time{}, false
+}
 
 func (e Entry) enter(f *folding, item *Item, name string) {
 	item.Change = repo.Change{Name: name, Ref: e.Ref, Revision: e.Revision, Commits: e.Commits, Title: e.Title, Author: e.Author}
 	item.Strategy, item.Priority, item.Dependencies = e.Strategy, e.Priority, e.Dependencies
 	item.QueuedAt, item.CommitDate, item.Reverts = f.At, e.CommitDate, e.Reverts
+	item.Risk, item.AskedRisk, item.Behind, item.FlakeRetries, item.TriedAsFix = e.Risk, e.AskedRisk, "", 0, 0
+	f.giveHeadStart(item)
 	item.Failures, _ = f.Failures.Get(e.Revision)
 	item.become(ItemWaiting, Why{})
 }
@@ -120,7 +131,10 @@ func (e ItemRequeued) fold(f *folding) {
 }
 
 func (e ItemPrioritized) fold(f *folding) {
-	f.changeItem(e.Item, func(item *Item) { item.Priority = e.Priority })
+	f.changeItem(e.Item, func(item *Item) {
+		item.Priority = e.Priority
+		f.giveHeadStart(item)
+	})
 }
 
 func (e DependenciesChanged) fold(f *folding) {
@@ -140,8 +154,15 @@ func (e CancellationRequested) fold(f *folding) {
 func (e ItemWasBlocked) fold(f *folding) {
 	f.changeItem(e.Item, func(item *Item) {
 		item.become(ItemBlocked, e.Why)
-		item.Conflicts = e.Conflicts
+		if item.Conflicts = e.Conflicts; e.Candidate != "" {
+			item.Candidate, item.EjectedAt = e.Candidate, f.At
+		}
 	})
+}
+
+func (e ItemSeparated) fold(f *folding) {
+	f.changeItem(e.Item, func(item *Item) { item.Why, item.Behind = e.Why, e.Behind })
+	f.learn(f.Knowledge.Left(f.Item(e.Item).plannerID()))
 }
 
 func (e ItemUnblocked) fold(f *folding) {
@@ -151,6 +172,7 @@ func (e ItemUnblocked) fold(f *folding) {
 func (e ItemWasFailed) fold(f *folding) {
 	f.changeItem(e.Item, func(item *Item) {
 		item.become(ItemFailed, e.Why)
+		item.Candidate, item.EjectedAt = e.Candidate, f.At
 		failures, _ := f.Failures.Get(item.Change.Revision)
 		item.Failures = failures + 1
 		f.Failures = f.Failures.With(item.Change.Revision, item.Failures, failuresRemembered)

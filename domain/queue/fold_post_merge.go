@@ -180,7 +180,10 @@ func (f *folding) noteLanding(candidate *Candidate) {
 		f.PostMerge.Landed = candidate
 	}
 	if f.Enablement.State == enablement.Enabled || f.PostMerge.LastGreen != "" {
-		last := candidate.Steps[len(candidate.Steps)-1]
-		f.PostMerge.Heads = f.PostMerge.Heads.With(candidate.Commit, LandedHead{Subject{last.Item, last.Change}, candidate.Base}, headsRemembered)
+		over := candidate.Over()
+		for _, step := range candidate.Remaining() {
+			f.PostMerge.Heads = f.PostMerge.Heads.With(step.Commit, LandedHead{Subject{step.Item, step.Change}, over}, headsRemembered)
+			over = step.Commit
+		}
 	}
 }

@@ -46,7 +46,9 @@ func (e SubmissionWasVerified) fold(f *folding) {
 	submission := f.editSubmission(e.Submission)
 	submission.State, submission.ActualHead, submission.ActualTree, submission.ResolvedAt = SubmissionVerified, e.Head, e.Tree, f.At
 	f.Submission, f.Head = nil, e.Commit
-	f.noteLanding(f.finishCandidate(submission.Candidate, CandidateLanded, Why{}))
+	landed := f.finishCandidate(submission.Candidate, CandidateLanded, Why{})
+	f.advanceCandidates(landed)
+	f.noteLanding(landed)
 }
 
 func (e SubmissionWasFailed) fold(f *folding)     { e.foldTo(f, SubmissionFailed) }

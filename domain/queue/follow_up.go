@@ -29,6 +29,12 @@ func (d *decision) followUp() {
 			_, oldest, _ := d.SetAside.First()
 			d.emit(ItemRetired{d.Item(oldest).subject()})
 		}
+		for _, id := range d.Deferred.All() {
+			if item := d.Item(id); d.lacksRoomFor(item, 1) || !d.hasRoom() {
+				break
+			}
+			d.restate(d.Item(id))
+		}
 		for _, id := range d.Dependents.All() {
 			if !d.hasRoom() {
 				return

@@ -49,8 +49,9 @@ func checkReplay(t failer, log []event.Event, want queue.State) {
 func checkIndexes(t failer, s queue.State) {
 	checkIndex(t, s, "Line", s.Line, func(item *queue.Item) bool { return item.State.IsInLine() })
 	checkIndex(t, s, "SetAside", s.SetAside, func(item *queue.Item) bool {
-		return item.State.IsSetAside() && item.Reason != queue.ManualHold && item.Reason != queue.DependencyBlocked
+		return item.State.IsSetAside() && item.Reason != queue.ManualHold && item.Reason != queue.DependencyBlocked && item.Reason != queue.QueueFull
 	})
+	checkIndex(t, s, "Deferred", s.Deferred, func(item *queue.Item) bool { return item.Reason == queue.QueueFull })
 	checkIndex(t, s, "Dependents", s.Dependents, func(item *queue.Item) bool {
 		return len(item.Dependencies) > 0 || item.State == queue.ItemBlocked && item.Reason == queue.DependencyBlocked
 	})
@@ -62,6 +63,9 @@ func checkIndexes(t failer, s queue.State) {
 		}
 		return true
 	})
+	if slots := s.Summary().SlotsInUse; slots > max(s.Policy.Slots, 4) {
+		t.Fatalf("%d slots are in use", slots)
+	}
 	if placed := len(s.Positions()); placed != s.Line.Len() {
 		t.Fatalf("%d of the %d items in line have a position", placed, s.Line.Len())
 	}

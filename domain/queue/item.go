@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -63,6 +64,13 @@ const (
 	IncidentRaised      Reason = "INCIDENT"
 	QueueDraining       Reason = "QUEUE_DRAINING"
 	FailureBudgetSpent  Reason = "FAILURE_BUDGET_SPENT"
+	QueueFull           Reason = "QUEUE_FULL"
+	BatchFailed         Reason = "BATCH_FAILED"
+	Replanned           Reason = "REPLANNED"
+	Carried             Reason = "CARRIED"
+	Overtaken           Reason = "OVERTAKEN"
+	TargetRed           Reason = "TARGET_RED"
+	EvidenceExpired     Reason = "EVIDENCE_EXPIRED"
 )
 
 // Why is a reason for programs, with a sentence for people.
@@ -81,6 +89,11 @@ type Item struct {
 	// Strategy is what was asked for. Empty means the policy's, whatever that is when a candidate is built.
 	Strategy repo.Strategy `json:"strategy,omitempty"`
 	Priority Priority      `json:"priority"`
+	// NotAheadOf bounds its head start, so that it passes nobody who has been overtaken too often.
+	NotAheadOf time.Time `json:"notAheadOf,omitzero"`
+	// Risk is its class, from its paths at admission and from AskedRisk.
+	Risk      planner.Risk `json:"risk"`
+	AskedRisk planner.Risk `json:"askedRisk,omitempty"`
 
 	AdmittedBy string    `json:"admittedBy"`
 	AdmittedAt time.Time `json:"admittedAt"`
@@ -102,11 +115,25 @@ type Item struct {
 	Hold         *Note `json:"hold,omitempty"`
 	Cancellation *Note `json:"cancellation,omitempty"`
 
-	// Candidate is the latest that carried the item.
+	// Behind is an item that it could not be built on. It is not tried again while that is in line.
+	Behind    ItemID     `json:"behind,omitempty"`
+	Overrides []Override `json:"overrides,omitempty"`
+	// AuditedBy are checks that its paths do not call for, and that failed in a full run which carried it.
+	AuditedBy []string `json:"auditedBy,omitempty"`
+	// TriedAsFix is the number of the alarm during which it failed on a red target.
+	TriedAsFix int `json:"triedAsFix,omitempty"`
+
+	// Candidate is the most advanced that carries the item, or else the latest that did.
 	Candidate CandidateID `json:"candidate,omitempty"`
 	// Failures counts those of the revision, in this item and in earlier ones.
 	Failures int `json:"failures,omitempty"`
 	Requeues int `json:"requeues,omitempty"`
+	// FlakeRetries counts the reruns of failed checks since it last joined the line.
+	FlakeRetries int `json:"flakeRetries,omitempty"`
+	// Refunded is true once the failure that it is set aside for has been taken back.
+	Refunded bool `json:"refunded,omitempty"`
+	// EjectedAt is set while it is set aside for the result of a candidate.
+	EjectedAt time.Time `json:"ejectedAt,omitzero"`
 
 	// LandedCommit is the item's own commit on the target, and TestedCommit the tested head that carried it.
 	LandedCommit repo.CommitID `json:"landedCommit,omitempty"`
@@ -131,9 +158,9 @@ func (i *Item) strategyUnder(p policy.Policy) repo.Strategy { return cmp.Or(i.St
 // contains reports whether commit is one of the item's that the target lacked.
 func (i *Item) contains(commit repo.CommitID) bool { return slices.Contains(i.Change.Commits, commit) }
 
-// resumesByItself reports whether the item is set aside only until a hold is lifted or another item moves.
+// resumesByItself reports whether the item is set aside only until a hold is lifted, another item moves or the line has room.
 func (i *Item) resumesByItself() bool {
-	return i.State == ItemBlocked && (i.Reason == ManualHold || i.Reason == DependencyBlocked)
+	return i.State == ItemBlocked && (i.Reason == ManualHold || i.Reason == DependencyBlocked || i.Reason == QueueFull)
 }
 
 // MinCommitPrefix is the shortest abbreviation of a commit id that is accepted.

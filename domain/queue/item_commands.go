@@ -28,12 +28,23 @@ func (d *decision) restate(item *Item) {
 	} else if !refused {
 		why, refused = d.strategyRefusal(item)
 	}
+	if !refused && item.State == ItemBlocked && d.lacksRoomFor(item, 1) {
+		why, refused = lineIsFull, true
+	}
 	switch {
 	case refused && (item.State != ItemBlocked || why != item.Why):
 		d.block(item, why)
 	case !refused && item.State == ItemBlocked:
 		d.emit(ItemUnblocked{item.subject()})
 	}
+}
+
+var lineIsFull = Why{QueueFull, "the line is as long as limits.waiting allows"}
+
+// lacksRoomFor reports whether the line would be too long with so many more items. An emergency always gets in, and so
+// does what may be the fix of a red target.
+func (s State) lacksRoomFor(item *Item, more int) bool {
+	return s.Line.Len()+more > s.Policy.Limits.Waiting && item.Priority != Emergency && !s.isRed()
 }
 
 // outdate sets aside an item whose change now points at another revision, or at none.
@@ -101,7 +112,7 @@ func (c Release) decide(d *decision) error {
 	return nil
 }
 
-// Prioritize moves an item in the line. It waives no check, and stops no run.
+// Prioritize moves an item in the line. It waives no check, and only an emergency stops a run.
 type Prioritize struct {
 	Item     ItemID
 	Priority Priority

@@ -20,13 +20,18 @@ type Landing struct {
 // carriedRemembered bounds the commits that are remembered beneath one revision, nearest first.
 const carriedRemembered = 50
 
+// rewrittenBy lists the commits of a change that a strategy lands under other ids, as far as they are remembered.
+func rewrittenBy(strategy repo.Strategy, change repo.Change) []repo.CommitID {
+	if strategy != repo.Squash && strategy != repo.Rebase {
+		return nil
+	}
+	return change.Commits[:min(len(change.Commits), carriedRemembered)]
+}
+
 func (f *folding) rememberLanding(e ItemWasCompleted) {
-	if e.Strategy == repo.Squash || e.Strategy == repo.Rebase {
-		commits := f.Item(e.Item).Change.Commits
-		for _, commit := range commits[:min(len(commits), carriedRemembered)] {
-			if _, known := f.Landed.Get(commit); !known {
-				f.Landed = f.Landed.With(commit, Landing{e.Item, e.LandedCommit, true}, landingsRemembered)
-			}
+	for _, commit := range rewrittenBy(e.Strategy, f.Item(e.Item).Change) {
+		if _, known := f.Landed.Get(commit); !known {
+			f.Landed = f.Landed.With(commit, Landing{e.Item, e.LandedCommit, true}, landingsRemembered)
 		}
 	}
 	f.Landed = f.Landed.With(e.Revision, Landing{Item: e.Item, As: e.LandedCommit}, landingsRemembered)

@@ -27,6 +27,7 @@ type Submit struct {
 }
 
 func (c Submit) decide(d *decision) error {
+	d.expireEvidence()
 	if err := (Observe{c.Observation}).decide(d); err != nil {
 		return err
 	}
@@ -36,7 +37,7 @@ func (c Submit) decide(d *decision) error {
 	}
 	intent := Intent{
 		ID: c.ID, Candidate: candidate.ID, Attempt: candidate.Attempt, Items: candidate.Items(),
-		Expected: candidate.Base, Commit: candidate.Commit, Tree: candidate.Tree, Permit: candidate.Permit,
+		Expected: candidate.Over(), Commit: candidate.Commit, Tree: candidate.Tree, Permit: candidate.Permit,
 		PolicyDigest: candidate.PolicyDigest, PolicyVersion: d.PolicyVersion, Evidence: []Proof{},
 	}
 	for _, evidence := range candidate.Evidence {
@@ -48,7 +49,7 @@ func (c Submit) decide(d *decision) error {
 }
 
 func (c Submit) confirms(s State, candidate *Candidate) bool {
-	return c.Observation.Head == candidate.Base && !slices.ContainsFunc(candidate.Steps, func(step Step) bool {
+	return c.Observation.Head == candidate.Over() && !slices.ContainsFunc(candidate.Remaining(), func(step Step) bool {
 		item := s.Item(step.Item)
 		return item.Change.Ref != "" && !slices.Contains(c.Observation.Sightings, Sighting{item.ID, item.Requeues, step.Revision})
 	})
@@ -138,11 +139,26 @@ func (c Resolve) decide(d *decision) error {
 
 func (d *decision) complete(submission *Submission, inspection repo.Inspection) {
 	candidate := d.Candidate(submission.Candidate)
+	d.endOthers(candidate)
 	d.emit(SubmissionWasVerified{submission.ID, submission.Commit, inspection.Tree, inspection.Head})
-	for _, step := range candidate.Steps {
+	for _, step := range candidate.Remaining() {
 		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Strategy, step.Commit, candidate.Commit, submission.ID})
 	}
+	if d.isRed() {
+		d.clearTarget(false, fmt.Sprintf("%s passed, and has landed", candidate.Steps[len(candidate.Steps)-1].Change))
+	}
 	d.noteHead(Observation{Head: inspection.Head})
+}
+
+// endOthers ends the candidates that cannot stay current once another has landed.
+func (d *decision) endOthers(landed *Candidate) {
+	name := "candidate " + landed.ID.Short()
+	d.invalidate(func(c *Candidate) bool { return c.Purpose != TargetTest && landed.goesThrough(c) },
+		Why{Carried, "it landed beneath " + name + ", which was built on it"})
+	d.invalidate(func(c *Candidate) bool { return c.Purpose != TargetTest && !c.goesThrough(landed) },
+		Why{Overtaken, name + " landed first, and it was not built on that"})
+	d.invalidate(func(c *Candidate) bool { return c.Purpose != TargetTest && !c.covers(landed) },
+		Why{TargetChanged, "it undoes part of " + name + ", which has landed, and so needs more checks"})
 }
 
 // raiseAlarm handles a success that the target does not show. Nothing more may land until a person has looked.
@@ -201,8 +217,6 @@ func (d *decision) afterMiss(submission *Submission, detail string) {
 		}
 	}
 	if candidate := d.Candidate(submission.Candidate); candidate != nil && candidate.Misses >= MaxSubmissions && detail != "" {
-		for _, id := range candidate.Items() {
-			d.block(d.Item(id), Why{PushRefused, fmt.Sprintf("%d pushes to %s moved nothing; the last time, %s", candidate.Misses, d.Remote.Target, detail)})
-		}
+		d.refuse(candidate, Why{PushRefused, fmt.Sprintf("%d pushes to %s moved nothing; the last time, %s", candidate.Misses, d.Remote.Target, detail)})
 	}
 }

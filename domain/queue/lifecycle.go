@@ -48,6 +48,9 @@ func (c Archive) decide(d *decision) error {
 	if err := d.requireNoIncident(); err != nil {
 		return err
 	}
+	if d.Alarm != nil {
+		d.clearTarget(false, "the queue was archived")
+	}
 	for _, validation := range d.PostMerge.Open {
 		d.emit(ValidationWasCancelled{validation.subject(), "the queue was archived"})
 	}
@@ -87,6 +90,9 @@ func (c ChangePolicy) decide(d *decision) error {
 	unchanged := reflect.DeepEqual(amended, d.Policy)
 	if err := checkVersion("policy", c.ExpectedVersion, d.PolicyVersion, unchanged); err != nil || unchanged {
 		return err
+	}
+	if d.Alarm != nil && amended.Digest() != d.PolicyDigest {
+		d.clearTarget(false, "the checks have changed")
 	}
 	d.emit(PolicyAmended{d.PolicyVersion + 1, amended, amended.Digest(), c.Reason})
 	d.invalidateOutdatedCandidates()

@@ -73,6 +73,10 @@ func (d *decision) observeHead(observation Observation) {
 
 func (d *decision) noteHead(seen Observation) {
 	if seen.Head != "" && seen.Head != d.Head {
+		if d.Alarm != nil {
+			d.invalidate(func(*Candidate) bool { return true }, d.bypassed(seen.Head))
+			d.clearTarget(false, d.bypassed(seen.Head).Detail)
+		}
 		d.emit(TargetBypassed{From: d.Head, To: seen.Head, Rewritten: seen.Rewritten, Fork: seen.Fork, LastKept: seen.LastKept})
 		if seen.Rewritten {
 			d.abandonBreakage()

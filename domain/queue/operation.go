@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -25,6 +26,8 @@ const (
 type Operation struct {
 	State   OperationalState `json:"state"`
 	Version int              `json:"version"`
+	// AllowHotfixes is true for a pause that lets emergencies land.
+	AllowHotfixes bool `json:"allowHotfixes,omitempty"`
 	Note
 }
 
@@ -38,10 +41,23 @@ func (s Settings) movesTarget() bool {
 	return s.Operation.State == Active || s.Operation.State == DrainOnly
 }
 
+func (s Settings) landsAnything() bool { return s.movesTarget() && s.Freeze == nil }
+
+func (s Settings) landsHotfixes() bool {
+	return (s.movesTarget() || s.Operation.AllowHotfixes) && (s.Freeze == nil || s.Freeze.AllowHotfixes)
+}
+
+// tests reports whether checks may start for a candidate of this purpose.
+func (s Settings) tests(purpose planner.Purpose) bool {
+	return s.startsChecks() || s.Operation.AllowHotfixes && (purpose == planner.Hotfix || purpose == TargetTest)
+}
+
 // Operate changes the operational state. A submission under way is not recalled.
 type Operate struct {
 	State  OperationalState
 	Reason string
+	// AllowHotfixes, with a pause, lets emergencies land.
+	AllowHotfixes bool
 	// ExpectedVersion, unless nil, keeps a resent request from undoing a later one.
 	ExpectedVersion *int
 	// Caller needs the permission to freeze in order to leave the frozen state, which only the queue knows it is in.
@@ -53,7 +69,10 @@ func (c Operate) decide(d *decision) error {
 	if c.State == OperationFrozen || d.Operation.State == OperationFrozen {
 		permission = access.Freeze
 	}
-	unchanged := c.State == d.Operation.State
+	if c.AllowHotfixes && c.State != OperationPaused {
+		return fault.New(fault.InvalidArgument, "only a pause can let hotfixes through")
+	}
+	unchanged := c.State == d.Operation.State && c.AllowHotfixes == d.Operation.AllowHotfixes
 	err := cmp.Or(
 		c.Caller.Require(permission), d.requireUnarchived(), checkReason(c.Reason),
 		checkVersion("operational state", c.ExpectedVersion, d.Operation.Version, unchanged),
@@ -71,7 +90,7 @@ func (c Operate) decide(d *decision) error {
 	case DrainOnly:
 		d.emit(DrainStarted{change})
 	case OperationPaused:
-		d.emit(Paused{change})
+		d.emit(Paused{change, c.AllowHotfixes})
 	case OperationFrozen:
 		d.emit(Frozen{change})
 	default:

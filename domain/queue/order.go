@@ -22,15 +22,40 @@ const (
 // Priorities lists the priorities, lowest first.
 func Priorities() []Priority { return []Priority{Normal, High, ReleaseCritical, Emergency} }
 
-// rank orders the line. Each step of priority counts as having waited one head start longer, so an item that has
-// waited long enough is overtaken by emergencies only, and nothing starves.
-func (s State) rank(item *Item) string {
+// since is from when an item counts as waiting. Each step of priority is worth one head start, so an item that has
+// waited long enough, or been overtaken often enough, is passed by emergencies only, and nothing starves.
+func (s State) since(item *Item) time.Time {
+	if item.Priority == Emergency {
+		return item.QueuedAt
+	}
 	since := item.QueuedAt.Add(-time.Duration(slices.Index(Priorities(), item.Priority)) * s.Policy.PriorityHeadStart.Std())
+	if since.Before(item.NotAheadOf) {
+		return item.NotAheadOf
+	}
+	return since
+}
+
+// giveHeadStart keeps an item behind all who were already waiting max_overtakes head starts ago.
+func (f *folding) giveHeadStart(item *Item) {
+	if item.NotAheadOf = (time.Time{}); item.Priority != High && item.Priority != ReleaseCritical {
+		return
+	}
+	recent := f.Overtakings[max(len(f.Overtakings)-f.Policy.MaxOvertakes, 0):]
+	if len(recent) == f.Policy.MaxOvertakes {
+		if item.NotAheadOf, recent = recent[0], recent[1:]; item.NotAheadOf.After(item.QueuedAt) {
+			item.NotAheadOf = item.QueuedAt
+		}
+	}
+	f.Overtakings = append(slices.Clip(recent), f.At)
+}
+
+// rank orders the line.
+func (s State) rank(item *Item) string {
 	class := "1"
 	if item.Priority == Emergency {
 		class = "0"
 	}
-	return class + keyed.Ordinal(max(since.UnixMicro(), 0)) + keyed.Ordinal(int64(item.Number))
+	return class + keyed.Ordinal(max(s.since(item).UnixMicro(), 0)) + keyed.Ordinal(int64(item.Number))
 }
 
 // InOrder yields the items in line in the order in which they are expected to land: those that have a candidate,
@@ -50,8 +75,8 @@ func (s State) InOrder() iter.Seq[*Item] {
 			placed[item.ID] = true
 			return yield(item) && !slices.ContainsFunc(waitingFor[item.ID], func(next *Item) bool { return !place(next) })
 		}
-		for _, candidate := range s.Candidates {
-			for _, step := range candidate.Steps {
+		for candidate := range s.byUrgency() {
+			for _, step := range candidate.Remaining() {
 				if !placed[step.Item] && !place(s.Item(step.Item)) {
 					return
 				}

@@ -1,34 +1,94 @@
 package queue
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // Plan is a candidate to build.
 type Plan struct {
-	// Items go with the recipe's steps.
+	// Items go with the recipe's steps. A test of the bare target has none.
 	Items  []ItemID
 	Recipe repo.Recipe
+	// Parent is the attempt of the current candidate that it extends, or 0.
+	Parent int
+	// Shared are the first steps, as a current candidate has already made them.
+	Shared    []Step
+	Purpose   planner.Purpose
+	Rationale string
+	// PolicyVersion and Red are what it was planned under.
+	PolicyVersion int
+	Red           bool
 }
 
-// NextBuild plans the next candidate: the first item in line that waits for no other, alone, on the target's head.
+// NextBuild plans a candidate for a free slot.
 func (s State) NextBuild() (Plan, bool) {
-	if len(s.Candidates) > 0 || !s.startsChecks() {
+	plan, found := s.choose()
+	return plan, found && s.tests(plan.Purpose)
+}
+
+func (s State) choose() (Plan, bool) {
+	if !s.hasFreeSlot() {
 		return Plan{}, false
 	}
-	for _, id := range s.Line.All() {
-		if item := s.Item(id); len(item.Dependencies) == 0 {
-			step := s.stepRecipe(item.Change, item.strategyUnder(s.Policy), item.CommitDate)
-			return Plan{Items: []ItemID{id}, Recipe: repo.Recipe{Base: s.Head, Onto: s.Head, Steps: []repo.StepRecipe{step}}}, true
-		}
+	if s.targetTestIsDue() {
+		return s.planTargetTest(), true
 	}
-	return Plan{}, false
+	if s.isRed() {
+		return s.planSearchForFix()
+	}
+	o := s.outlook()
+	proposal, found := planner.Next(o.Situation)
+	if !found || len(s.Candidates) >= s.Policy.MaxCandidates() && proposal.Purpose != planner.Hotfix {
+		return Plan{}, false
+	}
+	return s.plan(o.itemIDs(proposal.Changes), proposal.Purpose, proposal.Why), true
 }
 
-func (s State) stepRecipe(change repo.Change, strategy repo.Strategy, date time.Time) repo.StepRecipe {
+func (s State) hasFreeSlot() bool {
+	return s.tests(planner.Hotfix) && s.Submission == nil && s.occupied() < s.Policy.Rules().Slots
+}
+
+func (s State) plan(items []ItemID, purpose planner.Purpose, rationale string) Plan {
+	plan := Plan{Items: items, Recipe: s.recipe(items), Purpose: purpose, Rationale: rationale, PolicyVersion: s.PolicyVersion, Red: s.isRed()}
+	inherited := 0
+	for _, candidate := range s.Candidates {
+		steps, common := candidate.Remaining(), 0
+		// The last step is always made anew, since git must say what the whole changes.
+		for common < min(len(steps), len(items)-1) && steps[common].Item == items[common] {
+			common++
+		}
+		if common > len(plan.Shared) {
+			plan.Shared = steps[:common]
+		}
+		if common == len(steps) && common > inherited {
+			plan.Parent, inherited = candidate.Attempt, common
+		}
+	}
+	return plan
+}
+
+// recipe makes each step as it would be made if those before it had landed, so that equal beginnings are equal commits.
+func (s State) recipe(items []ItemID) repo.Recipe {
+	recipe, ahead := repo.Recipe{Base: s.Head, Onto: s.Head}, map[repo.CommitID]bool{}
+	for _, id := range items {
+		item := s.Item(id)
+		strategy := item.strategyUnder(s.Policy)
+		recipe.Steps = append(recipe.Steps, s.stepRecipe(item.Change, strategy, item.CommitDate, ahead))
+		for _, commit := range rewrittenBy(strategy, item.Change) {
+			ahead[commit] = true
+		}
+		ahead[item.Change.Revision] = true
+	}
+	return recipe
+}
+
+func (s State) stepRecipe(change repo.Change, strategy repo.Strategy, date time.Time, ahead map[repo.CommitID]bool) repo.StepRecipe {
 	step := repo.StepRecipe{Change: change.Name, Revision: change.Revision, Strategy: strategy, At: date}
 	kind := "branch"
 	switch change.Ref {
@@ -39,82 +99,79 @@ func (s State) stepRecipe(change repo.Change, strategy repo.Strategy, date time.
 	}
 	step.Message = fmt.Sprintf("Merge %s '%s' into %s\n\n%s\n", kind, change.Name, s.Remote.Target, change.Title)
 	for _, commit := range change.Commits {
-		if _, landed := s.Landed.Get(commit); landed {
+		if _, landed := s.Landed.Get(commit); landed || ahead[commit] {
 			step.Since = append(step.Since, commit)
 		}
 	}
 	return step
 }
 
-// NextPublication returns the candidate whose branch or permit is not on the remote yet.
-func (s State) NextPublication() (*Candidate, bool) {
-	for _, candidate := range s.Candidates {
-		// Pushing the branch is what starts outside CI.
-		if !candidate.Published && s.startsChecks() {
-			return candidate, true
-		}
+// Follow has build make a plan's commits, and find out whose fault it is when it cannot. The report lacks its IncidentID.
+func (s State) Follow(plan Plan, build func(repo.Recipe) (repo.Build, error)) (report RecordBuild, err error) {
+	report.Plan = plan
+	if len(plan.Items) == 0 {
+		return report, nil
 	}
-	return nil, false
-}
-
-// Publication is what to push for the candidate.
-func (c *Candidate) Publication() repo.Publication {
-	return repo.Publication{Commit: c.Commit, Branch: c.Branch, Permit: c.Permit}
-}
-
-// NextLanding returns the candidate to submit, and the earliest time for it.
-func (s State) NextLanding() (candidate *Candidate, notBefore time.Time, found bool) {
-	if s.Submission != nil || !s.movesTarget() {
-		return nil, time.Time{}, false
+	report.Build, err = plan.buildOnShared(build)
+	if errors.Is(err, repo.ErrMissingCommit) && len(plan.Shared) > 0 {
+		report.Build, err = build(plan.Recipe)
 	}
-	for _, candidate := range s.Candidates {
-		if candidate.Published && candidate.Mergeability() == Mergeable {
-			return candidate, candidate.MissedAt.Add(retryDelay(candidate.Misses)), true
-		}
+	if errors.Is(err, repo.ErrMissingCommit) {
+		return s.findMissing(plan, build, err)
 	}
-	return nil, time.Time{}, false
+	stopped := len(report.Build.Steps)
+	if err != nil || report.Build.Obstacle == nil || stopped == 0 || len(s.Item(plan.Items[stopped]).Dependencies) > 0 {
+		return report, err
+	}
+	alone, err := build(s.recipe(plan.Items[stopped : stopped+1]))
+	report.Alone = alone.Obstacle
+	return report, err
 }
 
-// retryDelay is the pause after a number of pushes that moved nothing.
-func retryDelay(pushes int) time.Duration {
-	return 250 * time.Millisecond << (2 * min(max(pushes-1, 0), MaxPushes-1))
+func (p Plan) buildOnShared(build func(repo.Recipe) (repo.Build, error)) (repo.Build, error) {
+	rest, shared := p.Recipe, make([]repo.Step, len(p.Shared))
+	for i, step := range p.Shared {
+		rest.Onto, rest.Steps, shared[i].Commit = step.Commit, rest.Steps[1:], step.Commit
+	}
+	built, err := build(rest)
+	built.Steps = slices.Concat(shared, built.Steps)
+	return built, err
 }
 
-// maxRemovalsAtOnce bounds one push that deletes refs.
-const maxRemovalsAtOnce = 100
-
-// ExpiredLeftovers returns refs whose grace period is over.
-func (s State) ExpiredLeftovers(now time.Time) []Leftover {
-	var expired []Leftover
-	for _, leftover := range s.Leftovers.All() {
-		if now.Before(leftover.Since.Add(s.Policy.BranchGrace.Std())) || len(expired) == maxRemovalsAtOnce {
+func (s State) findMissing(plan Plan, build func(repo.Recipe) (repo.Build, error), missing error) (RecordBuild, error) {
+	culprit := 0
+	for ; culprit < len(plan.Items)-1; culprit++ {
+		if _, err := build(s.recipe(plan.Items[culprit : culprit+1])); errors.Is(err, repo.ErrMissingCommit) {
 			break
+		} else if err != nil {
+			return RecordBuild{}, err
 		}
-		expired = append(expired, leftover)
 	}
-	return expired
+	return RecordBuild{Plan: plan, Build: repo.Build{Steps: make([]repo.Step, culprit)}, Missing: missing.Error()}, nil
 }
 
-// AtRest reports whether nothing in the queue can move until someone acts on it.
-func (s State) AtRest() bool {
-	_, building := s.NextBuild()
-	_, publishing := s.NextPublication()
-	_, _, landing := s.NextLanding()
-	_, _, claimable := s.NextClaim()
-	if building || publishing || landing || claimable || s.Submission != nil && !s.awaitsOperator() {
+// Permits reports whether a plan may still be carried out. It need not be what would be planned now, or a stream of
+// arrivals would keep every build from being recorded.
+func (s State) Permits(plan Plan) bool {
+	if !s.hasFreeSlot() || !s.tests(plan.Purpose) || plan.PolicyVersion != s.PolicyVersion || plan.Red != s.isRed() {
 		return false
 	}
-	_, _, validating := s.NextValidation()
-	_, offering := s.NextValidationBranch()
-	_, bisecting := s.NextBisection()
-	_, verifying := s.NextVerifiedMove()
-	if validating || offering || bisecting || verifying {
-		return false
+	if plan.Purpose == TargetTest {
+		return s.targetTestIsDue() && plan.Recipe.Base == s.Alarm.Commit
 	}
-	for trial, evidence := range s.checks() {
-		if _, timed := trial.deadline(evidence); timed || evidence.Status == CheckRunning {
+	for i, id := range plan.Items {
+		item := s.Item(id)
+		if item == nil || !item.State.IsInLine() || s.isSeparated(item) || item.goesAlone() && len(plan.Items) > 1 ||
+			slices.ContainsFunc(item.Dependencies, func(d Dependency) bool { return !slices.Contains(plan.Items[:i], d.Item) }) {
 			return false
 		}
 	}
-	return s.Settled()
+	again := s.plan(plan.Items, plan.Purpose, plan.Rationale)
+	sameStep := func(a, b repo.StepRecipe) bool {
+		return a.Revision == b.Revision && a.Strategy == b.Strategy && a.At.Equal(b.At) && slices.Equal(a.Since, b.Since)
+	}
+	return plan.Recipe.Base == s.Head && slices.EqualFunc(again.Recipe.Steps, plan.Recipe.Steps, sameStep) &&
+		(again.Parent == plan.Parent || s.Policy.Mode == planner.Adaptive) &&
+		(len(s.Candidates) < s.Policy.MaxCandidates() || plan.Purpose == planner.Hotfix) &&
+		s.findCandidate(func(c *Candidate) bool { return slices.Equal(c.Items(), plan.Items) }) == nil
 }

@@ -55,6 +55,15 @@ var (
 		"build missing|corrupt|refusal=denied", "add $b; merge-by-hand $b", "bypass file=shared", "trouble detail=|detail=down", "wait 2h; sweep",
 		"credential deploy", "build; test; pause|bypass; land",
 	}
+	planning = []string{
+		"add a b c d; fill", "fill", "fill", "fill; test; land", "test run=2|run=3|run=4|run=5|run=6|run=7", "fill; test failed|errored run=1|run=2|run=3|run=4|run=5",
+		"push $b file=broken|file=left|file=right|file=shared|file=docs/page; add $b; fill", "push $b; add $b risk=high|risk=low; fill",
+		"push $b on=$o; add $b; fill", "push $b; add $b priority=emergency; fill", "pause hotfixes", "resume", "override $b test|ci reason=why; fill",
+		"outage; add a b c d; fill; test; fill; test; fill; test; fill; test; fill; test; fill; test; wait 6m", "outage over", "wait 1m|6m|7h",
+		"bypass file=broken; add a b c d; fill; test; fill; test; fill; test; fill; test", "push $b file=mended; add $b; fill; test; land",
+		"policy mode=serial|mode=speculative|mode=batch|mode=hybrid|mode=adaptive", "policy quarantine=ci|quarantine=test|unquarantine=ci|slots=1|slots=3",
+		"fill; test; submit; remove|hold $b; send refused|lost; resolve", "plan; test; record", "fill refusal=denied",
+	}
 	validating = []string{
 		"enable", "enable; validate", "bypass; bypass; disable", "capture", "enable|disable late as=ops|as=other", "capture; bypass; observe; disable late",
 		"bypass; capture; bypass; observe; validate; disable late", "rewind; bypass; observe; validate; restart reason=meant", "restart reason=meant",
@@ -74,6 +83,20 @@ var policyFiles = []string{
 	"checks: [{name: test, command: make}, {name: ci, producer: ci, paths: [docs, a.txt]}]\nallowed_strategies: [merge]\nfailure_budget: 1",
 	"checks: [{name: ci, producer: ci, paths: [a.txt, b.txt]}]\npriority_head_start: 0s",
 	"allow_no_checks: true",
+}
+
+var planningSections = []string{
+	"mode: serial\nretries: {infrastructure: 0, provider: 0}",
+	"mode: serial\nretries: {flake: 1}\nevidence_max_age: 1m",
+	"mode: speculative\nlimits: {waiting: 3}\nfull_run_every: 2",
+	"mode: speculative\nslots: 2\nretries: {flake: 1}\nfreeze_windows: [{name: night, from: '00:05', until: '00:20', time_zone: UTC, allow_hotfixes: true}]",
+	"mode: batch\nlimits: {batch_size: 3}\nbatches: {split_runs: 1}",
+	"mode: batch\nslots: 2\nbatches: {on_failure: manual}",
+	"mode: batch\nbatches: {on_failure: remove-known-bad}\nlimits: {candidates: 2}",
+	"mode: hybrid\nrisk: {high: shared, low: [a.txt, b.txt, docs]}\nbatches: {on_failure: serial}",
+	"mode: adaptive",
+	"mode: adaptive\nslots: 2\nlimits: {waiting: 2}\nrisk: {high: shared}\nfull_run_every: 3",
+	"mode: adaptive\nslots: 1\nretries: {flake: 0}\nevidence_max_age: 5m",
 }
 
 var postMergeSections = []string{
@@ -118,7 +141,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		play := func(written string) {
 			l := parseLine(written)
 			if verb, hasFile := strings.CutSuffix(l.verb, "-file"); hasFile {
-				l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, postMergeSections...)
+				l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, planningSections...)+"\n"+pick(t, postMergeSections...)
 			}
 			story = append(story, strings.TrimSpace(l.verb+" "+strings.Join(strings.Fields(written)[1:], " ")+"\n"+l.file))
 			w.perform(l)
@@ -128,7 +151,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		play("remote " + pick(t, "with-permits", "without-permits", "keeps-permits"))
 		play("add a b")
 		// Each history dwells on one theme, so that its rarer moves meet each other.
-		themes := [][]string{stacking, checking, pushing, racing, validating}
+		themes := [][]string{stacking, checking, pushing, racing, planning, planning, validating}
 		theme := pick(t, themes...)
 		kinds := append([][]string{progress, progress, progress, theme, theme, theme, theme, theme}, themes...)
 		moves := rapid.Custom(func(t *rapid.T) []string { return drawMove(t, pick(t, kinds...)) })
@@ -153,15 +176,24 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 
 // checkComesToRest stops the faults. AtRest must be true neither too early nor too late.
 func (w *world) checkComesToRest(play func(string)) {
+	play("outage over")
 	play("arrive")
 	play("run")
-	events := len(w.log)
-	if w.round(); len(w.log) > events {
+	// Time alone may end a freeze window, or age evidence.
+	events, timed := len(w.log), len(w.state.Policy.FreezeWindows) > 0 || w.state.Policy.EvidenceMaxAge > 0
+	if w.round(); len(w.log) > events && !timed {
 		w.t.Fatalf("the queue was at rest, and then: %s", w.output())
 	}
 	play("close-incident reason=checked")
 	play("resume")
 	play("run")
+	for tries := 0; w.state.Line.Len() > 0 && tries < 5; tries++ {
+		if w.state.Alarm != nil {
+			play("bypass file=mended")
+		}
+		play("wait 20m")
+		play("run")
+	}
 	for id, item := range w.state.Items.All() {
 		if !item.State.IsSetAside() || item.Reason == "" || item.Detail == "" {
 			w.t.Fatalf("%s rests as %s, for the reason %q", id, item.State, item.Reason)

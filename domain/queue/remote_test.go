@@ -110,29 +110,40 @@ func (r *remote) merge(onto, revision repo.CommitID, since []repo.CommitID) (mer
 	return merged, conflicts
 }
 
-func (r *remote) build(recipe repo.Recipe) repo.Build {
-	step, onto := recipe.Steps[0], recipe.Onto
+func (r *remote) build(recipe repo.Recipe) (build repo.Build) {
+	tip := recipe.Onto
+	for _, step := range recipe.Steps {
+		if tip, build.Obstacle = r.apply(step, tip); build.Obstacle != nil {
+			return build
+		}
+		build.Steps = append(build.Steps, repo.Step{Commit: tip, Tree: r.tree(tip)})
+	}
+	build.Paths = r.diff(recipe.Base, tip)
+	return build
+}
+
+func (r *remote) apply(step repo.StepRecipe, onto repo.CommitID) (repo.CommitID, *repo.Obstacle) {
 	merged, conflicts := r.merge(onto, step.Revision, step.Since)
 	result, message := step.Revision, fmt.Sprint(step.Strategy, step.Message, step.At.Unix())
 	switch {
 	case r.contains(onto, step.Revision):
-		return repo.Build{Obstacle: &repo.Obstacle{Kind: repo.NothingToLand}}
+		return "", &repo.Obstacle{Kind: repo.NothingToLand}
 	case step.Strategy == repo.FastForward:
 		if !slices.Contains(r.firstParents(step.Revision), onto) {
-			return repo.Build{Obstacle: &repo.Obstacle{Kind: repo.Unsuitable, Detail: "it is behind the target"}}
+			return "", &repo.Obstacle{Kind: repo.Unsuitable, Detail: "it is behind the target"}
 		}
 	case len(conflicts) > 0:
-		return repo.Build{Obstacle: &repo.Obstacle{Kind: repo.Conflict, Paths: conflicts}}
+		return "", &repo.Obstacle{Kind: repo.Conflict, Paths: conflicts}
 	case step.Strategy == repo.Merge:
 		result = r.commit(message, merged, onto, step.Revision)
 	case maps.Equal(merged, r.commits[onto].files):
-		return repo.Build{Obstacle: &repo.Obstacle{Kind: repo.NothingToLand}}
+		return "", &repo.Obstacle{Kind: repo.NothingToLand}
 	case step.Strategy == repo.Rebase:
 		result = r.commit(message, merged, r.pickBeneath(step, onto))
 	default:
 		result = r.commit(message, merged, onto)
 	}
-	return repo.Build{Steps: []repo.Step{{Commit: result, Tree: r.tree(result)}}, Paths: r.diff(recipe.Base, result)}
+	return result, nil
 }
 
 // pickBeneath rebases all of a change's commits but the last.

@@ -45,12 +45,16 @@ func (c Report) decide(d *decision) error {
 	if err := c.authorize(d, d.Policy.Checks); err != nil {
 		return err
 	}
-	i := slices.IndexFunc(d.Candidates, func(candidate *Candidate) bool { return abbreviates(c.Commit, candidate.Commit) })
-	if i < 0 {
+	candidate := cmp.Or(
+		d.findCandidate(func(candidate *Candidate) bool {
+			return abbreviates(c.Commit, candidate.Commit) && slices.Contains(candidate.Branches(), c.Branch)
+		}),
+		d.findCandidate(func(candidate *Candidate) bool { return abbreviates(c.Commit, candidate.Commit) }),
+	)
+	if candidate == nil {
 		return c.decideStray(d)
 	}
-	candidate := d.Candidates[i]
-	if offer, _ := d.Offers.Get(candidate.Commit); c.Branch == "" && offer.Attempts > 1 {
+	if offer, _ := d.Offers.Get(candidate.Commit); c.Branch == "" && (offer.Attempts > 1 || candidate.Purpose == TargetTest) {
 		return fault.New(fault.FailedPrecondition, "the commit %s has been tested more than once, so a report must say which run it is from", candidate.Commit.Short()).
 			Try("pass the branch that the run was started for as --ref")
 	}
@@ -58,13 +62,13 @@ func (c Report) decide(d *decision) error {
 		return fault.New(fault.FailedPrecondition, "the commit %s is also the change's own head, so a report must say which run it is from", candidate.Commit.Short()).
 			Try("pass the branch that the run was started for as --ref")
 	}
-	if c.Branch != "" && c.Branch != candidate.Branch {
+	if c.Branch != "" && !slices.Contains(candidate.Branches(), c.Branch) {
 		return fault.New(fault.FailedPrecondition, "a run on %q does not count: the commit %s is being tested on %s",
-			text.Clip(c.Branch, 200), candidate.Commit.Short(), candidate.Branch)
+			text.Clip(c.Branch, 200), candidate.Commit.Short(), candidate.Publication().Branch)
 	}
 	j := candidate.evidenceIndex(c.Check)
-	if j < 0 {
-		// CI need not know which of its checks the paths made unnecessary.
+	if j < 0 || candidate.Evidence[j].Status == CheckOverridden || c.Branch != "" && c.Branch != cmp.Or(candidate.Evidence[j].Branch, candidate.Branch) {
+		// CI need not know which of its checks the paths made unnecessary, or which of them a branch was pushed to rerun.
 		return nil
 	}
 	if candidate.State == CandidateSubmitting && !c.repeats(candidate.Evidence[j]) {
@@ -134,7 +138,7 @@ func (c Report) record(d *decision, evidence Evidence) error {
 // decideStray answers a report on a commit that is no current candidate.
 func (c Report) decideStray(d *decision) error {
 	for _, candidate := range d.Candidates {
-		for _, step := range candidate.Steps {
+		for _, step := range candidate.ownSteps() {
 			i := candidate.evidenceIndex(c.Check)
 			if !abbreviates(c.Commit, step.Revision) || i < 0 {
 				continue
@@ -171,7 +175,7 @@ func (s State) offerOf(typed string) (Offer, bool) {
 func (s State) Misdirection(e CheckMisdirected) error {
 	err := fault.New(fault.FailedPrecondition, "%s is the change's own head, not the commit that would land, so the report does not count", e.Commit.Short())
 	if candidate := s.Candidate(e.Candidate); candidate != nil {
-		return err.Try("test and report %s, on the branch %s", candidate.Commit, candidate.Branch)
+		return err.Try("test and report %s, on the branch %s", candidate.Commit, candidate.Publication().Branch)
 	}
 	return err
 }

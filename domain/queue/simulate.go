@@ -38,7 +38,7 @@ func (s State) Simulate(
 	}
 	simulation := Simulation{Base: head, Paths: []string{}, Checks: []string{}}
 	for _, change := range changes {
-		recipe := s.stepRecipe(change, cmp.Or(strategy, s.Policy.Strategy), now.UTC().Truncate(time.Second))
+		recipe := s.stepRecipe(change, cmp.Or(strategy, s.Policy.Strategy), now.UTC().Truncate(time.Second), nil)
 		if id, queued := s.ByChange.Get(change.Name); queued && s.Item(id).Change.Revision == change.Revision {
 			recipe.Strategy, recipe.At = cmp.Or(strategy, s.Item(id).strategyUnder(s.Policy)), s.Item(id).CommitDate
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/keyed"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -54,6 +55,9 @@ type Settings struct {
 	Head repo.CommitID `json:"head"`
 	// Trouble is why the remote cannot be worked with, or nil.
 	Trouble *Note `json:"trouble,omitempty"`
+	// Alarm is set while the target is in doubt or red, and Freeze while a freeze window is open.
+	Alarm  *Alarm         `json:"alarm,omitempty"`
+	Freeze *policy.Freeze `json:"freeze,omitempty"`
 }
 
 // Note is what someone said, and when.
@@ -67,9 +71,13 @@ type Note struct {
 type State struct {
 	Settings
 
-	// Items can still move, by themselves or by a retry. The four maps after it index them; see putItem.
+	// LastEventAt is the only time that planning knows.
+	LastEventAt time.Time
+
+	// Items can still move, by themselves or by a retry. The five maps after it index them; see putItem.
 	Items      keyed.Map[ItemID, *Item]
 	Line       keyed.Map[string, ItemID]
+	Deferred   keyed.Map[string, ItemID]
 	SetAside   keyed.Map[string, ItemID]
 	ByChange   keyed.Map[string, ItemID]
 	Dependents keyed.Map[string, ItemID]
@@ -83,6 +91,13 @@ type State struct {
 	// Leftovers are the refs of finished candidates, in the order in which they finished.
 	Leftovers keyed.Map[string, Leftover]
 
+	// Knowledge is the planner's, and Findings has an entry for each of its open failures.
+	Knowledge planner.Knowledge
+	Findings  []Finding
+	Streak    Streak
+	// Overtakings are the latest times at which an item got a head start.
+	Overtakings []time.Time
+
 	PostMerge PostMerge
 
 	// Failures counts the failures of each revision, across items.
@@ -93,7 +108,7 @@ type State struct {
 	Offers keyed.Recent[repo.CommitID, Offer]
 
 	// Counters only rise, so an item's number and an attempt's branch are never used twice.
-	ItemCount, AttemptCount, SubmissionCount, IncidentCount int
+	ItemCount, AttemptCount, CandidateCount, SubmissionCount, IncidentCount, AlarmCount int
 
 	// Touched is what the last event changed.
 	Touched Touched `json:"-"`
@@ -113,7 +128,7 @@ type Touched struct {
 // Bounds on a State.
 const (
 	// MaxItems bounds the live items.
-	MaxItems = 20_000
+	MaxItems = 25_000
 	// MaxSetAside bounds the items kept ready for a retry. Older ones must be added again.
 	MaxSetAside = 1000
 
@@ -138,10 +153,7 @@ func (s State) Item(id ItemID) *Item {
 
 // Candidate returns a current candidate, or nil.
 func (s State) Candidate(id CandidateID) *Candidate {
-	if i := slices.IndexFunc(s.Candidates, func(c *Candidate) bool { return c.ID == id }); i >= 0 {
-		return s.Candidates[i]
-	}
-	return nil
+	return s.findCandidate(func(c *Candidate) bool { return c.ID == id })
 }
 
 // isSubmitting reports whether an item is past the point of no return.

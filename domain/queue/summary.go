@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/enablement"
+	"github.com/interlock-mq/interlock/domain/text"
 )
 
 // Health says at a glance whether a queue needs attention.
@@ -27,6 +28,9 @@ type Summary struct {
 	Depth  int  `json:"depth"`
 	Parked int  `json:"parked"`
 	AtRest bool `json:"atRest"`
+	// Deferred counts the parked items that wait for room in the line, and SlotsInUse the candidates under test.
+	Deferred   int `json:"deferred,omitempty"`
+	SlotsInUse int `json:"slotsInUse,omitempty"`
 	// NeedsRunner is true while a check waits to be claimed.
 	NeedsRunner bool `json:"needsRunner"`
 	// Submitting is the open submission's state, or empty.
@@ -39,7 +43,7 @@ type Summary struct {
 func (s State) Summary() Summary {
 	summary := Summary{
 		Settings: s.Settings, Depth: s.Line.Len(), Parked: s.Items.Len() - s.Line.Len(), AtRest: s.AtRest(), OpenIncidents: s.Incidents,
-		PostMerge: s.PostMerge.PostMergeStatus,
+		Deferred: s.Deferred.Len(), SlotsInUse: s.occupied(), PostMerge: s.PostMerge.PostMergeStatus,
 	}
 	_, _, summary.NeedsRunner = s.NextClaim()
 	if s.Submission != nil {
@@ -55,7 +59,7 @@ func (s Summary) Health(runners int) Health {
 		return SubmissionUncertain
 	case s.Operation.State == OperationFrozen:
 		return HealthFrozen
-	case s.Trouble != nil:
+	case s.Trouble != nil || s.isRed():
 		return Unhealthy
 	case s.NeedsRunner && runners == 0:
 		return Degraded
@@ -78,12 +82,37 @@ func (s Summary) Notices(runners int) []string {
 		notices = append(notices, sentence("the remote is failing, and is being retried: %s", s.Trouble.Text))
 	}
 	verb := map[OperationalState]string{DrainOnly: "is being drained", OperationPaused: "was paused", OperationFrozen: "was frozen"}[s.Operation.State]
+	if s.Operation.AllowHotfixes {
+		verb = "was paused, for all but emergencies,"
+	}
 	if verb != "" {
 		notices = append(notices, sentence("%s", withReason("the queue "+verb+" by "+s.Operation.Actor, s.Operation.Text)))
 	}
-	notices = append(notices, s.postMergeNotices()...)
+	notices = append(append(notices, s.planningNotices()...), s.postMergeNotices()...)
 	if runners == 0 && s.runsCommands() && !s.Archived {
 		notices = append(notices, sentence("checks with a command will wait, because %s", noRunner))
+	}
+	return notices
+}
+
+func (s Summary) planningNotices() (notices []string) {
+	if alarm := s.Alarm; s.isRed() {
+		notices = append(notices, sentence("the target is red at %s with no change on it, or CI is down: %s", alarm.Commit.Short(), alarm.Detail)+
+			" Everyone keeps their place, and no failure counts. A change that passes lands as the fix.")
+	} else if alarm != nil {
+		notices = append(notices, sentence("%s, so %s is being tested by itself, and nobody is ejected for that meanwhile", alarm.Detail, s.Remote.Target))
+	}
+	if freeze := s.Freeze; freeze != nil {
+		held := map[bool]string{true: "all but emergencies", false: "every landing"}[freeze.AllowHotfixes]
+		notices = append(notices, sentence("the freeze window %s holds %s until %s", freeze.Name, held, freeze.Until.Format("15:04 MST on Mon 2 Jan 2006")))
+	}
+	if s.Deferred > 0 {
+		notices = append(notices, sentence("the line is full, with %s deferred", text.Count(s.Deferred, "item")))
+	}
+	for _, check := range s.Policy.Checks {
+		if check.Quarantined {
+			notices = append(notices, sentence("the check %s is quarantined: it runs, but stops nothing", check.Name))
+		}
 	}
 	return notices
 }

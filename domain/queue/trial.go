@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -11,23 +12,38 @@ import (
 type Trial struct {
 	Commit, Base repo.CommitID
 	Branch       string
-	// Steps are empty for a validation.
+	// Steps are empty for a validation, and for a test of the target.
 	Steps    []Step
 	Evidence []Evidence
+	// Purpose is empty for a validation.
+	Purpose planner.Purpose
 	// Since is when its checks were asked for, and PublishedAt when outside CI could first see it.
 	Since, PublishedAt time.Time
+}
+
+// byUrgency yields the hotfixes, and then the other candidates, each oldest first.
+func (s State) byUrgency() iter.Seq[*Candidate] {
+	return func(yield func(*Candidate) bool) {
+		for _, hotfixes := range []bool{true, false} {
+			for _, c := range s.Candidates {
+				if (c.Purpose == planner.Hotfix) == hotfixes && !yield(c) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // trials yields candidates first, since a person waits for each of those.
 func (s State) trials() iter.Seq[Trial] {
 	return func(yield func(Trial) bool) {
-		for _, c := range s.Candidates {
-			if !yield(Trial{c.Commit, c.Base, c.Branch, c.Steps, c.Evidence, c.BuiltAt, c.PublishedAt}) {
+		for c := range s.byUrgency() {
+			if !yield(Trial{c.Commit, c.Base, c.Branch, c.Steps, c.Evidence, c.Purpose, c.BuiltAt, c.PublishedAt}) {
 				return
 			}
 		}
 		if v := s.PostMerge.running(); v != nil {
-			yield(Trial{v.Commit, v.Base, v.Branch, nil, v.Evidence, v.StartedAt, v.PublishedAt})
+			yield(Trial{v.Commit, v.Base, v.Branch, nil, v.Evidence, "", v.StartedAt, v.PublishedAt})
 		}
 	}
 }

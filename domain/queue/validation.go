@@ -123,14 +123,14 @@ type PostMerge struct {
 	DoubtedUpTo int `json:"doubtedUpTo,omitempty"`
 	// Greens are the latest green commits, newest first.
 	Greens []repo.CommitID `json:"greens,omitempty"`
-	// Heads are the commits that the queue tested and landed while validation was owed.
+	// Heads are the commits that items landed as while validation was owed.
 	Heads keyed.Recent[repo.CommitID, LandedHead] `json:"heads"`
 	// Landed is the latest candidate to land, where policy lets its evidence be reused.
 	Landed        *Candidate `json:"landed,omitempty"`
 	BreakageCount int        `json:"breakageCount,omitempty"`
 }
 
-// LandedHead is the item that a tested head landed, and the head before it.
+// LandedHead is the item that landed as a commit, and the commit beneath its step.
 type LandedHead struct {
 	Subject
 	Over repo.CommitID `json:"over"`

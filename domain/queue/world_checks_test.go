@@ -2,6 +2,7 @@ package queue_test
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
@@ -31,14 +32,16 @@ func (w *world) performCheck(l line) bool {
 	case "report":
 		w.report(l)
 	case "test":
-		w.test(l.word(0))
+		w.test(l)
+	case "outage":
+		w.outage = l.word(0) != "over"
 	case "wait":
 		pause, err := time.ParseDuration(l.word(0))
 		if err != nil {
 			w.t.Fatalf("%v", err)
 		}
 		w.now = w.now.Add(pause)
-		if due, timed := w.state.NextDeadline(w.listening); timed && !due.After(w.now) {
+		if due, timed := w.state.NextDeadline(w.now, w.listening); timed && !due.After(w.now) {
 			w.decide(access.SystemActor, queue.Expire{Listening: w.listening})
 		}
 	default:
@@ -75,27 +78,40 @@ func (w *world) report(l line) {
 	}
 }
 
-// test ends every open check. Without a verdict, a candidate passes unless it has a file named "broken".
-func (w *world) test(verdict string) {
+// test ends every open check, or those of the attempt given with run=. Without a verdict, a candidate passes unless
+// CI is down, it has a file named "broken" and none named "mended", or it has both "left" and "right".
+func (w *world) test(l line) {
 	for _, candidate := range w.state.Candidates {
-		if verdict == "" && w.remote.commits[candidate.Commit].files["broken"] != "" {
+		if only := l.number("run"); only != nil && *only != candidate.Attempt {
+			continue
+		}
+		content, verdict := w.remote.commits[candidate.Commit].files, "passed"
+		if w.outage || content["broken"] != "" && content["mended"] == "" || content["left"] != "" && content["right"] != "" {
 			verdict = "failed"
 		}
-		verdict = cmp.Or(verdict, "passed")
 		for _, evidence := range candidate.Evidence {
-			switch {
-			case !evidence.Status.IsOpen() || w.state.Candidate(candidate.ID) == nil:
-			case evidence.Definition.External:
-				job := cmp.Or(evidence.OpenJobs...)
-				w.do("report " + verdict + " check=" + evidence.Check + " job=" + job)
-			case evidence.Status == queue.CheckRunning:
-				w.do("finish " + verdict + " lease=" + evidence.Lease)
-			default:
-				if _, _, due := w.state.NextClaim(); due {
-					w.do("claim")
-					w.do("finish " + verdict)
-				}
+			if current := w.state.Candidate(candidate.ID); evidence.Status.IsOpen() && current != nil && current.Attempt == candidate.Attempt {
+				w.end(evidence, cmp.Or(l.word(0), verdict))
 			}
 		}
+	}
+}
+
+func (w *world) end(evidence queue.Evidence, verdict string) {
+	if evidence.Definition.External {
+		w.do(fmt.Sprint("report ", verdict, " check=", evidence.Check, " job=", cmp.Or(evidence.OpenJobs...), " run=", evidence.Attempt))
+		return
+	}
+	for {
+		for _, claim := range w.state.Claims() {
+			if claim.Run == evidence.Run {
+				w.do("finish " + verdict + " lease=" + claim.Lease)
+				return
+			}
+		}
+		if _, _, due := w.state.NextClaim(); !due {
+			return
+		}
+		w.do("claim")
 	}
 }

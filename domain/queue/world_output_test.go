@@ -1,12 +1,14 @@
 package queue_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -54,7 +56,16 @@ func (w *world) describe(payload event.Payload) string {
 	case queue.CandidateBuilt:
 		w.label(string(e.ID), "C")
 		w.label(string(e.Commit), "t")
-		return words(name, e.ID, pair("attempt", e.Attempt), fmt.Sprintf("%s = %s + %s", e.Commit, e.Base, e.Steps[0].Revision), pair("checks", e.Checks))
+		sum := fmt.Sprint(e.Commit, " = ", cmp.Or(string(e.Parent), string(e.Base)))
+		for _, step := range e.Steps[e.Inherited:] {
+			w.label(string(step.Commit), "t")
+			sum += " + " + string(step.Revision)
+		}
+		return words(name, e.ID, pair("attempt", e.Attempt), sum, pair("checks", e.Checks), pair("sampled", e.Sampled), strings.TrimPrefix(string(e.Purpose), "TRAIN"))
+	case queue.CheckRetried:
+		return words(name, e.Check, e.Cause, pair("attempt", e.NextAttempt), e.Branch)
+	case queue.FreezeWindowOpened:
+		return words(name, e.Name, pair("until", e.Until.Format(time.DateTime)), pair("hotfixes", e.AllowHotfixes))
 	case queue.CandidatePublished:
 		return words(name, e.Branch, pair("permit", strings.TrimPrefix(e.Permit, "refs/interlock/permits/q/")))
 	case queue.SubmissionWasPrepared:
@@ -68,10 +79,10 @@ func (w *world) describe(payload event.Payload) string {
 		return name + " " + described
 	}
 	parts := []any{name}
-	for _, key := range strings.Fields("Item Candidates Attempts Incident Kind Submission Push Version Check Job Lease Status Priority By Credential Reason Resolution") {
+	for _, key := range strings.Fields("Item Behind Refunded Candidates Attempts Incident Kind Submission Push Version Check Job Lease Status Priority By Credential Reason Resolution") {
 		if field := reflect.ValueOf(payload).FieldByName(key); field.IsValid() && field.CanInt() {
 			parts = append(parts, pair(strings.ToLower(key), field))
-		} else if field.IsValid() {
+		} else if field.IsValid() && !field.IsZero() {
 			parts = append(parts, field)
 		}
 	}
@@ -82,7 +93,7 @@ func (w *world) describe(payload event.Payload) string {
 }
 
 func describeEntry(entry queue.Entry) string {
-	return words(strings.TrimPrefix(string(entry.Priority), string(queue.Normal)), entry.Strategy, dependencies(entry.Dependencies))
+	return words(strings.TrimPrefix(string(entry.Priority), string(queue.Normal)), pair("risk", strings.TrimPrefix(string(entry.Risk), "NORMAL")), entry.Strategy, dependencies(entry.Dependencies))
 }
 
 // performQuestion prints what a user would be shown.

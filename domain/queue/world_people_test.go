@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -93,7 +94,7 @@ func (w *world) performRequest(l line) bool {
 	case "create":
 		w.create(l)
 	case "policy":
-		w.decide("ops", queue.ChangePolicy{Amendment: l.amendment(), Reason: reason, ExpectedVersion: l.number("version")})
+		w.decide("ops", queue.ChangePolicy{Amendment: w.amendment(l), Reason: reason, ExpectedVersion: l.number("version")})
 	case "credential":
 		w.decide("ops", queue.ChangeCredential{Credential: l.word(0)})
 	case "add":
@@ -111,9 +112,11 @@ func (w *world) performRequest(l line) bool {
 		w.decide("ops", queue.Release{Item: id})
 	case "prioritize":
 		w.decide("ops", queue.Prioritize{Item: id, Priority: enum[queue.Priority](l.word(1)), Reason: reason})
+	case "override":
+		w.decide("admin", queue.OverrideCheck{Item: id, Check: l.word(1), Reason: reason})
 	case "resume", "drain", "pause", "freeze":
 		caller := access.Caller{Actor: "ops", Role: enum[access.Role](cmp.Or(l.options["role"], "operator"))}
-		w.decide("ops", queue.Operate{State: operations[l.verb], Reason: reason, ExpectedVersion: l.number("version"), Caller: caller})
+		w.decide("ops", queue.Operate{State: operations[l.verb], Reason: reason, AllowHotfixes: l.word(0) == "hotfixes", ExpectedVersion: l.number("version"), Caller: caller})
 	case "close-incident":
 		for number := range w.state.IncidentCount {
 			w.decide("ops", queue.CloseIncident{Incident: fmt.Sprint("I", number+1), Resolution: reason})
@@ -127,7 +130,10 @@ func (w *world) performRequest(l line) bool {
 }
 
 func (l line) amendment() policy.Amendment {
-	amendment := policy.Amendment{Strategy: enum[repo.Strategy](l.options["strategy"]), Slots: l.number("slots")}
+	amendment := policy.Amendment{
+		Mode: enum[policy.Mode](l.options["mode"]), Quarantine: strings.Fields(l.options["quarantine"]), Unquarantine: strings.Fields(l.options["unquarantine"]),
+		Strategy: enum[repo.Strategy](l.options["strategy"]), Slots: l.number("slots"),
+	}
 	if l.file != "" {
 		amendment.File = &l.file
 	}
@@ -145,8 +151,17 @@ func (l line) amendment() policy.Amendment {
 	return amendment
 }
 
+// amendment makes the queue serial and without reruns, unless the story has named a mode.
+func (w *world) amendment(l line) policy.Amendment {
+	w.plans = w.plans || l.options["mode"] != "" || strings.Contains(l.file, "mode:")
+	if !w.plans && (l.file != "" || l.verb == "create") {
+		l.file += "\nmode: serial\nslots: 1\nretries: {infrastructure: 0, provider: 0}"
+	}
+	return l.amendment()
+}
+
 func (w *world) create(l line) {
-	rules, err := policy.Default().Amend(l.amendment(), "ci")
+	rules, err := policy.Default().Amend(w.amendment(l), "ci")
 	if err != nil {
 		w.sayError(err)
 		return
@@ -159,9 +174,15 @@ func (w *world) create(l line) {
 
 func (w *world) add(l line) {
 	request := queue.Enqueue{Priority: enum[queue.Priority](l.options["priority"]), Strategy: enum[repo.Strategy](l.options["strategy"])}
+	request.Risk = enum[planner.Risk](l.options["risk"])
 	for _, branch := range l.words {
 		id := fmt.Sprint(branch, ".", w.counts[branch+"."]+1)
-		request.Changes = append(request.Changes, queue.Proposal{NewID: queue.ItemID(id), Change: w.change(branch)})
+		change := w.change(branch)
+		proposal := queue.Proposal{NewID: queue.ItemID(id), Change: change}
+		for _, commit := range change.Commits {
+			proposal.Paths = append(proposal.Paths, w.remote.diff(w.remote.commits[commit].parents[0], commit)...)
+		}
+		request.Changes = append(request.Changes, proposal)
 	}
 	for branch := range strings.FieldsSeq(l.options["after"]) {
 		request.After = append(request.After, w.change(branch))

@@ -29,6 +29,14 @@ func (w *world) performReaction(l line) bool {
 		w.plan(l.word(0))
 		w.do("record")
 		w.publish(l.options["refusal"])
+	case "fill":
+		w.do("observe")
+		for _, due := w.state.NextBuild(); due; _, due = w.state.NextBuild() {
+			w.perform(line{verb: "build", options: l.options})
+			if w.counts["builds"]++; w.counts["builds"] > 2000 {
+				w.t.Fatalf("building does not end")
+			}
+		}
 	case "discard":
 		built := w.audit.attempts[w.audit.latest]
 		w.react(queue.DiscardCandidate{Candidate: built.ID, Attempt: built.Attempt})
@@ -92,16 +100,22 @@ func (w *world) plan(mishap string) {
 	if w.built = nil; !due {
 		return
 	}
-	w.built = &queue.RecordBuild{Plan: plan, IncidentID: w.nextIncident()}
-	switch mishap {
-	case "missing":
-		w.built.Missing = "the remote no longer has its commit"
-	case "corrupt":
-		w.built.Build.Obstacle = &repo.Obstacle{Kind: repo.Corrupt, Detail: "the trees differ"}
-	default:
-		w.built.Build = w.remote.build(plan.Recipe)
-	}
+	report, _ := w.state.Follow(plan, func(recipe repo.Recipe) (repo.Build, error) {
+		switch mishap {
+		case "missing":
+			return repo.Build{}, missingCommit{}
+		case "corrupt":
+			return repo.Build{Obstacle: &repo.Obstacle{Kind: repo.Corrupt, Detail: "the trees differ"}}, nil
+		}
+		return w.remote.build(recipe), nil
+	})
+	report.IncidentID, w.built = w.nextIncident(), &report
 }
+
+type missingCommit struct{}
+
+func (missingCommit) Error() string { return "the remote no longer has its commit" }
+func (missingCommit) Unwrap() error { return repo.ErrMissingCommit }
 
 func (w *world) publish(refusal string) {
 	if candidate, due := w.state.NextPublication(); due {
@@ -113,9 +127,12 @@ func (w *world) publish(refusal string) {
 	}
 }
 
-// submit asks to land the latest attempt whether or not it is due, so that only Decide stands in the way.
+// submit asks to land the attempt that is due, or else the latest, so that only Decide stands in the way.
 func (w *world) submit(observation queue.Observation) {
 	built, id := w.audit.attempts[w.audit.latest], fmt.Sprint("S", w.state.SubmissionCount+1)
+	if due, _, found := w.state.NextLanding(); found {
+		built = w.audit.attempts[due.Attempt]
+	}
 	w.audit.lastLook = observation
 	w.react(queue.Submit{ID: id, Candidate: built.ID, Attempt: built.Attempt, Observation: observation})
 	if open := w.state.Submission; open != nil && open.ID == id {
@@ -183,7 +200,7 @@ func (w *world) resolve(mishap string) {
 func (w *world) run() {
 	w.do("resolve")
 	w.do("observe")
-	for rounds := 10 + 3*w.state.Items.Len(); !w.state.AtRest(); rounds-- {
+	for rounds := 20 + 20*w.state.Items.Len(); !w.state.AtRest(); rounds-- {
 		if rounds == 0 {
 			w.t.Fatalf("the queue does not come to rest:\n%s", encode(w.t, w.state))
 		}

@@ -31,6 +31,9 @@ type world struct {
 	remote   *remote
 	audit    *auditor
 
+	// plans is true once the story has chosen a mode, and outage while every check fails.
+	plans, outage bool
+
 	// What the server holds in memory, and loses in a crash.
 	listening time.Time
 	unsent    bool
@@ -95,7 +98,7 @@ func (w *world) decide(actor string, command queue.Command) ([]event.Payload, bo
 				w.items[item.Change.Name] = item
 			}
 		}
-		w.audit.event(payload)
+		w.audit.event(payload, w.now)
 		w.audit.postMergeEvent(command, payload)
 		w.say("%s", w.describe(payload))
 	}

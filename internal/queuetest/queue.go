@@ -17,6 +17,9 @@ const (
 	externalCheck = "integration"
 )
 
+// serialPolicy keeps a history to one candidate at a time, and one run of each check.
+const serialPolicy = "mode: serial\nslots: 1\nretries: {infrastructure: 0, provider: 0}"
+
 // Queue writes one queue's stream.
 type Queue struct {
 	*History
@@ -29,7 +32,7 @@ type Queue struct {
 // Queue reserves a target and creates a queue for it.
 func (h *History) Queue(tenant, name string) *Queue {
 	checks := []policy.Check{{Name: runnerCheck, Command: "make test"}, {Name: externalCheck, External: true, Producer: CI}}
-	rules, err := policy.Default().Amend(policy.Amendment{Checks: checks}, Operator)
+	rules, err := policy.Default().Amend(policy.Amendment{File: new(serialPolicy), Checks: checks}, Operator)
 	Must(h.t, err)
 	repository := "git.example.com/" + tenant + "/" + name
 	definition := queue.Created{
