@@ -10,13 +10,9 @@ import (
 type Knowledge struct {
 	// Failures are open: no change of theirs has left the line, but by landing. The oldest is first.
 	Failures []Failure `json:"failures,omitempty"`
-	Memory   Memory    `json:"memory"`
-}
-
-// Memory is what outlasts the changes that it was learned from.
-type Memory struct {
-	// RunTime is how long a passing run has lately taken, or 0 before the first.
-	RunTime time.Duration `json:"runTime,omitempty"`
+	// Cleared have been in a run that passed, and are still in line.
+	Cleared []ID   `json:"cleared,omitempty"`
+	Memory  Memory `json:"memory"`
 }
 
 // Result is how an attempt of a run ended.
@@ -43,8 +39,11 @@ type Failure struct {
 	Splits int `json:"splits,omitempty"`
 }
 
-// maxFailures bounds the open failures.
-const maxFailures = 256
+// Bounds on what is kept. The oldest goes first.
+const (
+	maxFailures = 256
+	maxCleared  = 2 * Horizon
+)
 
 func (f Failure) own() []ID     { return f.Changes[max(len(f.Changes)-f.Own, 0):] }
 func (f Failure) beneath() []ID { return f.Changes[:max(len(f.Changes)-f.Own, 0)] }
@@ -62,15 +61,17 @@ func (k Knowledge) Started(changes []ID) Knowledge {
 
 // Passed notes that every check of a run is green.
 func (k Knowledge) Passed(result Result) Knowledge {
-	if k.Memory.RunTime == 0 {
-		k.Memory.RunTime = result.Took
-	}
-	k.Memory.RunTime += (result.Took - k.Memory.RunTime) / 8
-	return k.without(func(f Failure) bool { return containsAll(result.Changes, f.Changes) })
+	k.Memory = k.Memory.passed(result.Took)
+	cleared := slices.Concat(except(k.Cleared, result.Changes), result.Changes)
+	k.Cleared = cleared[max(len(cleared)-maxCleared, 0):]
+	return k.withoutFlakes(func(f Failure) bool { return containsAll(result.Changes, f.Changes) })
 }
 
 // Failed notes a failed attempt, whether or not the run is tried again.
 func (k Knowledge) Failed(result Result) Knowledge {
+	if !result.Inconclusive {
+		k.Memory.FailTime = lately(k.Memory.FailTime, result.Took)
+	}
 	kept := k.Failures[max(len(k.Failures)-maxFailures+1, 0):]
 	k.Failures = append(slices.Clip(kept), Failure{Run: result.Run, Changes: result.Changes, Own: result.Own, Inconclusive: result.Inconclusive})
 	return k
@@ -78,18 +79,26 @@ func (k Knowledge) Failed(result Result) Knowledge {
 
 // Landed notes that the target now has changes.
 func (k Knowledge) Landed(changes []ID) Knowledge {
+	k.Memory.Changes = k.Memory.Changes.add(len(changes), 0)
+	k.Cleared = except(k.Cleared, changes)
 	k.Failures = slices.Clone(k.Failures)
 	for i, failure := range k.Failures {
-		k.Failures[i].Changes = slices.DeleteFunc(slices.Clone(failure.Changes), func(id ID) bool { return slices.Contains(changes, id) })
+		k.Failures[i].Changes = except(failure.Changes, changes)
 	}
-	return k.without(func(f Failure) bool { return len(f.Changes) == 0 })
+	return k.withoutFlakes(func(f Failure) bool { return len(f.Changes) == 0 })
 }
 
 // Ejected notes that a change has been found bad.
-func (k Knowledge) Ejected(change ID) Knowledge { return k.Left(change) }
+func (k Knowledge) Ejected(change ID) Knowledge {
+	if slices.ContainsFunc(k.Failures, func(f Failure) bool { return !f.Inconclusive && slices.Contains(f.Changes, change) }) {
+		k.Memory.Changes = k.Memory.Changes.add(0, 1)
+	}
+	return k.Left(change)
+}
 
 // Left notes that a change has left the line for any other reason, and nobody knows whether it was bad. It may return.
 func (k Knowledge) Left(change ID) Knowledge {
+	k.Cleared = except(k.Cleared, []ID{change})
 	return k.without(func(f Failure) bool { return slices.Contains(f.Changes, change) })
 }
 
@@ -101,4 +110,24 @@ func (k Knowledge) without(closed func(Failure) bool) Knowledge {
 		k.Failures = nil
 	}
 	return k
+}
+
+// withoutFlakes closes failures whose changes have all proved good.
+func (k Knowledge) withoutFlakes(disproved func(Failure) bool) Knowledge {
+	for _, failure := range k.Failures {
+		if !failure.Inconclusive && disproved(failure) {
+			k.Memory.Runs = k.Memory.Runs.add(0, 1)
+		}
+	}
+	return k.without(disproved)
+}
+
+// except returns a new list, which is nil when empty, as it would be after JSON.
+func except(changes, unwanted []ID) (rest []ID) {
+	for _, id := range changes {
+		if !slices.Contains(unwanted, id) {
+			rest = append(rest, id)
+		}
+	}
+	return rest
 }

@@ -12,7 +12,12 @@ type mode interface {
 	landing(Situation) (Run, bool)
 }
 
-func (r Rules) mode() mode { return train{} }
+func (r Rules) mode() mode {
+	if r.Mode == Adaptive {
+		return adaptive{}
+	}
+	return train{}
+}
 
 // Next proposes a run for a free slot.
 func Next(s Situation) (Proposal, bool) {

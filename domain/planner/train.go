@@ -63,7 +63,7 @@ func (t train) nextGroup(s Situation, carried []ID) (Proposal, bool) {
 }
 
 func (r Rules) batches(change Change) bool {
-	return r.Mode == Batched || r.Mode == Adaptive || r.Mode == Hybrid && change.Risk == LowRisk
+	return r.Mode == Batched || r.Mode == Hybrid && change.Risk == LowRisk
 }
 
 // ready lists, in order, the changes that could follow those carried. The line goes on without those whose fate only
