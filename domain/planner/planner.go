@@ -43,7 +43,7 @@ func Next(s Situation) (Proposal, bool) {
 	if proposal, due := s.mode().next(shared); due || len(s.Runs) > 0 {
 		return proposal, due
 	}
-	return Proposal{[]ID{risky}, Train, "it is of high risk, so it is tested and landed alone"}, true
+	return Proposal{[]ID{risky}, Train, "a change of high risk, or with a check overridden, has no company"}, true
 }
 
 // Review says which changes the failures have shown to be bad, and which runs to stop.

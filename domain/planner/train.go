@@ -57,7 +57,7 @@ func (t train) nextGroup(s Situation, carried []ID) (Proposal, bool) {
 	case len(group) > 1:
 		return Proposal{group, Batch, fmt.Sprintf("these %d are next in line, and a batch takes up to %d", len(group), s.BatchSize)}, true
 	case len(carried) > 0:
-		return Proposal{group, Train, "it is next in line, so it is tested on top of those ahead"}, true
+		return Proposal{group, Train, "it is next in line"}, true
 	}
 	return Proposal{group, Train, "it is first in line"}, true
 }
@@ -118,7 +118,7 @@ func (r Rules) narrow(suspects []ID, splits int) Proposal {
 	case r.Recovery == OneByOne:
 		return Proposal{suspects[:1], Probe, "its batch failed, and policy has those tested one by one"}
 	case splits >= r.SplitRuns:
-		return Proposal{suspects[:1], Probe, fmt.Sprintf("splitting its batch has taken the %d runs allowed, so the rest go one by one", r.SplitRuns)}
+		return Proposal{suspects[:1], Probe, "splitting its batch has taken all the runs that policy allows, so the rest go one by one"}
 	}
 	return Proposal{suspects[:len(suspects)/2], Probe, fmt.Sprintf("a batch failed, and this is the first half of its %d suspects", len(suspects))}
 }

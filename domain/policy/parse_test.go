@@ -10,6 +10,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -23,6 +24,20 @@ checks_while_paused: false
 failure_budget: 5
 priority_head_start: 30m
 branch_grace: 0s
+max_overtakes: 7
+full_run_every: 20
+evidence_max_age: 2h
+red_target_interval: 1h
+limits: {waiting: 100, candidates: 6, depth: 3, batch_size: auto}
+batches: {on_failure: remove-known-bad, split_runs: 0}
+risk: {high: [/migrations/], low: [docs, "**/*.md"]}
+retries: {infrastructure: 4, provider: 0, flake: 0}
+freeze_windows:
+  - name: weekend
+    from: Fri 16:00
+    until: Mon 8:00
+    time_zone: Europe/Berlin
+    allow_hotfixes: true
 checks:
   - name: unit
     command: |
@@ -36,6 +51,7 @@ checks:
     start_timeout: 1h30m
     accept_skipped: true
     accept_neutral: true
+    quarantined: true
 post_merge:
   checks: [{name: unit, command: make all, timeout: 2h}, {name: soak, producer: lab}]
   reuse_candidate_evidence: true
@@ -67,11 +83,14 @@ const hour = policy.Duration(time.Hour)
 
 func TestEveryKeyIsRead(t *testing.T) {
 	same(t, "policy", mustRead(t, everyKey), policy.Policy{
-		Mode: policy.Serial, Slots: 4, Strategy: repo.FastForward, AllowedStrategies: []repo.Strategy{repo.Squash, repo.FastForward},
-		AllowNoChecks: true, FailureBudget: 5, PriorityHeadStart: hour / 2,
+		Mode: planner.Serial, Slots: 4, Strategy: repo.FastForward, AllowedStrategies: []repo.Strategy{repo.Squash, repo.FastForward},
+		AllowNoChecks: true, FailureBudget: 5, PriorityHeadStart: hour / 2, MaxOvertakes: 7, FullRunEvery: 20, EvidenceMaxAge: 2 * hour, RedTargetInterval: hour,
+		Limits: policy.Limits{Waiting: 100, Candidates: new(6), Depth: new(3)}, Batches: policy.Batches{OnFailure: planner.RemoveKnownBad},
+		Risk: policy.Risk{High: []string{"migrations"}, Low: []string{"docs", "**/*.md"}}, Retries: policy.Retries{Infrastructure: 4, Flake: new(0)},
+		FreezeWindows: []policy.FreezeWindow{{Name: "weekend", From: "Fri 16:00", Until: "Mon 8:00", TimeZone: "Europe/Berlin", AllowHotfixes: true}},
 		Checks: []policy.Check{
 			{Name: "unit", Command: "cd api\nmake test", Paths: []string{"api", "**/*.go"}, Timeout: hour / 40},
-			{Name: "café", External: true, Producer: "ci", Timeout: hour, StartTimeout: hour * 3 / 2, AcceptSkipped: true, AcceptNeutral: true},
+			{Name: "café", External: true, Producer: "ci", Timeout: hour, StartTimeout: hour * 3 / 2, AcceptSkipped: true, AcceptNeutral: true, Quarantined: true},
 		},
 		PostMerge: policy.PostMerge{ReuseCandidateEvidence: true, VerifiedBranch: "verified/main", Checks: []policy.Check{
 			{Name: "unit", Command: "make all", Timeout: 2 * hour},
@@ -82,8 +101,10 @@ func TestEveryKeyIsRead(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	same(t, "policy", mustRead(t, "checks: [{name: ci, external: true, paths: []}]"), policy.Policy{
-		Mode: policy.Serial, Slots: 1, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
+		Mode: planner.Adaptive, Slots: 4, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
 		ChecksWhilePaused: true, FailureBudget: 3, PriorityHeadStart: hour, BranchGrace: hour, PostMerge: policy.PostMerge{BisectRuns: 12},
+		MaxOvertakes: 50, RedTargetInterval: hour / 12, Limits: policy.Limits{Waiting: 10_000},
+		Batches: policy.Batches{OnFailure: planner.Split, SplitRuns: 8}, Retries: policy.Retries{Infrastructure: 2, Provider: 1},
 		Checks: []policy.Check{{Name: "ci", External: true, Producer: "ops", Timeout: hour, StartTimeout: hour / 6}},
 	})
 	same(t, "strategy", mustRead(t, "allow_no_checks: true\nallowed_strategies: [rebase, merge]").Strategy, repo.Rebase)
@@ -158,7 +179,7 @@ var badFiles = map[string]string{
 	aCheck + "failure_budget: 101":                         "failure_budget is 101",
 	aCheck + "branch_grace: -1s":                           "branch_grace is -1s",
 	aCheck + "priority_head_start: 721h":                   "priority_head_start is 721h",
-	aCheck + "mode: batch":                                 `"batch" is not one of: serial`,
+	aCheck + "mode: batches":                                 `"batches" is not one of: serial`,
 	aCheck + "allow_no_checks: maybe":                      "neither true nor false",
 	aCheck + "allowed_strategies: []":                      "nothing could land",
 	aCheck + "---\nslots: 2":                               "line 5 of the policy: a second YAML document",

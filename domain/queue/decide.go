@@ -59,6 +59,7 @@ func (d *decision) settle() {
 		d.followUp()
 		before = len(d.events)
 		d.review()
+		d.makeRoomForHotfix()
 	}
 }
 

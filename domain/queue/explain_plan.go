@@ -36,7 +36,7 @@ func (s State) explainCompany(item *Item, candidate *Candidate) (details []strin
 			others++
 		}
 	}
-	if others > 0 {
+	if others > 0 && s.Policy.Mode == planner.Adaptive {
 		details = append(details, sentence("it is also in %s", text.Count(others, "other candidate")))
 	}
 	return details

@@ -36,9 +36,14 @@ func (s State) choose() (Plan, bool) {
 	if !s.hasFreeSlot() {
 		return Plan{}, false
 	}
-	if s.targetTestIsDue() {
+	plan, found := s.chooseChanges()
+	if s.targetTestIsDue() && plan.Purpose != planner.Hotfix {
 		return s.planTargetTest(), true
 	}
+	return plan, found
+}
+
+func (s State) chooseChanges() (Plan, bool) {
 	if s.isRed() {
 		return s.planSearchForFix()
 	}

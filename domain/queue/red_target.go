@@ -94,6 +94,25 @@ func (s State) withDependencies(stack []ItemID, item *Item) (_ []ItemID, whole b
 	return append(stack, item.ID), len(stack) < planner.MaxCarried
 }
 
+// makeRoomForHotfix takes a slot from the tests of an alarm, which the planner knows nothing of.
+func (d *decision) makeRoomForHotfix() {
+	_, first, waiting := d.Line.First()
+	if d.Alarm == nil || !waiting || d.Item(first).Priority != Emergency || d.hasFreeSlot() {
+		return
+	}
+	for i, candidate := range slices.Backward(d.Candidates) {
+		if !candidate.holdsSlot() || candidate.Purpose == planner.Hotfix {
+			continue
+		}
+		without := d.State
+		without.Candidates = slices.Delete(slices.Clone(d.Candidates), i, i+1)
+		if plan, due := without.NextBuild(); due && plan.Purpose == planner.Hotfix && !slices.Equal(plan.Items, candidate.Items()) {
+			d.invalidate(func(c *Candidate) bool { return c == candidate }, Why{Replanned, "an emergency took its slot"})
+		}
+		return
+	}
+}
+
 // condemnTarget records that the bare target failed.
 func (d *decision) condemnTarget(detail string) {
 	if !d.isRed() {

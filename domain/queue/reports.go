@@ -54,12 +54,8 @@ func (c Report) decide(d *decision) error {
 	if candidate == nil {
 		return c.decideStray(d)
 	}
-	if offer, _ := d.Offers.Get(candidate.Commit); c.Branch == "" && (offer.Attempts > 1 || candidate.Purpose == TargetTest) {
-		return fault.New(fault.FailedPrecondition, "the commit %s has been tested more than once, so a report must say which run it is from", candidate.Commit.Short()).
-			Try("pass the branch that the run was started for as --ref")
-	}
-	if c.Branch == "" && slices.ContainsFunc(candidate.Steps, func(step Step) bool { return step.Revision == candidate.Commit }) {
-		return fault.New(fault.FailedPrecondition, "the commit %s is also the change's own head, so a report must say which run it is from", candidate.Commit.Short()).
+	if elsewhere := d.alsoElsewhere(candidate); c.Branch == "" && elsewhere != "" {
+		return fault.New(fault.FailedPrecondition, "the commit %s %s, so a report must say which run it is from", candidate.Commit.Short(), elsewhere).
 			Try("pass the branch that the run was started for as --ref")
 	}
 	if c.Branch != "" && !slices.Contains(candidate.Branches(), c.Branch) {
@@ -75,6 +71,19 @@ func (c Report) decide(d *decision) error {
 		return fault.New(fault.FailedPrecondition, "the commit %s passed and is already being landed", candidate.Commit.Short())
 	}
 	return c.record(d, candidate.Evidence[j])
+}
+
+// alsoElsewhere says why CI may have run on a candidate's commit for some other reason, if it may.
+func (s State) alsoElsewhere(candidate *Candidate) string {
+	switch offer, _ := s.Offers.Get(candidate.Commit); {
+	case candidate.Purpose == TargetTest:
+		return "is also on the target"
+	case offer.Attempts > 1:
+		return "has been tested more than once"
+	case slices.ContainsFunc(candidate.Steps, func(step Step) bool { return step.Revision == candidate.Commit }):
+		return "is also the change's own head"
+	}
+	return ""
 }
 
 func (c Report) validate() error {
