@@ -33,6 +33,8 @@ type Config struct {
 	Committer repo.Person
 	Version   string
 	Logger    *slog.Logger
+	// SignInLink may be nil.
+	SignInLink *SignInLink
 	// Ready, unless nil, is called once, when /readyz first answers 200.
 	Ready func(url string)
 }

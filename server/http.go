@@ -58,13 +58,15 @@ func (s *server) routes(stopping <-chan struct{}) http.Handler {
 		Runners: s.Runners, Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/graphql", s.graphQL(resolver))
-	mux.Handle("GET /audit/export", s.authenticated(resolver, s.exportAudit))
+	mux.Handle("/graphql", s.withSession(s.graphQL(resolver)))
+	mux.Handle("GET /audit/export", s.withSession(s.authenticated(resolver, s.exportAudit)))
 	mux.Handle("GET /log/events", s.authenticated(resolver, s.streamLog))
 	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
 	mux.Handle("GET /explorer", web.Explorer())
 	mux.Handle("GET /explorer/", web.Explorer())
-	mux.Handle("GET /{$}", http.RedirectHandler("/explorer", http.StatusFound))
+	mux.Handle("POST /session", s.sessionRoute(s.signIn))
+	mux.Handle("DELETE /session", s.sessionRoute(s.signOut))
+	web.AddDashboard(mux)
 	mux.HandleFunc("GET /readyz", s.readyz)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -28,6 +28,7 @@ type server struct {
 	*stores
 	git            *git.Client
 	secrets        *storage.Secrets
+	sessions       *storage.Sessions
 	output         *storage.Output
 	commands       *commands.Service
 	projector      *projections.Projector
@@ -83,6 +84,7 @@ func (s *server) wire(ctx context.Context) error {
 	// No token can have a colon in its name, so none can speak as this runner.
 	s.localRunner = "runner:" + instance
 	s.secrets, s.output = storage.NewSecrets(s.pool, key), storage.NewOutput(s.pool)
+	s.sessions = storage.NewSessions(s.pool, key)
 	if s.git, err = git.New(git.Options{Dir: s.dir.Path("git"), Secrets: s.secrets, Committer: s.Committer}); err != nil {
 		return err
 	}

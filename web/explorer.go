@@ -6,12 +6,15 @@ import (
 	"net/http"
 )
 
-//go:embed explorer
+//go:embed explorer dashboard
 var files embed.FS
 
-// contentSecurityPolicy admits this server's own files only, and makes the browser refuse to parse any string as markup.
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+// confine admits this server's own files only, and makes the browser refuse to parse any string as markup.
+func confine(w http.ResponseWriter, scriptSources string) {
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src "+scriptSources+"; style-src 'self'; img-src 'self'; connect-src 'self'; "+
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+}
 
 // Explorer serves the GraphQL explorer at /explorer and under /explorer/. It holds no data, so it needs no token.
 func Explorer() http.Handler {
@@ -23,8 +26,7 @@ func Explorer() http.Handler {
 		w.WriteHeader(http.StatusFound)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", contentSecurityPolicy)
-		w.Header().Set("Referrer-Policy", "no-referrer")
+		confine(w, "'self'")
 		mux.ServeHTTP(w, r)
 	})
 }

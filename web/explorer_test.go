@@ -30,8 +30,12 @@ func TestExplorerServesItsOwnFilesUnderAStrictPolicy(t *testing.T) {
 			t.Errorf("%s %s: got %d with %s %q, want %d with %q", c.method, c.path, answer.Code, c.header, got, c.status, c.value)
 		}
 		policy := answer.Header().Get("Content-Security-Policy")
-		if !strings.HasPrefix(policy, "default-src 'none';") || strings.Contains(policy, "unsafe-") || strings.ContainsAny(policy, "*:") {
+		if !isStrict(policy) {
 			t.Errorf("%s %s: the policy %q admits inline code or another host", c.method, c.path, policy)
 		}
 	}
+}
+
+func isStrict(policy string) bool {
+	return strings.HasPrefix(policy, "default-src 'none';") && !strings.Contains(policy, "unsafe-") && !strings.ContainsAny(policy, "*:")
 }

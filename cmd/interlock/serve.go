@@ -24,8 +24,9 @@ type logLevel string
 var logLevels = []logLevel{"DEBUG", "INFO", "WARN", "ERROR"}
 
 type serveResult struct {
-	URL     string `json:"url"`
-	DataDir string `json:"dataDir"`
+	URL       string `json:"url"`
+	DataDir   string `json:"dataDir"`
+	SignInURL string `json:"signInUrl"`
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -77,8 +78,9 @@ func (a *app) serve(ctx context.Context, config server.Config, level logLevel) (
 	if config.Logger, err = a.logger(level); err != nil {
 		return err
 	}
+	config.SignInLink = server.NewSignInLink()
 	config.Ready = func(url string) {
-		result := serveResult{URL: url, DataDir: config.DataDir}
+		result := serveResult{URL: url, DataDir: config.DataDir, SignInURL: config.SignInLink.At(url)}
 		if err := console.Stream(a.out, result, func(page *console.Page) { welcome(page, result, config.Runners) }); err != nil {
 			config.Logger.Warn("the server's address could not be printed", "error", err)
 		}
@@ -117,6 +119,7 @@ func welcome(page *console.Page, ready serveResult, runners int) {
 	}
 	page.Line("Interlock is listening on %s", ready.URL)
 	page.Fields(
+		console.Row{"Dashboard:", ready.SignInURL + " (signs you in, once)"},
 		console.Row{"Admin token:", datadir.Dir(ready.DataDir).AdminTokenPath()},
 		console.Row{"API explorer:", ready.URL + "/explorer"},
 		console.Row{"Runners:", runnersNote},

@@ -25,7 +25,8 @@ stopButton.addEventListener("click", () => {
  */
 export async function run(readOperation, token) {
   clear();
-  const { signal } = (running = new AbortController());
+  running = new AbortController();
+  const { signal } = running;
   stopButton.hidden = false;
   status.textContent = "Waiting…";
   results.scrollIntoView({ block: "nearest" });

@@ -8,12 +8,7 @@ const rootNames = ["Query", "Mutation", "Subscription"];
 /** @param {Type[]} types */
 export function indexView(types) {
   const roots = rootNames.flatMap((root) => types.filter(({ name }) => name === root));
-  return [
-    heading("Operations"),
-    list(roots.map(typeEntry)),
-    heading("Types"),
-    list(types.filter((type) => !roots.includes(type)).map(typeEntry)),
-  ];
+  return [heading("Operations"), list(roots.map(typeEntry)), heading("Types"), list(types.filter((type) => !roots.includes(type)).map(typeEntry))];
 }
 
 /** @param {Type} type */
@@ -22,10 +17,7 @@ export function typeView(type) {
     element("a", { href: "#", class: "back" }, "← All types"),
     heading(type.name, element("small", {}, type.kind.toLowerCase().replace("_", " "))),
     prose(type.description),
-    list([
-      ...membersOf(type).map((member) => memberEntry(member)),
-      ...(type.possibleTypes ?? []).map((possible) => element("li", {}, ...reference(possible))),
-    ]),
+    list([...membersOf(type).map((member) => memberEntry(member)), ...(type.possibleTypes ?? []).map((possible) => element("li", {}, ...reference(possible)))]),
   ];
 }
 
@@ -46,9 +38,7 @@ export function searchView(types, search) {
       view: () => memberEntry(member, type),
     })),
   ]);
-  const found = entries
-    .filter(({ name, text }) => fits(`${name} ${text}`))
-    .sort((a, b) => Number(fits(b.name)) - Number(fits(a.name)));
+  const found = entries.filter(({ name, text }) => fits(`${name} ${text}`)).sort((a, b) => Number(fits(b.name)) - Number(fits(a.name)));
   return [heading(found.length === 1 ? "1 match" : `${found.length} matches`), list(found.map(({ view }) => view()))];
 }
 

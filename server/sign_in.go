@@ -1,0 +1,200 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/interlock-mq/interlock/domain/fault"
+)
+
+const (
+	sessionLifetime = 30 * 24 * time.Hour
+	// sessionRecheck is how long a stream may outlive a session that was signed out or has expired.
+	sessionRecheck = 5 * time.Second
+	// linkLifetime is short because the link is printed, and what a server prints is often kept.
+	linkLifetime = time.Hour
+)
+
+// A SignInLink signs one browser in as the admin, within an hour of being made.
+type SignInLink struct {
+	code    string
+	expires time.Time
+
+	mutex sync.Mutex
+	used  bool
+}
+
+// NewSignInLink makes a link for Config.SignInLink.
+func NewSignInLink() *SignInLink {
+	return &SignInLink{code: rand.Text(), expires: time.Now().Add(linkLifetime)}
+}
+
+// At is the link for a server's URL. The code is in the fragment, which no proxy logs and no link preview sends.
+func (l *SignInLink) At(url string) string { return url + "/sign-in#" + l.code }
+
+// redeem uses the link up, unless signIn fails.
+func (l *SignInLink) redeem(code string, signIn func() error) error {
+	refusal := fault.New(fault.Unauthenticated, "the link has been used, is over an hour old, or is from before the server's last start").
+		Try("sign in with a token; the admin token is in admin.token in the server's data folder")
+	if l == nil || subtle.ConstantTimeCompare([]byte(code), []byte(l.code)) != 1 {
+		return refusal
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.used || time.Now().After(l.expires) {
+		return refusal
+	}
+	err := signIn()
+	l.used = err == nil
+	return err
+}
+
+type signInRequest struct {
+	Token string `json:"token"`
+	Code  string `json:"code"`
+}
+
+// signIn exchanges a token, or the code of the link, for a cookie.
+func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
+	body, err := readBody(w, r)
+	if err != nil {
+		return err
+	}
+	var given signInRequest
+	if json.Unmarshal(body, &given) != nil || (given.Token == "") == (given.Code == "") {
+		return fault.New(fault.InvalidArgument, `the request's body is neither {"token": "…"} nor {"code": "…"}`)
+	}
+	if given.Token != "" {
+		return s.startSession(w, r, strings.TrimSpace(given.Token))
+	}
+	return s.SignInLink.redeem(given.Code, func() error {
+		bearer, err := s.dir.ReadAdminToken()
+		if err != nil {
+			return err
+		}
+		return s.startSession(w, r, bearer)
+	})
+}
+
+func (s *server) startSession(w http.ResponseWriter, r *http.Request, bearer string) error {
+	caller, _, err := s.commands.Authenticate(r.Context(), bearer)
+	if err != nil {
+		return err
+	}
+	if err := s.endSession(r); err != nil {
+		return err
+	}
+	cookie, err := s.sessions.Start(r.Context(), caller.Actor, bearer, sessionLifetime)
+	if err == nil {
+		s.setCookie(w, r, cookie, int(sessionLifetime.Seconds()))
+	}
+	return err
+}
+
+func (s *server) signOut(w http.ResponseWriter, r *http.Request) error {
+	err := s.endSession(r)
+	if err == nil {
+		s.setCookie(w, r, "", -1)
+	}
+	return err
+}
+
+func (s *server) endSession(r *http.Request) error {
+	if cookie := s.cookieOf(r); cookie != "" {
+		return s.sessions.End(r.Context(), cookie)
+	}
+	return nil
+}
+
+// setCookie names no path, so that behind a proxy the browser keeps the cookie to Interlock's prefix.
+func (s *server) setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: s.sessions.CookieName(), Value: value, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https://"),
+	})
+}
+
+func (s *server) cookieOf(r *http.Request) string {
+	cookie, err := r.Cookie(s.sessions.CookieName())
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+// sessionRoute serves a change of session, which answers with nothing but its cookie.
+func (s *server) sessionRoute(change func(http.ResponseWriter, *http.Request) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := checkSameOrigin(r)
+		if err == nil {
+			err = change(w, r)
+		}
+		if err != nil {
+			s.refuse(w, err)
+			return
+		}
+		w.WriteHeader(http.StatusNoContent)
+	})
+}
+
+// checkSameOrigin is needed beside SameSite, to which another port or subdomain is the same site.
+func checkSameOrigin(r *http.Request) error {
+	// The library lets every GET through, but a GET can open a WebSocket.
+	asUnsafe := &http.Request{Method: http.MethodPost, Host: r.Host, URL: r.URL, Header: r.Header}
+	if new(http.CrossOriginProtection).Check(asUnsafe) != nil {
+		return fault.New(fault.PermissionDenied, "a session serves only this server's own pages, and the request came from another").
+			Try("send a token instead; behind a proxy, have it pass the Host header on")
+	}
+	return nil
+}
+
+// withSession lets a cookie stand in for the Authorization header, for as long as its session lasts.
+func (s *server) withSession(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		cookie := s.cookieOf(r)
+		if cookie == "" || r.Header.Get("Authorization") != "" {
+			next.ServeHTTP(w, r)
+			return
+		}
+		bearer, err := "", checkSameOrigin(r)
+		if err == nil {
+			bearer, err = s.sessions.Bearer(r.Context(), cookie)
+		}
+		if err != nil {
+			s.refuse(w, err)
+			return
+		}
+		var watcher conc.WaitGroup
+		defer watcher.Wait()
+		ctx, end := context.WithCancel(r.Context())
+		defer end()
+		watcher.Go(func() {
+			defer end()
+			s.awaitSessionEnd(ctx, cookie)
+		})
+		r = r.Clone(ctx)
+		r.Header.Set("Authorization", "Bearer "+bearer)
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (s *server) awaitSessionEnd(ctx context.Context, cookie string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(sessionRecheck):
+		}
+		if _, err := s.sessions.Bearer(ctx, cookie); err != nil && fault.CodeOf(err) == fault.Unauthenticated {
+			return
+		}
+	}
+}

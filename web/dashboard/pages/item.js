@@ -1,0 +1,120 @@
+/** @import { ItemDetail } from "../api/types.js" */
+import { h } from "preact";
+import { glanceAtCandidate, showItem } from "../api/generated.js";
+import { ask } from "../api/request.js";
+import { useAnswer, useLive } from "../api/use_live.js";
+import { label } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { parameter } from "../lib/router.js";
+import { itemBadge, priorityBadge } from "../parts/badges.js";
+import { actionButton } from "../parts/dialog.js";
+import { icon } from "../parts/icons.js";
+import { itemActions } from "../parts/item_actions.js";
+import { facts, loaded, missing, pager, panel, useTitle } from "../parts/layout.js";
+import { candidateTable } from "../parts/rows.js";
+import { candidateLink, candidatePath, commitLink, hash, itemLink, itemPath, moment, said } from "../parts/values.js";
+
+/** @param {{queue: string, id: string}} props */
+export function ItemPage({ queue, id }) {
+  const answer = useLive(showItem, { queue, item: id, after: parameter("after") }, { queue, idleMs: 5000 });
+  const item = answer.data?.queue?.item;
+  useTitle(item ? `${itemBadge.look(item.state)[2]}: ${item.change}` : id);
+  return loaded(answer, () => {
+    if (!item) return missing("item", id);
+    const candidates = [...new Set(item.timeline.nodes.flatMap(({ candidateId }) => candidateId ?? []))].reverse().slice(0, 20);
+    return html`
+      <header class="page-head">
+        <div><div class="title"><h2 class="subject">${item.change}</h2>${itemBadge(item.state)}</div><p class="quiet" id="item-title">${item.title}</p></div>
+        <div class="tools">${itemActions(queue, item).map((action) => actionButton(action))}</div>
+      </header>
+      ${explanation(queue, item)}
+      <div class="columns">
+        <div>${timeline(queue, item)}${h(Attempts, { queue, candidates })}</div>
+        ${details(queue, item)}
+      </div>`;
+  });
+}
+
+/**
+ * @param {string} queue
+ * @param {ItemDetail} item
+ */
+function explanation(queue, { state, candidate, conflicts, explanation: { summary, details, waitsFor, advice } }) {
+  const list = (/** @type {string} */ title, /** @type {string[]} */ entries) =>
+    entries.length > 0 && html`<h3>${title}</h3><ul>${entries.map((entry) => html`<li>${entry}</li>`)}</ul>`;
+  return html`
+    <section id="explanation" class="panel verdict ${itemBadge.look(state)[0]}" aria-label="Explanation">
+      <p class="summary">${summary}</p>
+      ${details.map((detail) => html`<p>${detail}</p>`)}
+      ${list("It waits for", waitsFor)}
+      ${list("Files that conflict", conflicts)}
+      ${advice && html`<h3>What to do</h3><p>${advice}</p>`}
+      ${candidate && html`<p><a href=${candidatePath(queue, candidate.id)}>See the checks and their output</a></p>`}
+    </section>`;
+}
+
+/**
+ * @param {string} queue
+ * @param {ItemDetail} item
+ */
+function timeline(queue, { timeline: { nodes, pageInfo } }) {
+  const entries = nodes.map(({ event, actor, at, state, detail, candidateId }, index) => {
+    const [tone, shape, text] = itemBadge.look(state);
+    const newCandidate = candidateId && candidateId !== nodes[index - 1]?.candidateId;
+    return html`
+      <li>
+        <span class="dot ${tone}">${icon(shape === "spinner" ? "play" : shape)}</span>
+        <div>
+          <p><strong>${text}</strong>${newCandidate && html` in candidate ${candidateLink(queue, candidateId)}`}</p>
+          ${detail && html`<p>${detail}</p>`}
+          <p class="quiet"><code>${event}</code> by ${actor}</p>
+        </div>
+        <span class="quiet">${moment(at)}</span>
+      </li>`;
+  });
+  return panel({ id: "timeline", title: "Timeline" }, html`<ol class="timeline">${entries}</ol>${pager("after", pageInfo)}`);
+}
+
+/** @param {{queue: string, candidates: string[]}} props */
+function Attempts({ queue, candidates }) {
+  const load = (/** @type {AbortSignal} */ signal) => Promise.all(candidates.map((candidate) => ask(glanceAtCandidate, { queue, candidate }, signal)));
+  const rows = loaded(useAnswer(load, candidates.join(), { queue }), (answers) =>
+    candidateTable(
+      queue,
+      answers.flatMap(({ candidate }) => candidate ?? []),
+      "It has not been tested yet.",
+    ),
+  );
+  return panel({ id: "attempts", title: "Attempts" }, rows);
+}
+
+/**
+ * @param {string} queue
+ * @param {ItemDetail} item
+ */
+function details(queue, item) {
+  const dependencies = item.dependencies.map(
+    ({ change, stacked, item: other }) => html`<p><a href=${itemPath(queue, other?.id ?? change)}>${change}</a>${stacked && " (stacked)"}</p>`,
+  );
+  const entries = facts([
+    ["Position", item.position],
+    ["Priority", priorityBadge(item.priority)],
+    ["Revision", hash(item.revision)],
+    ["Author", item.author.name],
+    ["Queued by", item.admittedBy],
+    ["Queued", moment(item.admittedAt)],
+    ["Strategy", item.strategy && label(item.strategy)],
+    ["Lands after", dependencies.length > 0 && dependencies],
+    ["Held by", item.hold && said(item.hold)],
+    ["Removal asked by", item.cancellationRequest && said(item.cancellationRequest)],
+    ["Failures", item.failures || null],
+    ["Requeues", item.requeues || null],
+    ["Landed as", item.landedCommit && commitLink(queue, item.landedCommit)],
+    ["Tested as", item.testedCommit && commitLink(queue, item.testedCommit)],
+    ["Superseded by", item.supersededBy && itemLink(queue, item.supersededBy)],
+    ["Reverts", item.reverts && itemLink(queue, item.reverts)],
+    ["Reverted by", item.revertedBy && itemLink(queue, item.revertedBy)],
+    ["Item", hash(item.id)],
+  ]);
+  return panel({ id: "details", title: "Details" }, entries);
+}
