@@ -196,6 +196,14 @@ linters:
           allow:
             - github.com/interlock-mq/interlock/client
           deny: *ours
+        demo:
+          files: ["${base-path}/demo/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/interlock-mq/interlock/client
+            - github.com/interlock-mq/interlock/domain/text
+            - github.com/interlock-mq/interlock/server
+          deny: *ours
         web:
           files: ["${base-path}/web/**", "!$test"]
           list-mode: lax

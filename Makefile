@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := build
-.PHONY: build run test lint generate check-generated dogfood bench release-check help
+.PHONY: build run demo test lint generate check-generated dogfood bench release-check help
 .PHONY: test-dependencies node-packages
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
@@ -11,13 +11,18 @@ run: build ## Build, then serve with two local runners
 	@scripts/install-dependencies git $(if $(INTERLOCK_DATABASE_URL),,postgres)
 	exec bin/interlock serve --runners 2
 
+demo: build ## Build, then show a real queue at work in a throwaway folder
+	@scripts/install-dependencies git postgres
+	@exec bin/interlock demo
+
 test: test-dependencies ## Run every test, installing what they need
 	go test ./...
 
-lint: node-packages ## Run go vet and golangci-lint, and check the types of the JavaScript
+lint: node-packages ## Run go vet and golangci-lint, and lint and type-check the JavaScript
 	go vet -tags dogfood,long ./...
 	scripts/golangci-lint run ./...
 	node_modules/.bin/tsc --checkJs
+	node_modules/.bin/biome ci --error-on-warnings
 
 generate: ## Regenerate the GraphQL server and client
 	go generate ./...

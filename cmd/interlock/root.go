@@ -7,6 +7,7 @@ import (
 func (a *app) rootCommand() *cobra.Command {
 	root := group("interlock", "A merge queue: the target only ever moves to a commit that was tested",
 		a.serveCommand(),
+		a.demoCommand(),
 		a.queueCommand(),
 		group("check", "Report checks from outside CI", a.checkReportCommand()),
 		a.enablementCommand(),
