@@ -107,7 +107,7 @@ func (s *site) createQueue(policy client.PolicyInput) {
 
 func (s *site) createSerialQueue(check client.CheckInput) {
 	s.t.Helper()
-	s.createQueue(client.PolicyInput{Mode: new(client.ModeSerial), Checks: []client.CheckInput{check}})
+	s.createQueue(client.PolicyInput{File: new("{mode: serial, retries: {flake: 0}}"), Checks: []client.CheckInput{check}})
 }
 
 // push makes a branch that adds a file of its own.
