@@ -26,10 +26,13 @@ models:
   LogPosition: { model: github.com/interlock-mq/interlock/graph/scalar.LogPosition }
 
   AdmissionOutcome: { model: github.com/interlock-mq/interlock/domain/queue.AdmissionOutcome }
+  BatchRecovery: { model: github.com/interlock-mq/interlock/domain/planner.Recovery }
   BreakageState: { model: github.com/interlock-mq/interlock/domain/queue.BreakageState }
+  CandidatePurpose: { model: github.com/interlock-mq/interlock/domain/planner.Purpose }
   CandidateState: { model: github.com/interlock-mq/interlock/domain/queue.CandidateState }
   CheckStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
   Coverage: { model: github.com/interlock-mq/interlock/domain/queue.Coverage }
+  Diagnosis: { model: github.com/interlock-mq/interlock/domain/queue.Diagnosis }
   EnablementState: { model: github.com/interlock-mq/interlock/domain/enablement.State }
   Health: { model: github.com/interlock-mq/interlock/domain/queue.Health }
   IncidentKind: { model: github.com/interlock-mq/interlock/domain/queue.IncidentKind }
@@ -41,6 +44,7 @@ models:
   ProjectionState: { model: github.com/interlock-mq/interlock/projections.Condition }
   Reason: { model: github.com/interlock-mq/interlock/domain/queue.Reason }
   ReportedStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
+  Risk: { model: github.com/interlock-mq/interlock/domain/planner.Risk }
   Role: { model: github.com/interlock-mq/interlock/domain/access.Role }
   Strategy: { model: github.com/interlock-mq/interlock/domain/repo.Strategy }
   Standing: { model: github.com/interlock-mq/interlock/domain/history.Standing }
@@ -57,6 +61,8 @@ models:
       probe: &resolved { resolver: true }
       items: *resolved
       line: *resolved
+      ejected: *resolved
+      currentCandidates: *resolved
       item: *resolved
       candidates: *resolved
       submissions: *resolved
@@ -74,7 +80,18 @@ models:
     extraFields:
       View: &view { type: github.com/interlock-mq/interlock/projections.View }
       Source: { type: "*github.com/interlock-mq/interlock/domain/queue.Item" }
-    fields: { queue: *resolved, position: *resolved, candidate: *resolved, supersededBy: *resolved, explanation: *resolved, timeline: *resolved, reverts: *resolved, revertedBy: *resolved }
+    fields:
+      queue: *resolved
+      position: *resolved
+      estimatedLandingAt: *resolved
+      suspicion: *resolved
+      separatedBehind: *resolved
+      candidate: *resolved
+      supersededBy: *resolved
+      explanation: *resolved
+      timeline: *resolved
+      reverts: *resolved
+      revertedBy: *resolved
   Dependency:
     extraFields: &aboutItem
       View: *view
@@ -90,7 +107,8 @@ models:
     extraFields:
       View: *view
       Source: { type: "*github.com/interlock-mq/interlock/projections.Candidate" }
-    fields: { queue: *resolved, paths: *resolved, evidence: *resolved }
+      Results: { type: "*github.com/interlock-mq/interlock/projections.Results" }
+    fields: { queue: *resolved, parent: *resolved, paths: *resolved, evidence: *resolved, earlierEvidence: *resolved }
   Evidence:
     extraFields:
       Claim: { type: github.com/interlock-mq/interlock/domain/work.Claim }

@@ -6,7 +6,7 @@ import (
 	"iter"
 )
 
-// Candidate reads a candidate, named by its id, a unique prefix of it, its commit or its branch.
+// Candidate reads a candidate, named by its id, a unique prefix of it, its commit, its branch or that of a rerun.
 // An empty queue means any.
 func (c *Client) Candidate(ctx context.Context, queue, id string) (Candidate, error) {
 	data, err := getCandidate(ctx, c.prompt(), id, nullIfZero(queue))
@@ -25,7 +25,7 @@ func (c *Client) CandidatePaths(ctx context.Context, queue, id string) ([]string
 	return data.Candidate.Paths, nil
 }
 
-// CandidateOutput reads what the checks of a candidate's latest attempt have printed, by the check's name.
+// CandidateOutput reads what the latest run of each of a candidate's checks has printed, by the check's name.
 // Unless lastBytes is 0, it reads only that much from the end of each.
 func (c *Client) CandidateOutput(ctx context.Context, queue, id string, lastBytes int) (map[string]CheckOutput, error) {
 	data, err := getOutput(ctx, c.prompt(), id, nullIfZero(queue), nullIfZero(lastBytes))
@@ -35,6 +35,19 @@ func (c *Client) CandidateOutput(ctx context.Context, queue, id string, lastByte
 	outputs := map[string]CheckOutput{}
 	for _, evidence := range data.Candidate.Evidence {
 		outputs[evidence.Check] = evidence.Output
+	}
+	return outputs, nil
+}
+
+// EarlierOutput is CandidateOutput for the runs that reruns have replaced, in the order of Candidate.EarlierEvidence.
+func (c *Client) EarlierOutput(ctx context.Context, queue, id string, lastBytes int) ([]CheckOutput, error) {
+	data, err := getEarlierOutput(ctx, c.prompt(), id, nullIfZero(queue), nullIfZero(lastBytes))
+	if err != nil || data.Candidate == nil {
+		return nil, cmp.Or(err, noCandidate(id))
+	}
+	outputs := make([]CheckOutput, len(data.Candidate.EarlierEvidence))
+	for i, evidence := range data.Candidate.EarlierEvidence {
+		outputs[i] = evidence.Output
 	}
 	return outputs, nil
 }
@@ -74,4 +87,11 @@ func (c *Client) ReportCheck(ctx context.Context, input ReportCheckInput) (Repor
 	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
 	data, err := reportCheck(ctx, c.prompt(), input)
 	return data.ReportCheck, err
+}
+
+// OverrideCheck waives a check for one revision, which from then on is tested and landed alone.
+func (c *Client) OverrideCheck(ctx context.Context, input OverrideCheckInput) (ItemPayload, error) {
+	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
+	data, err := overrideCheck(ctx, c.prompt(), input)
+	return data.OverrideCheck, err
 }

@@ -159,6 +159,44 @@ func (v *AuditedCommit) GetTestedCommit() *string { return v.TestedCommit }
 // GetSubmissionID returns AuditedCommit.SubmissionID, and is useful for accessing the field via an interface.
 func (v *AuditedCommit) GetSubmissionID() *string { return v.SubmissionID }
 
+// BatchPolicy includes the GraphQL fields of BatchPolicy requested by the fragment BatchPolicy.
+// The GraphQL type's documentation follows.
+//
+// What BATCH and HYBRID do when a batch fails.
+type BatchPolicy struct {
+	// How the bad change is found.
+	OnFailure BatchRecovery `json:"onFailure"`
+	// How many runs may go into splitting one batch before the rest go one by one.
+	SplitRuns int `json:"splitRuns"`
+}
+
+// GetOnFailure returns BatchPolicy.OnFailure, and is useful for accessing the field via an interface.
+func (v *BatchPolicy) GetOnFailure() BatchRecovery { return v.OnFailure }
+
+// GetSplitRuns returns BatchPolicy.SplitRuns, and is useful for accessing the field via an interface.
+func (v *BatchPolicy) GetSplitRuns() int { return v.SplitRuns }
+
+// How the bad change of a failed batch is found.
+type BatchRecovery string
+
+const (
+	// Test it in halves, keeping the order.
+	BatchRecoverySplit BatchRecovery = "SPLIT"
+	// Test its changes one by one.
+	BatchRecoverySerial BatchRecovery = "SERIAL"
+	// Leave out the changes that have failed before.
+	BatchRecoveryRemoveKnownBad BatchRecovery = "REMOVE_KNOWN_BAD"
+	// Set its changes aside for a person to choose.
+	BatchRecoveryManual BatchRecovery = "MANUAL"
+)
+
+var AllBatchRecovery = []BatchRecovery{
+	BatchRecoverySplit,
+	BatchRecoverySerial,
+	BatchRecoveryRemoveKnownBad,
+	BatchRecoveryManual,
+}
+
 // Breakage includes the GraphQL fields of Breakage requested by the fragment Breakage.
 // The GraphQL type's documentation follows.
 //
@@ -299,10 +337,18 @@ type Candidate struct {
 	ID string `json:"id"`
 	// The queue that built it.
 	Queue QueueRef `json:"queue"`
-	// Its latest attempt. Attempts count up across the whole queue.
+	// The attempt that built it. Attempts count up across the whole queue, and a rerun of one check takes another.
 	Attempt int `json:"attempt"`
 	// That attempt's branch, which outside CI tests.
 	Branch string `json:"branch"`
+	// The branches on which outside CI was asked to rerun a check, oldest first.
+	RerunBranches []string `json:"rerunBranches"`
+	// What it was built for.
+	Purpose CandidatePurpose `json:"purpose"`
+	// Why the planner chose it, as a clause for people.
+	Rationale string `json:"rationale"`
+	// That candidate's id.
+	ParentID *string `json:"parentId"`
 	// Where it stands.
 	State CandidateState `json:"state"`
 	// Whether it may land, or might have.
@@ -313,18 +359,22 @@ type Candidate struct {
 	Detail *string `json:"detail"`
 	// The real target commit that it was built over, and that a check should compare it with.
 	Base string `json:"base"`
+	// Where the target must be for it to land: the base, or the last of its steps that has landed since.
+	ExpectedHead string `json:"expectedHead"`
 	// The commit that is tested, and would land.
 	Commit string `json:"commit"`
-	// That commit's tree.
-	Tree string `json:"tree"`
+	// That commit's tree. Null for a TARGET_TEST.
+	Tree *string `json:"tree"`
 	// The digest of the policy that it was built under.
 	PolicyDigest string `json:"policyDigest"`
-	// The changes that it carries, in order.
+	// The changes that lead from the base to its commit, in order. A TARGET_TEST has none.
 	Steps []Step `json:"steps"`
 	// How many paths differ from the base.
 	PathCount int `json:"pathCount"`
-	// The required checks of its latest attempt, with what is known of each.
+	// Its required checks, each with the result that counts.
 	Evidence []Evidence `json:"evidence"`
+	// The results that reruns have replaced, oldest first.
+	EarlierEvidence []Evidence `json:"earlierEvidence"`
 	// When its latest attempt was built.
 	BuiltAt time.Time `json:"builtAt"`
 	// When that attempt ended.
@@ -343,6 +393,18 @@ func (v *Candidate) GetAttempt() int { return v.Attempt }
 // GetBranch returns Candidate.Branch, and is useful for accessing the field via an interface.
 func (v *Candidate) GetBranch() string { return v.Branch }
 
+// GetRerunBranches returns Candidate.RerunBranches, and is useful for accessing the field via an interface.
+func (v *Candidate) GetRerunBranches() []string { return v.RerunBranches }
+
+// GetPurpose returns Candidate.Purpose, and is useful for accessing the field via an interface.
+func (v *Candidate) GetPurpose() CandidatePurpose { return v.Purpose }
+
+// GetRationale returns Candidate.Rationale, and is useful for accessing the field via an interface.
+func (v *Candidate) GetRationale() string { return v.Rationale }
+
+// GetParentID returns Candidate.ParentID, and is useful for accessing the field via an interface.
+func (v *Candidate) GetParentID() *string { return v.ParentID }
+
 // GetState returns Candidate.State, and is useful for accessing the field via an interface.
 func (v *Candidate) GetState() CandidateState { return v.State }
 
@@ -358,11 +420,14 @@ func (v *Candidate) GetDetail() *string { return v.Detail }
 // GetBase returns Candidate.Base, and is useful for accessing the field via an interface.
 func (v *Candidate) GetBase() string { return v.Base }
 
+// GetExpectedHead returns Candidate.ExpectedHead, and is useful for accessing the field via an interface.
+func (v *Candidate) GetExpectedHead() string { return v.ExpectedHead }
+
 // GetCommit returns Candidate.Commit, and is useful for accessing the field via an interface.
 func (v *Candidate) GetCommit() string { return v.Commit }
 
 // GetTree returns Candidate.Tree, and is useful for accessing the field via an interface.
-func (v *Candidate) GetTree() string { return v.Tree }
+func (v *Candidate) GetTree() *string { return v.Tree }
 
 // GetPolicyDigest returns Candidate.PolicyDigest, and is useful for accessing the field via an interface.
 func (v *Candidate) GetPolicyDigest() string { return v.PolicyDigest }
@@ -376,11 +441,41 @@ func (v *Candidate) GetPathCount() int { return v.PathCount }
 // GetEvidence returns Candidate.Evidence, and is useful for accessing the field via an interface.
 func (v *Candidate) GetEvidence() []Evidence { return v.Evidence }
 
+// GetEarlierEvidence returns Candidate.EarlierEvidence, and is useful for accessing the field via an interface.
+func (v *Candidate) GetEarlierEvidence() []Evidence { return v.EarlierEvidence }
+
 // GetBuiltAt returns Candidate.BuiltAt, and is useful for accessing the field via an interface.
 func (v *Candidate) GetBuiltAt() time.Time { return v.BuiltAt }
 
 // GetFinishedAt returns Candidate.FinishedAt, and is useful for accessing the field via an interface.
 func (v *Candidate) GetFinishedAt() *time.Time { return v.FinishedAt }
+
+// What a candidate was built for.
+type CandidatePurpose string
+
+const (
+	// It adds one change to the candidate ahead, or to the target.
+	CandidatePurposeTrain CandidatePurpose = "TRAIN"
+	// It adds several.
+	CandidatePurposeBatch CandidatePurpose = "BATCH"
+	// It covers for a candidate that may fail, by leaving out what is suspect in it.
+	CandidatePurposeHedge CandidatePurpose = "HEDGE"
+	// It finds out which change caused a failure, or whether one mends a red target.
+	CandidatePurposeProbe CandidatePurpose = "PROBE"
+	// It is an emergency, directly on the target.
+	CandidatePurposeHotfix CandidatePurpose = "HOTFIX"
+	// It is the target's own commit, tested because unrelated candidates failed alike. It never lands.
+	CandidatePurposeTargetTest CandidatePurpose = "TARGET_TEST"
+)
+
+var AllCandidatePurpose = []CandidatePurpose{
+	CandidatePurposeTrain,
+	CandidatePurposeBatch,
+	CandidatePurposeHedge,
+	CandidatePurposeProbe,
+	CandidatePurposeHotfix,
+	CandidatePurposeTargetTest,
+}
 
 // CandidateRef includes the GraphQL fields of Candidate requested by the fragment CandidateRef.
 // The GraphQL type's documentation follows.
@@ -412,12 +507,14 @@ const (
 	CandidateStatePreparing CandidateState = "PREPARING"
 	// Being tested.
 	CandidateStateValidating CandidateState = "VALIDATING"
-	// Every required check is green.
+	// Every required check is green. A TARGET_TEST ends here.
 	CandidateStatePassed CandidateState = "PASSED"
 	// Being landed.
 	CandidateStateSubmitting CandidateState = "SUBMITTING"
 	// Landed and verified.
 	CandidateStateLanded CandidateState = "LANDED"
+	// Its commit reached the target beneath that of a candidate which was built on it.
+	CandidateStateCarried CandidateState = "CARRIED"
 	// A check failed.
 	CandidateStateFailed CandidateState = "FAILED"
 	// A check ended with neither a pass nor a failure.
@@ -432,6 +529,7 @@ var AllCandidateState = []CandidateState{
 	CandidateStatePassed,
 	CandidateStateSubmitting,
 	CandidateStateLanded,
+	CandidateStateCarried,
 	CandidateStateFailed,
 	CandidateStateInconclusive,
 	CandidateStateStale,
@@ -460,6 +558,8 @@ type Check struct {
 	AcceptSkipped bool `json:"acceptSkipped"`
 	// Whether a report of NEUTRAL counts as a pass.
 	AcceptNeutral bool `json:"acceptNeutral"`
+	// Whether it runs and is recorded, but stops nothing.
+	Quarantined bool `json:"quarantined"`
 }
 
 // GetName returns Check.Name, and is useful for accessing the field via an interface.
@@ -488,6 +588,9 @@ func (v *Check) GetAcceptSkipped() bool { return v.AcceptSkipped }
 
 // GetAcceptNeutral returns Check.AcceptNeutral, and is useful for accessing the field via an interface.
 func (v *Check) GetAcceptNeutral() bool { return v.AcceptNeutral }
+
+// GetQuarantined returns Check.Quarantined, and is useful for accessing the field via an interface.
+func (v *Check) GetQuarantined() bool { return v.Quarantined }
 
 // A required check: a command, or external.
 type CheckInput struct {
@@ -530,6 +633,33 @@ func (v *CheckOutput) GetText() string { return v.Text }
 // GetNextOffset returns CheckOutput.NextOffset, and is useful for accessing the field via an interface.
 func (v *CheckOutput) GetNextOffset() int { return v.NextOffset }
 
+// CheckOverride includes the GraphQL fields of CheckOverride requested by the fragment CheckOverride.
+// The GraphQL type's documentation follows.
+//
+// A check that someone has waived for an item.
+type CheckOverride struct {
+	// The check's name.
+	Check string `json:"check"`
+	// Who waived it.
+	Actor string `json:"actor"`
+	// Why.
+	Reason string `json:"reason"`
+	// When.
+	At time.Time `json:"at"`
+}
+
+// GetCheck returns CheckOverride.Check, and is useful for accessing the field via an interface.
+func (v *CheckOverride) GetCheck() string { return v.Check }
+
+// GetActor returns CheckOverride.Actor, and is useful for accessing the field via an interface.
+func (v *CheckOverride) GetActor() string { return v.Actor }
+
+// GetReason returns CheckOverride.Reason, and is useful for accessing the field via an interface.
+func (v *CheckOverride) GetReason() string { return v.Reason }
+
+// GetAt returns CheckOverride.At, and is useful for accessing the field via an interface.
+func (v *CheckOverride) GetAt() time.Time { return v.At }
+
 // Where a check stands.
 type CheckStatus string
 
@@ -554,6 +684,8 @@ const (
 	CheckStatusNeverStarted CheckStatus = "NEVER_STARTED"
 	// Its candidate ended first.
 	CheckStatusCancelled CheckStatus = "CANCELLED"
+	// Someone waived it for the candidate's only item.
+	CheckStatusOverridden CheckStatus = "OVERRIDDEN"
 )
 
 var AllCheckStatus = []CheckStatus{
@@ -567,6 +699,7 @@ var AllCheckStatus = []CheckStatus{
 	CheckStatusTimedOut,
 	CheckStatusNeverStarted,
 	CheckStatusCancelled,
+	CheckStatusOverridden,
 }
 
 // An incident to close.
@@ -730,6 +863,24 @@ func (v *Dependency) GetChange() string { return v.Change }
 // GetStacked returns Dependency.Stacked, and is useful for accessing the field via an interface.
 func (v *Dependency) GetStacked() bool { return v.Stacked }
 
+// Why a check went wrong on a candidate.
+type Diagnosis string
+
+const (
+	// It failed, and no rerun has said otherwise.
+	DiagnosisDeterministic Diagnosis = "DETERMINISTIC"
+	// It both failed and passed on the same commit.
+	DiagnosisSuspectedFlaky Diagnosis = "SUSPECTED_FLAKY"
+	// It went wrong only by not being run.
+	DiagnosisInfrastructure Diagnosis = "INFRASTRUCTURE"
+)
+
+var AllDiagnosis = []Diagnosis{
+	DiagnosisDeterministic,
+	DiagnosisSuspectedFlaky,
+	DiagnosisInfrastructure,
+}
+
 // Enablement includes the GraphQL fields of QueueEnablementStatus requested by the fragment Enablement.
 // The GraphQL type's documentation follows.
 //
@@ -819,6 +970,8 @@ type EnqueueInput struct {
 	Priority *Priority `json:"priority"`
 	// Their strategy, instead of the policy's.
 	Strategy *Strategy `json:"strategy"`
+	// Their risk class. It never lowers a class that the policy's paths make HIGH.
+	Risk *Risk `json:"risk"`
 	// Changes in the queue that must land first, at most 20.
 	After []string `json:"after"`
 	// Names the request, so that sending it again changes nothing.
@@ -836,6 +989,9 @@ func (v *EnqueueInput) GetPriority() *Priority { return v.Priority }
 
 // GetStrategy returns EnqueueInput.Strategy, and is useful for accessing the field via an interface.
 func (v *EnqueueInput) GetStrategy() *Strategy { return v.Strategy }
+
+// GetRisk returns EnqueueInput.Risk, and is useful for accessing the field via an interface.
+func (v *EnqueueInput) GetRisk() *Risk { return v.Risk }
 
 // GetAfter returns EnqueueInput.After, and is useful for accessing the field via an interface.
 func (v *EnqueueInput) GetAfter() []string { return v.After }
@@ -919,15 +1075,21 @@ func (v *Event) GetCause() string { return v.Cause }
 type Evidence struct {
 	// The check's name.
 	Check string `json:"check"`
-	// The attempt.
+	// The attempt: the candidate's, or a later one for a rerun.
 	Attempt int `json:"attempt"`
+	// The branch that outside CI must run a rerun on. Null otherwise.
+	RerunBranch *string `json:"rerunBranch"`
 	// The check as policy had it when the candidate was built.
 	Definition Check `json:"definition"`
 	// Where it stands.
 	Status CheckStatus `json:"status"`
-	// The runner or outside CI that last spoke.
+	// What all of this candidate's runs of the check say of its failures. Null when nothing went wrong.
+	Diagnosis *Diagnosis `json:"diagnosis"`
+	// True when the candidate's paths did not call for the check, and `full_run_every` did.
+	Sampled bool `json:"sampled"`
+	// The runner or outside CI that last spoke, or whoever overrode the check.
 	Producer *string `json:"producer"`
-	// What it said.
+	// What it said, or the reason for the override.
 	Detail *string `json:"detail"`
 	// Where outside CI shows the run.
 	URL *string `json:"url"`
@@ -945,11 +1107,20 @@ func (v *Evidence) GetCheck() string { return v.Check }
 // GetAttempt returns Evidence.Attempt, and is useful for accessing the field via an interface.
 func (v *Evidence) GetAttempt() int { return v.Attempt }
 
+// GetRerunBranch returns Evidence.RerunBranch, and is useful for accessing the field via an interface.
+func (v *Evidence) GetRerunBranch() *string { return v.RerunBranch }
+
 // GetDefinition returns Evidence.Definition, and is useful for accessing the field via an interface.
 func (v *Evidence) GetDefinition() Check { return v.Definition }
 
 // GetStatus returns Evidence.Status, and is useful for accessing the field via an interface.
 func (v *Evidence) GetStatus() CheckStatus { return v.Status }
+
+// GetDiagnosis returns Evidence.Diagnosis, and is useful for accessing the field via an interface.
+func (v *Evidence) GetDiagnosis() *Diagnosis { return v.Diagnosis }
+
+// GetSampled returns Evidence.Sampled, and is useful for accessing the field via an interface.
+func (v *Evidence) GetSampled() bool { return v.Sampled }
 
 // GetProducer returns Evidence.Producer, and is useful for accessing the field via an interface.
 func (v *Evidence) GetProducer() *string { return v.Producer }
@@ -996,6 +1167,38 @@ func (v *Explanation) GetWaitsFor() []string { return v.WaitsFor }
 // GetAdvice returns Explanation.Advice, and is useful for accessing the field via an interface.
 func (v *Explanation) GetAdvice() *string { return v.Advice }
 
+// FreezeWindow includes the GraphQL fields of FreezeWindow requested by the fragment FreezeWindow.
+// The GraphQL type's documentation follows.
+//
+// A time at which nothing lands. Its ends are both daily (`22:00`), both weekly (`Fri 16:00`) or both dates.
+type FreezeWindow struct {
+	// Its name.
+	Name string `json:"name"`
+	// When it opens.
+	From string `json:"from"`
+	// When it closes.
+	Until string `json:"until"`
+	// The zone of both, such as `Europe/Berlin`.
+	TimeZone string `json:"timeZone"`
+	// Whether emergencies land all the same.
+	AllowHotfixes bool `json:"allowHotfixes"`
+}
+
+// GetName returns FreezeWindow.Name, and is useful for accessing the field via an interface.
+func (v *FreezeWindow) GetName() string { return v.Name }
+
+// GetFrom returns FreezeWindow.From, and is useful for accessing the field via an interface.
+func (v *FreezeWindow) GetFrom() string { return v.From }
+
+// GetUntil returns FreezeWindow.Until, and is useful for accessing the field via an interface.
+func (v *FreezeWindow) GetUntil() string { return v.Until }
+
+// GetTimeZone returns FreezeWindow.TimeZone, and is useful for accessing the field via an interface.
+func (v *FreezeWindow) GetTimeZone() string { return v.TimeZone }
+
+// GetAllowHotfixes returns FreezeWindow.AllowHotfixes, and is useful for accessing the field via an interface.
+func (v *FreezeWindow) GetAllowHotfixes() bool { return v.AllowHotfixes }
+
 // Whether a queue needs attention. `Queue.notices` says why.
 type Health string
 
@@ -1008,7 +1211,7 @@ const (
 	HealthFrozen Health = "FROZEN"
 	// A push had no clear answer, and its outcome is not known yet.
 	HealthSubmissionUncertain Health = "SUBMISSION_UNCERTAIN"
-	// The remote cannot be worked with.
+	// The remote cannot be worked with, or the target is red.
 	HealthUnhealthy Health = "UNHEALTHY"
 )
 
@@ -1117,6 +1320,18 @@ type Item struct {
 	Conflicts []string `json:"conflicts"`
 	// Its place in line, from 1. Null when it is not in line.
 	Position *int `json:"position"`
+	// When it should land if it passes. Null when it is not in line, nothing has been timed yet, or landings wait for a person or a red target.
+	EstimatedLandingAt *time.Time `json:"estimatedLandingAt"`
+	// The chance, from 0 to 1, that it caused a failure which is not explained yet. Null when it is in no such failure.
+	Suspicion *float64 `json:"suspicion"`
+	// Its risk class, from its paths at admission and from the request.
+	Risk Risk `json:"risk"`
+	// The checks that have been waived for it.
+	Overrides []CheckOverride `json:"overrides"`
+	// An item in line that it cannot be built on. It keeps its place, and is tried again once that has landed or left.
+	SeparatedBehind *ItemRef `json:"separatedBehind"`
+	// When a candidate's result put it out of the line. Null once it is back.
+	EjectedAt *time.Time `json:"ejectedAt"`
 	// Its priority.
 	Priority Priority `json:"priority"`
 	// The strategy that was asked for. Null means the policy's.
@@ -1127,7 +1342,7 @@ type Item struct {
 	Hold *Note `json:"hold"`
 	// A removal that came after its push had been decided.
 	CancellationRequest *Note `json:"cancellationRequest"`
-	// The latest candidate that carried it.
+	// The most advanced candidate that carries it, or else the latest that did.
 	Candidate *CandidateRef `json:"candidate"`
 	// How often its revision has failed, in this item and in earlier ones.
 	Failures int `json:"failures"`
@@ -1178,6 +1393,24 @@ func (v *Item) GetConflicts() []string { return v.Conflicts }
 
 // GetPosition returns Item.Position, and is useful for accessing the field via an interface.
 func (v *Item) GetPosition() *int { return v.Position }
+
+// GetEstimatedLandingAt returns Item.EstimatedLandingAt, and is useful for accessing the field via an interface.
+func (v *Item) GetEstimatedLandingAt() *time.Time { return v.EstimatedLandingAt }
+
+// GetSuspicion returns Item.Suspicion, and is useful for accessing the field via an interface.
+func (v *Item) GetSuspicion() *float64 { return v.Suspicion }
+
+// GetRisk returns Item.Risk, and is useful for accessing the field via an interface.
+func (v *Item) GetRisk() Risk { return v.Risk }
+
+// GetOverrides returns Item.Overrides, and is useful for accessing the field via an interface.
+func (v *Item) GetOverrides() []CheckOverride { return v.Overrides }
+
+// GetSeparatedBehind returns Item.SeparatedBehind, and is useful for accessing the field via an interface.
+func (v *Item) GetSeparatedBehind() *ItemRef { return v.SeparatedBehind }
+
+// GetEjectedAt returns Item.EjectedAt, and is useful for accessing the field via an interface.
+func (v *Item) GetEjectedAt() *time.Time { return v.EjectedAt }
 
 // GetPriority returns Item.Priority, and is useful for accessing the field via an interface.
 func (v *Item) GetPriority() Priority { return v.Priority }
@@ -1373,6 +1606,33 @@ func (v *LastGreen) GetCommitURI() string { return v.CommitURI }
 // GetAt returns LastGreen.At, and is useful for accessing the field via an interface.
 func (v *LastGreen) GetAt() time.Time { return v.At }
 
+// Limits includes the GraphQL fields of Limits requested by the fragment Limits.
+// The GraphQL type's documentation follows.
+//
+// The bounds on the work under way, as the mode and the slots resolve them.
+type Limits struct {
+	// The most items in line. Later ones are deferred.
+	Waiting int `json:"waiting"`
+	// The most current candidates, those that have passed included.
+	Candidates int `json:"candidates"`
+	// The most candidates that stand one on another.
+	Depth int `json:"depth"`
+	// The most changes that one candidate adds.
+	BatchSize int `json:"batchSize"`
+}
+
+// GetWaiting returns Limits.Waiting, and is useful for accessing the field via an interface.
+func (v *Limits) GetWaiting() int { return v.Waiting }
+
+// GetCandidates returns Limits.Candidates, and is useful for accessing the field via an interface.
+func (v *Limits) GetCandidates() int { return v.Candidates }
+
+// GetDepth returns Limits.Depth, and is useful for accessing the field via an interface.
+func (v *Limits) GetDepth() int { return v.Depth }
+
+// GetBatchSize returns Limits.BatchSize, and is useful for accessing the field via an interface.
+func (v *Limits) GetBatchSize() int { return v.BatchSize }
+
 // Lineage includes the GraphQL fields of Lineage requested by the fragment Lineage.
 // The GraphQL type's documentation follows.
 //
@@ -1467,10 +1727,22 @@ type Mode string
 const (
 	// One change at a time, on the target's head.
 	ModeSerial Mode = "SERIAL"
+	// A train of changes, each tested on those ahead of it.
+	ModeSpeculative Mode = "SPECULATIVE"
+	// Several changes in one candidate.
+	ModeBatch Mode = "BATCH"
+	// High risks alone, low risks in batches, and the rest in a train.
+	ModeHybrid Mode = "HYBRID"
+	// Each slot goes where it shortens waits most, by what the queue has learned from its own history.
+	ModeAdaptive Mode = "ADAPTIVE"
 )
 
 var AllMode = []Mode{
 	ModeSerial,
+	ModeSpeculative,
+	ModeBatch,
+	ModeHybrid,
+	ModeAdaptive,
 }
 
 // Note includes the GraphQL fields of Note requested by the fragment Note.
@@ -1494,6 +1766,28 @@ func (v *Note) GetReason() string { return v.Reason }
 
 // GetAt returns Note.At, and is useful for accessing the field via an interface.
 func (v *Note) GetAt() time.Time { return v.At }
+
+// OpenFreezeWindow includes the GraphQL fields of OpenFreezeWindow requested by the fragment OpenFreezeWindow.
+// The GraphQL type's documentation follows.
+//
+// A freeze window that is open. Items that are ready wait for its end.
+type OpenFreezeWindow struct {
+	// Its name.
+	Name string `json:"name"`
+	// When it closes. Null when the server no longer knows its time zone.
+	Until *time.Time `json:"until"`
+	// Whether emergencies land all the same.
+	AllowHotfixes bool `json:"allowHotfixes"`
+}
+
+// GetName returns OpenFreezeWindow.Name, and is useful for accessing the field via an interface.
+func (v *OpenFreezeWindow) GetName() string { return v.Name }
+
+// GetUntil returns OpenFreezeWindow.Until, and is useful for accessing the field via an interface.
+func (v *OpenFreezeWindow) GetUntil() *time.Time { return v.Until }
+
+// GetAllowHotfixes returns OpenFreezeWindow.AllowHotfixes, and is useful for accessing the field via an interface.
+func (v *OpenFreezeWindow) GetAllowHotfixes() bool { return v.AllowHotfixes }
 
 // Whether work moves now. Reads and removals work in every state.
 type OperationalState string
@@ -1537,6 +1831,35 @@ func (v *OperationalStatePayload) GetPending() bool { return v.Pending }
 
 // GetQueue returns OperationalStatePayload.Queue, and is useful for accessing the field via an interface.
 func (v *OperationalStatePayload) GetQueue() *Queue { return v.Queue }
+
+// A check to waive for an item.
+type OverrideCheckInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// The check's name.
+	Check string `json:"check"`
+	// Why, for the record.
+	Reason string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns OverrideCheckInput.Queue, and is useful for accessing the field via an interface.
+func (v *OverrideCheckInput) GetQueue() string { return v.Queue }
+
+// GetItem returns OverrideCheckInput.Item, and is useful for accessing the field via an interface.
+func (v *OverrideCheckInput) GetItem() string { return v.Item }
+
+// GetCheck returns OverrideCheckInput.Check, and is useful for accessing the field via an interface.
+func (v *OverrideCheckInput) GetCheck() string { return v.Check }
+
+// GetReason returns OverrideCheckInput.Reason, and is useful for accessing the field via an interface.
+func (v *OverrideCheckInput) GetReason() string { return v.Reason }
+
+// GetIdempotencyKey returns OverrideCheckInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *OverrideCheckInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // Person includes the GraphQL fields of Person requested by the fragment Person.
 // The GraphQL type's documentation follows.
@@ -1584,6 +1907,24 @@ type Policy struct {
 	PriorityHeadStartSeconds int `json:"priorityHeadStartSeconds"`
 	// How long a candidate's branch outlives the candidate.
 	BranchGraceSeconds int `json:"branchGraceSeconds"`
+	// How many later items may get ahead of one by priority, emergencies aside.
+	MaxOvertakes int `json:"maxOvertakes"`
+	// Every so many candidates run the checks that their paths do not call for. Null when none does.
+	FullRunEvery *int `json:"fullRunEvery"`
+	// How long after its oldest result a candidate may still land. Null when results do not expire.
+	EvidenceMaxAgeSeconds *int `json:"evidenceMaxAgeSeconds"`
+	// The longest pause between two tests of a red target.
+	RedTargetIntervalSeconds int `json:"redTargetIntervalSeconds"`
+	// The bounds on the work under way.
+	Limits Limits `json:"limits"`
+	// What BATCH and HYBRID do when a batch fails.
+	Batches BatchPolicy `json:"batches"`
+	// The paths that give a change its risk class.
+	Risk RiskPolicy `json:"risk"`
+	// The budgets for rerunning a check.
+	Retries RetryPolicy `json:"retries"`
+	// The times at which nothing lands.
+	FreezeWindows []FreezeWindow `json:"freezeWindows"`
 	// What is run on the target itself.
 	PostMerge PostMergePolicy `json:"postMerge"`
 	// The whole policy as a YAML file that reads back the same.
@@ -1626,6 +1967,33 @@ func (v *Policy) GetPriorityHeadStartSeconds() int { return v.PriorityHeadStartS
 // GetBranchGraceSeconds returns Policy.BranchGraceSeconds, and is useful for accessing the field via an interface.
 func (v *Policy) GetBranchGraceSeconds() int { return v.BranchGraceSeconds }
 
+// GetMaxOvertakes returns Policy.MaxOvertakes, and is useful for accessing the field via an interface.
+func (v *Policy) GetMaxOvertakes() int { return v.MaxOvertakes }
+
+// GetFullRunEvery returns Policy.FullRunEvery, and is useful for accessing the field via an interface.
+func (v *Policy) GetFullRunEvery() *int { return v.FullRunEvery }
+
+// GetEvidenceMaxAgeSeconds returns Policy.EvidenceMaxAgeSeconds, and is useful for accessing the field via an interface.
+func (v *Policy) GetEvidenceMaxAgeSeconds() *int { return v.EvidenceMaxAgeSeconds }
+
+// GetRedTargetIntervalSeconds returns Policy.RedTargetIntervalSeconds, and is useful for accessing the field via an interface.
+func (v *Policy) GetRedTargetIntervalSeconds() int { return v.RedTargetIntervalSeconds }
+
+// GetLimits returns Policy.Limits, and is useful for accessing the field via an interface.
+func (v *Policy) GetLimits() Limits { return v.Limits }
+
+// GetBatches returns Policy.Batches, and is useful for accessing the field via an interface.
+func (v *Policy) GetBatches() BatchPolicy { return v.Batches }
+
+// GetRisk returns Policy.Risk, and is useful for accessing the field via an interface.
+func (v *Policy) GetRisk() RiskPolicy { return v.Risk }
+
+// GetRetries returns Policy.Retries, and is useful for accessing the field via an interface.
+func (v *Policy) GetRetries() RetryPolicy { return v.Retries }
+
+// GetFreezeWindows returns Policy.FreezeWindows, and is useful for accessing the field via an interface.
+func (v *Policy) GetFreezeWindows() []FreezeWindow { return v.FreezeWindows }
+
 // GetPostMerge returns Policy.PostMerge, and is useful for accessing the field via an interface.
 func (v *Policy) GetPostMerge() PostMergePolicy { return v.PostMerge }
 
@@ -1646,6 +2014,10 @@ type PolicyInput struct {
 	Checks []CheckInput `json:"checks"`
 	// The names of checks to drop.
 	RemoveChecks []string `json:"removeChecks"`
+	// The names of checks to put into quarantine.
+	QuarantineChecks []string `json:"quarantineChecks"`
+	// The names of checks to take out of quarantine.
+	UnquarantineChecks []string `json:"unquarantineChecks"`
 	// Post-merge checks to add or change.
 	PostMergeChecks []CheckInput `json:"postMergeChecks"`
 	// The names of post-merge checks to drop.
@@ -1669,6 +2041,12 @@ func (v *PolicyInput) GetChecks() []CheckInput { return v.Checks }
 
 // GetRemoveChecks returns PolicyInput.RemoveChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetRemoveChecks() []string { return v.RemoveChecks }
+
+// GetQuarantineChecks returns PolicyInput.QuarantineChecks, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetQuarantineChecks() []string { return v.QuarantineChecks }
+
+// GetUnquarantineChecks returns PolicyInput.UnquarantineChecks, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetUnquarantineChecks() []string { return v.UnquarantineChecks }
 
 // GetPostMergeChecks returns PolicyInput.PostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChecks }
@@ -1828,6 +2206,10 @@ type Proof struct {
 	Producer string `json:"producer"`
 	// Where outside CI shows the run.
 	URL *string `json:"url"`
+	// True when the check was quarantined, so that any result would have done.
+	Quarantined bool `json:"quarantined"`
+	// Why it was overridden.
+	OverrideReason *string `json:"overrideReason"`
 }
 
 // GetCheck returns Proof.Check, and is useful for accessing the field via an interface.
@@ -1844,6 +2226,12 @@ func (v *Proof) GetProducer() string { return v.Producer }
 
 // GetURL returns Proof.URL, and is useful for accessing the field via an interface.
 func (v *Proof) GetURL() *string { return v.URL }
+
+// GetQuarantined returns Proof.Quarantined, and is useful for accessing the field via an interface.
+func (v *Proof) GetQuarantined() bool { return v.Quarantined }
+
+// GetOverrideReason returns Proof.OverrideReason, and is useful for accessing the field via an interface.
+func (v *Proof) GetOverrideReason() *string { return v.OverrideReason }
 
 // Queue includes the GraphQL fields of Queue requested by the fragment Queue.
 // The GraphQL type's documentation follows.
@@ -1874,6 +2262,16 @@ type Queue struct {
 	OperationalVersion int `json:"operationalVersion"`
 	// Who set the operational state, why and when.
 	OperationalNote Note `json:"operationalNote"`
+	// True during a pause that lets emergencies land.
+	PauseAllowsHotfixes bool `json:"pauseAllowsHotfixes"`
+	// The strictest freeze window that is open now.
+	OpenFreezeWindow *OpenFreezeWindow `json:"openFreezeWindow"`
+	// Set while the target is in doubt, or red with no change on it.
+	TargetAlarm *TargetAlarm `json:"targetAlarm"`
+	// How many candidates it may test at once: the policy's slots, unless the mode or a limit allows fewer.
+	Slots int `json:"slots"`
+	// How many candidates are under test.
+	SlotsInUse int `json:"slotsInUse"`
 	// Whether it needs attention.
 	Health Health `json:"health"`
 	// Sentences on all that keeps it from working normally.
@@ -1882,6 +2280,8 @@ type Queue struct {
 	Depth int `json:"depth"`
 	// How many items are blocked, failed or stale, and could still be requeued.
 	SetAside int `json:"setAside"`
+	// How many of those wait only for room in the line.
+	Deferred int `json:"deferred"`
 	// True when nothing in it can move until someone acts.
 	AtRest bool `json:"atRest"`
 	// Whether post-merge validation is owed for new commits.
@@ -1928,6 +2328,21 @@ func (v *Queue) GetOperationalVersion() int { return v.OperationalVersion }
 // GetOperationalNote returns Queue.OperationalNote, and is useful for accessing the field via an interface.
 func (v *Queue) GetOperationalNote() Note { return v.OperationalNote }
 
+// GetPauseAllowsHotfixes returns Queue.PauseAllowsHotfixes, and is useful for accessing the field via an interface.
+func (v *Queue) GetPauseAllowsHotfixes() bool { return v.PauseAllowsHotfixes }
+
+// GetOpenFreezeWindow returns Queue.OpenFreezeWindow, and is useful for accessing the field via an interface.
+func (v *Queue) GetOpenFreezeWindow() *OpenFreezeWindow { return v.OpenFreezeWindow }
+
+// GetTargetAlarm returns Queue.TargetAlarm, and is useful for accessing the field via an interface.
+func (v *Queue) GetTargetAlarm() *TargetAlarm { return v.TargetAlarm }
+
+// GetSlots returns Queue.Slots, and is useful for accessing the field via an interface.
+func (v *Queue) GetSlots() int { return v.Slots }
+
+// GetSlotsInUse returns Queue.SlotsInUse, and is useful for accessing the field via an interface.
+func (v *Queue) GetSlotsInUse() int { return v.SlotsInUse }
+
 // GetHealth returns Queue.Health, and is useful for accessing the field via an interface.
 func (v *Queue) GetHealth() Health { return v.Health }
 
@@ -1939,6 +2354,9 @@ func (v *Queue) GetDepth() int { return v.Depth }
 
 // GetSetAside returns Queue.SetAside, and is useful for accessing the field via an interface.
 func (v *Queue) GetSetAside() int { return v.SetAside }
+
+// GetDeferred returns Queue.Deferred, and is useful for accessing the field via an interface.
+func (v *Queue) GetDeferred() int { return v.Deferred }
 
 // GetAtRest returns Queue.AtRest, and is useful for accessing the field via an interface.
 func (v *Queue) GetAtRest() bool { return v.AtRest }
@@ -2085,6 +2503,20 @@ const (
 	ReasonQueueDraining Reason = "QUEUE_DRAINING"
 	// The revision has failed as often as the policy allows.
 	ReasonFailureBudgetSpent Reason = "FAILURE_BUDGET_SPENT"
+	// The line has as many items as the policy allows.
+	ReasonQueueFull Reason = "QUEUE_FULL"
+	// Its batch failed, and the policy leaves it to a person to find the bad change.
+	ReasonBatchFailed Reason = "BATCH_FAILED"
+	// The candidate was no longer worth its slot.
+	ReasonReplanned Reason = "REPLANNED"
+	// The candidate's commit landed beneath that of another.
+	ReasonCarried Reason = "CARRIED"
+	// Another candidate landed, and this one was not built on it.
+	ReasonOvertaken Reason = "OVERTAKEN"
+	// The target fails with no change on it.
+	ReasonTargetRed Reason = "TARGET_RED"
+	// The candidate's results grew older than the policy allows.
+	ReasonEvidenceExpired Reason = "EVIDENCE_EXPIRED"
 )
 
 var AllReason = []Reason{
@@ -2106,6 +2538,13 @@ var AllReason = []Reason{
 	ReasonIncident,
 	ReasonQueueDraining,
 	ReasonFailureBudgetSpent,
+	ReasonQueueFull,
+	ReasonBatchFailed,
+	ReasonReplanned,
+	ReasonCarried,
+	ReasonOvertaken,
+	ReasonTargetRed,
+	ReasonEvidenceExpired,
 }
 
 // Rebuild includes the GraphQL fields of Rebuild requested by the fragment Rebuild.
@@ -2326,6 +2765,28 @@ func (v *RetryPayload) GetPosition() string { return v.Position }
 // GetAdmission returns RetryPayload.Admission, and is useful for accessing the field via an interface.
 func (v *RetryPayload) GetAdmission() Admission { return v.Admission }
 
+// RetryPolicy includes the GraphQL fields of RetryPolicy requested by the fragment RetryPolicy.
+// The GraphQL type's documentation follows.
+//
+// How often one check may be rerun, by cause.
+type RetryPolicy struct {
+	// When it could not be run.
+	Infrastructure int `json:"infrastructure"`
+	// When outside CI never started it, or cancelled it.
+	Provider int `json:"provider"`
+	// When it failed or timed out. This budget is the item's.
+	Flake int `json:"flake"`
+}
+
+// GetInfrastructure returns RetryPolicy.Infrastructure, and is useful for accessing the field via an interface.
+func (v *RetryPolicy) GetInfrastructure() int { return v.Infrastructure }
+
+// GetProvider returns RetryPolicy.Provider, and is useful for accessing the field via an interface.
+func (v *RetryPolicy) GetProvider() int { return v.Provider }
+
+// GetFlake returns RetryPolicy.Flake, and is useful for accessing the field via an interface.
+func (v *RetryPolicy) GetFlake() int { return v.Flake }
+
 // A landed item to undo.
 type RevertItemInput struct {
 	// The queue's name.
@@ -2403,6 +2864,41 @@ func (v *RevokeTokenPayload) GetPosition() string { return v.Position }
 // GetName returns RevokeTokenPayload.Name, and is useful for accessing the field via an interface.
 func (v *RevokeTokenPayload) GetName() string { return v.Name }
 
+// How much company a change may have.
+type Risk string
+
+const (
+	// HYBRID tests it in batches.
+	RiskLow Risk = "LOW"
+	// The mode decides.
+	RiskNormal Risk = "NORMAL"
+	// It is tested and landed alone, on the target's head.
+	RiskHigh Risk = "HIGH"
+)
+
+var AllRisk = []Risk{
+	RiskLow,
+	RiskNormal,
+	RiskHigh,
+}
+
+// RiskPolicy includes the GraphQL fields of RiskPolicy requested by the fragment RiskPolicy.
+// The GraphQL type's documentation follows.
+//
+// The paths that give a change its risk class.
+type RiskPolicy struct {
+	// Globs. A change is HIGH when any of its paths matches.
+	High []string `json:"high"`
+	// Globs. A change is LOW when all of its paths match.
+	Low []string `json:"low"`
+}
+
+// GetHigh returns RiskPolicy.High, and is useful for accessing the field via an interface.
+func (v *RiskPolicy) GetHigh() []string { return v.High }
+
+// GetLow returns RiskPolicy.Low, and is useful for accessing the field via an interface.
+func (v *RiskPolicy) GetLow() []string { return v.Low }
+
 // A named set of permissions.
 type Role string
 
@@ -2415,7 +2911,7 @@ const (
 	RoleDeveloper Role = "DEVELOPER"
 	// All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.
 	RoleOperator Role = "OPERATOR"
-	// Everything, including queues, policies, tokens and secrets.
+	// Everything, including queues, policies, overrides of checks, tokens and secrets.
 	RoleAdmin Role = "ADMIN"
 )
 
@@ -2539,6 +3035,8 @@ type SetOperationalStateInput struct {
 	State OperationalState `json:"state"`
 	// Why, for the record.
 	Reason *string `json:"reason"`
+	// With PAUSED, whether emergencies are tested and landed all the same.
+	AllowHotfixes *bool `json:"allowHotfixes"`
 	// The `operationalVersion` that the caller saw. Any other is ABORTED, so a resent resume cannot undo a later freeze.
 	ExpectedVersion *int `json:"expectedVersion"`
 	// Names the request, so that sending it again changes nothing.
@@ -2553,6 +3051,9 @@ func (v *SetOperationalStateInput) GetState() OperationalState { return v.State 
 
 // GetReason returns SetOperationalStateInput.Reason, and is useful for accessing the field via an interface.
 func (v *SetOperationalStateInput) GetReason() *string { return v.Reason }
+
+// GetAllowHotfixes returns SetOperationalStateInput.AllowHotfixes, and is useful for accessing the field via an interface.
+func (v *SetOperationalStateInput) GetAllowHotfixes() *bool { return v.AllowHotfixes }
 
 // GetExpectedVersion returns SetOperationalStateInput.ExpectedVersion, and is useful for accessing the field via an interface.
 func (v *SetOperationalStateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
@@ -2693,7 +3194,7 @@ type Standing string
 const (
 	// The queue landed it on green evidence, and verified it.
 	StandingVerified Standing = "VERIFIED"
-	// The queue landed it with a required check overridden. Reserved: this release cannot override a check.
+	// The queue landed it although a required check had not passed: someone overrode that, or it was quarantined.
 	StandingOverridden Standing = "OVERRIDDEN"
 	// The queue landed it by break-glass. Reserved: this release has no break-glass.
 	StandingBreakGlass Standing = "BREAK_GLASS"
@@ -2743,6 +3244,10 @@ type Step struct {
 	Strategy Strategy `json:"strategy"`
 	// The step's last commit.
 	Commit string `json:"commit"`
+	// True when the step is the parent's. The others are the candidate's own.
+	Inherited bool `json:"inherited"`
+	// True when another candidate has landed the step since this one was built.
+	LandedSince bool `json:"landedSince"`
 }
 
 // GetItem returns Step.Item, and is useful for accessing the field via an interface.
@@ -2759,6 +3264,12 @@ func (v *Step) GetStrategy() Strategy { return v.Strategy }
 
 // GetCommit returns Step.Commit, and is useful for accessing the field via an interface.
 func (v *Step) GetCommit() string { return v.Commit }
+
+// GetInherited returns Step.Inherited, and is useful for accessing the field via an interface.
+func (v *Step) GetInherited() bool { return v.Inherited }
+
+// GetLandedSince returns Step.LandedSince, and is useful for accessing the field via an interface.
+func (v *Step) GetLandedSince() bool { return v.LandedSince }
 
 // How a change becomes commits on the target.
 type Strategy string
@@ -2910,6 +3421,48 @@ var AllSubmissionState = []SubmissionState{
 	SubmissionStateReconciled,
 }
 
+// TargetAlarm includes the GraphQL fields of TargetAlarm requested by the fragment TargetAlarm.
+// The GraphQL type's documentation follows.
+//
+// A head of the target on which a check may fail whatever is put on it, by its own fault or CI's. Nobody is ejected for that.
+type TargetAlarm struct {
+	// True once the commit has failed with no change on it. Until then it is only in doubt.
+	Red bool `json:"red"`
+	// The commit.
+	Commit string `json:"commit"`
+	// The check's name.
+	Check string `json:"check"`
+	// What was seen, for people.
+	Detail string `json:"detail"`
+	// When the doubt began.
+	Since time.Time `json:"since"`
+	// How often the commit has failed by itself.
+	Failures int `json:"failures"`
+	// When it last did.
+	FailedAt *time.Time `json:"failedAt"`
+}
+
+// GetRed returns TargetAlarm.Red, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetRed() bool { return v.Red }
+
+// GetCommit returns TargetAlarm.Commit, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetCommit() string { return v.Commit }
+
+// GetCheck returns TargetAlarm.Check, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetCheck() string { return v.Check }
+
+// GetDetail returns TargetAlarm.Detail, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetDetail() string { return v.Detail }
+
+// GetSince returns TargetAlarm.Since, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetSince() time.Time { return v.Since }
+
+// GetFailures returns TargetAlarm.Failures, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetFailures() int { return v.Failures }
+
+// GetFailedAt returns TargetAlarm.FailedAt, and is useful for accessing the field via an interface.
+func (v *TargetAlarm) GetFailedAt() *time.Time { return v.FailedAt }
+
 // Token includes the GraphQL fields of Token requested by the fragment Token.
 // The GraphQL type's documentation follows.
 //
@@ -2946,8 +3499,8 @@ type Train struct {
 	Position string `json:"position"`
 	// The queue, with every field as it stood then. Its `line` is what is on its way to the target.
 	Queue Queue `json:"queue"`
-	// The current candidates, oldest first.
-	Candidates []CandidateRef `json:"candidates"`
+	// The current candidates, oldest first. `parentId` says which stands on which.
+	Candidates []TrainCandidate `json:"candidates"`
 	// The landing under way.
 	Submission *SubmissionRef `json:"submission"`
 	// The names of the events that led here from the picture before. The first picture has none.
@@ -2963,7 +3516,7 @@ func (v *Train) GetPosition() string { return v.Position }
 func (v *Train) GetQueue() Queue { return v.Queue }
 
 // GetCandidates returns Train.Candidates, and is useful for accessing the field via an interface.
-func (v *Train) GetCandidates() []CandidateRef { return v.Candidates }
+func (v *Train) GetCandidates() []TrainCandidate { return v.Candidates }
 
 // GetSubmission returns Train.Submission, and is useful for accessing the field via an interface.
 func (v *Train) GetSubmission() *SubmissionRef { return v.Submission }
@@ -2973,6 +3526,75 @@ func (v *Train) GetEvents() []string { return v.Events }
 
 // GetChangedItems returns Train.ChangedItems, and is useful for accessing the field via an interface.
 func (v *Train) GetChangedItems() []Item { return v.ChangedItems }
+
+// TrainCandidate includes the GraphQL fields of Candidate requested by the fragment TrainCandidate.
+// The GraphQL type's documentation follows.
+//
+// A real commit that would become the target's head.
+type TrainCandidate struct {
+	// A digest of the queue, base, revisions, strategy, commit, tree and policy digest.
+	ID string `json:"id"`
+	// The commit that is tested, and would land.
+	Commit string `json:"commit"`
+	// That attempt's branch, which outside CI tests.
+	Branch string `json:"branch"`
+	// That candidate's id.
+	ParentID *string `json:"parentId"`
+	// What it was built for.
+	Purpose CandidatePurpose `json:"purpose"`
+	// Where it stands.
+	State CandidateState `json:"state"`
+	// The changes that lead from the base to its commit, in order. A TARGET_TEST has none.
+	Steps []TrainStep `json:"steps"`
+}
+
+// GetID returns TrainCandidate.ID, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetID() string { return v.ID }
+
+// GetCommit returns TrainCandidate.Commit, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetCommit() string { return v.Commit }
+
+// GetBranch returns TrainCandidate.Branch, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetBranch() string { return v.Branch }
+
+// GetParentID returns TrainCandidate.ParentID, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetParentID() *string { return v.ParentID }
+
+// GetPurpose returns TrainCandidate.Purpose, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetPurpose() CandidatePurpose { return v.Purpose }
+
+// GetState returns TrainCandidate.State, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetState() CandidateState { return v.State }
+
+// GetSteps returns TrainCandidate.Steps, and is useful for accessing the field via an interface.
+func (v *TrainCandidate) GetSteps() []TrainStep { return v.Steps }
+
+// TrainStep includes the GraphQL fields of Step requested by the fragment TrainStep.
+// The GraphQL type's documentation follows.
+//
+// One item's part of a candidate.
+type TrainStep struct {
+	// Its change.
+	Change string `json:"change"`
+	// The step's last commit.
+	Commit string `json:"commit"`
+	// True when the step is the parent's. The others are the candidate's own.
+	Inherited bool `json:"inherited"`
+	// True when another candidate has landed the step since this one was built.
+	LandedSince bool `json:"landedSince"`
+}
+
+// GetChange returns TrainStep.Change, and is useful for accessing the field via an interface.
+func (v *TrainStep) GetChange() string { return v.Change }
+
+// GetCommit returns TrainStep.Commit, and is useful for accessing the field via an interface.
+func (v *TrainStep) GetCommit() string { return v.Commit }
+
+// GetInherited returns TrainStep.Inherited, and is useful for accessing the field via an interface.
+func (v *TrainStep) GetInherited() bool { return v.Inherited }
+
+// GetLandedSince returns TrainStep.LandedSince, and is useful for accessing the field via an interface.
+func (v *TrainStep) GetLandedSince() bool { return v.LandedSince }
 
 // Transition includes the GraphQL fields of Transition requested by the fragment Transition.
 // The GraphQL type's documentation follows.
@@ -3322,6 +3944,22 @@ func (v *__getCandidateInput) GetId() string { return v.Id }
 // GetQueue returns __getCandidateInput.Queue, and is useful for accessing the field via an interface.
 func (v *__getCandidateInput) GetQueue() *string { return v.Queue }
 
+// __getEarlierOutputInput is used internally by genqlient
+type __getEarlierOutputInput struct {
+	Id    string  `json:"id"`
+	Queue *string `json:"queue"`
+	Last  *int    `json:"last"`
+}
+
+// GetId returns __getEarlierOutputInput.Id, and is useful for accessing the field via an interface.
+func (v *__getEarlierOutputInput) GetId() string { return v.Id }
+
+// GetQueue returns __getEarlierOutputInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getEarlierOutputInput) GetQueue() *string { return v.Queue }
+
+// GetLast returns __getEarlierOutputInput.Last, and is useful for accessing the field via an interface.
+func (v *__getEarlierOutputInput) GetLast() *int { return v.Last }
+
 // __getItemInput is used internally by genqlient
 type __getItemInput struct {
 	Queue    string     `json:"queue"`
@@ -3505,6 +4143,42 @@ func (v *__listCandidatesInput) GetFirst() int { return v.First }
 
 // GetAfter returns __listCandidatesInput.After, and is useful for accessing the field via an interface.
 func (v *__listCandidatesInput) GetAfter() *string { return v.After }
+
+// __listCurrentCandidatesInput is used internally by genqlient
+type __listCurrentCandidatesInput struct {
+	Queue    string     `json:"queue"`
+	Position *string    `json:"position"`
+	At       *time.Time `json:"at"`
+}
+
+// GetQueue returns __listCurrentCandidatesInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listCurrentCandidatesInput) GetQueue() string { return v.Queue }
+
+// GetPosition returns __listCurrentCandidatesInput.Position, and is useful for accessing the field via an interface.
+func (v *__listCurrentCandidatesInput) GetPosition() *string { return v.Position }
+
+// GetAt returns __listCurrentCandidatesInput.At, and is useful for accessing the field via an interface.
+func (v *__listCurrentCandidatesInput) GetAt() *time.Time { return v.At }
+
+// __listEjectedInput is used internally by genqlient
+type __listEjectedInput struct {
+	Queue string     `json:"queue"`
+	Since *time.Time `json:"since"`
+	First int        `json:"first"`
+	After *string    `json:"after"`
+}
+
+// GetQueue returns __listEjectedInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listEjectedInput) GetQueue() string { return v.Queue }
+
+// GetSince returns __listEjectedInput.Since, and is useful for accessing the field via an interface.
+func (v *__listEjectedInput) GetSince() *time.Time { return v.Since }
+
+// GetFirst returns __listEjectedInput.First, and is useful for accessing the field via an interface.
+func (v *__listEjectedInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listEjectedInput.After, and is useful for accessing the field via an interface.
+func (v *__listEjectedInput) GetAfter() *string { return v.After }
 
 // __listEnablementInput is used internally by genqlient
 type __listEnablementInput struct {
@@ -3721,6 +4395,14 @@ func (v *__listValidationsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __listValidationsInput.After, and is useful for accessing the field via an interface.
 func (v *__listValidationsInput) GetAfter() *string { return v.After }
+
+// __overrideCheckInput is used internally by genqlient
+type __overrideCheckInput struct {
+	Input OverrideCheckInput `json:"input"`
+}
+
+// GetInput returns __overrideCheckInput.Input, and is useful for accessing the field via an interface.
+func (v *__overrideCheckInput) GetInput() OverrideCheckInput { return v.Input }
 
 // __prioritizeItemInput is used internally by genqlient
 type __prioritizeItemInput struct {
@@ -4004,6 +4686,24 @@ func (v *explainItemQueueItem) GetConflicts() []string { return v.Item.Conflicts
 // GetPosition returns explainItemQueueItem.Position, and is useful for accessing the field via an interface.
 func (v *explainItemQueueItem) GetPosition() *int { return v.Item.Position }
 
+// GetEstimatedLandingAt returns explainItemQueueItem.EstimatedLandingAt, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetEstimatedLandingAt() *time.Time { return v.Item.EstimatedLandingAt }
+
+// GetSuspicion returns explainItemQueueItem.Suspicion, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetSuspicion() *float64 { return v.Item.Suspicion }
+
+// GetRisk returns explainItemQueueItem.Risk, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetRisk() Risk { return v.Item.Risk }
+
+// GetOverrides returns explainItemQueueItem.Overrides, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetOverrides() []CheckOverride { return v.Item.Overrides }
+
+// GetSeparatedBehind returns explainItemQueueItem.SeparatedBehind, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetSeparatedBehind() *ItemRef { return v.Item.SeparatedBehind }
+
+// GetEjectedAt returns explainItemQueueItem.EjectedAt, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetEjectedAt() *time.Time { return v.Item.EjectedAt }
+
 // GetPriority returns explainItemQueueItem.Priority, and is useful for accessing the field via an interface.
 func (v *explainItemQueueItem) GetPriority() Priority { return v.Item.Priority }
 
@@ -4101,6 +4801,18 @@ type __premarshalexplainItemQueueItem struct {
 
 	Position *int `json:"position"`
 
+	EstimatedLandingAt *time.Time `json:"estimatedLandingAt"`
+
+	Suspicion *float64 `json:"suspicion"`
+
+	Risk Risk `json:"risk"`
+
+	Overrides []CheckOverride `json:"overrides"`
+
+	SeparatedBehind *ItemRef `json:"separatedBehind"`
+
+	EjectedAt *time.Time `json:"ejectedAt"`
+
 	Priority Priority `json:"priority"`
 
 	Strategy *Strategy `json:"strategy"`
@@ -4156,6 +4868,12 @@ func (v *explainItemQueueItem) __premarshalJSON() (*__premarshalexplainItemQueue
 	retval.Detail = v.Item.Detail
 	retval.Conflicts = v.Item.Conflicts
 	retval.Position = v.Item.Position
+	retval.EstimatedLandingAt = v.Item.EstimatedLandingAt
+	retval.Suspicion = v.Item.Suspicion
+	retval.Risk = v.Item.Risk
+	retval.Overrides = v.Item.Overrides
+	retval.SeparatedBehind = v.Item.SeparatedBehind
+	retval.EjectedAt = v.Item.EjectedAt
 	retval.Priority = v.Item.Priority
 	retval.Strategy = v.Item.Strategy
 	retval.Dependencies = v.Item.Dependencies
@@ -4219,6 +4937,41 @@ type getCandidateResponse struct {
 // GetCandidate returns getCandidateResponse.Candidate, and is useful for accessing the field via an interface.
 func (v *getCandidateResponse) GetCandidate() *Candidate { return v.Candidate }
 
+// getEarlierOutputCandidate includes the requested fields of the GraphQL type Candidate.
+// The GraphQL type's documentation follows.
+//
+// A real commit that would become the target's head.
+type getEarlierOutputCandidate struct {
+	// The results that reruns have replaced, oldest first.
+	EarlierEvidence []getEarlierOutputCandidateEarlierEvidence `json:"earlierEvidence"`
+}
+
+// GetEarlierEvidence returns getEarlierOutputCandidate.EarlierEvidence, and is useful for accessing the field via an interface.
+func (v *getEarlierOutputCandidate) GetEarlierEvidence() []getEarlierOutputCandidateEarlierEvidence {
+	return v.EarlierEvidence
+}
+
+// getEarlierOutputCandidateEarlierEvidence includes the requested fields of the GraphQL type Evidence.
+// The GraphQL type's documentation follows.
+//
+// What is known of one check of one attempt. It counts for nothing else.
+type getEarlierOutputCandidateEarlierEvidence struct {
+	// What the latest run of its command has printed. At most 4 MiB are kept, from the start and the end.
+	Output CheckOutput `json:"output"`
+}
+
+// GetOutput returns getEarlierOutputCandidateEarlierEvidence.Output, and is useful for accessing the field via an interface.
+func (v *getEarlierOutputCandidateEarlierEvidence) GetOutput() CheckOutput { return v.Output }
+
+// getEarlierOutputResponse is returned by getEarlierOutput on success.
+type getEarlierOutputResponse struct {
+	// A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	Candidate *getEarlierOutputCandidate `json:"candidate"`
+}
+
+// GetCandidate returns getEarlierOutputResponse.Candidate, and is useful for accessing the field via an interface.
+func (v *getEarlierOutputResponse) GetCandidate() *getEarlierOutputCandidate { return v.Candidate }
+
 // getItemQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -4254,7 +5007,7 @@ func (v *getLineageResponse) GetLineage() *Lineage { return v.Lineage }
 //
 // A real commit that would become the target's head.
 type getOutputCandidate struct {
-	// The required checks of its latest attempt, with what is known of each.
+	// Its required checks, each with the result that counts.
 	Evidence []getOutputCandidateEvidence `json:"evidence"`
 }
 
@@ -4520,6 +5273,67 @@ type listCandidatesResponse struct {
 // GetQueue returns listCandidatesResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listCandidatesResponse) GetQueue() *listCandidatesQueue { return v.Queue }
 
+// listCurrentCandidatesQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type listCurrentCandidatesQueue struct {
+	// The candidates that are under test, have passed or are being landed, oldest first.
+	CurrentCandidates []TrainCandidate `json:"currentCandidates"`
+}
+
+// GetCurrentCandidates returns listCurrentCandidatesQueue.CurrentCandidates, and is useful for accessing the field via an interface.
+func (v *listCurrentCandidatesQueue) GetCurrentCandidates() []TrainCandidate {
+	return v.CurrentCandidates
+}
+
+// listCurrentCandidatesResponse is returned by listCurrentCandidates on success.
+type listCurrentCandidatesResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *listCurrentCandidatesQueue `json:"queue"`
+}
+
+// GetQueue returns listCurrentCandidatesResponse.Queue, and is useful for accessing the field via an interface.
+func (v *listCurrentCandidatesResponse) GetQueue() *listCurrentCandidatesQueue { return v.Queue }
+
+// listEjectedQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type listEjectedQueue struct {
+	// The items that a candidate's result has put out of the line and that could be retried, oldest first.
+	Ejected listEjectedQueueEjectedItemConnection `json:"ejected"`
+}
+
+// GetEjected returns listEjectedQueue.Ejected, and is useful for accessing the field via an interface.
+func (v *listEjectedQueue) GetEjected() listEjectedQueueEjectedItemConnection { return v.Ejected }
+
+// listEjectedQueueEjectedItemConnection includes the requested fields of the GraphQL type ItemConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of items.
+type listEjectedQueueEjectedItemConnection struct {
+	// The items.
+	Nodes []Item `json:"nodes"`
+	// Where the page ends.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetNodes returns listEjectedQueueEjectedItemConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listEjectedQueueEjectedItemConnection) GetNodes() []Item { return v.Nodes }
+
+// GetPageInfo returns listEjectedQueueEjectedItemConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listEjectedQueueEjectedItemConnection) GetPageInfo() pageEnd { return v.PageInfo }
+
+// listEjectedResponse is returned by listEjected on success.
+type listEjectedResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *listEjectedQueue `json:"queue"`
+}
+
+// GetQueue returns listEjectedResponse.Queue, and is useful for accessing the field via an interface.
+func (v *listEjectedResponse) GetQueue() *listEjectedQueue { return v.Queue }
+
 // listEnablementQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -4684,6 +5498,34 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetPosition() *int {
 	return v.Item.Position
 }
 
+// GetEstimatedLandingAt returns listExplanationsQueueItemsItemConnectionNodesItem.EstimatedLandingAt, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetEstimatedLandingAt() *time.Time {
+	return v.Item.EstimatedLandingAt
+}
+
+// GetSuspicion returns listExplanationsQueueItemsItemConnectionNodesItem.Suspicion, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetSuspicion() *float64 {
+	return v.Item.Suspicion
+}
+
+// GetRisk returns listExplanationsQueueItemsItemConnectionNodesItem.Risk, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRisk() Risk { return v.Item.Risk }
+
+// GetOverrides returns listExplanationsQueueItemsItemConnectionNodesItem.Overrides, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetOverrides() []CheckOverride {
+	return v.Item.Overrides
+}
+
+// GetSeparatedBehind returns listExplanationsQueueItemsItemConnectionNodesItem.SeparatedBehind, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetSeparatedBehind() *ItemRef {
+	return v.Item.SeparatedBehind
+}
+
+// GetEjectedAt returns listExplanationsQueueItemsItemConnectionNodesItem.EjectedAt, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetEjectedAt() *time.Time {
+	return v.Item.EjectedAt
+}
+
 // GetPriority returns listExplanationsQueueItemsItemConnectionNodesItem.Priority, and is useful for accessing the field via an interface.
 func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetPriority() Priority {
 	return v.Item.Priority
@@ -4803,6 +5645,18 @@ type __premarshallistExplanationsQueueItemsItemConnectionNodesItem struct {
 
 	Position *int `json:"position"`
 
+	EstimatedLandingAt *time.Time `json:"estimatedLandingAt"`
+
+	Suspicion *float64 `json:"suspicion"`
+
+	Risk Risk `json:"risk"`
+
+	Overrides []CheckOverride `json:"overrides"`
+
+	SeparatedBehind *ItemRef `json:"separatedBehind"`
+
+	EjectedAt *time.Time `json:"ejectedAt"`
+
 	Priority Priority `json:"priority"`
 
 	Strategy *Strategy `json:"strategy"`
@@ -4858,6 +5712,12 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) __premarshalJSON() (
 	retval.Detail = v.Item.Detail
 	retval.Conflicts = v.Item.Conflicts
 	retval.Position = v.Item.Position
+	retval.EstimatedLandingAt = v.Item.EstimatedLandingAt
+	retval.Suspicion = v.Item.Suspicion
+	retval.Risk = v.Item.Risk
+	retval.Overrides = v.Item.Overrides
+	retval.SeparatedBehind = v.Item.SeparatedBehind
+	retval.EjectedAt = v.Item.EjectedAt
 	retval.Priority = v.Item.Priority
 	retval.Strategy = v.Item.Strategy
 	retval.Dependencies = v.Item.Dependencies
@@ -5190,6 +6050,16 @@ type listValidationsResponse struct {
 // GetQueue returns listValidationsResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listValidationsResponse) GetQueue() *listValidationsQueue { return v.Queue }
 
+// overrideCheckResponse is returned by overrideCheck on success.
+type overrideCheckResponse struct {
+	// Waives one check for one revision, which from then on is tested and landed alone. An item that its checks had
+	// ejected goes back in line. Needs `merge_queue.checks.override`.
+	OverrideCheck ItemPayload `json:"overrideCheck"`
+}
+
+// GetOverrideCheck returns overrideCheckResponse.OverrideCheck, and is useful for accessing the field via an interface.
+func (v *overrideCheckResponse) GetOverrideCheck() ItemPayload { return v.OverrideCheck }
+
 // pageEnd includes the GraphQL fields of PageInfo requested by the fragment pageEnd.
 // The GraphQL type's documentation follows.
 //
@@ -5432,10 +6302,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -5462,6 +6342,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -5471,6 +6370,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -5511,6 +6424,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -5583,10 +6523,13 @@ fragment Validation on Validation {
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -5604,6 +6547,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -5722,10 +6666,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -5752,6 +6706,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -5761,6 +6734,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -5801,6 +6788,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -5961,6 +6975,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -5991,6 +7015,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -6004,10 +7038,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -6067,6 +7097,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -6106,6 +7146,12 @@ fragment ItemRef on Item {
 fragment Person on Person {
 	name
 	email
+}
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
 }
 fragment Dependency on Dependency {
 	change
@@ -6232,7 +7278,7 @@ fragment Train on Train {
 		... Queue
 	}
 	candidates {
-		... CandidateRef
+		... TrainCandidate
 	}
 	submission {
 		... SubmissionRef
@@ -6259,10 +7305,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -6274,10 +7330,16 @@ fragment Queue on Queue {
 		... Breakage
 	}
 }
-fragment CandidateRef on Candidate {
+fragment TrainCandidate on Candidate {
 	id
 	commit
 	branch
+	parentId
+	purpose
+	state
+	steps {
+		... TrainStep
+	}
 }
 fragment SubmissionRef on Submission {
 	id
@@ -6295,6 +7357,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -6336,6 +7408,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -6345,6 +7436,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -6375,17 +7480,34 @@ fragment Breakage on Breakage {
 	fixedBy
 	closedAt
 }
+fragment TrainStep on Step {
+	change
+	commit
+	inherited
+	landedSince
+}
 fragment Person on Person {
 	name
 	email
+}
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
 }
 fragment Dependency on Dependency {
 	change
 	stacked
 }
-fragment ItemRef on Item {
+fragment CandidateRef on Candidate {
 	id
-	change
+	commit
+	branch
 }
 fragment Check on Check {
 	name
@@ -6397,6 +7519,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -6544,11 +7693,16 @@ fragment Candidate on Candidate {
 	}
 	attempt
 	branch
+	rerunBranches
+	purpose
+	rationale
+	parentId
 	state
 	mergeability
 	reason
 	detail
 	base
+	expectedHead
 	commit
 	tree
 	policyDigest
@@ -6557,6 +7711,9 @@ fragment Candidate on Candidate {
 	}
 	pathCount
 	evidence {
+		... Evidence
+	}
+	earlierEvidence {
 		... Evidence
 	}
 	builtAt
@@ -6573,14 +7730,19 @@ fragment Step on Step {
 	revision
 	strategy
 	commit
+	inherited
+	landedSince
 }
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -6602,6 +7764,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -6621,6 +7784,52 @@ func getCandidate(
 	}
 
 	data_ = &getCandidateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getEarlierOutput.
+const getEarlierOutput_Operation = `
+query getEarlierOutput ($id: String!, $queue: String, $last: Int) {
+	candidate(id: $id, queue: $queue) {
+		earlierEvidence {
+			output(last: $last) {
+				... CheckOutput
+			}
+		}
+	}
+}
+fragment CheckOutput on CheckOutput {
+	text
+	nextOffset
+}
+`
+
+func getEarlierOutput(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	queue *string,
+	last *int,
+) (data_ *getEarlierOutputResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getEarlierOutput",
+		Query:  getEarlierOutput_Operation,
+		Variables: &__getEarlierOutputInput{
+			Id:    id,
+			Queue: queue,
+			Last:  last,
+		},
+	}
+
+	data_ = &getEarlierOutputResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -6654,6 +7863,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -6684,6 +7903,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -6697,10 +7926,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -6774,6 +7999,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -6807,11 +8042,16 @@ fragment Candidate on Candidate {
 	}
 	attempt
 	branch
+	rerunBranches
+	purpose
+	rationale
+	parentId
 	state
 	mergeability
 	reason
 	detail
 	base
+	expectedHead
 	commit
 	tree
 	policyDigest
@@ -6820,6 +8060,9 @@ fragment Candidate on Candidate {
 	}
 	pathCount
 	evidence {
+		... Evidence
+	}
+	earlierEvidence {
 		... Evidence
 	}
 	builtAt
@@ -6831,6 +8074,8 @@ fragment Proof on Proof {
 	status
 	producer
 	url
+	quarantined
+	overrideReason
 }
 fragment Policy on Policy {
 	version
@@ -6847,6 +8092,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -6880,6 +8144,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -6894,10 +8168,6 @@ fragment CandidateRef on Candidate {
 	commit
 	branch
 }
-fragment ItemRef on Item {
-	id
-	change
-}
 fragment QueueRef on Queue {
 	name
 }
@@ -6909,14 +8179,19 @@ fragment Step on Step {
 	revision
 	strategy
 	commit
+	inherited
+	landedSince
 }
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -6934,6 +8209,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -7079,10 +8381,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -7109,6 +8421,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -7118,6 +8449,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -7158,6 +8503,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -7423,10 +8795,13 @@ fragment Validation on Validation {
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -7444,6 +8819,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -7584,6 +8960,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -7614,6 +9000,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -7627,10 +9023,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -7739,11 +9131,16 @@ fragment Candidate on Candidate {
 	}
 	attempt
 	branch
+	rerunBranches
+	purpose
+	rationale
+	parentId
 	state
 	mergeability
 	reason
 	detail
 	base
+	expectedHead
 	commit
 	tree
 	policyDigest
@@ -7752,6 +9149,9 @@ fragment Candidate on Candidate {
 	}
 	pathCount
 	evidence {
+		... Evidence
+	}
+	earlierEvidence {
 		... Evidence
 	}
 	builtAt
@@ -7772,14 +9172,19 @@ fragment Step on Step {
 	revision
 	strategy
 	commit
+	inherited
+	landedSince
 }
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -7801,6 +9206,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -7824,6 +9230,191 @@ func listCandidates(
 	}
 
 	data_ = &listCandidatesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listCurrentCandidates.
+const listCurrentCandidates_Operation = `
+query listCurrentCandidates ($queue: String!, $position: LogPosition, $at: Time) {
+	queue(name: $queue, position: $position, at: $at) {
+		currentCandidates {
+			... TrainCandidate
+		}
+	}
+}
+fragment TrainCandidate on Candidate {
+	id
+	commit
+	branch
+	parentId
+	purpose
+	state
+	steps {
+		... TrainStep
+	}
+}
+fragment TrainStep on Step {
+	change
+	commit
+	inherited
+	landedSince
+}
+`
+
+func listCurrentCandidates(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	position *string,
+	at *time.Time,
+) (data_ *listCurrentCandidatesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listCurrentCandidates",
+		Query:  listCurrentCandidates_Operation,
+		Variables: &__listCurrentCandidatesInput{
+			Queue:    queue,
+			Position: position,
+			At:       at,
+		},
+	}
+
+	data_ = &listCurrentCandidatesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listEjected.
+const listEjected_Operation = `
+query listEjected ($queue: String!, $since: Time, $first: Int!, $after: String) {
+	queue(name: $queue) {
+		ejected(since: $since, first: $first, after: $after) {
+			nodes {
+				... Item
+			}
+			pageInfo {
+				... pageEnd
+			}
+		}
+	}
+}
+fragment Item on Item {
+	id
+	change
+	revision
+	title
+	author {
+		... Person
+	}
+	state
+	reason
+	detail
+	conflicts
+	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
+	priority
+	strategy
+	dependencies {
+		... Dependency
+	}
+	hold {
+		... Note
+	}
+	cancellationRequest {
+		... Note
+	}
+	candidate {
+		... CandidateRef
+	}
+	failures
+	requeues
+	landedCommit
+	testedCommit
+	supersededBy {
+		... ItemRef
+	}
+	closed
+	admittedBy
+	admittedAt
+	updatedAt
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment Person on Person {
+	name
+	email
+}
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+fragment Dependency on Dependency {
+	change
+	stacked
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment CandidateRef on Candidate {
+	id
+	commit
+	branch
+}
+`
+
+func listEjected(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	since *time.Time,
+	first int,
+	after *string,
+) (data_ *listEjectedResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listEjected",
+		Query:  listEjected_Operation,
+		Variables: &__listEjectedInput{
+			Queue: queue,
+			Since: since,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &listEjectedResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7989,6 +9580,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -8032,6 +9633,12 @@ fragment pageEnd on PageInfo {
 fragment Person on Person {
 	name
 	email
+}
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
 }
 fragment Dependency on Dependency {
 	change
@@ -8180,6 +9787,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -8214,6 +9831,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -8227,10 +9854,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -8302,6 +9925,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -8336,6 +9969,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -8349,10 +9992,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -8463,10 +10102,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -8497,6 +10146,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -8506,6 +10174,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -8546,6 +10228,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -8681,6 +10390,8 @@ fragment Proof on Proof {
 	status
 	producer
 	url
+	quarantined
+	overrideReason
 }
 `
 
@@ -8848,10 +10559,13 @@ fragment pageEnd on PageInfo {
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -8869,6 +10583,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -8892,6 +10607,124 @@ func listValidations(
 	}
 
 	data_ = &listValidationsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by overrideCheck.
+const overrideCheck_Operation = `
+mutation overrideCheck ($input: OverrideCheckInput!) {
+	overrideCheck(input: $input) {
+		... ItemPayload
+	}
+}
+fragment ItemPayload on ItemPayload {
+	position
+	pending
+	item {
+		... Item
+	}
+}
+fragment Item on Item {
+	id
+	change
+	revision
+	title
+	author {
+		... Person
+	}
+	state
+	reason
+	detail
+	conflicts
+	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
+	priority
+	strategy
+	dependencies {
+		... Dependency
+	}
+	hold {
+		... Note
+	}
+	cancellationRequest {
+		... Note
+	}
+	candidate {
+		... CandidateRef
+	}
+	failures
+	requeues
+	landedCommit
+	testedCommit
+	supersededBy {
+		... ItemRef
+	}
+	closed
+	admittedBy
+	admittedAt
+	updatedAt
+}
+fragment Person on Person {
+	name
+	email
+}
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+fragment Dependency on Dependency {
+	change
+	stacked
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment CandidateRef on Candidate {
+	id
+	commit
+	branch
+}
+`
+
+func overrideCheck(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input OverrideCheckInput,
+) (data_ *overrideCheckResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "overrideCheck",
+		Query:  overrideCheck_Operation,
+		Variables: &__overrideCheckInput{
+			Input: input,
+		},
+	}
+
+	data_ = &overrideCheckResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8930,6 +10763,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -8960,6 +10803,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -8973,10 +10826,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -9074,6 +10923,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -9104,6 +10963,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -9117,10 +10986,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -9176,6 +11041,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -9206,6 +11081,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -9219,10 +11104,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -9325,11 +11206,16 @@ fragment Candidate on Candidate {
 	}
 	attempt
 	branch
+	rerunBranches
+	purpose
+	rationale
+	parentId
 	state
 	mergeability
 	reason
 	detail
 	base
+	expectedHead
 	commit
 	tree
 	policyDigest
@@ -9338,6 +11224,9 @@ fragment Candidate on Candidate {
 	}
 	pathCount
 	evidence {
+		... Evidence
+	}
+	earlierEvidence {
 		... Evidence
 	}
 	builtAt
@@ -9354,14 +11243,19 @@ fragment Step on Step {
 	revision
 	strategy
 	commit
+	inherited
+	landedSince
 }
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -9383,6 +11277,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -9443,10 +11338,13 @@ fragment Validation on Validation {
 fragment Evidence on Evidence {
 	check
 	attempt
+	rerunBranch
 	definition {
 		... Check
 	}
 	status
+	diagnosis
+	sampled
 	producer
 	detail
 	url
@@ -9464,6 +11362,7 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
 }
 `
 
@@ -9577,6 +11476,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -9607,6 +11516,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -9620,10 +11539,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -9687,6 +11602,16 @@ fragment Item on Item {
 	detail
 	conflicts
 	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
 	priority
 	strategy
 	dependencies {
@@ -9717,6 +11642,16 @@ fragment Person on Person {
 	name
 	email
 }
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
 fragment Dependency on Dependency {
 	change
 	stacked
@@ -9730,10 +11665,6 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
-}
-fragment ItemRef on Item {
-	id
-	change
 }
 `
 
@@ -9830,10 +11761,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -9860,6 +11801,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -9869,6 +11829,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -9909,6 +11883,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -10030,10 +12031,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -10060,6 +12071,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -10069,6 +12099,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -10109,6 +12153,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {
@@ -10179,10 +12250,20 @@ fragment Queue on Queue {
 	operationalNote {
 		... Note
 	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
 	health
 	notices
 	depth
 	setAside
+	deferred
 	atRest
 	enablement {
 		... Enablement
@@ -10209,6 +12290,25 @@ fragment Policy on Policy {
 	failureBudget
 	priorityHeadStartSeconds
 	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
 	postMerge {
 		... PostMergePolicy
 	}
@@ -10218,6 +12318,20 @@ fragment Note on Note {
 	actor
 	reason
 	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
 }
 fragment Enablement on QueueEnablementStatus {
 	state
@@ -10258,6 +12372,33 @@ fragment Check on Check {
 	startTimeoutSeconds
 	acceptSkipped
 	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
 }
 fragment PostMergePolicy on PostMergePolicy {
 	checks {

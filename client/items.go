@@ -1,8 +1,10 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"time"
 )
 
 // MaxChanges is the most changes that one Enqueue or Simulate takes.
@@ -40,6 +42,18 @@ func (c *Client) Items(ctx context.Context, queue string, filter ItemFilter) ite
 // A long line that moves meanwhile may skip or repeat some; Items never does.
 func (c *Client) Line(ctx context.Context, queue string) iter.Seq2[Item, error] {
 	return c.At(Moment{}).Line(ctx, queue)
+}
+
+// Ejected lists, oldest first, the items that a candidate's result has put out of the line since a time, which may
+// be zero. Collect them before retrying any, since pages count places.
+func (c *Client) Ejected(ctx context.Context, queue string, since time.Time) iter.Seq2[Item, error] {
+	return paged(func(first int, after *string) ([]Item, pageEnd, error) {
+		data, err := listEjected(ctx, c.prompt(), queue, nullIfZero(since), first, after)
+		if err != nil || data.Queue == nil {
+			return nil, pageEnd{}, cmp.Or(err, noQueue(queue))
+		}
+		return data.Queue.Ejected.Nodes, data.Queue.Ejected.PageInfo, nil
+	})
 }
 
 // Enqueue asks for changes to land. A change that is turned away is an Admission, and not an error.

@@ -62,7 +62,8 @@ func (s *trainSource) eventsUpTo(ctx context.Context, c *Client, position string
 	return names, nil
 }
 
-// changedItems lists in order of admission the items that differ between two views, other than by their place in line.
+// changedItems lists in order of admission the items that differ between two views, other than by their place in
+// line and what is expected of them.
 func changedItems(ctx context.Context, queue string, before, now View) ([]Item, error) {
 	live, err := Collect(before.Items(ctx, queue, ItemFilter{Closed: new(false)}), 0)
 	if err != nil {
@@ -85,7 +86,8 @@ func changedItems(ctx context.Context, queue string, before, now View) ([]Item, 
 			break
 		}
 		was, wasLive := unseen[item.ID]
-		if was.Position = item.Position; admittedSince || wasLive && !reflect.DeepEqual(was, item) {
+		was.Position, was.EstimatedLandingAt, was.Suspicion = item.Position, item.EstimatedLandingAt, item.Suspicion
+		if admittedSince || wasLive && !reflect.DeepEqual(was, item) {
 			changed = append(changed, item)
 		}
 		delete(unseen, item.ID)

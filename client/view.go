@@ -78,6 +78,15 @@ func (v View) Line(ctx context.Context, queue string) iter.Seq2[Item, error] {
 	})
 }
 
+// CurrentCandidates reads the candidates that are under test, have passed or are being landed, oldest first.
+func (v View) CurrentCandidates(ctx context.Context, queue string) ([]TrainCandidate, error) {
+	data, err := listCurrentCandidates(ctx, v.client.prompt(), queue, v.position, v.at)
+	if err != nil || data.Queue == nil {
+		return nil, cmp.Or(err, v.noQueue(queue))
+	}
+	return data.Queue.CurrentCandidates, nil
+}
+
 // Incidents lists a queue's incidents, newest first.
 func (v View) Incidents(ctx context.Context, queue string, filter IncidentFilter) iter.Seq2[Incident, error] {
 	return paged(func(first int, after *string) ([]Incident, pageEnd, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
@@ -21,6 +22,7 @@ type Wanted struct {
 	Changes  []string
 	Priority queue.Priority
 	Strategy repo.Strategy
+	Risk     planner.Risk
 	After    []string
 }
 
@@ -74,7 +76,7 @@ func checkPriority(caller access.Caller, priority queue.Priority) error {
 }
 
 func (s *Service) resolve(ctx context.Context, caller access.Caller, state queue.State, wanted Wanted) (queue.Enqueue, []repo.Change, error) {
-	command := queue.Enqueue{Priority: wanted.Priority, Strategy: wanted.Strategy}
+	command := queue.Enqueue{Priority: wanted.Priority, Strategy: wanted.Strategy, Risk: wanted.Risk}
 	if err := checkPriority(caller, wanted.Priority); err != nil {
 		return command, nil, err
 	}
@@ -91,7 +93,13 @@ func (s *Service) resolve(ctx context.Context, caller access.Caller, state queue
 	changes := resolved[:len(wanted.Changes)]
 	command.After = resolved[len(changes):]
 	for _, change := range changes {
-		command.Changes = append(command.Changes, queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change})
+		proposal := queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change}
+		if state.Policy.Risk.NeedsPaths() && len(change.Commits) > 0 {
+			if proposal.Paths, err = s.ports.Git.OwnPaths(ctx, state.Remote, head, change.Revision); err != nil {
+				return command, nil, err
+			}
+		}
+		command.Changes = append(command.Changes, proposal)
 	}
 	return command, changes, s.checkLandings(ctx, state, head, command.Changes)
 }
@@ -156,4 +164,9 @@ func (s *Service) Release(ctx context.Context, request Request, name string, com
 // Prioritize moves an item in the line.
 func (s *Service) Prioritize(ctx context.Context, request Request, name string, command queue.Prioritize) (QueueOutcome, error) {
 	return s.execute(ctx, request, access.ManagePriority, name, "prioritize_item", command)
+}
+
+// OverrideCheck waives a check for an item.
+func (s *Service) OverrideCheck(ctx context.Context, request Request, name string, command queue.OverrideCheck) (QueueOutcome, error) {
+	return s.execute(ctx, request, access.OverrideChecks, name, "override_check", command)
 }

@@ -23,6 +23,7 @@ type Git interface {
 	Resolve(ctx context.Context, remote repo.Remote, names []string) (head repo.CommitID, changes []repo.Change, err error)
 	Build(ctx context.Context, remote repo.Remote, recipe repo.Recipe) (repo.Build, error)
 	ChangedPaths(ctx context.Context, remote repo.Remote, base, commit repo.CommitID) ([]string, error)
+	OwnPaths(ctx context.Context, remote repo.Remote, head, revision repo.CommitID) ([]string, error)
 	Tip(ctx context.Context, remote repo.Remote) (repo.CommitID, error)
 	Describe(ctx context.Context, remote repo.Remote, id repo.CommitID) (commit repo.Commit, parent repo.CommitID, err error)
 	Ancestry(ctx context.Context, remote repo.Remote, commit, head repo.CommitID) (repo.Ancestry, error)

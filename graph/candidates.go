@@ -16,14 +16,33 @@ func candidateModel(view projections.View, c *projections.Candidate) *model.Cand
 	}
 	return &model.Candidate{
 		View: view, Source: c, ID: string(c.ID), Attempt: c.Attempt, Branch: c.Branch, State: c.State, Mergeability: c.Judged,
-		Reason: optional(c.Reason), Detail: optional(c.Detail), Base: string(c.Base), Commit: string(c.Commit), Tree: string(c.Tree),
+		Reason: optional(c.Reason), Detail: optional(c.Detail), Base: string(c.Base), Commit: string(c.Commit), Tree: optionalText(c.Tree),
 		PolicyDigest: c.PolicyDigest, PathCount: c.PathCount, BuiltAt: c.BuiltAt, FinishedAt: optionalTime(c.FinishedAt),
-		Steps: mapped(c.Steps, func(step queue.Step) *model.Step {
-			return &model.Step{
-				View: view, ItemID: step.Item, Change: step.Change, Revision: string(step.Revision), Strategy: step.Strategy, Commit: string(step.Commit),
-			}
-		}),
+		Purpose: c.Purpose, Rationale: c.Rationale, ParentID: optionalText(c.Parent), ExpectedHead: string(c.Over()),
+		RerunBranches: c.RerunBranches, Steps: stepModels(view, c),
 	}
+}
+
+func stepModels(view projections.View, c *projections.Candidate) []*model.Step {
+	steps := make([]*model.Step, len(c.Steps))
+	for i, step := range c.Steps {
+		steps[i] = &model.Step{
+			View: view, ItemID: step.Item, Change: step.Change, Revision: string(step.Revision), Strategy: step.Strategy, Commit: string(step.Commit),
+			Inherited: i < c.Inherited, LandedSince: i < c.Landed,
+		}
+	}
+	return steps
+}
+
+// heldCandidateModel is for a candidate from a state, which brings its evidence with it.
+func heldCandidateModel(view projections.View, c *queue.Candidate) *model.Candidate {
+	candidate := candidateModel(view, projections.CandidateOf(c))
+	candidate.Results = new(projections.ResultsOf(c))
+	return candidate
+}
+
+func currentCandidateModels(view projections.View, state *queue.State) []*model.Candidate {
+	return mapped(state.Candidates, func(c *queue.Candidate) *model.Candidate { return heldCandidateModel(view, c) })
 }
 
 // heldCandidate returns a candidate from the state of a fixed view, which saves a query.
@@ -39,7 +58,7 @@ func loadCandidate(ctx context.Context, view projections.View, id queue.Candidat
 		return nil, nil
 	}
 	if held := heldCandidate(view, id); held != nil {
-		return candidateModel(view, projections.CandidateOf(held)), nil
+		return heldCandidateModel(view, held), nil
 	}
 	candidate, err := loadersOf(ctx).candidates.load(ctx, view, id)
 	return candidateModel(view, candidate), err
@@ -60,6 +79,25 @@ func (r queueResolver) Candidates(
 		},
 		convert: func(c *projections.Candidate) *model.Candidate { return candidateModel(q.View, c) },
 	}.page(first, after))
+}
+
+func (queueResolver) CurrentCandidates(ctx context.Context, q *model.Queue) ([]*model.Candidate, error) {
+	standing, err := loadersOf(ctx).standing(ctx, q.View)
+	if err != nil {
+		return nil, err
+	}
+	return currentCandidateModels(q.View, standing.state), nil
+}
+
+func (candidateResolver) Parent(ctx context.Context, c *model.Candidate) (*model.Candidate, error) {
+	if c.Source.Parent == "" {
+		return nil, nil
+	}
+	if held := heldCandidate(c.View, c.Source.Parent); held != nil && held.Attempt == c.Source.ParentAttempt {
+		return heldCandidateModel(c.View, held), nil
+	}
+	parent, err := loadersOf(ctx).attempts.load(ctx, c.View, c.Source.ParentAttempt)
+	return candidateModel(c.View, parent), err
 }
 
 func (r candidateResolver) Queue(ctx context.Context, c *model.Candidate) (*model.Queue, error) {

@@ -35,7 +35,7 @@ func (r subscriptions) Train(ctx context.Context, name string) (<-chan *model.Tr
 		state, position, _ := view.Moment()
 		return &model.Train{
 			Position: position, Queue: r.queueModel(train.Queue), Submission: submissionModel(view, state.Submission), Events: train.Events,
-			Candidates:   mapped(state.Candidates, func(c *queue.Candidate) *model.Candidate { return candidateModel(view, projections.CandidateOf(c)) }),
+			Candidates:   currentCandidateModels(view, state),
 			ChangedItems: mapped(train.Changed, func(item *queue.Item) *model.Item { return itemModel(view, item) }),
 		}
 	}), nil

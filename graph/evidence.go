@@ -1,10 +1,13 @@
 package graph
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/work"
@@ -15,29 +18,50 @@ import (
 func evidenceModel(view projections.View, e queue.Evidence) *model.Evidence {
 	return &model.Evidence{
 		Claim: work.Claim{Tenant: view.Tenant, Queue: view.Name, Lease: e.Lease},
-		Check: e.Check, Attempt: e.Attempt, Definition: checkModel(e.Definition), Status: e.Status,
+		Check: e.Check, Attempt: e.Attempt, Definition: checkModel(e.Definition), Status: e.Status, Sampled: e.Sampled, RerunBranch: optional(e.Branch),
 		Producer: optional(e.Producer), Detail: optional(e.Detail), URL: optional(e.URL), Deliveries: e.Deliveries,
 		StartedAt: optionalTime(e.StartedAt), FinishedAt: optionalTime(e.FinishedAt),
 	}
 }
 
+// diagnosed is some of an attempt's evidence, with what all of it says of each check.
+func diagnosed(view projections.View, results projections.Results, shown []queue.Evidence) []*model.Evidence {
+	whole := queue.Candidate{Evidence: results.Evidence, Earlier: results.Earlier}
+	return mapped(shown, func(e queue.Evidence) *model.Evidence {
+		evidence := evidenceModel(view, e)
+		evidence.Diagnosis = optional(whole.Diagnose(e.Check))
+		return evidence
+	})
+}
+
+func loadResults(ctx context.Context, c *model.Candidate) (projections.Results, error) {
+	if c.Results != nil {
+		return *c.Results, nil
+	}
+	attempts, err := loadersOf(ctx).evidence.load(ctx, c.View, c.Source.ID)
+	if i := slices.IndexFunc(attempts, func(results projections.Results) bool { return results.Attempt == c.Attempt }); i >= 0 {
+		return attempts[i], nil
+	}
+	return projections.Results{}, err
+}
+
 func (candidateResolver) Evidence(ctx context.Context, c *model.Candidate, allAttempts bool) ([]*model.Evidence, error) {
-	var all []queue.Evidence
-	if held := heldCandidate(c.View, c.Source.ID); held != nil && held.Attempt == c.Attempt && !allAttempts {
-		all = held.Evidence
-	} else {
-		var err error
-		if all, err = loadersOf(ctx).evidence.load(ctx, c.View, c.Source.ID); err != nil {
-			return nil, err
-		}
+	if !allAttempts {
+		results, err := loadResults(ctx, c)
+		return diagnosed(c.View, results, results.Evidence), err
 	}
-	var shown []*model.Evidence
-	for _, e := range all {
-		if allAttempts || e.Attempt == c.Attempt {
-			shown = append(shown, evidenceModel(c.View, e))
-		}
+	attempts, err := loadersOf(ctx).evidence.load(ctx, c.View, c.Source.ID)
+	var all []*model.Evidence
+	for _, results := range attempts {
+		all = append(all, diagnosed(c.View, results, slices.Concat(results.Earlier, results.Evidence))...)
 	}
-	return shown, nil
+	slices.SortStableFunc(all, func(a, b *model.Evidence) int { return cmp.Compare(a.Attempt, b.Attempt) })
+	return all, err
+}
+
+func (candidateResolver) EarlierEvidence(ctx context.Context, c *model.Candidate) ([]*model.Evidence, error) {
+	results, err := loadResults(ctx, c)
+	return diagnosed(c.View, results, results.Earlier), err
 }
 
 func (r evidenceResolver) Output(ctx context.Context, e *model.Evidence, offset int, last *int) (*model.CheckOutput, error) {
@@ -83,8 +107,16 @@ func (r mutations) ReportCheck(ctx context.Context, input model.ReportCheckInput
 		return queries(r).Candidate(ctx, input.Commit, &input.Queue)
 	})
 	// A post-merge run tests the commit of a candidate that has landed, but on a branch of its own.
-	if candidate != nil && input.Ref != nil && !strings.HasSuffix(*input.Ref, candidate.Branch) {
+	isReported := func(branch string) bool { return strings.HasSuffix(*input.Ref, branch) }
+	if candidate != nil && input.Ref != nil && !slices.ContainsFunc(candidate.Source.Branches(), isReported) {
 		candidate = nil
 	}
 	return &model.ReportCheckPayload{Position: outcome.Position, Candidate: candidate}, nil
+}
+
+func (r mutations) OverrideCheck(ctx context.Context, input model.OverrideCheckInput) (*model.ItemPayload, error) {
+	return r.changeItem(ctx, input.Queue, input.Item, func(id queue.ItemID) (commands.QueueOutcome, error) {
+		command := queue.OverrideCheck{Item: id, Check: input.Check, Reason: input.Reason}
+		return r.Commands.OverrideCheck(ctx, request(ctx, input.IdempotencyKey), input.Queue, command)
+	})
 }

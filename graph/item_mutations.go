@@ -47,8 +47,9 @@ func (r admissionResolver) Item(ctx context.Context, admission *model.Admission)
 }
 
 func (r mutations) Enqueue(ctx context.Context, input model.EnqueueInput) (*model.EnqueuePayload, error) {
-	outcome, admissions, err := r.Commands.Enqueue(ctx, request(ctx, input.IdempotencyKey), input.Queue,
-		commands.Wanted{Changes: input.Changes, Priority: valueOf(input.Priority), Strategy: valueOf(input.Strategy), After: input.After})
+	outcome, admissions, err := r.Commands.Enqueue(ctx, request(ctx, input.IdempotencyKey), input.Queue, commands.Wanted{
+		Changes: input.Changes, Priority: valueOf(input.Priority), Strategy: valueOf(input.Strategy), Risk: valueOf(input.Risk), After: input.After,
+	})
 	if err != nil {
 		return nil, err
 	}

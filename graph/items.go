@@ -2,7 +2,9 @@ package graph
 
 import (
 	"context"
+	"iter"
 	"slices"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/graph/model"
@@ -20,6 +22,10 @@ func itemModel(view projections.View, item *queue.Item) *model.Item {
 		Hold: noteModel(item.Hold), CancellationRequest: noteModel(item.Cancellation), Failures: item.Failures, Requeues: item.Requeues,
 		LandedCommit: optionalText(item.LandedCommit), TestedCommit: optionalText(item.TestedCommit), Closed: item.Closed,
 		AdmittedBy: item.AdmittedBy, AdmittedAt: item.AdmittedAt, UpdatedAt: item.UpdatedAt,
+		Risk: item.Risk, EjectedAt: optionalTime(item.EjectedAt),
+		Overrides: mapped(item.Overrides, func(o queue.Override) *model.CheckOverride {
+			return &model.CheckOverride{Check: o.Check, Actor: o.Actor, Reason: o.Text, At: o.At}
+		}),
 		Dependencies: mapped(item.Dependencies, func(d queue.Dependency) *model.Dependency {
 			return &model.Dependency{View: view, ItemID: d.Item, Change: d.Change, Stacked: d.Stacked}
 		}),
@@ -54,13 +60,25 @@ func (r queueResolver) Items(
 }
 
 func (r queueResolver) Line(ctx context.Context, q *model.Queue, first *int, after *string) (*model.ItemConnection, error) {
-	return connect[model.ItemConnection](itemPager("line", q.View, func(page projections.Page) (itemListing, error) {
-		standing, err := loadersOf(ctx).standing(ctx, q.View)
+	return connect[model.ItemConnection](statePager(ctx, "line", q.View, queue.State.InOrder).page(first, after))
+}
+
+func (r queueResolver) Ejected(ctx context.Context, q *model.Queue, first *int, after *string, since *time.Time) (*model.ItemConnection, error) {
+	ejected := func(state queue.State) iter.Seq[*queue.Item] {
+		return slices.Values(state.EjectedSince(valueOf(since)))
+	}
+	return connect[model.ItemConnection](statePager(ctx, "ejected", q.View, ejected).page(first, after))
+}
+
+// statePager pages through items that only the queue's state can list.
+func statePager(ctx context.Context, kind cursorKind, view projections.View, list func(queue.State) iter.Seq[*queue.Item]) pager[*queue.Item, model.Item] {
+	return itemPager(kind, view, func(page projections.Page) (itemListing, error) {
+		standing, err := loadersOf(ctx).standing(ctx, view)
 		if err != nil {
 			return itemListing{}, err
 		}
-		return projections.PageOf(standing.state.InOrder(), page), nil
-	}).page(first, after))
+		return projections.PageOf(list(*standing.state), page), nil
+	})
 }
 
 func (r queueResolver) Item(ctx context.Context, q *model.Queue, id string) (*model.Item, error) {
@@ -81,6 +99,38 @@ func (itemResolver) Position(ctx context.Context, item *model.Item) (*int, error
 		return nil, err
 	}
 	return optional(standing.positions()[item.Source.ID]), nil
+}
+
+func loadProspect(ctx context.Context, item *model.Item) (queue.Prospect, error) {
+	if !item.State.IsInLine() {
+		return queue.Prospect{}, nil
+	}
+	standing, err := loadersOf(ctx).standing(ctx, item.View)
+	if err != nil {
+		return queue.Prospect{}, err
+	}
+	return standing.prospects()[item.Source.ID], nil
+}
+
+func (itemResolver) EstimatedLandingAt(ctx context.Context, item *model.Item) (*time.Time, error) {
+	prospect, err := loadProspect(ctx, item)
+	return optionalTime(prospect.LandsAt), err
+}
+
+func (itemResolver) Suspicion(ctx context.Context, item *model.Item) (*float64, error) {
+	prospect, err := loadProspect(ctx, item)
+	return optional(prospect.Suspicion), err
+}
+
+func (itemResolver) SeparatedBehind(ctx context.Context, item *model.Item) (*model.Item, error) {
+	if item.Source.Behind == "" {
+		return nil, nil
+	}
+	standing, err := loadersOf(ctx).standing(ctx, item.View)
+	if err != nil {
+		return nil, err
+	}
+	return itemModel(item.View, standing.state.SeparatedBehind(item.Source.ID)), nil
 }
 
 func (itemResolver) Candidate(ctx context.Context, item *model.Item) (*model.Candidate, error) {

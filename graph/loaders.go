@@ -52,6 +52,7 @@ type standing struct {
 	state     *queue.State
 	position  projections.Position
 	positions func() map[queue.ItemID]int
+	prospects func() map[queue.ItemID]queue.Prospect
 }
 
 // loaders cache what they load, so they must not outlive one root field of one response.
@@ -61,7 +62,8 @@ type loaders struct {
 	reverts     batched[queue.ItemID, *queue.Item]
 	timelines   batched[int, []projections.Transition]
 	candidates  batched[queue.CandidateID, *projections.Candidate]
-	evidence    batched[queue.CandidateID, []queue.Evidence]
+	attempts    batched[int, *projections.Candidate]
+	evidence    batched[queue.CandidateID, []projections.Results]
 	submissions batched[string, *queue.Submission]
 	reader      projections.Reader
 	standings   sync.Map
@@ -75,7 +77,8 @@ func withLoaders(ctx context.Context, reader projections.Reader) context.Context
 			return reader.QueuesOf(ctx, views)
 		}),
 		items: newBatched(reader.ItemsByID), timelines: newBatched(reader.Timelines), candidates: newBatched(reader.CandidatesByID),
-		evidence: newBatched(reader.Evidence), submissions: newBatched(reader.SubmissionsByID), reverts: newBatched(reader.Reverts), reader: reader,
+		evidence: newBatched(reader.Evidence), submissions: newBatched(reader.SubmissionsByID), reverts: newBatched(reader.Reverts),
+		attempts: newBatched(reader.CandidatesByAttempt), reader: reader,
 	})
 }
 
@@ -90,7 +93,7 @@ func (l *loaders) standing(ctx context.Context, view projections.View) (standing
 		if err != nil {
 			return standing{}, err
 		}
-		return standing{state, position, sync.OnceValue(state.Positions)}, nil
+		return standing{state, position, sync.OnceValue(state.Positions), sync.OnceValue(state.Prospects)}, nil
 	}))
 	load, _ := stored.(func() (standing, error))
 	return load()

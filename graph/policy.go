@@ -12,12 +12,21 @@ import (
 func seconds(d policy.Duration) int { return int(d.Std().Seconds()) }
 
 func policyModel(version projections.PolicyVersion) *model.Policy {
-	p := &version.Policy
+	p, rules := &version.Policy, version.Policy.Rules()
 	return &model.Policy{
 		Source: p, Version: version.Version, Digest: version.Digest, Mode: p.Mode, Slots: p.Slots,
 		Strategy: p.Strategy, AllowedStrategies: p.AllowedStrategies, Checks: mapped(p.Checks, checkModel),
 		AllowNoChecks: p.AllowNoChecks, ChecksWhilePaused: p.ChecksWhilePaused, FailureBudget: p.FailureBudget,
 		PriorityHeadStartSeconds: seconds(p.PriorityHeadStart), BranchGraceSeconds: seconds(p.BranchGrace),
+		MaxOvertakes: p.MaxOvertakes, FullRunEvery: optional(p.FullRunEvery),
+		EvidenceMaxAgeSeconds: optional(seconds(p.EvidenceMaxAge)), RedTargetIntervalSeconds: seconds(p.RedTargetInterval),
+		Limits:  &model.Limits{Waiting: p.Limits.Waiting, Candidates: p.MaxCandidates(), Depth: rules.Depth, BatchSize: rules.BatchSize},
+		Batches: &model.BatchPolicy{OnFailure: p.Batches.OnFailure, SplitRuns: p.Batches.SplitRuns},
+		Risk:    &model.RiskPolicy{High: p.Risk.High, Low: p.Risk.Low},
+		Retries: &model.RetryPolicy{Infrastructure: p.Retries.Infrastructure, Provider: p.Retries.Provider, Flake: rules.FlakeRetries},
+		FreezeWindows: mapped(p.FreezeWindows, func(w policy.FreezeWindow) *model.FreezeWindow {
+			return &model.FreezeWindow{Name: w.Name, From: w.From, Until: w.Until, TimeZone: w.TimeZone, AllowHotfixes: w.AllowHotfixes}
+		}),
 		PostMerge: &model.PostMergePolicy{
 			Checks: mapped(p.PostMerge.Checks, checkModel), ReuseCandidateEvidence: p.PostMerge.ReuseCandidateEvidence,
 			VerifiedBranch: optional(p.PostMerge.VerifiedBranch), BisectRuns: p.PostMerge.BisectRuns,
@@ -29,7 +38,7 @@ func checkModel(check policy.Check) *model.Check {
 	return &model.Check{
 		Name: check.Name, Command: optional(check.Command), External: check.External, Producer: optional(check.Producer), Paths: check.Paths,
 		TimeoutSeconds: seconds(check.Timeout), StartTimeoutSeconds: optional(seconds(check.StartTimeout)),
-		AcceptSkipped: check.AcceptSkipped, AcceptNeutral: check.AcceptNeutral,
+		AcceptSkipped: check.AcceptSkipped, AcceptNeutral: check.AcceptNeutral, Quarantined: check.Quarantined,
 	}
 }
 
@@ -41,6 +50,7 @@ func amendment(input *model.PolicyInput) policy.Amendment {
 	return policy.Amendment{
 		File: input.File, Mode: valueOf(input.Mode), Strategy: valueOf(input.Strategy), Slots: input.Slots, RemoveChecks: input.RemoveChecks,
 		Checks: mapped(input.Checks, checkOf), PostMergeChecks: mapped(input.PostMergeChecks, checkOf), RemovePostMergeChecks: input.RemovePostMergeChecks,
+		Quarantine: input.QuarantineChecks, Unquarantine: input.UnquarantineChecks,
 	}
 }
 

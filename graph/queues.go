@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/graph/model"
@@ -25,9 +26,27 @@ func (r *Resolver) queueModel(q *projections.Queue) *model.Queue {
 		View: q.View, Name: q.Name, Tenant: q.Tenant, Repo: q.Remote.URL, Target: q.Remote.Target, Credential: optional(q.Remote.Credential),
 		Head: string(q.Head), CreatedAt: q.CreatedAt, Archived: q.Archived, Policy: policyModel(projections.PolicyOf(&q.Settings)),
 		OperationalState: q.Operation.State, OperationalVersion: q.Operation.Version, OperationalNote: noteModel(&q.Operation.Note),
-		Health: q.Health(r.Runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, AtRest: q.AtRest,
+		Health: q.Health(r.Runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, Deferred: q.Deferred, AtRest: q.AtRest,
+		Slots: q.Policy.Rules().Slots, SlotsInUse: q.SlotsInUse, PauseAllowsHotfixes: q.Operation.AllowHotfixes,
+		TargetAlarm: alarmModel(q.Alarm), OpenFreezeWindow: freezeModel(q.Freeze),
 		Place: q.Place(), Enablement: enablementModel(q.Place(), q.Enablement), LastGreen: lastGreenModel(q), Breakage: breakageModel(q.View, q.PostMerge.Breakage),
 	}
+}
+
+func alarmModel(a *queue.Alarm) *model.TargetAlarm {
+	if a == nil {
+		return nil
+	}
+	return &model.TargetAlarm{
+		Red: a.Failures > 0, Commit: string(a.Commit), Check: a.Check, Detail: a.Detail, Since: a.Since, Failures: a.Failures, FailedAt: optionalTime(a.FailedAt),
+	}
+}
+
+func freezeModel(f *policy.Freeze) *model.OpenFreezeWindow {
+	if f == nil {
+		return nil
+	}
+	return &model.OpenFreezeWindow{Name: f.Name, Until: optionalTime(f.Until), AllowHotfixes: f.AllowHotfixes}
 }
 
 func (r *Resolver) readQueue(ctx context.Context, view projections.View) (*model.Queue, error) {
@@ -117,7 +136,7 @@ func (r mutations) SetCredential(ctx context.Context, input model.SetCredentialI
 
 func (r mutations) SetOperationalState(ctx context.Context, input model.SetOperationalStateInput) (*model.OperationalStatePayload, error) {
 	outcome, err := r.Commands.Operate(ctx, request(ctx, input.IdempotencyKey), input.Queue,
-		queue.Operate{State: input.State, Reason: valueOf(input.Reason), ExpectedVersion: input.ExpectedVersion})
+		queue.Operate{State: input.State, Reason: valueOf(input.Reason), AllowHotfixes: valueOf(input.AllowHotfixes), ExpectedVersion: input.ExpectedVersion})
 	payload, err := r.queuePayload(ctx, outcome, err)
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func TestEverythingInTheSchemaIsDescribed(t *testing.T) {
 // gqlgen passes a bound enum through as a string, so nothing else would notice a value that only one side has.
 func TestEnumsAgreeWithTheirGoConstants(t *testing.T) {
 	subsets := []string{"ReportedStatus"}
-	bound := boundTypes(t)
+	bound, loaded := boundTypes(t)
 	for _, definition := range definitions(t) {
 		if definition.Kind != ast.Enum {
 			continue
@@ -63,7 +63,7 @@ func TestEnumsAgreeWithTheirGoConstants(t *testing.T) {
 			t.Errorf("gqlgen.yml binds the enum %s to no Go type", definition.Name)
 			continue
 		}
-		constants := constantsOf(bound[definition.Name])
+		constants := constantsOf(bound[definition.Name], loaded)
 		for _, value := range definition.EnumValues {
 			if !slices.Contains(constants, value.Name) {
 				t.Errorf("%s.%s is no constant of %s", definition.Name, value.Name, bound[definition.Name])
@@ -77,8 +77,8 @@ func TestEnumsAgreeWithTheirGoConstants(t *testing.T) {
 	}
 }
 
-// boundTypes are the Go types that gqlgen.yml names, by their names in the schema.
-func boundTypes(t *testing.T) map[string]*types.Named {
+// boundTypes are the Go types that gqlgen.yml names, by their names in the schema, and the packages that may have constants of them.
+func boundTypes(t *testing.T) (map[string]*types.Named, []*packages.Package) {
 	var config struct {
 		Models map[string]struct{ Model string }
 	}
@@ -101,14 +101,16 @@ func boundTypes(t *testing.T) map[string]*types.Named {
 			}
 		}
 	}
-	return bound
+	return bound, loaded
 }
 
-func constantsOf(named *types.Named) (values []string) {
-	scope := named.Obj().Pkg().Scope()
-	for _, name := range scope.Names() {
-		if declared, ok := scope.Lookup(name).(*types.Const); ok && types.Identical(declared.Type(), named) {
-			values = append(values, constant.StringVal(declared.Val()))
+func constantsOf(named *types.Named, loaded []*packages.Package) (values []string) {
+	for _, pkg := range loaded {
+		scope := pkg.Types.Scope()
+		for _, name := range scope.Names() {
+			if declared, ok := scope.Lookup(name).(*types.Const); ok && declared.Type().String() == named.String() {
+				values = append(values, constant.StringVal(declared.Val()))
+			}
 		}
 	}
 	return values

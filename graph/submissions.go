@@ -21,7 +21,10 @@ func submissionModel(view projections.View, s *queue.Submission) *model.Submissi
 		ActualHead: optionalText(s.ActualHead), ActualTree: optionalText(s.ActualTree), PolicyDigest: s.PolicyDigest,
 		Pushes: s.Pushes, PreparedAt: s.PreparedAt, ResolvedAt: optionalTime(s.ResolvedAt),
 		Evidence: mapped(s.Evidence, func(proof queue.Proof) *model.Proof {
-			return &model.Proof{Check: proof.Check, Attempt: proof.Attempt, Status: proof.Status, Producer: proof.Producer, URL: optional(proof.URL)}
+			return &model.Proof{
+				Check: proof.Check, Attempt: proof.Attempt, Status: proof.Status, Producer: proof.Producer, URL: optional(proof.URL),
+				Quarantined: proof.Quarantined, OverrideReason: optional(proof.OverrideReason),
+			}
 		}),
 	}
 }

@@ -24,10 +24,16 @@ func (r Reader) CandidatesByID(ctx context.Context, view View, ids []queue.Candi
 	return keyedBy(found, func(candidate *Candidate) queue.CandidateID { return candidate.ID }), err
 }
 
-var candidateBranch = regexp.MustCompile(`^(?:refs/heads/|origin/)?` + queue.BranchPrefix + `([^/]+)/([0-9a-f]+)-([0-9]{1,15})$`)
+// CandidatesByAttempt returns the candidates that these attempts built.
+func (r Reader) CandidatesByAttempt(ctx context.Context, view View, attempts []int) (map[int]*Candidate, error) {
+	found, err := read[*Candidate](ctx, r, candidates, newQuery(view).where("number = ANY(?)", attempts), "body", "")
+	return keyedBy(found, func(candidate *Candidate) int { return candidate.Attempt }), err
+}
 
-// FindCandidate finds an attempt by its branch, or the latest attempt by a prefix of its candidate's id or commit.
-// The key may name no queue, to search them all. The row's value is nil when there is none.
+var candidateBranch = regexp.MustCompile(`^(?:refs/heads/|origin/)?(` + queue.BranchPrefix + `([^/]+)/([0-9a-f]+)-([0-9]{1,15}))$`)
+
+// FindCandidate finds an attempt by its branch or a rerun's, or the latest attempt by a prefix of its candidate's id or
+// commit. The key may name no queue, to search them all. The row's value is nil when there is none.
 func (r Reader) FindCandidate(ctx context.Context, key queue.Key, typed string) (Row[*Candidate], error) {
 	find := func(q *query, by string, same func(a, b *Candidate) bool) (Row[*Candidate], error) {
 		found, err := read[*Candidate](ctx, r, candidates, q, "body", "ORDER BY "+by+", number DESC LIMIT 100")
@@ -39,8 +45,13 @@ func (r Reader) FindCandidate(ctx context.Context, key queue.Key, typed string) 
 	}
 	view, sameID := View{Key: key}, func(a, b *Candidate) bool { return a.ID == b.ID }
 	if parts := candidateBranch.FindStringSubmatch(typed); parts != nil {
-		attempt, _ := strconv.Atoi(parts[3])
-		return find(newQuery(view).where("queue = ? AND number = ?", parts[1], attempt).startsWith(parts[2], "id"), "id", sameID)
+		// A rerun's branch has a later attempt than its candidate.
+		attempt, _ := strconv.Atoi(parts[4])
+		row, err := find(newQuery(view).where("queue = ? AND number <= ?", parts[2], attempt).startsWith(parts[3], "id"), "id", sameID)
+		if row.Value != nil && row.Value.Attempt != attempt && !slices.Contains(row.Value.RerunBranches, parts[1]) {
+			return Row[*Candidate]{}, nil
+		}
+		return row, err
 	}
 	row, err := find(newQuery(view).startsWith(abbreviation(typed), "id"), "id", sameID)
 	if err != nil || row.Value != nil || len(typed) < queue.MinCommitPrefix {
@@ -49,14 +60,12 @@ func (r Reader) FindCandidate(ctx context.Context, key queue.Key, typed string) 
 	return find(newQuery(view).startsWith(abbreviation(typed), "commit_id"), "commit_id, queue", func(a, b *Candidate) bool { return a.Commit == b.Commit })
 }
 
-// Evidence returns the evidence of every attempt of the candidates with these ids, oldest first.
-func (r Reader) Evidence(ctx context.Context, view View, ids []queue.CandidateID) (map[queue.CandidateID][]queue.Evidence, error) {
-	found, err := read[[]queue.Evidence](ctx, r, evidence, newQuery(view).where("candidate = ANY(?)", texts(ids)), "body", "ORDER BY number")
-	all := make(map[queue.CandidateID][]queue.Evidence, len(ids))
+// Evidence returns the results of every attempt of the candidates with these ids, oldest first.
+func (r Reader) Evidence(ctx context.Context, view View, ids []queue.CandidateID) (map[queue.CandidateID][]Results, error) {
+	found, err := read[Results](ctx, r, evidence, newQuery(view).where("candidate = ANY(?)", texts(ids)), "body", "ORDER BY number")
+	all := make(map[queue.CandidateID][]Results, len(ids))
 	for _, row := range found {
-		for _, one := range row.Value {
-			all[one.Candidate] = append(all[one.Candidate], one)
-		}
+		all[row.Value.Candidate] = append(all[row.Value.Candidate], row.Value)
 	}
 	return all, err
 }

@@ -92,7 +92,7 @@ func (r Reader) carrier(ctx context.Context, q *Queue, prefix string) (*queue.It
 	// The nearest landing above the commit brought it, unless the commit was already there to build on.
 	if candidate := built[item.Candidate]; err != nil || candidate == nil {
 		return nil, err
-	} else if slices.Contains(above[:nearest], candidate.Base) {
+	} else if slices.Contains(above[:nearest], candidate.Beneath(item.ID)) {
 		return r.survivor(ctx, q, above[0])
 	}
 	return item, nil

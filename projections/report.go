@@ -58,7 +58,7 @@ func (r Reader) Report(ctx context.Context, q *Queue, since, until time.Time) (r
 		for _, commit := range walked {
 			reported := ReportedCommit{commit, accountant.Account(commit, arrivals[commit.ID])}
 			// A head that was pushed back arrives after its children, so only a landing's date shows that the rest is older.
-			tooOld := reported.Standing == history.Verified && reported.ArrivedAt.Before(since)
+			tooOld := reported.Submission != "" && reported.ArrivedAt.Before(since)
 			if ended = tooOld || reported.Earlier && !wantsEarlier; ended {
 				break
 			}
@@ -135,7 +135,7 @@ func (r Reader) arrivals(ctx context.Context, view View, ids []string) (map[repo
 	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")
 	for _, row := range landed {
 		s := row.Value
-		moves[s.Commit] = &history.Move{From: s.Expected, To: s.Commit, At: s.ResolvedAt, Submission: s.ID}
+		moves[s.Commit] = &history.Move{From: s.Expected, To: s.Commit, At: s.ResolvedAt, Submission: s.ID, Waivers: s.Waivers()}
 	}
 	return moves, err
 }

@@ -69,7 +69,27 @@ func (r Reader) survivor(ctx context.Context, q *Queue, commit repo.CommitID) (*
 			}
 		}
 		if depths[0] < depths[1] && depths[1] <= depths[2] {
-			return required(read[*queue.Item](ctx, r, items, newQuery(q.View).where("landed <> '' AND landed = ?", string(move.To)), "body", ""))
+			return r.firstCut(ctx, q, move.Submission)
+		}
+	}
+	return nil, nil
+}
+
+// firstCut finds the first item of a landing whose own commit is no longer on the chain.
+func (r Reader) firstCut(ctx context.Context, q *Queue, submission string) (*queue.Item, error) {
+	landing, err := required(read[*queue.Submission](ctx, r, submissions, newQuery(q.View).where("id = ?", submission), "body", ""))
+	if err != nil {
+		return nil, err
+	}
+	landed, err := r.ItemsByID(ctx, q.View, landing.Items)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range landing.Items {
+		if item := landed[id]; item != nil {
+			if depth, err := r.depth(ctx, q, item.LandedCommit); err != nil || depth < 0 {
+				return item, err
+			}
 		}
 	}
 	return nil, nil

@@ -1,8 +1,6 @@
 package projections
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -83,13 +81,13 @@ type Candidate struct {
 // CandidateOf is a candidate as its row has it.
 func CandidateOf(candidate *queue.Candidate) *Candidate {
 	row := &Candidate{*candidate, candidate.Mergeability()}
-	row.Evidence = nil
+	row.Evidence, row.Earlier = nil, nil
 	return row
 }
 
 var candidates = &table[*queue.Candidate]{
 	layout: layout{
-		name: "candidates", version: 1, columns: []string{"id", "commit_id", "state"},
+		name: "candidates", version: 2, columns: []string{"id", "commit_id", "state"},
 		indexes: []string{"(tenant, id)", "(tenant, commit_id)"},
 	},
 	changed: touchedCandidates, current: currentCandidates, identify: identifyAttempt,
@@ -97,11 +95,22 @@ var candidates = &table[*queue.Candidate]{
 	body:   func(candidate *queue.Candidate) ([]byte, error) { return json.Marshal(CandidateOf(candidate)) },
 }
 
+// Results is the evidence of one attempt of a candidate, with that of its reruns.
+type Results struct {
+	Candidate queue.CandidateID `json:"candidate"`
+	Attempt   int               `json:"attempt"`
+	Evidence  []queue.Evidence  `json:"evidence"`
+	Earlier   []queue.Evidence  `json:"earlier,omitempty"`
+}
+
+// ResultsOf is a candidate's evidence as its row has it.
+func ResultsOf(c *queue.Candidate) Results { return Results{c.ID, c.Attempt, c.Evidence, c.Earlier} }
+
 var evidence = &table[*queue.Candidate]{
-	layout:  layout{name: "evidence", version: 1, columns: []string{"candidate"}, indexes: []string{"(tenant, queue, candidate)"}},
+	layout:  layout{name: "evidence", version: 2, columns: []string{"candidate"}, indexes: []string{"(tenant, queue, candidate)"}},
 	changed: touchedCandidates, current: currentCandidates, identify: identifyAttempt,
 	search: func(candidate *queue.Candidate) []string { return []string{string(candidate.ID)} },
-	body:   func(candidate *queue.Candidate) ([]byte, error) { return json.Marshal(candidate.Evidence) },
+	body:   func(candidate *queue.Candidate) ([]byte, error) { return json.Marshal(ResultsOf(candidate)) },
 }
 
 var submissions = &table[*queue.Submission]{
@@ -167,48 +176,4 @@ var policies = &table[PolicyVersion]{
 		}
 	},
 	identify: func(p PolicyVersion) (int, bool) { return p.Version, true },
-}
-
-// Transition is one event in an item's history.
-type Transition struct {
-	Revision  int               `json:"revision"`
-	Event     string            `json:"event"`
-	Actor     string            `json:"actor"`
-	At        time.Time         `json:"at"`
-	State     queue.ItemState   `json:"state"`
-	Reason    queue.Reason      `json:"reason,omitempty"`
-	Detail    string            `json:"detail,omitempty"`
-	Candidate queue.CandidateID `json:"candidate,omitempty"`
-}
-
-type timeline struct {
-	item        *queue.Item
-	transitions []Transition
-}
-
-var timelines = &table[timeline]{
-	layout: layout{name: "item_timelines", version: 1, appends: true},
-	changed: func(s step, pass func(timeline)) {
-		for _, item := range s.state.Touched.Items {
-			pass(timeline{item, []Transition{transition(s, item)}})
-		}
-	},
-	merge: func(earlier, later timeline) timeline {
-		return timeline{later.item, slices.Concat(earlier.transitions, later.transitions)}
-	},
-	identify: func(t timeline) (int, bool) { return t.item.Number, t.item.Closed },
-	body:     func(t timeline) ([]byte, error) { return json.Marshal(t.transitions) },
-}
-
-func transition(s step, item *queue.Item) Transition {
-	t := Transition{int(s.revision), s.Payload.EventName(), s.Actor, s.At, item.State, item.Reason, item.Detail, item.Candidate}
-	switch e := s.Payload.(type) {
-	case queue.ItemHeld:
-		t.Detail = e.Reason
-	case queue.CancellationRequested:
-		t.Detail = e.Reason
-	case queue.ItemPrioritized:
-		t.Detail = strings.TrimSuffix(policy.Spell(e.Priority)+": "+e.Reason, ": ")
-	}
-	return t
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"strings"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -9,7 +10,7 @@ import (
 // Standing is how a commit got to the target.
 type Standing string
 
-// The standings. Nothing in this release can give Overridden or BreakGlass.
+// The standings. Nothing in this release can give BreakGlass.
 const (
 	Verified    Standing = "VERIFIED"
 	Overridden  Standing = "OVERRIDDEN"
@@ -27,6 +28,8 @@ type Move struct {
 	At       time.Time
 	// Submission is empty for a move by another hand.
 	Submission string
+	// Waivers name the checks that let a landing through without having passed.
+	Waivers []string
 	// Beneath is, for a rewrite, the earlier move that brought From, its fork. It may be nil.
 	Beneath *Move
 }
@@ -83,10 +86,17 @@ func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
 		return Account{Standing: Unexplained, Detail: "the log has no record of it", ArrivedAt: a.Arrival}
 	case move.Submission == "":
 		return Account{Standing: Bypass, Detail: "it was pushed outside the queue", ArrivedAt: move.At}
-	case move.To == commit.ID:
-		return Account{Standing: Verified, Detail: "it was tested, landed and read back", ArrivedAt: move.At, Tested: move.To, Submission: move.Submission}
-	default:
-		detail := "it landed beneath " + move.To.Short() + ", which was tested"
-		return Account{Standing: Verified, Detail: detail, ArrivedAt: move.At, Tested: move.To, Submission: move.Submission}
 	}
+	return move.landed(commit.ID)
+}
+
+func (m *Move) landed(commit repo.CommitID) Account {
+	account := Account{Standing: Verified, Detail: "it was tested, landed and read back", ArrivedAt: m.At, Tested: m.To, Submission: m.Submission}
+	if m.To != commit {
+		account.Detail = "it landed beneath " + m.To.Short() + ", which was tested"
+	}
+	if len(m.Waivers) > 0 {
+		account.Standing, account.Detail = Overridden, account.Detail+", but "+strings.Join(m.Waivers, "; ")
+	}
+	return account
 }

@@ -166,10 +166,16 @@ type Proof struct {
 	URL      string      `json:"url,omitempty"`
 	// Quarantined is true when any result would have done.
 	Quarantined bool `json:"quarantined,omitempty"`
+	// OverrideReason is what Producer gave for overriding the check.
+	OverrideReason string `json:"overrideReason,omitempty"`
 }
 
 func (e Evidence) proof() Proof {
-	return Proof{e.Check, e.Attempt, e.Status, e.Producer, e.URL, e.Definition.Quarantined}
+	proof := Proof{Check: e.Check, Attempt: e.Attempt, Status: e.Status, Producer: e.Producer, URL: e.URL, Quarantined: e.Definition.Quarantined}
+	if e.Status == CheckOverridden {
+		proof.OverrideReason = e.Detail
+	}
+	return proof
 }
 
 func (c *Candidate) evidenceIndex(check string) int {

@@ -55,3 +55,11 @@ func (s State) landingTime(item *Item, wait time.Duration) time.Time {
 	}
 	return time.Time{}
 }
+
+// SeparatedBehind returns the item in line that keeps a waiting one out of candidates, or nil.
+func (s State) SeparatedBehind(id ItemID) *Item {
+	if item := s.Item(id); item != nil && item.State.IsInLine() && s.isSeparated(item) {
+		return s.Item(item.Behind)
+	}
+	return nil
+}

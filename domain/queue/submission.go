@@ -36,6 +36,18 @@ type Intent struct {
 	Evidence      []Proof       `json:"evidence"`
 }
 
+// Waivers has a clause for each check that let the candidate land without having passed.
+func (i Intent) Waivers() (waivers []string) {
+	for _, proof := range i.Evidence {
+		if proof.Status == CheckOverridden {
+			waivers = append(waivers, withReason(proof.Producer+" overrode the check "+proof.Check, proof.OverrideReason))
+		} else if proof.Quarantined && proof.Status != CheckPassed {
+			waivers = append(waivers, "the check "+proof.Check+" was quarantined, and did not pass")
+		}
+	}
+	return waivers
+}
+
 // Submission is one try at moving the target.
 type Submission struct {
 	Intent

@@ -17,7 +17,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/history"
-	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/eventstore"
@@ -86,6 +86,11 @@ type ComplexityRoot struct {
 		Title        func(childComplexity int) int
 	}
 
+	BatchPolicy struct {
+		OnFailure func(childComplexity int) int
+		SplitRuns func(childComplexity int) int
+	}
+
 	Breakage struct {
 		Bad            func(childComplexity int) int
 		ClosedAt       func(childComplexity int) int
@@ -130,24 +135,31 @@ type ComplexityRoot struct {
 	}
 
 	Candidate struct {
-		Attempt      func(childComplexity int) int
-		Base         func(childComplexity int) int
-		Branch       func(childComplexity int) int
-		BuiltAt      func(childComplexity int) int
-		Commit       func(childComplexity int) int
-		Detail       func(childComplexity int) int
-		Evidence     func(childComplexity int, allAttempts bool) int
-		FinishedAt   func(childComplexity int) int
-		ID           func(childComplexity int) int
-		Mergeability func(childComplexity int) int
-		PathCount    func(childComplexity int) int
-		Paths        func(childComplexity int) int
-		PolicyDigest func(childComplexity int) int
-		Queue        func(childComplexity int) int
-		Reason       func(childComplexity int) int
-		State        func(childComplexity int) int
-		Steps        func(childComplexity int) int
-		Tree         func(childComplexity int) int
+		Attempt         func(childComplexity int) int
+		Base            func(childComplexity int) int
+		Branch          func(childComplexity int) int
+		BuiltAt         func(childComplexity int) int
+		Commit          func(childComplexity int) int
+		Detail          func(childComplexity int) int
+		EarlierEvidence func(childComplexity int) int
+		Evidence        func(childComplexity int, allAttempts bool) int
+		ExpectedHead    func(childComplexity int) int
+		FinishedAt      func(childComplexity int) int
+		ID              func(childComplexity int) int
+		Mergeability    func(childComplexity int) int
+		Parent          func(childComplexity int) int
+		ParentID        func(childComplexity int) int
+		PathCount       func(childComplexity int) int
+		Paths           func(childComplexity int) int
+		PolicyDigest    func(childComplexity int) int
+		Purpose         func(childComplexity int) int
+		Queue           func(childComplexity int) int
+		Rationale       func(childComplexity int) int
+		Reason          func(childComplexity int) int
+		RerunBranches   func(childComplexity int) int
+		State           func(childComplexity int) int
+		Steps           func(childComplexity int) int
+		Tree            func(childComplexity int) int
 	}
 
 	CandidateConnection struct {
@@ -169,6 +181,7 @@ type ComplexityRoot struct {
 		Name                func(childComplexity int) int
 		Paths               func(childComplexity int) int
 		Producer            func(childComplexity int) int
+		Quarantined         func(childComplexity int) int
 		StartTimeoutSeconds func(childComplexity int) int
 		TimeoutSeconds      func(childComplexity int) int
 	}
@@ -176,6 +189,13 @@ type ComplexityRoot struct {
 	CheckOutput struct {
 		NextOffset func(childComplexity int) int
 		Text       func(childComplexity int) int
+	}
+
+	CheckOverride struct {
+		Actor  func(childComplexity int) int
+		At     func(childComplexity int) int
+		Check  func(childComplexity int) int
+		Reason func(childComplexity int) int
 	}
 
 	CommitValidation struct {
@@ -231,17 +251,20 @@ type ComplexityRoot struct {
 	}
 
 	Evidence struct {
-		Attempt    func(childComplexity int) int
-		Check      func(childComplexity int) int
-		Definition func(childComplexity int) int
-		Deliveries func(childComplexity int) int
-		Detail     func(childComplexity int) int
-		FinishedAt func(childComplexity int) int
-		Output     func(childComplexity int, offset int, last *int) int
-		Producer   func(childComplexity int) int
-		StartedAt  func(childComplexity int) int
-		Status     func(childComplexity int) int
-		URL        func(childComplexity int) int
+		Attempt     func(childComplexity int) int
+		Check       func(childComplexity int) int
+		Definition  func(childComplexity int) int
+		Deliveries  func(childComplexity int) int
+		Detail      func(childComplexity int) int
+		Diagnosis   func(childComplexity int) int
+		FinishedAt  func(childComplexity int) int
+		Output      func(childComplexity int, offset int, last *int) int
+		Producer    func(childComplexity int) int
+		RerunBranch func(childComplexity int) int
+		Sampled     func(childComplexity int) int
+		StartedAt   func(childComplexity int) int
+		Status      func(childComplexity int) int
+		URL         func(childComplexity int) int
 	}
 
 	Explanation struct {
@@ -249,6 +272,14 @@ type ComplexityRoot struct {
 		Details  func(childComplexity int) int
 		Summary  func(childComplexity int) int
 		WaitsFor func(childComplexity int) int
+	}
+
+	FreezeWindow struct {
+		AllowHotfixes func(childComplexity int) int
+		From          func(childComplexity int) int
+		Name          func(childComplexity int) int
+		TimeZone      func(childComplexity int) int
+		Until         func(childComplexity int) int
 	}
 
 	Incident struct {
@@ -287,11 +318,14 @@ type ComplexityRoot struct {
 		Conflicts           func(childComplexity int) int
 		Dependencies        func(childComplexity int) int
 		Detail              func(childComplexity int) int
+		EjectedAt           func(childComplexity int) int
+		EstimatedLandingAt  func(childComplexity int) int
 		Explanation         func(childComplexity int) int
 		Failures            func(childComplexity int) int
 		Hold                func(childComplexity int) int
 		ID                  func(childComplexity int) int
 		LandedCommit        func(childComplexity int) int
+		Overrides           func(childComplexity int) int
 		Position            func(childComplexity int) int
 		Priority            func(childComplexity int) int
 		Queue               func(childComplexity int) int
@@ -300,9 +334,12 @@ type ComplexityRoot struct {
 		RevertedBy          func(childComplexity int) int
 		Reverts             func(childComplexity int) int
 		Revision            func(childComplexity int) int
+		Risk                func(childComplexity int) int
+		SeparatedBehind     func(childComplexity int) int
 		State               func(childComplexity int) int
 		Strategy            func(childComplexity int) int
 		SupersededBy        func(childComplexity int) int
+		Suspicion           func(childComplexity int) int
 		TestedCommit        func(childComplexity int) int
 		Timeline            func(childComplexity int, first *int, after *string) int
 		Title               func(childComplexity int) int
@@ -332,6 +369,13 @@ type ComplexityRoot struct {
 		CommitURI func(childComplexity int) int
 	}
 
+	Limits struct {
+		BatchSize  func(childComplexity int) int
+		Candidates func(childComplexity int) int
+		Depth      func(childComplexity int) int
+		Waiting    func(childComplexity int) int
+	}
+
 	Lineage struct {
 		Candidate  func(childComplexity int) int
 		Evidence   func(childComplexity int) int
@@ -357,6 +401,7 @@ type ComplexityRoot struct {
 		DeleteSecret        func(childComplexity int, input model.DeleteSecretInput) int
 		Enqueue             func(childComplexity int, input model.EnqueueInput) int
 		HoldItem            func(childComplexity int, input model.ItemReasonInput) int
+		OverrideCheck       func(childComplexity int, input model.OverrideCheckInput) int
 		PrioritizeItem      func(childComplexity int, input model.PrioritizeItemInput) int
 		ReleaseItem         func(childComplexity int, input model.ItemInput) int
 		RemoveItem          func(childComplexity int, input model.ItemReasonInput) int
@@ -380,6 +425,12 @@ type ComplexityRoot struct {
 		Reason func(childComplexity int) int
 	}
 
+	OpenFreezeWindow struct {
+		AllowHotfixes func(childComplexity int) int
+		Name          func(childComplexity int) int
+		Until         func(childComplexity int) int
+	}
+
 	OperationalStatePayload struct {
 		Pending  func(childComplexity int) int
 		Position func(childComplexity int) int
@@ -399,15 +450,24 @@ type ComplexityRoot struct {
 	Policy struct {
 		AllowNoChecks            func(childComplexity int) int
 		AllowedStrategies        func(childComplexity int) int
+		Batches                  func(childComplexity int) int
 		BranchGraceSeconds       func(childComplexity int) int
 		Checks                   func(childComplexity int) int
 		ChecksWhilePaused        func(childComplexity int) int
 		Digest                   func(childComplexity int) int
+		EvidenceMaxAgeSeconds    func(childComplexity int) int
 		FailureBudget            func(childComplexity int) int
 		File                     func(childComplexity int) int
+		FreezeWindows            func(childComplexity int) int
+		FullRunEvery             func(childComplexity int) int
+		Limits                   func(childComplexity int) int
+		MaxOvertakes             func(childComplexity int) int
 		Mode                     func(childComplexity int) int
 		PostMerge                func(childComplexity int) int
 		PriorityHeadStartSeconds func(childComplexity int) int
+		RedTargetIntervalSeconds func(childComplexity int) int
+		Retries                  func(childComplexity int) int
+		Risk                     func(childComplexity int) int
 		Slots                    func(childComplexity int) int
 		Strategy                 func(childComplexity int) int
 		Version                  func(childComplexity int) int
@@ -431,11 +491,13 @@ type ComplexityRoot struct {
 	}
 
 	Proof struct {
-		Attempt  func(childComplexity int) int
-		Check    func(childComplexity int) int
-		Producer func(childComplexity int) int
-		Status   func(childComplexity int) int
-		URL      func(childComplexity int) int
+		Attempt        func(childComplexity int) int
+		Check          func(childComplexity int) int
+		OverrideReason func(childComplexity int) int
+		Producer       func(childComplexity int) int
+		Quarantined    func(childComplexity int) int
+		Status         func(childComplexity int) int
+		URL            func(childComplexity int) int
 	}
 
 	Query struct {
@@ -456,38 +518,46 @@ type ComplexityRoot struct {
 	}
 
 	Queue struct {
-		Archived           func(childComplexity int) int
-		AtRest             func(childComplexity int) int
-		Breakage           func(childComplexity int) int
-		Breakages          func(childComplexity int, first *int, after *string) int
-		Bypasses           func(childComplexity int, first *int, after *string) int
-		Candidates         func(childComplexity int, first *int, after *string, states []queue.CandidateState) int
-		CreatedAt          func(childComplexity int) int
-		Credential         func(childComplexity int) int
-		Depth              func(childComplexity int) int
-		Enablement         func(childComplexity int) int
-		EnablementHistory  func(childComplexity int, first *int, after *string) int
-		Head               func(childComplexity int) int
-		Health             func(childComplexity int) int
-		Incidents          func(childComplexity int, first *int, after *string, open *bool) int
-		Item               func(childComplexity int, id string) int
-		Items              func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) int
-		LastGreen          func(childComplexity int) int
-		Line               func(childComplexity int, first *int, after *string) int
-		Name               func(childComplexity int) int
-		Notices            func(childComplexity int) int
-		OperationalNote    func(childComplexity int) int
-		OperationalState   func(childComplexity int) int
-		OperationalVersion func(childComplexity int) int
-		Policy             func(childComplexity int) int
-		Probe              func(childComplexity int) int
-		Repo               func(childComplexity int) int
-		SetAside           func(childComplexity int) int
-		Submissions        func(childComplexity int, first *int, after *string) int
-		Target             func(childComplexity int) int
-		Tenant             func(childComplexity int) int
-		Validation         func(childComplexity int, attempt int) int
-		Validations        func(childComplexity int, first *int, after *string, states []queue.ValidationState) int
+		Archived            func(childComplexity int) int
+		AtRest              func(childComplexity int) int
+		Breakage            func(childComplexity int) int
+		Breakages           func(childComplexity int, first *int, after *string) int
+		Bypasses            func(childComplexity int, first *int, after *string) int
+		Candidates          func(childComplexity int, first *int, after *string, states []queue.CandidateState) int
+		CreatedAt           func(childComplexity int) int
+		Credential          func(childComplexity int) int
+		CurrentCandidates   func(childComplexity int) int
+		Deferred            func(childComplexity int) int
+		Depth               func(childComplexity int) int
+		Ejected             func(childComplexity int, first *int, after *string, since *time.Time) int
+		Enablement          func(childComplexity int) int
+		EnablementHistory   func(childComplexity int, first *int, after *string) int
+		Head                func(childComplexity int) int
+		Health              func(childComplexity int) int
+		Incidents           func(childComplexity int, first *int, after *string, open *bool) int
+		Item                func(childComplexity int, id string) int
+		Items               func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) int
+		LastGreen           func(childComplexity int) int
+		Line                func(childComplexity int, first *int, after *string) int
+		Name                func(childComplexity int) int
+		Notices             func(childComplexity int) int
+		OpenFreezeWindow    func(childComplexity int) int
+		OperationalNote     func(childComplexity int) int
+		OperationalState    func(childComplexity int) int
+		OperationalVersion  func(childComplexity int) int
+		PauseAllowsHotfixes func(childComplexity int) int
+		Policy              func(childComplexity int) int
+		Probe               func(childComplexity int) int
+		Repo                func(childComplexity int) int
+		SetAside            func(childComplexity int) int
+		Slots               func(childComplexity int) int
+		SlotsInUse          func(childComplexity int) int
+		Submissions         func(childComplexity int, first *int, after *string) int
+		Target              func(childComplexity int) int
+		TargetAlarm         func(childComplexity int) int
+		Tenant              func(childComplexity int) int
+		Validation          func(childComplexity int, attempt int) int
+		Validations         func(childComplexity int, first *int, after *string, states []queue.ValidationState) int
 	}
 
 	QueueConnection struct {
@@ -569,6 +639,12 @@ type ComplexityRoot struct {
 		Position  func(childComplexity int) int
 	}
 
+	RetryPolicy struct {
+		Flake          func(childComplexity int) int
+		Infrastructure func(childComplexity int) int
+		Provider       func(childComplexity int) int
+	}
+
 	RevertPayload struct {
 		Admission func(childComplexity int) int
 		Position  func(childComplexity int) int
@@ -577,6 +653,11 @@ type ComplexityRoot struct {
 	RevokeTokenPayload struct {
 		Name     func(childComplexity int) int
 		Position func(childComplexity int) int
+	}
+
+	RiskPolicy struct {
+		High func(childComplexity int) int
+		Low  func(childComplexity int) int
 	}
 
 	Secret struct {
@@ -621,11 +702,13 @@ type ComplexityRoot struct {
 	}
 
 	Step struct {
-		Change   func(childComplexity int) int
-		Commit   func(childComplexity int) int
-		Item     func(childComplexity int) int
-		Revision func(childComplexity int) int
-		Strategy func(childComplexity int) int
+		Change      func(childComplexity int) int
+		Commit      func(childComplexity int) int
+		Inherited   func(childComplexity int) int
+		Item        func(childComplexity int) int
+		LandedSince func(childComplexity int) int
+		Revision    func(childComplexity int) int
+		Strategy    func(childComplexity int) int
 	}
 
 	Submission struct {
@@ -661,6 +744,16 @@ type ComplexityRoot struct {
 	Subscription struct {
 		Events func(childComplexity int, on []string, after *eventstore.Position, queue *string) int
 		Train  func(childComplexity int, queue string) int
+	}
+
+	TargetAlarm struct {
+		Check    func(childComplexity int) int
+		Commit   func(childComplexity int) int
+		Detail   func(childComplexity int) int
+		FailedAt func(childComplexity int) int
+		Failures func(childComplexity int) int
+		Red      func(childComplexity int) int
+		Since    func(childComplexity int) int
 	}
 
 	Token struct {
@@ -752,8 +845,11 @@ type BreakageResolver interface {
 type CandidateResolver interface {
 	Queue(ctx context.Context, obj *model.Candidate) (*model.Queue, error)
 
+	Parent(ctx context.Context, obj *model.Candidate) (*model.Candidate, error)
+
 	Paths(ctx context.Context, obj *model.Candidate) ([]string, error)
 	Evidence(ctx context.Context, obj *model.Candidate, allAttempts bool) ([]*model.Evidence, error)
+	EarlierEvidence(ctx context.Context, obj *model.Candidate) ([]*model.Evidence, error)
 }
 type DependencyResolver interface {
 	Item(ctx context.Context, obj *model.Dependency) (*model.Item, error)
@@ -768,6 +864,10 @@ type ItemResolver interface {
 	Queue(ctx context.Context, obj *model.Item) (*model.Queue, error)
 
 	Position(ctx context.Context, obj *model.Item) (*int, error)
+	EstimatedLandingAt(ctx context.Context, obj *model.Item) (*time.Time, error)
+	Suspicion(ctx context.Context, obj *model.Item) (*float64, error)
+
+	SeparatedBehind(ctx context.Context, obj *model.Item) (*model.Item, error)
 
 	Candidate(ctx context.Context, obj *model.Item) (*model.Candidate, error)
 
@@ -784,6 +884,7 @@ type MutationResolver interface {
 	SetSecret(ctx context.Context, input model.SetSecretInput) (*model.SecretPayload, error)
 	DeleteSecret(ctx context.Context, input model.DeleteSecretInput) (*model.SecretPayload, error)
 	ReportCheck(ctx context.Context, input model.ReportCheckInput) (*model.ReportCheckPayload, error)
+	OverrideCheck(ctx context.Context, input model.OverrideCheckInput) (*model.ItemPayload, error)
 	SetEnablement(ctx context.Context, input model.SetEnablementInput) (*model.EnablementPayload, error)
 	RestartLineage(ctx context.Context, input model.RestartLineageInput) (*model.EnablementPayload, error)
 	ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error)
@@ -823,10 +924,13 @@ type QueryResolver interface {
 	Projections(ctx context.Context) ([]*model.Projection, error)
 }
 type QueueResolver interface {
+	CurrentCandidates(ctx context.Context, obj *model.Queue) ([]*model.Candidate, error)
+
 	Probe(ctx context.Context, obj *model.Queue) (*model.RemoteProbe, error)
 
 	Items(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) (*model.ItemConnection, error)
 	Line(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.ItemConnection, error)
+	Ejected(ctx context.Context, obj *model.Queue, first *int, after *string, since *time.Time) (*model.ItemConnection, error)
 	Item(ctx context.Context, obj *model.Queue, id string) (*model.Item, error)
 	Candidates(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.CandidateState) (*model.CandidateConnection, error)
 	Submissions(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.SubmissionConnection, error)
@@ -983,6 +1087,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.AuditedCommit.Title(childComplexity), true
+
+	case "BatchPolicy.onFailure":
+		if e.ComplexityRoot.BatchPolicy.OnFailure == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BatchPolicy.OnFailure(childComplexity), true
+	case "BatchPolicy.splitRuns":
+		if e.ComplexityRoot.BatchPolicy.SplitRuns == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BatchPolicy.SplitRuns(childComplexity), true
 
 	case "Breakage.bad":
 		if e.ComplexityRoot.Breakage.Bad == nil {
@@ -1176,6 +1293,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Candidate.Detail(childComplexity), true
+	case "Candidate.earlierEvidence":
+		if e.ComplexityRoot.Candidate.EarlierEvidence == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.EarlierEvidence(childComplexity), true
 	case "Candidate.evidence":
 		if e.ComplexityRoot.Candidate.Evidence == nil {
 			break
@@ -1187,6 +1310,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Candidate.Evidence(childComplexity, args["allAttempts"].(bool)), true
+	case "Candidate.expectedHead":
+		if e.ComplexityRoot.Candidate.ExpectedHead == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.ExpectedHead(childComplexity), true
 	case "Candidate.finishedAt":
 		if e.ComplexityRoot.Candidate.FinishedAt == nil {
 			break
@@ -1205,6 +1334,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Candidate.Mergeability(childComplexity), true
+	case "Candidate.parent":
+		if e.ComplexityRoot.Candidate.Parent == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.Parent(childComplexity), true
+	case "Candidate.parentId":
+		if e.ComplexityRoot.Candidate.ParentID == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.ParentID(childComplexity), true
 	case "Candidate.pathCount":
 		if e.ComplexityRoot.Candidate.PathCount == nil {
 			break
@@ -1223,18 +1364,36 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Candidate.PolicyDigest(childComplexity), true
+	case "Candidate.purpose":
+		if e.ComplexityRoot.Candidate.Purpose == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.Purpose(childComplexity), true
 	case "Candidate.queue":
 		if e.ComplexityRoot.Candidate.Queue == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Candidate.Queue(childComplexity), true
+	case "Candidate.rationale":
+		if e.ComplexityRoot.Candidate.Rationale == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.Rationale(childComplexity), true
 	case "Candidate.reason":
 		if e.ComplexityRoot.Candidate.Reason == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Candidate.Reason(childComplexity), true
+	case "Candidate.rerunBranches":
+		if e.ComplexityRoot.Candidate.RerunBranches == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Candidate.RerunBranches(childComplexity), true
 	case "Candidate.state":
 		if e.ComplexityRoot.Candidate.State == nil {
 			break
@@ -1328,6 +1487,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Check.Producer(childComplexity), true
+	case "Check.quarantined":
+		if e.ComplexityRoot.Check.Quarantined == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Check.Quarantined(childComplexity), true
 	case "Check.startTimeoutSeconds":
 		if e.ComplexityRoot.Check.StartTimeoutSeconds == nil {
 			break
@@ -1353,6 +1518,31 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.CheckOutput.Text(childComplexity), true
+
+	case "CheckOverride.actor":
+		if e.ComplexityRoot.CheckOverride.Actor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckOverride.Actor(childComplexity), true
+	case "CheckOverride.at":
+		if e.ComplexityRoot.CheckOverride.At == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckOverride.At(childComplexity), true
+	case "CheckOverride.check":
+		if e.ComplexityRoot.CheckOverride.Check == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckOverride.Check(childComplexity), true
+	case "CheckOverride.reason":
+		if e.ComplexityRoot.CheckOverride.Reason == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckOverride.Reason(childComplexity), true
 
 	case "CommitValidation.coverage":
 		if e.ComplexityRoot.CommitValidation.Coverage == nil {
@@ -1560,6 +1750,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Evidence.Detail(childComplexity), true
+	case "Evidence.diagnosis":
+		if e.ComplexityRoot.Evidence.Diagnosis == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Evidence.Diagnosis(childComplexity), true
 	case "Evidence.finishedAt":
 		if e.ComplexityRoot.Evidence.FinishedAt == nil {
 			break
@@ -1583,6 +1779,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Evidence.Producer(childComplexity), true
+	case "Evidence.rerunBranch":
+		if e.ComplexityRoot.Evidence.RerunBranch == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Evidence.RerunBranch(childComplexity), true
+	case "Evidence.sampled":
+		if e.ComplexityRoot.Evidence.Sampled == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Evidence.Sampled(childComplexity), true
 	case "Evidence.startedAt":
 		if e.ComplexityRoot.Evidence.StartedAt == nil {
 			break
@@ -1626,6 +1834,37 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Explanation.WaitsFor(childComplexity), true
+
+	case "FreezeWindow.allowHotfixes":
+		if e.ComplexityRoot.FreezeWindow.AllowHotfixes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FreezeWindow.AllowHotfixes(childComplexity), true
+	case "FreezeWindow.from":
+		if e.ComplexityRoot.FreezeWindow.From == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FreezeWindow.From(childComplexity), true
+	case "FreezeWindow.name":
+		if e.ComplexityRoot.FreezeWindow.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FreezeWindow.Name(childComplexity), true
+	case "FreezeWindow.timeZone":
+		if e.ComplexityRoot.FreezeWindow.TimeZone == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FreezeWindow.TimeZone(childComplexity), true
+	case "FreezeWindow.until":
+		if e.ComplexityRoot.FreezeWindow.Until == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FreezeWindow.Until(childComplexity), true
 
 	case "Incident.closure":
 		if e.ComplexityRoot.Incident.Closure == nil {
@@ -1769,6 +2008,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Item.Detail(childComplexity), true
+	case "Item.ejectedAt":
+		if e.ComplexityRoot.Item.EjectedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.EjectedAt(childComplexity), true
+	case "Item.estimatedLandingAt":
+		if e.ComplexityRoot.Item.EstimatedLandingAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.EstimatedLandingAt(childComplexity), true
 	case "Item.explanation":
 		if e.ComplexityRoot.Item.Explanation == nil {
 			break
@@ -1799,6 +2050,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Item.LandedCommit(childComplexity), true
+	case "Item.overrides":
+		if e.ComplexityRoot.Item.Overrides == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.Overrides(childComplexity), true
 	case "Item.position":
 		if e.ComplexityRoot.Item.Position == nil {
 			break
@@ -1847,6 +2104,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Item.Revision(childComplexity), true
+	case "Item.risk":
+		if e.ComplexityRoot.Item.Risk == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.Risk(childComplexity), true
+	case "Item.separatedBehind":
+		if e.ComplexityRoot.Item.SeparatedBehind == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.SeparatedBehind(childComplexity), true
 	case "Item.state":
 		if e.ComplexityRoot.Item.State == nil {
 			break
@@ -1865,6 +2134,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Item.SupersededBy(childComplexity), true
+	case "Item.suspicion":
+		if e.ComplexityRoot.Item.Suspicion == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.Suspicion(childComplexity), true
 	case "Item.testedCommit":
 		if e.ComplexityRoot.Item.TestedCommit == nil {
 			break
@@ -1964,6 +2239,31 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.LastGreen.CommitURI(childComplexity), true
+
+	case "Limits.batchSize":
+		if e.ComplexityRoot.Limits.BatchSize == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Limits.BatchSize(childComplexity), true
+	case "Limits.candidates":
+		if e.ComplexityRoot.Limits.Candidates == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Limits.Candidates(childComplexity), true
+	case "Limits.depth":
+		if e.ComplexityRoot.Limits.Depth == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Limits.Depth(childComplexity), true
+	case "Limits.waiting":
+		if e.ComplexityRoot.Limits.Waiting == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Limits.Waiting(childComplexity), true
 
 	case "Lineage.candidate":
 		if e.ComplexityRoot.Lineage.Candidate == nil {
@@ -2115,6 +2415,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.HoldItem(childComplexity, args["input"].(model.ItemReasonInput)), true
+	case "Mutation.overrideCheck":
+		if e.ComplexityRoot.Mutation.OverrideCheck == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_overrideCheck_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.OverrideCheck(childComplexity, args["input"].(model.OverrideCheckInput)), true
 	case "Mutation.prioritizeItem":
 		if e.ComplexityRoot.Mutation.PrioritizeItem == nil {
 			break
@@ -2300,6 +2611,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Note.Reason(childComplexity), true
 
+	case "OpenFreezeWindow.allowHotfixes":
+		if e.ComplexityRoot.OpenFreezeWindow.AllowHotfixes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OpenFreezeWindow.AllowHotfixes(childComplexity), true
+	case "OpenFreezeWindow.name":
+		if e.ComplexityRoot.OpenFreezeWindow.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OpenFreezeWindow.Name(childComplexity), true
+	case "OpenFreezeWindow.until":
+		if e.ComplexityRoot.OpenFreezeWindow.Until == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OpenFreezeWindow.Until(childComplexity), true
+
 	case "OperationalStatePayload.pending":
 		if e.ComplexityRoot.OperationalStatePayload.Pending == nil {
 			break
@@ -2357,6 +2687,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Policy.AllowedStrategies(childComplexity), true
+	case "Policy.batches":
+		if e.ComplexityRoot.Policy.Batches == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.Batches(childComplexity), true
 	case "Policy.branchGraceSeconds":
 		if e.ComplexityRoot.Policy.BranchGraceSeconds == nil {
 			break
@@ -2381,6 +2717,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Policy.Digest(childComplexity), true
+	case "Policy.evidenceMaxAgeSeconds":
+		if e.ComplexityRoot.Policy.EvidenceMaxAgeSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.EvidenceMaxAgeSeconds(childComplexity), true
 	case "Policy.failureBudget":
 		if e.ComplexityRoot.Policy.FailureBudget == nil {
 			break
@@ -2393,6 +2735,30 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Policy.File(childComplexity), true
+	case "Policy.freezeWindows":
+		if e.ComplexityRoot.Policy.FreezeWindows == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.FreezeWindows(childComplexity), true
+	case "Policy.fullRunEvery":
+		if e.ComplexityRoot.Policy.FullRunEvery == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.FullRunEvery(childComplexity), true
+	case "Policy.limits":
+		if e.ComplexityRoot.Policy.Limits == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.Limits(childComplexity), true
+	case "Policy.maxOvertakes":
+		if e.ComplexityRoot.Policy.MaxOvertakes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.MaxOvertakes(childComplexity), true
 	case "Policy.mode":
 		if e.ComplexityRoot.Policy.Mode == nil {
 			break
@@ -2411,6 +2777,24 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Policy.PriorityHeadStartSeconds(childComplexity), true
+	case "Policy.redTargetIntervalSeconds":
+		if e.ComplexityRoot.Policy.RedTargetIntervalSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.RedTargetIntervalSeconds(childComplexity), true
+	case "Policy.retries":
+		if e.ComplexityRoot.Policy.Retries == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.Retries(childComplexity), true
+	case "Policy.risk":
+		if e.ComplexityRoot.Policy.Risk == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.Risk(childComplexity), true
 	case "Policy.slots":
 		if e.ComplexityRoot.Policy.Slots == nil {
 			break
@@ -2510,12 +2894,24 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Proof.Check(childComplexity), true
+	case "Proof.overrideReason":
+		if e.ComplexityRoot.Proof.OverrideReason == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Proof.OverrideReason(childComplexity), true
 	case "Proof.producer":
 		if e.ComplexityRoot.Proof.Producer == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Proof.Producer(childComplexity), true
+	case "Proof.quarantined":
+		if e.ComplexityRoot.Proof.Quarantined == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Proof.Quarantined(childComplexity), true
 	case "Proof.status":
 		if e.ComplexityRoot.Proof.Status == nil {
 			break
@@ -2723,12 +3119,35 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Credential(childComplexity), true
+	case "Queue.currentCandidates":
+		if e.ComplexityRoot.Queue.CurrentCandidates == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.CurrentCandidates(childComplexity), true
+	case "Queue.deferred":
+		if e.ComplexityRoot.Queue.Deferred == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Deferred(childComplexity), true
 	case "Queue.depth":
 		if e.ComplexityRoot.Queue.Depth == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Queue.Depth(childComplexity), true
+	case "Queue.ejected":
+		if e.ComplexityRoot.Queue.Ejected == nil {
+			break
+		}
+
+		args, err := ec.field_Queue_ejected_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Queue.Ejected(childComplexity, args["first"].(*int), args["after"].(*string), args["since"].(*time.Time)), true
 	case "Queue.enablement":
 		if e.ComplexityRoot.Queue.Enablement == nil {
 			break
@@ -2820,6 +3239,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Notices(childComplexity), true
+	case "Queue.openFreezeWindow":
+		if e.ComplexityRoot.Queue.OpenFreezeWindow == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.OpenFreezeWindow(childComplexity), true
 	case "Queue.operationalNote":
 		if e.ComplexityRoot.Queue.OperationalNote == nil {
 			break
@@ -2838,6 +3263,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.OperationalVersion(childComplexity), true
+	case "Queue.pauseAllowsHotfixes":
+		if e.ComplexityRoot.Queue.PauseAllowsHotfixes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.PauseAllowsHotfixes(childComplexity), true
 	case "Queue.policy":
 		if e.ComplexityRoot.Queue.Policy == nil {
 			break
@@ -2862,6 +3293,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.SetAside(childComplexity), true
+	case "Queue.slots":
+		if e.ComplexityRoot.Queue.Slots == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Slots(childComplexity), true
+	case "Queue.slotsInUse":
+		if e.ComplexityRoot.Queue.SlotsInUse == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.SlotsInUse(childComplexity), true
 	case "Queue.submissions":
 		if e.ComplexityRoot.Queue.Submissions == nil {
 			break
@@ -2879,6 +3322,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Target(childComplexity), true
+	case "Queue.targetAlarm":
+		if e.ComplexityRoot.Queue.TargetAlarm == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.TargetAlarm(childComplexity), true
 	case "Queue.tenant":
 		if e.ComplexityRoot.Queue.Tenant == nil {
 			break
@@ -3161,6 +3610,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.RetryPayload.Position(childComplexity), true
 
+	case "RetryPolicy.flake":
+		if e.ComplexityRoot.RetryPolicy.Flake == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RetryPolicy.Flake(childComplexity), true
+	case "RetryPolicy.infrastructure":
+		if e.ComplexityRoot.RetryPolicy.Infrastructure == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RetryPolicy.Infrastructure(childComplexity), true
+	case "RetryPolicy.provider":
+		if e.ComplexityRoot.RetryPolicy.Provider == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RetryPolicy.Provider(childComplexity), true
+
 	case "RevertPayload.admission":
 		if e.ComplexityRoot.RevertPayload.Admission == nil {
 			break
@@ -3186,6 +3654,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.RevokeTokenPayload.Position(childComplexity), true
+
+	case "RiskPolicy.high":
+		if e.ComplexityRoot.RiskPolicy.High == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RiskPolicy.High(childComplexity), true
+	case "RiskPolicy.low":
+		if e.ComplexityRoot.RiskPolicy.Low == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RiskPolicy.Low(childComplexity), true
 
 	case "Secret.name":
 		if e.ComplexityRoot.Secret.Name == nil {
@@ -3343,12 +3824,24 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Step.Commit(childComplexity), true
+	case "Step.inherited":
+		if e.ComplexityRoot.Step.Inherited == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Step.Inherited(childComplexity), true
 	case "Step.item":
 		if e.ComplexityRoot.Step.Item == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Step.Item(childComplexity), true
+	case "Step.landedSince":
+		if e.ComplexityRoot.Step.LandedSince == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Step.LandedSince(childComplexity), true
 	case "Step.revision":
 		if e.ComplexityRoot.Step.Revision == nil {
 			break
@@ -3513,6 +4006,49 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Subscription.Train(childComplexity, args["queue"].(string)), true
+
+	case "TargetAlarm.check":
+		if e.ComplexityRoot.TargetAlarm.Check == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.Check(childComplexity), true
+	case "TargetAlarm.commit":
+		if e.ComplexityRoot.TargetAlarm.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.Commit(childComplexity), true
+	case "TargetAlarm.detail":
+		if e.ComplexityRoot.TargetAlarm.Detail == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.Detail(childComplexity), true
+	case "TargetAlarm.failedAt":
+		if e.ComplexityRoot.TargetAlarm.FailedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.FailedAt(childComplexity), true
+	case "TargetAlarm.failures":
+		if e.ComplexityRoot.TargetAlarm.Failures == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.Failures(childComplexity), true
+	case "TargetAlarm.red":
+		if e.ComplexityRoot.TargetAlarm.Red == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.Red(childComplexity), true
+	case "TargetAlarm.since":
+		if e.ComplexityRoot.TargetAlarm.Since == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TargetAlarm.Since(childComplexity), true
 
 	case "Token.createdAt":
 		if e.ComplexityRoot.Token.CreatedAt == nil {
@@ -3813,6 +4349,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("EnqueueInput", ec.unmarshalInputEnqueueInput),
 			graphql.NewInputUnmarshaler("ItemInput", ec.unmarshalInputItemInput),
 			graphql.NewInputUnmarshaler("ItemReasonInput", ec.unmarshalInputItemReasonInput),
+			graphql.NewInputUnmarshaler("OverrideCheckInput", ec.unmarshalInputOverrideCheckInput),
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
 			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
@@ -3941,7 +4478,7 @@ enum Role {
   DEVELOPER
   "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement."
   OPERATOR
-  "Everything, including queues, policies, tokens and secrets."
+  "Everything, including queues, policies, overrides of checks, tokens and secrets."
   ADMIN
 }
 
@@ -4122,7 +4659,7 @@ type StandingCount {
 enum Standing {
   "The queue landed it on green evidence, and verified it."
   VERIFIED
-  "The queue landed it with a required check overridden. Reserved: this release cannot override a check."
+  "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined."
   OVERRIDDEN
   "The queue landed it by break-glass. Reserved: this release has no break-glass."
   BREAK_GLASS
@@ -4138,10 +4675,20 @@ type Candidate {
   id: ID!
   "The queue that built it."
   queue: Queue!
-  "Its latest attempt. Attempts count up across the whole queue."
+  "The attempt that built it. Attempts count up across the whole queue, and a rerun of one check takes another."
   attempt: Int!
   "That attempt's branch, which outside CI tests."
   branch: String!
+  "The branches on which outside CI was asked to rerun a check, oldest first."
+  rerunBranches: [String!]!
+  "What it was built for."
+  purpose: CandidatePurpose!
+  "Why the planner chose it, as a clause for people."
+  rationale: String!
+  "The candidate that it was built on, which may have ended since. Null when it was built on the target."
+  parent: Candidate
+  "That candidate's id."
+  parentId: ID
   "Where it stands."
   state: CandidateState!
   "Whether it may land, or might have."
@@ -4152,20 +4699,27 @@ type Candidate {
   detail: String
   "The real target commit that it was built over, and that a check should compare it with."
   base: String!
+  "Where the target must be for it to land: the base, or the last of its steps that has landed since."
+  expectedHead: String!
   "The commit that is tested, and would land."
   commit: String!
-  "That commit's tree."
-  tree: String!
+  "That commit's tree. Null for a TARGET_TEST."
+  tree: String
   "The digest of the policy that it was built under."
   policyDigest: String!
-  "The changes that it carries, in order."
+  "The changes that lead from the base to its commit, in order. A TARGET_TEST has none."
   steps: [Step!]!
   "How many paths differ from the base."
   pathCount: Int!
   "All paths that differ from the base, with both names of a rename. They are read from git."
   paths: [String!]!
-  "The required checks of its latest attempt, with what is known of each."
-  evidence("Whether to include the earlier attempts too." allAttempts: Boolean! = false): [Evidence!]!
+  "Its required checks, each with the result that counts."
+  evidence(
+    "Whether to include, oldest first, what reruns have replaced and the results of its other builds."
+    allAttempts: Boolean! = false
+  ): [Evidence!]!
+  "The results that reruns have replaced, oldest first."
+  earlierEvidence: [Evidence!]!
   "When its latest attempt was built."
   builtAt: Time!
   "When that attempt ended."
@@ -4184,6 +4738,26 @@ type Step {
   strategy: Strategy!
   "The step's last commit."
   commit: String!
+  "True when the step is the parent's. The others are the candidate's own."
+  inherited: Boolean!
+  "True when another candidate has landed the step since this one was built."
+  landedSince: Boolean!
+}
+
+"What a candidate was built for."
+enum CandidatePurpose {
+  "It adds one change to the candidate ahead, or to the target."
+  TRAIN
+  "It adds several."
+  BATCH
+  "It covers for a candidate that may fail, by leaving out what is suspect in it."
+  HEDGE
+  "It finds out which change caused a failure, or whether one mends a red target."
+  PROBE
+  "It is an emergency, directly on the target."
+  HOTFIX
+  "It is the target's own commit, tested because unrelated candidates failed alike. It never lands."
+  TARGET_TEST
 }
 
 "Where a candidate stands."
@@ -4192,12 +4766,14 @@ enum CandidateState {
   PREPARING
   "Being tested."
   VALIDATING
-  "Every required check is green."
+  "Every required check is green. A TARGET_TEST ends here."
   PASSED
   "Being landed."
   SUBMITTING
   "Landed and verified."
   LANDED
+  "Its commit reached the target beneath that of a candidate which was built on it."
+  CARRIED
   "A check failed."
   FAILED
   "A check ended with neither a pass nor a failure."
@@ -4224,15 +4800,21 @@ enum Mergeability {
 type Evidence {
   "The check's name."
   check: String!
-  "The attempt."
+  "The attempt: the candidate's, or a later one for a rerun."
   attempt: Int!
+  "The branch that outside CI must run a rerun on. Null otherwise."
+  rerunBranch: String
   "The check as policy had it when the candidate was built."
   definition: Check!
   "Where it stands."
   status: CheckStatus!
-  "The runner or outside CI that last spoke."
+  "What all of this candidate's runs of the check say of its failures. Null when nothing went wrong."
+  diagnosis: Diagnosis
+  "True when the candidate's paths did not call for the check, and ` + "`" + `full_run_every` + "`" + ` did."
+  sampled: Boolean!
+  "The runner or outside CI that last spoke, or whoever overrode the check."
   producer: String
-  "What it said."
+  "What it said, or the reason for the override."
   detail: String
   "Where outside CI shows the run."
   url: String
@@ -4249,6 +4831,16 @@ type Evidence {
     "Only so many bytes from the end."
     last: Int
   ): CheckOutput!
+}
+
+"Why a check went wrong on a candidate."
+enum Diagnosis {
+  "It failed, and no rerun has said otherwise."
+  DETERMINISTIC
+  "It both failed and passed on the same commit."
+  SUSPECTED_FLAKY
+  "It went wrong only by not being run."
+  INFRASTRUCTURE
 }
 
 "Part of a check's output."
@@ -4281,6 +4873,8 @@ enum CheckStatus {
   NEVER_STARTED
   "Its candidate ended first."
   CANCELLED
+  "Someone waived it for the candidate's only item."
+  OVERRIDDEN
 }
 
 "One try at moving the target."
@@ -4331,6 +4925,10 @@ type Proof {
   producer: String!
   "Where outside CI shows the run."
   url: String
+  "True when the check was quarantined, so that any result would have done."
+  quarantined: Boolean!
+  "Why it was overridden."
+  overrideReason: String
 }
 
 "Where a submission stands."
@@ -4393,6 +4991,11 @@ extend type Mutation {
   the check's producer. A report that cannot count is refused; one for a check that the candidate does not need is ignored.
   """
   reportCheck("The request." input: ReportCheckInput!): ReportCheckPayload!
+  """
+  Waives one check for one revision, which from then on is tested and landed alone. An item that its checks had
+  ejected goes back in line. Needs ` + "`" + `merge_queue.checks.override` + "`" + `.
+  """
+  overrideCheck("The request." input: OverrideCheckInput!): ItemPayload!
 }
 
 "What outside CI has to say of a check."
@@ -4429,6 +5032,20 @@ input ReportCheckInput {
   url: String
   "A few words on the result."
   detail: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A check to waive for an item."
+input OverrideCheckInput {
+  "The queue's name."
+  queue: String!
+  "The item, named as for ` + "`" + `Queue.item` + "`" + `."
+  item: String!
+  "The check's name."
+  check: String!
+  "Why, for the record."
+  reason: String!
   "Names the request, so that sending it again changes nothing."
   idempotencyKey: String
 }
@@ -4702,7 +5319,7 @@ type Train {
   position: LogPosition!
   "The queue, with every field as it stood then. Its ` + "`" + `line` + "`" + ` is what is on its way to the target."
   queue: Queue!
-  "The current candidates, oldest first."
+  "The current candidates, oldest first. ` + "`" + `parentId` + "`" + ` says which stands on which."
   candidates: [Candidate!]!
   "The landing under way."
   submission: Submission
@@ -4792,6 +5409,18 @@ type Item {
   conflicts: [String!]!
   "Its place in line, from 1. Null when it is not in line."
   position: Int
+  "When it should land if it passes. Null when it is not in line, nothing has been timed yet, or landings wait for a person or a red target."
+  estimatedLandingAt: Time
+  "The chance, from 0 to 1, that it caused a failure which is not explained yet. Null when it is in no such failure."
+  suspicion: Float
+  "Its risk class, from its paths at admission and from the request."
+  risk: Risk!
+  "The checks that have been waived for it."
+  overrides: [CheckOverride!]!
+  "An item in line that it cannot be built on. It keeps its place, and is tried again once that has landed or left."
+  separatedBehind: Item
+  "When a candidate's result put it out of the line. Null once it is back."
+  ejectedAt: Time
   "Its priority."
   priority: Priority!
   "The strategy that was asked for. Null means the policy's."
@@ -4802,7 +5431,7 @@ type Item {
   hold: Note
   "A removal that came after its push had been decided."
   cancellationRequest: Note
-  "The latest candidate that carried it."
+  "The most advanced candidate that carries it, or else the latest that did."
   candidate: Candidate
   "How often its revision has failed, in this item and in earlier ones."
   failures: Int!
@@ -4871,6 +5500,28 @@ enum Priority {
   RELEASE_CRITICAL
   "Goes before all others."
   EMERGENCY
+}
+
+"How much company a change may have."
+enum Risk {
+  "HYBRID tests it in batches."
+  LOW
+  "The mode decides."
+  NORMAL
+  "It is tested and landed alone, on the target's head."
+  HIGH
+}
+
+"A check that someone has waived for an item."
+type CheckOverride {
+  "The check's name."
+  check: String!
+  "Who waived it."
+  actor: String!
+  "Why."
+  reason: String!
+  "When."
+  at: Time!
 }
 
 "An item that must land first."
@@ -4942,6 +5593,8 @@ input EnqueueInput {
   priority: Priority
   "Their strategy, instead of the policy's."
   strategy: Strategy
+  "Their risk class. It never lowers a class that the policy's paths make HIGH."
+  risk: Risk
   "Changes in the queue that must land first, at most 20."
   after: [String!]
   "Names the request, so that sending it again changes nothing."
@@ -5186,6 +5839,24 @@ type Policy {
   priorityHeadStartSeconds: Int!
   "How long a candidate's branch outlives the candidate."
   branchGraceSeconds: Int!
+  "How many later items may get ahead of one by priority, emergencies aside."
+  maxOvertakes: Int!
+  "Every so many candidates run the checks that their paths do not call for. Null when none does."
+  fullRunEvery: Int
+  "How long after its oldest result a candidate may still land. Null when results do not expire."
+  evidenceMaxAgeSeconds: Int
+  "The longest pause between two tests of a red target."
+  redTargetIntervalSeconds: Int!
+  "The bounds on the work under way."
+  limits: Limits!
+  "What BATCH and HYBRID do when a batch fails."
+  batches: BatchPolicy!
+  "The paths that give a change its risk class."
+  risk: RiskPolicy!
+  "The budgets for rerunning a check."
+  retries: RetryPolicy!
+  "The times at which nothing lands."
+  freezeWindows: [FreezeWindow!]!
   "The whole policy as a YAML file that reads back the same."
   file: String!
 }
@@ -5194,6 +5865,78 @@ type Policy {
 enum Mode {
   "One change at a time, on the target's head."
   SERIAL
+  "A train of changes, each tested on those ahead of it."
+  SPECULATIVE
+  "Several changes in one candidate."
+  BATCH
+  "High risks alone, low risks in batches, and the rest in a train."
+  HYBRID
+  "Each slot goes where it shortens waits most, by what the queue has learned from its own history."
+  ADAPTIVE
+}
+
+"The bounds on the work under way, as the mode and the slots resolve them."
+type Limits {
+  "The most items in line. Later ones are deferred."
+  waiting: Int!
+  "The most current candidates, those that have passed included."
+  candidates: Int!
+  "The most candidates that stand one on another."
+  depth: Int!
+  "The most changes that one candidate adds."
+  batchSize: Int!
+}
+
+"What BATCH and HYBRID do when a batch fails."
+type BatchPolicy {
+  "How the bad change is found."
+  onFailure: BatchRecovery!
+  "How many runs may go into splitting one batch before the rest go one by one."
+  splitRuns: Int!
+}
+
+"How the bad change of a failed batch is found."
+enum BatchRecovery {
+  "Test it in halves, keeping the order."
+  SPLIT
+  "Test its changes one by one."
+  SERIAL
+  "Leave out the changes that have failed before."
+  REMOVE_KNOWN_BAD
+  "Set its changes aside for a person to choose."
+  MANUAL
+}
+
+"The paths that give a change its risk class."
+type RiskPolicy {
+  "Globs. A change is HIGH when any of its paths matches."
+  high: [String!]!
+  "Globs. A change is LOW when all of its paths match."
+  low: [String!]!
+}
+
+"How often one check may be rerun, by cause."
+type RetryPolicy {
+  "When it could not be run."
+  infrastructure: Int!
+  "When outside CI never started it, or cancelled it."
+  provider: Int!
+  "When it failed or timed out. This budget is the item's."
+  flake: Int!
+}
+
+"A time at which nothing lands. Its ends are both daily (` + "`" + `22:00` + "`" + `), both weekly (` + "`" + `Fri 16:00` + "`" + `) or both dates."
+type FreezeWindow {
+  "Its name."
+  name: String!
+  "When it opens."
+  from: String!
+  "When it closes."
+  until: String!
+  "The zone of both, such as ` + "`" + `Europe/Berlin` + "`" + `."
+  timeZone: String!
+  "Whether emergencies land all the same."
+  allowHotfixes: Boolean!
 }
 
 "How a change becomes commits on the target."
@@ -5228,6 +5971,8 @@ type Check {
   acceptSkipped: Boolean!
   "Whether a report of NEUTRAL counts as a pass."
   acceptNeutral: Boolean!
+  "Whether it runs and is recorded, but stops nothing."
+  quarantined: Boolean!
 }
 
 "A policy file, single settings, or settings on top of a file."
@@ -5244,6 +5989,10 @@ input PolicyInput {
   checks: [CheckInput!]
   "The names of checks to drop."
   removeChecks: [String!]
+  "The names of checks to put into quarantine."
+  quarantineChecks: [String!]
+  "The names of checks to take out of quarantine."
+  unquarantineChecks: [String!]
 }
 
 "A required check: a command, or external."
@@ -5284,6 +6033,18 @@ type Queue {
   operationalVersion: Int!
   "Who set the operational state, why and when."
   operationalNote: Note!
+  "True during a pause that lets emergencies land."
+  pauseAllowsHotfixes: Boolean!
+  "The strictest freeze window that is open now."
+  openFreezeWindow: OpenFreezeWindow
+  "Set while the target is in doubt, or red with no change on it."
+  targetAlarm: TargetAlarm
+  "How many candidates it may test at once: the policy's slots, unless the mode or a limit allows fewer."
+  slots: Int!
+  "How many candidates are under test."
+  slotsInUse: Int!
+  "The candidates that are under test, have passed or are being landed, oldest first."
+  currentCandidates: [Candidate!]!
   "Whether it needs attention."
   health: Health!
   "Sentences on all that keeps it from working normally."
@@ -5294,6 +6055,8 @@ type Queue {
   depth: Int!
   "How many items are blocked, failed or stale, and could still be requeued."
   setAside: Int!
+  "How many of those wait only for room in the line."
+  deferred: Int!
   "True when nothing in it can move until someone acts."
   atRest: Boolean!
   "Its items, finished ones too, in order of admission."
@@ -5317,6 +6080,15 @@ type Queue {
     first: Int
     "The cursor to continue after. It counts places, so a page may skip or repeat items while the line moves."
     after: String
+  ): ItemConnection!
+  "The items that a candidate's result has put out of the line and that could be retried, oldest first."
+  ejected(
+    "The page's size: 100 unless given, and at most 1,000."
+    first: Int
+    "The cursor to continue after. It counts places, so read every page before retrying any item."
+    after: String
+    "Only items ejected at or after this time."
+    since: Time
   ): ItemConnection!
   "An item, or null. An abbreviation that fits several is INVALID_ARGUMENT."
   item(
@@ -5379,8 +6151,36 @@ enum Health {
   FROZEN
   "A push had no clear answer, and its outcome is not known yet."
   SUBMISSION_UNCERTAIN
-  "The remote cannot be worked with."
+  "The remote cannot be worked with, or the target is red."
   UNHEALTHY
+}
+
+"A freeze window that is open. Items that are ready wait for its end."
+type OpenFreezeWindow {
+  "Its name."
+  name: String!
+  "When it closes. Null when the server no longer knows its time zone."
+  until: Time
+  "Whether emergencies land all the same."
+  allowHotfixes: Boolean!
+}
+
+"A head of the target on which a check may fail whatever is put on it, by its own fault or CI's. Nobody is ejected for that."
+type TargetAlarm {
+  "True once the commit has failed with no change on it. Until then it is only in doubt."
+  red: Boolean!
+  "The commit."
+  commit: String!
+  "The check's name."
+  check: String!
+  "What was seen, for people."
+  detail: String!
+  "When the doubt began."
+  since: Time!
+  "How often the commit has failed by itself."
+  failures: Int!
+  "When it last did."
+  failedAt: Time
 }
 
 "The remote's answer to a look at it."
@@ -5506,6 +6306,8 @@ input SetOperationalStateInput {
   state: OperationalState!
   "Why, for the record."
   reason: String
+  "With PAUSED, whether emergencies are tested and landed all the same."
+  allowHotfixes: Boolean
   "The ` + "`" + `operationalVersion` + "`" + ` that the caller saw. Any other is ABORTED, so a resent resume cannot undo a later freeze."
   expectedVersion: Int
   "Names the request, so that sending it again changes nothing."
@@ -5582,7 +6384,7 @@ type Query {
   ): QueueConnection!
   "A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT."
   candidate(
-    "Its id, a unique prefix of it, its commit or its branch. A commit names its latest candidate."
+    "Its id, a unique prefix of it, its commit, its branch or that of a rerun. A commit names its latest candidate."
     id: String!
     "The queue to look in, instead of all."
     queue: String
@@ -5678,6 +6480,20 @@ enum Reason {
   QUEUE_DRAINING
   "The revision has failed as often as the policy allows."
   FAILURE_BUDGET_SPENT
+  "The line has as many items as the policy allows."
+  QUEUE_FULL
+  "Its batch failed, and the policy leaves it to a person to find the bad change."
+  BATCH_FAILED
+  "The candidate was no longer worth its slot."
+  REPLANNED
+  "The candidate's commit landed beneath that of another."
+  CARRIED
+  "Another candidate landed, and this one was not built on it."
+  OVERTAKEN
+  "The target fails with no change on it."
+  TARGET_RED
+  "The candidate's results grew older than the policy allows."
+  EVIDENCE_EXPIRED
 }
 `, BuiltIn: false},
 	{Name: "../schema/validation.graphql", Input: `extend type Queue {
@@ -6023,6 +6839,16 @@ func (ec *executionContext) childFields_AuditedCommit(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type AuditedCommit", field.Name)
 }
 
+func (ec *executionContext) childFields_BatchPolicy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "onFailure":
+		return ec.fieldContext_BatchPolicy_onFailure(ctx, field)
+	case "splitRuns":
+		return ec.fieldContext_BatchPolicy_splitRuns(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BatchPolicy", field.Name)
+}
+
 func (ec *executionContext) childFields_Breakage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "number":
@@ -6119,6 +6945,16 @@ func (ec *executionContext) childFields_Candidate(ctx context.Context, field gra
 		return ec.fieldContext_Candidate_attempt(ctx, field)
 	case "branch":
 		return ec.fieldContext_Candidate_branch(ctx, field)
+	case "rerunBranches":
+		return ec.fieldContext_Candidate_rerunBranches(ctx, field)
+	case "purpose":
+		return ec.fieldContext_Candidate_purpose(ctx, field)
+	case "rationale":
+		return ec.fieldContext_Candidate_rationale(ctx, field)
+	case "parent":
+		return ec.fieldContext_Candidate_parent(ctx, field)
+	case "parentId":
+		return ec.fieldContext_Candidate_parentId(ctx, field)
 	case "state":
 		return ec.fieldContext_Candidate_state(ctx, field)
 	case "mergeability":
@@ -6129,6 +6965,8 @@ func (ec *executionContext) childFields_Candidate(ctx context.Context, field gra
 		return ec.fieldContext_Candidate_detail(ctx, field)
 	case "base":
 		return ec.fieldContext_Candidate_base(ctx, field)
+	case "expectedHead":
+		return ec.fieldContext_Candidate_expectedHead(ctx, field)
 	case "commit":
 		return ec.fieldContext_Candidate_commit(ctx, field)
 	case "tree":
@@ -6143,6 +6981,8 @@ func (ec *executionContext) childFields_Candidate(ctx context.Context, field gra
 		return ec.fieldContext_Candidate_paths(ctx, field)
 	case "evidence":
 		return ec.fieldContext_Candidate_evidence(ctx, field)
+	case "earlierEvidence":
+		return ec.fieldContext_Candidate_earlierEvidence(ctx, field)
 	case "builtAt":
 		return ec.fieldContext_Candidate_builtAt(ctx, field)
 	case "finishedAt":
@@ -6193,6 +7033,8 @@ func (ec *executionContext) childFields_Check(ctx context.Context, field graphql
 		return ec.fieldContext_Check_acceptSkipped(ctx, field)
 	case "acceptNeutral":
 		return ec.fieldContext_Check_acceptNeutral(ctx, field)
+	case "quarantined":
+		return ec.fieldContext_Check_quarantined(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Check", field.Name)
 }
@@ -6205,6 +7047,20 @@ func (ec *executionContext) childFields_CheckOutput(ctx context.Context, field g
 		return ec.fieldContext_CheckOutput_nextOffset(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CheckOutput", field.Name)
+}
+
+func (ec *executionContext) childFields_CheckOverride(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "check":
+		return ec.fieldContext_CheckOverride_check(ctx, field)
+	case "actor":
+		return ec.fieldContext_CheckOverride_actor(ctx, field)
+	case "reason":
+		return ec.fieldContext_CheckOverride_reason(ctx, field)
+	case "at":
+		return ec.fieldContext_CheckOverride_at(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckOverride", field.Name)
 }
 
 func (ec *executionContext) childFields_CommitValidation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6317,10 +7173,16 @@ func (ec *executionContext) childFields_Evidence(ctx context.Context, field grap
 		return ec.fieldContext_Evidence_check(ctx, field)
 	case "attempt":
 		return ec.fieldContext_Evidence_attempt(ctx, field)
+	case "rerunBranch":
+		return ec.fieldContext_Evidence_rerunBranch(ctx, field)
 	case "definition":
 		return ec.fieldContext_Evidence_definition(ctx, field)
 	case "status":
 		return ec.fieldContext_Evidence_status(ctx, field)
+	case "diagnosis":
+		return ec.fieldContext_Evidence_diagnosis(ctx, field)
+	case "sampled":
+		return ec.fieldContext_Evidence_sampled(ctx, field)
 	case "producer":
 		return ec.fieldContext_Evidence_producer(ctx, field)
 	case "detail":
@@ -6351,6 +7213,22 @@ func (ec *executionContext) childFields_Explanation(ctx context.Context, field g
 		return ec.fieldContext_Explanation_advice(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Explanation", field.Name)
+}
+
+func (ec *executionContext) childFields_FreezeWindow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_FreezeWindow_name(ctx, field)
+	case "from":
+		return ec.fieldContext_FreezeWindow_from(ctx, field)
+	case "until":
+		return ec.fieldContext_FreezeWindow_until(ctx, field)
+	case "timeZone":
+		return ec.fieldContext_FreezeWindow_timeZone(ctx, field)
+	case "allowHotfixes":
+		return ec.fieldContext_FreezeWindow_allowHotfixes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FreezeWindow", field.Name)
 }
 
 func (ec *executionContext) childFields_Incident(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6427,6 +7305,18 @@ func (ec *executionContext) childFields_Item(ctx context.Context, field graphql.
 		return ec.fieldContext_Item_conflicts(ctx, field)
 	case "position":
 		return ec.fieldContext_Item_position(ctx, field)
+	case "estimatedLandingAt":
+		return ec.fieldContext_Item_estimatedLandingAt(ctx, field)
+	case "suspicion":
+		return ec.fieldContext_Item_suspicion(ctx, field)
+	case "risk":
+		return ec.fieldContext_Item_risk(ctx, field)
+	case "overrides":
+		return ec.fieldContext_Item_overrides(ctx, field)
+	case "separatedBehind":
+		return ec.fieldContext_Item_separatedBehind(ctx, field)
+	case "ejectedAt":
+		return ec.fieldContext_Item_ejectedAt(ctx, field)
 	case "priority":
 		return ec.fieldContext_Item_priority(ctx, field)
 	case "strategy":
@@ -6515,6 +7405,20 @@ func (ec *executionContext) childFields_LastGreen(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type LastGreen", field.Name)
 }
 
+func (ec *executionContext) childFields_Limits(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "waiting":
+		return ec.fieldContext_Limits_waiting(ctx, field)
+	case "candidates":
+		return ec.fieldContext_Limits_candidates(ctx, field)
+	case "depth":
+		return ec.fieldContext_Limits_depth(ctx, field)
+	case "batchSize":
+		return ec.fieldContext_Limits_batchSize(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Limits", field.Name)
+}
+
 func (ec *executionContext) childFields_Lineage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "target":
@@ -6557,6 +7461,18 @@ func (ec *executionContext) childFields_Note(ctx context.Context, field graphql.
 		return ec.fieldContext_Note_at(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Note", field.Name)
+}
+
+func (ec *executionContext) childFields_OpenFreezeWindow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_OpenFreezeWindow_name(ctx, field)
+	case "until":
+		return ec.fieldContext_OpenFreezeWindow_until(ctx, field)
+	case "allowHotfixes":
+		return ec.fieldContext_OpenFreezeWindow_allowHotfixes(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OpenFreezeWindow", field.Name)
 }
 
 func (ec *executionContext) childFields_OperationalStatePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -6617,6 +7533,24 @@ func (ec *executionContext) childFields_Policy(ctx context.Context, field graphq
 		return ec.fieldContext_Policy_priorityHeadStartSeconds(ctx, field)
 	case "branchGraceSeconds":
 		return ec.fieldContext_Policy_branchGraceSeconds(ctx, field)
+	case "maxOvertakes":
+		return ec.fieldContext_Policy_maxOvertakes(ctx, field)
+	case "fullRunEvery":
+		return ec.fieldContext_Policy_fullRunEvery(ctx, field)
+	case "evidenceMaxAgeSeconds":
+		return ec.fieldContext_Policy_evidenceMaxAgeSeconds(ctx, field)
+	case "redTargetIntervalSeconds":
+		return ec.fieldContext_Policy_redTargetIntervalSeconds(ctx, field)
+	case "limits":
+		return ec.fieldContext_Policy_limits(ctx, field)
+	case "batches":
+		return ec.fieldContext_Policy_batches(ctx, field)
+	case "risk":
+		return ec.fieldContext_Policy_risk(ctx, field)
+	case "retries":
+		return ec.fieldContext_Policy_retries(ctx, field)
+	case "freezeWindows":
+		return ec.fieldContext_Policy_freezeWindows(ctx, field)
 	case "file":
 		return ec.fieldContext_Policy_file(ctx, field)
 	case "postMerge":
@@ -6671,6 +7605,10 @@ func (ec *executionContext) childFields_Proof(ctx context.Context, field graphql
 		return ec.fieldContext_Proof_producer(ctx, field)
 	case "url":
 		return ec.fieldContext_Proof_url(ctx, field)
+	case "quarantined":
+		return ec.fieldContext_Proof_quarantined(ctx, field)
+	case "overrideReason":
+		return ec.fieldContext_Proof_overrideReason(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Proof", field.Name)
 }
@@ -6701,6 +7639,18 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_operationalVersion(ctx, field)
 	case "operationalNote":
 		return ec.fieldContext_Queue_operationalNote(ctx, field)
+	case "pauseAllowsHotfixes":
+		return ec.fieldContext_Queue_pauseAllowsHotfixes(ctx, field)
+	case "openFreezeWindow":
+		return ec.fieldContext_Queue_openFreezeWindow(ctx, field)
+	case "targetAlarm":
+		return ec.fieldContext_Queue_targetAlarm(ctx, field)
+	case "slots":
+		return ec.fieldContext_Queue_slots(ctx, field)
+	case "slotsInUse":
+		return ec.fieldContext_Queue_slotsInUse(ctx, field)
+	case "currentCandidates":
+		return ec.fieldContext_Queue_currentCandidates(ctx, field)
 	case "health":
 		return ec.fieldContext_Queue_health(ctx, field)
 	case "notices":
@@ -6711,12 +7661,16 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_depth(ctx, field)
 	case "setAside":
 		return ec.fieldContext_Queue_setAside(ctx, field)
+	case "deferred":
+		return ec.fieldContext_Queue_deferred(ctx, field)
 	case "atRest":
 		return ec.fieldContext_Queue_atRest(ctx, field)
 	case "items":
 		return ec.fieldContext_Queue_items(ctx, field)
 	case "line":
 		return ec.fieldContext_Queue_line(ctx, field)
+	case "ejected":
+		return ec.fieldContext_Queue_ejected(ctx, field)
 	case "item":
 		return ec.fieldContext_Queue_item(ctx, field)
 	case "candidates":
@@ -6903,6 +7857,18 @@ func (ec *executionContext) childFields_RetryPayload(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type RetryPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_RetryPolicy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "infrastructure":
+		return ec.fieldContext_RetryPolicy_infrastructure(ctx, field)
+	case "provider":
+		return ec.fieldContext_RetryPolicy_provider(ctx, field)
+	case "flake":
+		return ec.fieldContext_RetryPolicy_flake(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RetryPolicy", field.Name)
+}
+
 func (ec *executionContext) childFields_RevertPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "position":
@@ -6921,6 +7887,16 @@ func (ec *executionContext) childFields_RevokeTokenPayload(ctx context.Context, 
 		return ec.fieldContext_RevokeTokenPayload_name(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RevokeTokenPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_RiskPolicy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "high":
+		return ec.fieldContext_RiskPolicy_high(ctx, field)
+	case "low":
+		return ec.fieldContext_RiskPolicy_low(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RiskPolicy", field.Name)
 }
 
 func (ec *executionContext) childFields_Secret(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7017,6 +7993,10 @@ func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.
 		return ec.fieldContext_Step_strategy(ctx, field)
 	case "commit":
 		return ec.fieldContext_Step_commit(ctx, field)
+	case "inherited":
+		return ec.fieldContext_Step_inherited(ctx, field)
+	case "landedSince":
+		return ec.fieldContext_Step_landedSince(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Step", field.Name)
 }
@@ -7079,6 +8059,26 @@ func (ec *executionContext) childFields_SubmissionEdge(ctx context.Context, fiel
 		return ec.fieldContext_SubmissionEdge_cursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SubmissionEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_TargetAlarm(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "red":
+		return ec.fieldContext_TargetAlarm_red(ctx, field)
+	case "commit":
+		return ec.fieldContext_TargetAlarm_commit(ctx, field)
+	case "check":
+		return ec.fieldContext_TargetAlarm_check(ctx, field)
+	case "detail":
+		return ec.fieldContext_TargetAlarm_detail(ctx, field)
+	case "since":
+		return ec.fieldContext_TargetAlarm_since(ctx, field)
+	case "failures":
+		return ec.fieldContext_TargetAlarm_failures(ctx, field)
+	case "failedAt":
+		return ec.fieldContext_TargetAlarm_failedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type TargetAlarm", field.Name)
 }
 
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7509,6 +8509,20 @@ func (ec *executionContext) field_Mutation_holdItem_args(ctx context.Context, ra
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.ItemReasonInput, error) {
 			return ec.unmarshalNItemReasonInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemReasonInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_overrideCheck_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.OverrideCheckInput, error) {
+			return ec.unmarshalNOverrideCheckInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOverrideCheckInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -8098,6 +9112,36 @@ func (ec *executionContext) field_Queue_candidates_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["states"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Queue_ejected_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg2
 	return args, nil
 }
 
@@ -8886,6 +9930,52 @@ func (ec *executionContext) fieldContext_AuditedCommit_submissionId(_ context.Co
 	return graphql.NewScalarFieldContext("AuditedCommit", field, false, false, "ID")
 }
 
+func (ec *executionContext) _BatchPolicy_onFailure(ctx context.Context, field graphql.CollectedField, obj *model.BatchPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchPolicy_onFailure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OnFailure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v planner.Recovery) graphql.Marshaler {
+			return ec.marshalNBatchRecovery2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRecovery(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchPolicy_onFailure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchPolicy", field, false, false, "BatchRecovery")
+}
+
+func (ec *executionContext) _BatchPolicy_splitRuns(ctx context.Context, field graphql.CollectedField, obj *model.BatchPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BatchPolicy_splitRuns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SplitRuns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BatchPolicy_splitRuns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BatchPolicy", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Breakage_number(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9643,6 +10733,130 @@ func (ec *executionContext) fieldContext_Candidate_branch(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Candidate", field, false, false, "String")
 }
 
+func (ec *executionContext) _Candidate_rerunBranches(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_rerunBranches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RerunBranches, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_rerunBranches(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Candidate", field, false, false, "String")
+}
+
+func (ec *executionContext) _Candidate_purpose(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_purpose(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Purpose, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v planner.Purpose) graphql.Marshaler {
+			return ec.marshalNCandidatePurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐPurpose(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_purpose(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Candidate", field, false, false, "CandidatePurpose")
+}
+
+func (ec *executionContext) _Candidate_rationale(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_rationale(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rationale, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_rationale(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Candidate", field, false, false, "String")
+}
+
+func (ec *executionContext) _Candidate_parent(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_parent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Candidate().Parent(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Candidate) graphql.Marshaler {
+			return ec.marshalOCandidate2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCandidate(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_parent(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Candidate",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Candidate(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Candidate_parentId(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_parentId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ParentID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOID2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_parentId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Candidate", field, false, false, "ID")
+}
+
 func (ec *executionContext) _Candidate_state(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9758,6 +10972,29 @@ func (ec *executionContext) fieldContext_Candidate_base(_ context.Context, field
 	return graphql.NewScalarFieldContext("Candidate", field, false, false, "String")
 }
 
+func (ec *executionContext) _Candidate_expectedHead(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_expectedHead(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExpectedHead, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_expectedHead(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Candidate", field, false, false, "String")
+}
+
 func (ec *executionContext) _Candidate_commit(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9793,11 +11030,11 @@ func (ec *executionContext) _Candidate_tree(ctx context.Context, field graphql.C
 			return obj.Tree, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Candidate_tree(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -9945,6 +11182,38 @@ func (ec *executionContext) fieldContext_Candidate_evidence(ctx context.Context,
 	if fc.Args, err = ec.field_Candidate_evidence_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Candidate_earlierEvidence(ctx context.Context, field graphql.CollectedField, obj *model.Candidate) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Candidate_earlierEvidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Candidate().EarlierEvidence(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Evidence) graphql.Marshaler {
+			return ec.marshalNEvidence2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEvidenceᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Candidate_earlierEvidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Candidate",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Evidence(ctx, field)
+		},
 	}
 	return fc, nil
 }
@@ -10353,6 +11622,29 @@ func (ec *executionContext) fieldContext_Check_acceptNeutral(_ context.Context, 
 	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Check_quarantined(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_quarantined(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Quarantined, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_quarantined(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _CheckOutput_text(ctx context.Context, field graphql.CollectedField, obj *model.CheckOutput) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10397,6 +11689,98 @@ func (ec *executionContext) _CheckOutput_nextOffset(ctx context.Context, field g
 }
 func (ec *executionContext) fieldContext_CheckOutput_nextOffset(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("CheckOutput", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckOverride_check(ctx context.Context, field graphql.CollectedField, obj *model.CheckOverride) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckOverride_check(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Check, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckOverride_check(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckOverride", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckOverride_actor(ctx context.Context, field graphql.CollectedField, obj *model.CheckOverride) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckOverride_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckOverride_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckOverride", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckOverride_reason(ctx context.Context, field graphql.CollectedField, obj *model.CheckOverride) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckOverride_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckOverride_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckOverride", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckOverride_at(ctx context.Context, field graphql.CollectedField, obj *model.CheckOverride) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckOverride_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckOverride_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckOverride", field, false, false, "Time")
 }
 
 func (ec *executionContext) _CommitValidation_coverage(ctx context.Context, field graphql.CollectedField, obj *model.CommitValidation) (ret graphql.Marshaler) {
@@ -11179,6 +12563,29 @@ func (ec *executionContext) fieldContext_Evidence_attempt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Evidence", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Evidence_rerunBranch(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Evidence_rerunBranch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RerunBranch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Evidence_rerunBranch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Evidence", field, false, false, "String")
+}
+
 func (ec *executionContext) _Evidence_definition(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11232,6 +12639,52 @@ func (ec *executionContext) _Evidence_status(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Evidence_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Evidence", field, false, false, "CheckStatus")
+}
+
+func (ec *executionContext) _Evidence_diagnosis(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Evidence_diagnosis(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Diagnosis, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *queue.Diagnosis) graphql.Marshaler {
+			return ec.marshalODiagnosis2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐDiagnosis(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Evidence_diagnosis(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Evidence", field, false, false, "Diagnosis")
+}
+
+func (ec *executionContext) _Evidence_sampled(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Evidence_sampled(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Sampled, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Evidence_sampled(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Evidence", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Evidence_producer(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
@@ -11506,6 +12959,121 @@ func (ec *executionContext) _Explanation_advice(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Explanation_advice(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Explanation", field, false, false, "String")
+}
+
+func (ec *executionContext) _FreezeWindow_name(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FreezeWindow_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FreezeWindow_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FreezeWindow", field, false, false, "String")
+}
+
+func (ec *executionContext) _FreezeWindow_from(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FreezeWindow_from(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.From, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FreezeWindow_from(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FreezeWindow", field, false, false, "String")
+}
+
+func (ec *executionContext) _FreezeWindow_until(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FreezeWindow_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FreezeWindow_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FreezeWindow", field, false, false, "String")
+}
+
+func (ec *executionContext) _FreezeWindow_timeZone(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FreezeWindow_timeZone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeZone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FreezeWindow_timeZone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FreezeWindow", field, false, false, "String")
+}
+
+func (ec *executionContext) _FreezeWindow_allowHotfixes(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FreezeWindow_allowHotfixes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AllowHotfixes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FreezeWindow_allowHotfixes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FreezeWindow", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Incident_id(ctx context.Context, field graphql.CollectedField, obj *model.Incident) (ret graphql.Marshaler) {
@@ -12139,6 +13707,162 @@ func (ec *executionContext) _Item_position(ctx context.Context, field graphql.Co
 }
 func (ec *executionContext) fieldContext_Item_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Item", field, true, true, "Int")
+}
+
+func (ec *executionContext) _Item_estimatedLandingAt(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_estimatedLandingAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Item().EstimatedLandingAt(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_estimatedLandingAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Item", field, true, true, "Time")
+}
+
+func (ec *executionContext) _Item_suspicion(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_suspicion(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Item().Suspicion(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_suspicion(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Item", field, true, true, "Float")
+}
+
+func (ec *executionContext) _Item_risk(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_risk(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Risk, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v planner.Risk) graphql.Marshaler {
+			return ec.marshalNRisk2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Item_risk(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Item", field, false, false, "Risk")
+}
+
+func (ec *executionContext) _Item_overrides(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_overrides(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Overrides, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.CheckOverride) graphql.Marshaler {
+			return ec.marshalNCheckOverride2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckOverrideᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Item_overrides(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Item",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckOverride(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Item_separatedBehind(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_separatedBehind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Item().SeparatedBehind(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Item) graphql.Marshaler {
+			return ec.marshalOItem2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItem(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_separatedBehind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Item",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Item_ejectedAt(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_ejectedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EjectedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_ejectedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Item", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Item_priority(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
@@ -12969,6 +14693,98 @@ func (ec *executionContext) fieldContext_LastGreen_at(_ context.Context, field g
 	return graphql.NewScalarFieldContext("LastGreen", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Limits_waiting(ctx context.Context, field graphql.CollectedField, obj *model.Limits) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Limits_waiting(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Waiting, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Limits_waiting(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Limits", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Limits_candidates(ctx context.Context, field graphql.CollectedField, obj *model.Limits) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Limits_candidates(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Candidates, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Limits_candidates(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Limits", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Limits_depth(ctx context.Context, field graphql.CollectedField, obj *model.Limits) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Limits_depth(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Depth, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Limits_depth(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Limits", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Limits_batchSize(ctx context.Context, field graphql.CollectedField, obj *model.Limits) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Limits_batchSize(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BatchSize, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Limits_batchSize(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Limits", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Lineage_target(ctx context.Context, field graphql.CollectedField, obj *model.Lineage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13458,6 +15274,50 @@ func (ec *executionContext) fieldContext_Mutation_reportCheck(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_reportCheck_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_overrideCheck(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_overrideCheck(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().OverrideCheck(ctx, fc.Args["input"].(model.OverrideCheckInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemPayload) graphql.Marshaler {
+			return ec.marshalNItemPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_overrideCheck(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ItemPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_overrideCheck_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -14325,6 +16185,75 @@ func (ec *executionContext) fieldContext_Note_at(_ context.Context, field graphq
 	return graphql.NewScalarFieldContext("Note", field, false, false, "Time")
 }
 
+func (ec *executionContext) _OpenFreezeWindow_name(ctx context.Context, field graphql.CollectedField, obj *model.OpenFreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OpenFreezeWindow_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OpenFreezeWindow_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OpenFreezeWindow", field, false, false, "String")
+}
+
+func (ec *executionContext) _OpenFreezeWindow_until(ctx context.Context, field graphql.CollectedField, obj *model.OpenFreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OpenFreezeWindow_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OpenFreezeWindow_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OpenFreezeWindow", field, false, false, "Time")
+}
+
+func (ec *executionContext) _OpenFreezeWindow_allowHotfixes(ctx context.Context, field graphql.CollectedField, obj *model.OpenFreezeWindow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OpenFreezeWindow_allowHotfixes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AllowHotfixes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OpenFreezeWindow_allowHotfixes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OpenFreezeWindow", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _OperationalStatePayload_position(ctx context.Context, field graphql.CollectedField, obj *model.OperationalStatePayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14553,8 +16482,8 @@ func (ec *executionContext) _Policy_mode(ctx context.Context, field graphql.Coll
 			return obj.Mode, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v policy.Mode) graphql.Marshaler {
-			return ec.marshalNMode2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v planner.Mode) graphql.Marshaler {
+			return ec.marshalNMode2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐMode(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14778,6 +16707,258 @@ func (ec *executionContext) _Policy_branchGraceSeconds(ctx context.Context, fiel
 }
 func (ec *executionContext) fieldContext_Policy_branchGraceSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Policy_maxOvertakes(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_maxOvertakes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxOvertakes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_maxOvertakes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Policy_fullRunEvery(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_fullRunEvery(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FullRunEvery, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_fullRunEvery(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Policy_evidenceMaxAgeSeconds(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_evidenceMaxAgeSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EvidenceMaxAgeSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_evidenceMaxAgeSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Policy_redTargetIntervalSeconds(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_redTargetIntervalSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RedTargetIntervalSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_redTargetIntervalSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Policy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Policy_limits(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_limits(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Limits, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Limits) graphql.Marshaler {
+			return ec.marshalNLimits2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLimits(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_limits(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Policy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Limits(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Policy_batches(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_batches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Batches, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.BatchPolicy) graphql.Marshaler {
+			return ec.marshalNBatchPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBatchPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_batches(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Policy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BatchPolicy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Policy_risk(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_risk(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Risk, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RiskPolicy) graphql.Marshaler {
+			return ec.marshalNRiskPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRiskPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_risk(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Policy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RiskPolicy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Policy_retries(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_retries(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Retries, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RetryPolicy) graphql.Marshaler {
+			return ec.marshalNRetryPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRetryPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_retries(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Policy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RetryPolicy(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Policy_freezeWindows(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_freezeWindows(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FreezeWindows, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.FreezeWindow) graphql.Marshaler {
+			return ec.marshalNFreezeWindow2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFreezeWindowᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_freezeWindows(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Policy",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FreezeWindow(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Policy_file(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
@@ -15218,6 +17399,52 @@ func (ec *executionContext) _Proof_url(ctx context.Context, field graphql.Collec
 	)
 }
 func (ec *executionContext) fieldContext_Proof_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Proof", field, false, false, "String")
+}
+
+func (ec *executionContext) _Proof_quarantined(ctx context.Context, field graphql.CollectedField, obj *model.Proof) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Proof_quarantined(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Quarantined, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Proof_quarantined(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Proof", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Proof_overrideReason(ctx context.Context, field graphql.CollectedField, obj *model.Proof) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Proof_overrideReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OverrideReason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Proof_overrideReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Proof", field, false, false, "String")
 }
 
@@ -16147,6 +18374,171 @@ func (ec *executionContext) fieldContext_Queue_operationalNote(_ context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _Queue_pauseAllowsHotfixes(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_pauseAllowsHotfixes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PauseAllowsHotfixes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_pauseAllowsHotfixes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Queue_openFreezeWindow(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_openFreezeWindow(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OpenFreezeWindow, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.OpenFreezeWindow) graphql.Marshaler {
+			return ec.marshalOOpenFreezeWindow2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOpenFreezeWindow(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_openFreezeWindow(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OpenFreezeWindow(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_targetAlarm(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_targetAlarm(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TargetAlarm, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.TargetAlarm) graphql.Marshaler {
+			return ec.marshalOTargetAlarm2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTargetAlarm(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_targetAlarm(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TargetAlarm(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_slots(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_slots(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Slots, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_slots(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Queue_slotsInUse(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_slotsInUse(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SlotsInUse, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_slotsInUse(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Queue_currentCandidates(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_currentCandidates(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Queue().CurrentCandidates(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Candidate) graphql.Marshaler {
+			return ec.marshalNCandidate2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCandidateᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_currentCandidates(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Candidate(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Queue_health(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16271,6 +18663,29 @@ func (ec *executionContext) fieldContext_Queue_setAside(_ context.Context, field
 	return graphql.NewScalarFieldContext("Queue", field, false, false, "Int")
 }
 
+func (ec *executionContext) _Queue_deferred(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_deferred(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deferred, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_deferred(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Queue_atRest(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16376,6 +18791,50 @@ func (ec *executionContext) fieldContext_Queue_line(ctx context.Context, field g
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Queue_line_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_ejected(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_ejected(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Queue().Ejected(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["since"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemConnection) graphql.Marshaler {
+			return ec.marshalNItemConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_ejected(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ItemConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Queue_ejected_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -17938,6 +20397,75 @@ func (ec *executionContext) fieldContext_RetryPayload_admission(_ context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _RetryPolicy_infrastructure(ctx context.Context, field graphql.CollectedField, obj *model.RetryPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RetryPolicy_infrastructure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Infrastructure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RetryPolicy_infrastructure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RetryPolicy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RetryPolicy_provider(ctx context.Context, field graphql.CollectedField, obj *model.RetryPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RetryPolicy_provider(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Provider, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RetryPolicy_provider(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RetryPolicy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RetryPolicy_flake(ctx context.Context, field graphql.CollectedField, obj *model.RetryPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RetryPolicy_flake(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Flake, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RetryPolicy_flake(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RetryPolicy", field, false, false, "Int")
+}
+
 func (ec *executionContext) _RevertPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.RevertPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18037,6 +20565,52 @@ func (ec *executionContext) _RevokeTokenPayload_name(ctx context.Context, field 
 }
 func (ec *executionContext) fieldContext_RevokeTokenPayload_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RevokeTokenPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _RiskPolicy_high(ctx context.Context, field graphql.CollectedField, obj *model.RiskPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RiskPolicy_high(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.High, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RiskPolicy_high(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RiskPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _RiskPolicy_low(ctx context.Context, field graphql.CollectedField, obj *model.RiskPolicy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RiskPolicy_low(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Low, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RiskPolicy_low(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RiskPolicy", field, false, false, "String")
 }
 
 func (ec *executionContext) _Secret_name(ctx context.Context, field graphql.CollectedField, obj *model.Secret) (ret graphql.Marshaler) {
@@ -18701,6 +21275,52 @@ func (ec *executionContext) fieldContext_Step_commit(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
 }
 
+func (ec *executionContext) _Step_inherited(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_inherited(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Inherited, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_inherited(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Step_landedSince(ctx context.Context, field graphql.CollectedField, obj *model.Step) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Step_landedSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LandedSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Step_landedSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Step", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Submission_id(ctx context.Context, field graphql.CollectedField, obj *model.Submission) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19333,6 +21953,167 @@ func (ec *executionContext) fieldContext_Subscription_events(ctx context.Context
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _TargetAlarm_red(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_red(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Red, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_red(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _TargetAlarm_commit(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "String")
+}
+
+func (ec *executionContext) _TargetAlarm_check(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_check(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Check, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_check(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "String")
+}
+
+func (ec *executionContext) _TargetAlarm_detail(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_detail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Detail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_detail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "String")
+}
+
+func (ec *executionContext) _TargetAlarm_since(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_since(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Since, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "Time")
+}
+
+func (ec *executionContext) _TargetAlarm_failures(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_failures(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failures, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_failures(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "Int")
+}
+
+func (ec *executionContext) _TargetAlarm_failedAt(ctx context.Context, field graphql.CollectedField, obj *model.TargetAlarm) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TargetAlarm_failedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_TargetAlarm_failedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Token_name(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
@@ -21997,7 +24778,7 @@ func (ec *executionContext) unmarshalInputEnqueueInput(ctx context.Context, obj 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"queue", "changes", "priority", "strategy", "after", "idempotencyKey"}
+	fieldsInOrder := [...]string{"queue", "changes", "priority", "strategy", "risk", "after", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -22032,6 +24813,13 @@ func (ec *executionContext) unmarshalInputEnqueueInput(ctx context.Context, obj 
 				return it, err
 			}
 			it.Strategy = data
+		case "risk":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("risk"))
+			data, err := ec.unmarshalORisk2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Risk = data
 		case "after":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("after"))
 			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
@@ -22182,6 +24970,76 @@ func UnmarshalItemReasonInput(ctx context.Context, raw any) (model.ItemReasonInp
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputOverrideCheckInput(ctx context.Context, obj any) (model.OverrideCheckInput, error) {
+	var it model.OverrideCheckInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "item", "check", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "check":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("check"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Check = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalOverrideCheckInput unmarshals raw into the OverrideCheckInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalOverrideCheckInput(ctx context.Context, raw any) (model.OverrideCheckInput, error) {
+	var out model.OverrideCheckInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "OverrideCheckInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj any) (model.PolicyInput, error) {
 	var it model.PolicyInput
 	if obj == nil {
@@ -22193,7 +25051,7 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"file", "mode", "strategy", "slots", "checks", "removeChecks", "postMergeChecks", "removePostMergeChecks"}
+	fieldsInOrder := [...]string{"file", "mode", "strategy", "slots", "checks", "removeChecks", "quarantineChecks", "unquarantineChecks", "postMergeChecks", "removePostMergeChecks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -22209,7 +25067,7 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 			it.File = data
 		case "mode":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("mode"))
-			data, err := ec.unmarshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx, v)
+			data, err := ec.unmarshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐMode(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -22242,6 +25100,20 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 				return it, err
 			}
 			it.RemoveChecks = data
+		case "quarantineChecks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("quarantineChecks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.QuarantineChecks = data
+		case "unquarantineChecks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("unquarantineChecks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UnquarantineChecks = data
 		case "postMergeChecks":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("postMergeChecks"))
 			data, err := ec.unmarshalOCheckInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
@@ -22858,7 +25730,7 @@ func (ec *executionContext) unmarshalInputSetOperationalStateInput(ctx context.C
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"queue", "state", "reason", "expectedVersion", "idempotencyKey"}
+	fieldsInOrder := [...]string{"queue", "state", "reason", "allowHotfixes", "expectedVersion", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -22886,6 +25758,13 @@ func (ec *executionContext) unmarshalInputSetOperationalStateInput(ctx context.C
 				return it, err
 			}
 			it.Reason = data
+		case "allowHotfixes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("allowHotfixes"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AllowHotfixes = data
 		case "expectedVersion":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expectedVersion"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -23200,6 +26079,44 @@ func (ec *executionContext) _AuditedCommit(ctx context.Context, sel ast.Selectio
 		case "submissionId":
 			out.Values[i] = ec._AuditedCommit_submissionId(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var batchPolicyImplementors = []string{"BatchPolicy"}
+
+func (ec *executionContext) _BatchPolicy(ctx context.Context, sel ast.SelectionSet, obj *model.BatchPolicy) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, batchPolicyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BatchPolicy")
+		case "onFailure":
+			out.Values[i] = ec._BatchPolicy_onFailure(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "splitRuns":
+			out.Values[i] = ec._BatchPolicy_splitRuns(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -23545,6 +26462,32 @@ func (ec *executionContext) _Candidate(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "rerunBranches":
+			out.Values[i] = ec._Candidate_rerunBranches(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "purpose":
+			out.Values[i] = ec._Candidate_purpose(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "rationale":
+			out.Values[i] = ec._Candidate_rationale(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "parent":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Candidate_parent(ctx, field, obj)
+				})
+		case "parentId":
+			out.Values[i] = ec._Candidate_parentId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "state":
 			out.Values[i] = ec._Candidate_state(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -23570,6 +26513,11 @@ func (ec *executionContext) _Candidate(ctx context.Context, sel ast.SelectionSet
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "expectedHead":
+			out.Values[i] = ec._Candidate_expectedHead(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "commit":
 			out.Values[i] = ec._Candidate_commit(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -23577,7 +26525,7 @@ func (ec *executionContext) _Candidate(ctx context.Context, sel ast.SelectionSet
 			}
 		case "tree":
 			out.Values[i] = ec._Candidate_tree(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "policyDigest":
@@ -23606,6 +26554,12 @@ func (ec *executionContext) _Candidate(ctx context.Context, sel ast.SelectionSet
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Candidate_evidence(ctx, field, obj)
+				})
+		case "earlierEvidence":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Candidate_earlierEvidence(ctx, field, obj)
 				})
 		case "builtAt":
 			out.Values[i] = ec._Candidate_builtAt(ctx, field, obj)
@@ -23771,6 +26725,11 @@ func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "quarantined":
+			out.Values[i] = ec._Check_quarantined(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -23806,6 +26765,54 @@ func (ec *executionContext) _CheckOutput(ctx context.Context, sel ast.SelectionS
 			}
 		case "nextOffset":
 			out.Values[i] = ec._CheckOutput_nextOffset(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkOverrideImplementors = []string{"CheckOverride"}
+
+func (ec *executionContext) _CheckOverride(ctx context.Context, sel ast.SelectionSet, obj *model.CheckOverride) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkOverrideImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckOverride")
+		case "check":
+			out.Values[i] = ec._CheckOverride_check(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "actor":
+			out.Values[i] = ec._CheckOverride_actor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._CheckOverride_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._CheckOverride_at(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -24212,6 +27219,11 @@ func (ec *executionContext) _Evidence(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "rerunBranch":
+			out.Values[i] = ec._Evidence_rerunBranch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "definition":
 			out.Values[i] = ec._Evidence_definition(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -24219,6 +27231,16 @@ func (ec *executionContext) _Evidence(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "status":
 			out.Values[i] = ec._Evidence_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "diagnosis":
+			out.Values[i] = ec._Evidence_diagnosis(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "sampled":
+			out.Values[i] = ec._Evidence_sampled(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -24304,6 +27326,59 @@ func (ec *executionContext) _Explanation(ctx context.Context, sel ast.SelectionS
 		case "advice":
 			out.Values[i] = ec._Explanation_advice(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var freezeWindowImplementors = []string{"FreezeWindow"}
+
+func (ec *executionContext) _FreezeWindow(ctx context.Context, sel ast.SelectionSet, obj *model.FreezeWindow) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, freezeWindowImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FreezeWindow")
+		case "name":
+			out.Values[i] = ec._FreezeWindow_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "from":
+			out.Values[i] = ec._FreezeWindow_from(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._FreezeWindow_until(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeZone":
+			out.Values[i] = ec._FreezeWindow_timeZone(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "allowHotfixes":
+			out.Values[i] = ec._FreezeWindow_allowHotfixes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -24569,6 +27644,39 @@ func (ec *executionContext) _Item(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Item_position(ctx, field, obj)
 				})
+		case "estimatedLandingAt":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Item_estimatedLandingAt(ctx, field, obj)
+				})
+		case "suspicion":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Item_suspicion(ctx, field, obj)
+				})
+		case "risk":
+			out.Values[i] = ec._Item_risk(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "overrides":
+			out.Values[i] = ec._Item_overrides(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "separatedBehind":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Item_separatedBehind(ctx, field, obj)
+				})
+		case "ejectedAt":
+			out.Values[i] = ec._Item_ejectedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "priority":
 			out.Values[i] = ec._Item_priority(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -24854,6 +27962,54 @@ func (ec *executionContext) _LastGreen(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var limitsImplementors = []string{"Limits"}
+
+func (ec *executionContext) _Limits(ctx context.Context, sel ast.SelectionSet, obj *model.Limits) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, limitsImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Limits")
+		case "waiting":
+			out.Values[i] = ec._Limits_waiting(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "candidates":
+			out.Values[i] = ec._Limits_candidates(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "depth":
+			out.Values[i] = ec._Limits_depth(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "batchSize":
+			out.Values[i] = ec._Limits_batchSize(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var lineageImplementors = []string{"Lineage"}
 
 func (ec *executionContext) _Lineage(ctx context.Context, sel ast.SelectionSet, obj *model.Lineage) graphql.Marshaler {
@@ -25010,6 +28166,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "reportCheck":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_reportCheck(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "overrideCheck":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_overrideCheck(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -25180,6 +28343,49 @@ func (ec *executionContext) _Note(ctx context.Context, sel ast.SelectionSet, obj
 			}
 		case "at":
 			out.Values[i] = ec._Note_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var openFreezeWindowImplementors = []string{"OpenFreezeWindow"}
+
+func (ec *executionContext) _OpenFreezeWindow(ctx context.Context, sel ast.SelectionSet, obj *model.OpenFreezeWindow) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, openFreezeWindowImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("OpenFreezeWindow")
+		case "name":
+			out.Values[i] = ec._OpenFreezeWindow_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._OpenFreezeWindow_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "allowHotfixes":
+			out.Values[i] = ec._OpenFreezeWindow_allowHotfixes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -25390,6 +28596,51 @@ func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, o
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "maxOvertakes":
+			out.Values[i] = ec._Policy_maxOvertakes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "fullRunEvery":
+			out.Values[i] = ec._Policy_fullRunEvery(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "evidenceMaxAgeSeconds":
+			out.Values[i] = ec._Policy_evidenceMaxAgeSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "redTargetIntervalSeconds":
+			out.Values[i] = ec._Policy_redTargetIntervalSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "limits":
+			out.Values[i] = ec._Policy_limits(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "batches":
+			out.Values[i] = ec._Policy_batches(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "risk":
+			out.Values[i] = ec._Policy_risk(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "retries":
+			out.Values[i] = ec._Policy_retries(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "freezeWindows":
+			out.Values[i] = ec._Policy_freezeWindows(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "file":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -25562,6 +28813,16 @@ func (ec *executionContext) _Proof(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "url":
 			out.Values[i] = ec._Proof_url(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "quarantined":
+			out.Values[i] = ec._Proof_quarantined(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "overrideReason":
+			out.Values[i] = ec._Proof_overrideReason(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -25787,6 +29048,37 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "pauseAllowsHotfixes":
+			out.Values[i] = ec._Queue_pauseAllowsHotfixes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "openFreezeWindow":
+			out.Values[i] = ec._Queue_openFreezeWindow(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "targetAlarm":
+			out.Values[i] = ec._Queue_targetAlarm(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "slots":
+			out.Values[i] = ec._Queue_slots(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "slotsInUse":
+			out.Values[i] = ec._Queue_slotsInUse(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "currentCandidates":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_currentCandidates(ctx, field, obj)
+				})
 		case "health":
 			out.Values[i] = ec._Queue_health(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -25813,6 +29105,11 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "deferred":
+			out.Values[i] = ec._Queue_deferred(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "atRest":
 			out.Values[i] = ec._Queue_atRest(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -25829,6 +29126,12 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_line(ctx, field, obj)
+				})
+		case "ejected":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_ejected(ctx, field, obj)
 				})
 		case "item":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -26481,6 +29784,49 @@ func (ec *executionContext) _RetryPayload(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var retryPolicyImplementors = []string{"RetryPolicy"}
+
+func (ec *executionContext) _RetryPolicy(ctx context.Context, sel ast.SelectionSet, obj *model.RetryPolicy) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, retryPolicyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RetryPolicy")
+		case "infrastructure":
+			out.Values[i] = ec._RetryPolicy_infrastructure(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "provider":
+			out.Values[i] = ec._RetryPolicy_provider(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "flake":
+			out.Values[i] = ec._RetryPolicy_flake(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var revertPayloadImplementors = []string{"RevertPayload"}
 
 func (ec *executionContext) _RevertPayload(ctx context.Context, sel ast.SelectionSet, obj *model.RevertPayload) graphql.Marshaler {
@@ -26537,6 +29883,44 @@ func (ec *executionContext) _RevokeTokenPayload(ctx context.Context, sel ast.Sel
 			}
 		case "name":
 			out.Values[i] = ec._RevokeTokenPayload_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var riskPolicyImplementors = []string{"RiskPolicy"}
+
+func (ec *executionContext) _RiskPolicy(ctx context.Context, sel ast.SelectionSet, obj *model.RiskPolicy) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, riskPolicyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RiskPolicy")
+		case "high":
+			out.Values[i] = ec._RiskPolicy_high(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "low":
+			out.Values[i] = ec._RiskPolicy_low(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -26877,6 +30261,16 @@ func (ec *executionContext) _Step(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "inherited":
+			out.Values[i] = ec._Step_inherited(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "landedSince":
+			out.Values[i] = ec._Step_landedSince(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -27105,6 +30499,69 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	default:
 		panic("unknown field " + strconv.Quote(fields[0].Name))
 	}
+}
+
+var targetAlarmImplementors = []string{"TargetAlarm"}
+
+func (ec *executionContext) _TargetAlarm(ctx context.Context, sel ast.SelectionSet, obj *model.TargetAlarm) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, targetAlarmImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("TargetAlarm")
+		case "red":
+			out.Values[i] = ec._TargetAlarm_red(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commit":
+			out.Values[i] = ec._TargetAlarm_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "check":
+			out.Values[i] = ec._TargetAlarm_check(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "detail":
+			out.Values[i] = ec._TargetAlarm_detail(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "since":
+			out.Values[i] = ec._TargetAlarm_since(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failures":
+			out.Values[i] = ec._TargetAlarm_failures(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failedAt":
+			out.Values[i] = ec._TargetAlarm_failedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
 }
 
 var tokenImplementors = []string{"Token"}
@@ -28050,6 +31507,29 @@ func (ec *executionContext) marshalNAuditedCommit2ᚖgithubᚗcomᚋinterlockᚑ
 	return ec._AuditedCommit(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNBatchPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBatchPolicy(ctx context.Context, sel ast.SelectionSet, v *model.BatchPolicy) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "BatchPolicy!")
+		return graphql.Null
+	}
+	return ec._BatchPolicy(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNBatchRecovery2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRecovery(ctx context.Context, v any) (planner.Recovery, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := planner.Recovery(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNBatchRecovery2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRecovery(ctx context.Context, sel ast.SelectionSet, v planner.Recovery) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "BatchRecovery!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -28252,6 +31732,21 @@ func (ec *executionContext) marshalNCandidateEdge2ᚖgithubᚗcomᚋinterlockᚑ
 	return ec._CandidateEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNCandidatePurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐPurpose(ctx context.Context, v any) (planner.Purpose, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := planner.Purpose(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCandidatePurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐPurpose(ctx context.Context, sel ast.SelectionSet, v planner.Purpose) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "CandidatePurpose!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNCandidateState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐCandidateState(ctx context.Context, v any) (queue.CandidateState, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := queue.CandidateState(tmp)
@@ -28302,6 +31797,30 @@ func (ec *executionContext) marshalNCheckOutput2ᚖgithubᚗcomᚋinterlockᚑmq
 		return graphql.Null
 	}
 	return ec._CheckOutput(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCheckOverride2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckOverrideᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.CheckOverride) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheckOverride2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckOverride(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheckOverride2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckOverride(ctx context.Context, sel ast.SelectionSet, v *model.CheckOverride) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CheckOverride!")
+		return graphql.Null
+	}
+	return ec._CheckOverride(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNCheckStatus2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐCheckStatus(ctx context.Context, v any) (queue.CheckStatus, error) {
@@ -28508,6 +32027,30 @@ func (ec *executionContext) marshalNExplanation2ᚖgithubᚗcomᚋinterlockᚑmq
 		return graphql.Null
 	}
 	return ec._Explanation(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNFreezeWindow2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFreezeWindowᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.FreezeWindow) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFreezeWindow2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFreezeWindow(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFreezeWindow2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFreezeWindow(ctx context.Context, sel ast.SelectionSet, v *model.FreezeWindow) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FreezeWindow!")
+		return graphql.Null
+	}
+	return ec._FreezeWindow(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNHealth2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐHealth(ctx context.Context, v any) (queue.Health, error) {
@@ -28753,6 +32296,14 @@ func (ec *executionContext) marshalNJSON2encodingᚋjsonᚐRawMessage(ctx contex
 	return res
 }
 
+func (ec *executionContext) marshalNLimits2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLimits(ctx context.Context, sel ast.SelectionSet, v *model.Limits) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Limits!")
+		return graphql.Null
+	}
+	return ec._Limits(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx context.Context, v any) (eventstore.Position, error) {
 	res, err := scalar.UnmarshalLogPosition(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -28782,13 +32333,13 @@ func (ec *executionContext) marshalNMergeability2githubᚗcomᚋinterlockᚑmq�
 	return res
 }
 
-func (ec *executionContext) unmarshalNMode2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx context.Context, v any) (policy.Mode, error) {
+func (ec *executionContext) unmarshalNMode2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐMode(ctx context.Context, v any) (planner.Mode, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := policy.Mode(tmp)
+	res := planner.Mode(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNMode2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx context.Context, sel ast.SelectionSet, v policy.Mode) graphql.Marshaler {
+func (ec *executionContext) marshalNMode2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐMode(ctx context.Context, sel ast.SelectionSet, v planner.Mode) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -28826,6 +32377,11 @@ func (ec *executionContext) marshalNOperationalStatePayload2ᚖgithubᚗcomᚋin
 		return graphql.Null
 	}
 	return ec._OperationalStatePayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNOverrideCheckInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOverrideCheckInput(ctx context.Context, v any) (model.OverrideCheckInput, error) {
+	res, err := ec.unmarshalInputOverrideCheckInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPageInfo(ctx context.Context, sel ast.SelectionSet, v *model.PageInfo) graphql.Marshaler {
@@ -29167,6 +32723,14 @@ func (ec *executionContext) marshalNRetryPayload2ᚖgithubᚗcomᚋinterlockᚑm
 	return ec._RetryPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNRetryPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRetryPolicy(ctx context.Context, sel ast.SelectionSet, v *model.RetryPolicy) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RetryPolicy!")
+		return graphql.Null
+	}
+	return ec._RetryPolicy(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNRevertItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRevertItemInput(ctx context.Context, v any) (model.RevertItemInput, error) {
 	res, err := ec.unmarshalInputRevertItemInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -29191,6 +32755,29 @@ func (ec *executionContext) marshalNRevokeTokenPayload2ᚖgithubᚗcomᚋinterlo
 		return graphql.Null
 	}
 	return ec._RevokeTokenPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRisk2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx context.Context, v any) (planner.Risk, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := planner.Risk(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRisk2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx context.Context, sel ast.SelectionSet, v planner.Risk) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Risk!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNRiskPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRiskPolicy(ctx context.Context, sel ast.SelectionSet, v *model.RiskPolicy) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RiskPolicy!")
+		return graphql.Null
+	}
+	return ec._RiskPolicy(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx context.Context, v any) (access.Role, error) {
@@ -29977,6 +33564,42 @@ func (ec *executionContext) marshalOCommitValidation2ᚖgithubᚗcomᚋinterlock
 	return ec._CommitValidation(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalODiagnosis2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐDiagnosis(ctx context.Context, v any) (*queue.Diagnosis, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := queue.Diagnosis(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalODiagnosis2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐDiagnosis(ctx context.Context, sel ast.SelectionSet, v *queue.Diagnosis) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) unmarshalOFloat2ᚖfloat64(ctx context.Context, v any) (*float64, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := graphql.UnmarshalFloatContext(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel ast.SelectionSet, v *float64) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	res := graphql.MarshalFloatContext(*v)
+	return graphql.WrapContextMarshaler(ctx, res)
+}
+
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
 	if v == nil {
 		return nil, nil
@@ -30101,16 +33724,16 @@ func (ec *executionContext) marshalOLookupError2ᚖgithubᚗcomᚋinterlockᚑmq
 	return ec._LookupError(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx context.Context, v any) (*policy.Mode, error) {
+func (ec *executionContext) unmarshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐMode(ctx context.Context, v any) (*planner.Mode, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := policy.Mode(tmp)
+	res := planner.Mode(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋpolicyᚐMode(ctx context.Context, sel ast.SelectionSet, v *policy.Mode) graphql.Marshaler {
+func (ec *executionContext) marshalOMode2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐMode(ctx context.Context, sel ast.SelectionSet, v *planner.Mode) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -30125,6 +33748,13 @@ func (ec *executionContext) marshalONote2ᚖgithubᚗcomᚋinterlockᚑmqᚋinte
 		return graphql.Null
 	}
 	return ec._Note(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOOpenFreezeWindow2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOpenFreezeWindow(ctx context.Context, sel ast.SelectionSet, v *model.OpenFreezeWindow) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._OpenFreezeWindow(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOPriority2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPriority(ctx context.Context, v any) (*queue.Priority, error) {
@@ -30184,6 +33814,25 @@ func (ec *executionContext) marshalORebuild2ᚖgithubᚗcomᚋinterlockᚑmqᚋi
 		return graphql.Null
 	}
 	return ec._Rebuild(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalORisk2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx context.Context, v any) (*planner.Risk, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := planner.Risk(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalORisk2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx context.Context, sel ast.SelectionSet, v *planner.Risk) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) unmarshalOStrategy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepoᚐStrategy(ctx context.Context, v any) (*repo.Strategy, error) {
@@ -30263,6 +33912,13 @@ func (ec *executionContext) marshalOSubmission2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._Submission(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOTargetAlarm2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTargetAlarm(ctx context.Context, sel ast.SelectionSet, v *model.TargetAlarm) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._TargetAlarm(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOTime2ᚖtimeᚐTime(ctx context.Context, v any) (*time.Time, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/history"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -73,6 +74,14 @@ type AuditedCommit struct {
 	TestedCommit *string `json:"testedCommit,omitempty"`
 	// The id of the submission that landed it.
 	SubmissionID *string `json:"submissionId,omitempty"`
+}
+
+// What BATCH and HYBRID do when a batch fails.
+type BatchPolicy struct {
+	// How the bad change is found.
+	OnFailure planner.Recovery `json:"onFailure"`
+	// How many runs may go into splitting one batch before the rest go one by one.
+	SplitRuns int `json:"splitRuns"`
 }
 
 // A spell during which the target is red.
@@ -165,10 +174,18 @@ type CancelValidationInput struct {
 type Candidate struct {
 	// A digest of the queue, base, revisions, strategy, commit, tree and policy digest.
 	ID string `json:"id"`
-	// Its latest attempt. Attempts count up across the whole queue.
+	// The attempt that built it. Attempts count up across the whole queue, and a rerun of one check takes another.
 	Attempt int `json:"attempt"`
 	// That attempt's branch, which outside CI tests.
 	Branch string `json:"branch"`
+	// The branches on which outside CI was asked to rerun a check, oldest first.
+	RerunBranches []string `json:"rerunBranches"`
+	// What it was built for.
+	Purpose planner.Purpose `json:"purpose"`
+	// Why the planner chose it, as a clause for people.
+	Rationale string `json:"rationale"`
+	// That candidate's id.
+	ParentID *string `json:"parentId,omitempty"`
 	// Where it stands.
 	State queue.CandidateState `json:"state"`
 	// Whether it may land, or might have.
@@ -179,13 +196,15 @@ type Candidate struct {
 	Detail *string `json:"detail,omitempty"`
 	// The real target commit that it was built over, and that a check should compare it with.
 	Base string `json:"base"`
+	// Where the target must be for it to land: the base, or the last of its steps that has landed since.
+	ExpectedHead string `json:"expectedHead"`
 	// The commit that is tested, and would land.
 	Commit string `json:"commit"`
-	// That commit's tree.
-	Tree string `json:"tree"`
+	// That commit's tree. Null for a TARGET_TEST.
+	Tree *string `json:"tree,omitempty"`
 	// The digest of the policy that it was built under.
 	PolicyDigest string `json:"policyDigest"`
-	// The changes that it carries, in order.
+	// The changes that lead from the base to its commit, in order. A TARGET_TEST has none.
 	Steps []*Step `json:"steps"`
 	// How many paths differ from the base.
 	PathCount int `json:"pathCount"`
@@ -193,6 +212,7 @@ type Candidate struct {
 	BuiltAt time.Time `json:"builtAt"`
 	// When that attempt ended.
 	FinishedAt *time.Time             `json:"finishedAt,omitempty"`
+	Results    *projections.Results   `json:"-"`
 	Source     *projections.Candidate `json:"-"`
 	View       projections.View       `json:"-"`
 }
@@ -235,6 +255,8 @@ type Check struct {
 	AcceptSkipped bool `json:"acceptSkipped"`
 	// Whether a report of NEUTRAL counts as a pass.
 	AcceptNeutral bool `json:"acceptNeutral"`
+	// Whether it runs and is recorded, but stops nothing.
+	Quarantined bool `json:"quarantined"`
 }
 
 // A required check: a command, or external.
@@ -255,6 +277,18 @@ type CheckOutput struct {
 	Text string `json:"text"`
 	// The offset at which later output will start.
 	NextOffset int `json:"nextOffset"`
+}
+
+// A check that someone has waived for an item.
+type CheckOverride struct {
+	// The check's name.
+	Check string `json:"check"`
+	// Who waived it.
+	Actor string `json:"actor"`
+	// Why.
+	Reason string `json:"reason"`
+	// When.
+	At time.Time `json:"at"`
 }
 
 // An incident to close.
@@ -349,6 +383,8 @@ type EnqueueInput struct {
 	Priority *queue.Priority `json:"priority,omitempty"`
 	// Their strategy, instead of the policy's.
 	Strategy *repo.Strategy `json:"strategy,omitempty"`
+	// Their risk class. It never lowers a class that the policy's paths make HIGH.
+	Risk *planner.Risk `json:"risk,omitempty"`
 	// Changes in the queue that must land first, at most 20.
 	After []string `json:"after,omitempty"`
 	// Names the request, so that sending it again changes nothing.
@@ -407,15 +443,21 @@ type EventEdge struct {
 type Evidence struct {
 	// The check's name.
 	Check string `json:"check"`
-	// The attempt.
+	// The attempt: the candidate's, or a later one for a rerun.
 	Attempt int `json:"attempt"`
+	// The branch that outside CI must run a rerun on. Null otherwise.
+	RerunBranch *string `json:"rerunBranch,omitempty"`
 	// The check as policy had it when the candidate was built.
 	Definition *Check `json:"definition"`
 	// Where it stands.
 	Status queue.CheckStatus `json:"status"`
-	// The runner or outside CI that last spoke.
+	// What all of this candidate's runs of the check say of its failures. Null when nothing went wrong.
+	Diagnosis *queue.Diagnosis `json:"diagnosis,omitempty"`
+	// True when the candidate's paths did not call for the check, and `full_run_every` did.
+	Sampled bool `json:"sampled"`
+	// The runner or outside CI that last spoke, or whoever overrode the check.
 	Producer *string `json:"producer,omitempty"`
-	// What it said.
+	// What it said, or the reason for the override.
 	Detail *string `json:"detail,omitempty"`
 	// Where outside CI shows the run.
 	URL *string `json:"url,omitempty"`
@@ -438,6 +480,20 @@ type Explanation struct {
 	WaitsFor []string `json:"waitsFor"`
 	// What a person can do, if anything is needed.
 	Advice *string `json:"advice,omitempty"`
+}
+
+// A time at which nothing lands. Its ends are both daily (`22:00`), both weekly (`Fri 16:00`) or both dates.
+type FreezeWindow struct {
+	// Its name.
+	Name string `json:"name"`
+	// When it opens.
+	From string `json:"from"`
+	// When it closes.
+	Until string `json:"until"`
+	// The zone of both, such as `Europe/Berlin`.
+	TimeZone string `json:"timeZone"`
+	// Whether emergencies land all the same.
+	AllowHotfixes bool `json:"allowHotfixes"`
 }
 
 // Something that a person must look into. The queue is frozen while one is open.
@@ -502,6 +558,12 @@ type Item struct {
 	Detail *string `json:"detail,omitempty"`
 	// The first 100 files that conflict, with the reason CONFLICT.
 	Conflicts []string `json:"conflicts"`
+	// Its risk class, from its paths at admission and from the request.
+	Risk planner.Risk `json:"risk"`
+	// The checks that have been waived for it.
+	Overrides []*CheckOverride `json:"overrides"`
+	// When a candidate's result put it out of the line. Null once it is back.
+	EjectedAt *time.Time `json:"ejectedAt,omitempty"`
 	// Its priority.
 	Priority queue.Priority `json:"priority"`
 	// The strategy that was asked for. Null means the policy's.
@@ -592,6 +654,18 @@ type LastGreen struct {
 	At time.Time `json:"at"`
 }
 
+// The bounds on the work under way, as the mode and the slots resolve them.
+type Limits struct {
+	// The most items in line. Later ones are deferred.
+	Waiting int `json:"waiting"`
+	// The most current candidates, those that have passed included.
+	Candidates int `json:"candidates"`
+	// The most candidates that stand one on another.
+	Depth int `json:"depth"`
+	// The most changes that one candidate adds.
+	BatchSize int `json:"batchSize"`
+}
+
 // The proof of one landing.
 type Lineage struct {
 	// The branch that it landed on.
@@ -630,6 +704,16 @@ type Note struct {
 	At time.Time `json:"at"`
 }
 
+// A freeze window that is open. Items that are ready wait for its end.
+type OpenFreezeWindow struct {
+	// Its name.
+	Name string `json:"name"`
+	// When it closes. Null when the server no longer knows its time zone.
+	Until *time.Time `json:"until,omitempty"`
+	// Whether emergencies land all the same.
+	AllowHotfixes bool `json:"allowHotfixes"`
+}
+
 // The answer to a change of operational state.
 type OperationalStatePayload struct {
 	// Where the log stood after the change.
@@ -638,6 +722,20 @@ type OperationalStatePayload struct {
 	Pending bool `json:"pending"`
 	// The queue.
 	Queue *Queue `json:"queue,omitempty"`
+}
+
+// A check to waive for an item.
+type OverrideCheckInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// The check's name.
+	Check string `json:"check"`
+	// Why, for the record.
+	Reason string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // Where a page ends.
@@ -655,7 +753,7 @@ type Policy struct {
 	// A digest of the parts that bear on mergeability.
 	Digest string `json:"digest"`
 	// How the queue chooses what to test.
-	Mode policy.Mode `json:"mode"`
+	Mode planner.Mode `json:"mode"`
 	// The most candidates under test at once.
 	Slots int `json:"slots"`
 	// How an item lands that asks for nothing else.
@@ -674,6 +772,24 @@ type Policy struct {
 	PriorityHeadStartSeconds int `json:"priorityHeadStartSeconds"`
 	// How long a candidate's branch outlives the candidate.
 	BranchGraceSeconds int `json:"branchGraceSeconds"`
+	// How many later items may get ahead of one by priority, emergencies aside.
+	MaxOvertakes int `json:"maxOvertakes"`
+	// Every so many candidates run the checks that their paths do not call for. Null when none does.
+	FullRunEvery *int `json:"fullRunEvery,omitempty"`
+	// How long after its oldest result a candidate may still land. Null when results do not expire.
+	EvidenceMaxAgeSeconds *int `json:"evidenceMaxAgeSeconds,omitempty"`
+	// The longest pause between two tests of a red target.
+	RedTargetIntervalSeconds int `json:"redTargetIntervalSeconds"`
+	// The bounds on the work under way.
+	Limits *Limits `json:"limits"`
+	// What BATCH and HYBRID do when a batch fails.
+	Batches *BatchPolicy `json:"batches"`
+	// The paths that give a change its risk class.
+	Risk *RiskPolicy `json:"risk"`
+	// The budgets for rerunning a check.
+	Retries *RetryPolicy `json:"retries"`
+	// The times at which nothing lands.
+	FreezeWindows []*FreezeWindow `json:"freezeWindows"`
 	// What is run on the target itself.
 	PostMerge *PostMergePolicy `json:"postMerge"`
 	Source    *policy.Policy   `json:"-"`
@@ -684,7 +800,7 @@ type PolicyInput struct {
 	// The text of a YAML policy file, which replaces the whole policy.
 	File *string `json:"file,omitempty"`
 	// How the queue chooses what to test.
-	Mode *policy.Mode `json:"mode,omitempty"`
+	Mode *planner.Mode `json:"mode,omitempty"`
 	// How an item lands that asks for nothing else.
 	Strategy *repo.Strategy `json:"strategy,omitempty"`
 	// The most candidates under test at once.
@@ -693,6 +809,10 @@ type PolicyInput struct {
 	Checks []*CheckInput `json:"checks,omitempty"`
 	// The names of checks to drop.
 	RemoveChecks []string `json:"removeChecks,omitempty"`
+	// The names of checks to put into quarantine.
+	QuarantineChecks []string `json:"quarantineChecks,omitempty"`
+	// The names of checks to take out of quarantine.
+	UnquarantineChecks []string `json:"unquarantineChecks,omitempty"`
 	// Post-merge checks to add or change.
 	PostMergeChecks []*CheckInput `json:"postMergeChecks,omitempty"`
 	// The names of post-merge checks to drop.
@@ -755,6 +875,10 @@ type Proof struct {
 	Producer string `json:"producer"`
 	// Where outside CI shows the run.
 	URL *string `json:"url,omitempty"`
+	// True when the check was quarantined, so that any result would have done.
+	Quarantined bool `json:"quarantined"`
+	// Why it was overridden.
+	OverrideReason *string `json:"overrideReason,omitempty"`
 }
 
 // A merge queue for one branch of one repository.
@@ -783,6 +907,16 @@ type Queue struct {
 	OperationalVersion int `json:"operationalVersion"`
 	// Who set the operational state, why and when.
 	OperationalNote *Note `json:"operationalNote"`
+	// True during a pause that lets emergencies land.
+	PauseAllowsHotfixes bool `json:"pauseAllowsHotfixes"`
+	// The strictest freeze window that is open now.
+	OpenFreezeWindow *OpenFreezeWindow `json:"openFreezeWindow,omitempty"`
+	// Set while the target is in doubt, or red with no change on it.
+	TargetAlarm *TargetAlarm `json:"targetAlarm,omitempty"`
+	// How many candidates it may test at once: the policy's slots, unless the mode or a limit allows fewer.
+	Slots int `json:"slots"`
+	// How many candidates are under test.
+	SlotsInUse int `json:"slotsInUse"`
 	// Whether it needs attention.
 	Health queue.Health `json:"health"`
 	// Sentences on all that keeps it from working normally.
@@ -791,6 +925,8 @@ type Queue struct {
 	Depth int `json:"depth"`
 	// How many items are blocked, failed or stale, and could still be requeued.
 	SetAside int `json:"setAside"`
+	// How many of those wait only for room in the line.
+	Deferred int `json:"deferred"`
 	// True when nothing in it can move until someone acts.
 	AtRest bool `json:"atRest"`
 	// Whether post-merge validation is owed for new commits.
@@ -985,6 +1121,16 @@ type RetryPayload struct {
 	Admission *Admission `json:"admission"`
 }
 
+// How often one check may be rerun, by cause.
+type RetryPolicy struct {
+	// When it could not be run.
+	Infrastructure int `json:"infrastructure"`
+	// When outside CI never started it, or cancelled it.
+	Provider int `json:"provider"`
+	// When it failed or timed out. This budget is the item's.
+	Flake int `json:"flake"`
+}
+
 // A landed item to undo.
 type RevertItemInput struct {
 	// The queue's name.
@@ -1021,6 +1167,14 @@ type RevokeTokenPayload struct {
 	Position eventstore.Position `json:"position"`
 	// The token's name.
 	Name string `json:"name"`
+}
+
+// The paths that give a change its risk class.
+type RiskPolicy struct {
+	// Globs. A change is HIGH when any of its paths matches.
+	High []string `json:"high"`
+	// Globs. A change is LOW when all of its paths match.
+	Low []string `json:"low"`
 }
 
 // A stored credential. Its value is never shown.
@@ -1081,6 +1235,8 @@ type SetOperationalStateInput struct {
 	State queue.OperationalState `json:"state"`
 	// Why, for the record.
 	Reason *string `json:"reason,omitempty"`
+	// With PAUSED, whether emergencies are tested and landed all the same.
+	AllowHotfixes *bool `json:"allowHotfixes,omitempty"`
 	// The `operationalVersion` that the caller saw. Any other is ABORTED, so a resent resume cannot undo a later freeze.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
 	// Names the request, so that sending it again changes nothing.
@@ -1162,9 +1318,13 @@ type Step struct {
 	// How it was applied.
 	Strategy repo.Strategy `json:"strategy"`
 	// The step's last commit.
-	Commit string           `json:"commit"`
-	ItemID queue.ItemID     `json:"-"`
-	View   projections.View `json:"-"`
+	Commit string `json:"commit"`
+	// True when the step is the parent's. The others are the candidate's own.
+	Inherited bool `json:"inherited"`
+	// True when another candidate has landed the step since this one was built.
+	LandedSince bool             `json:"landedSince"`
+	ItemID      queue.ItemID     `json:"-"`
+	View        projections.View `json:"-"`
 }
 
 // One try at moving the target.
@@ -1219,6 +1379,24 @@ type SubmissionEdge struct {
 	Cursor string `json:"cursor"`
 }
 
+// A head of the target on which a check may fail whatever is put on it, by its own fault or CI's. Nobody is ejected for that.
+type TargetAlarm struct {
+	// True once the commit has failed with no change on it. Until then it is only in doubt.
+	Red bool `json:"red"`
+	// The commit.
+	Commit string `json:"commit"`
+	// The check's name.
+	Check string `json:"check"`
+	// What was seen, for people.
+	Detail string `json:"detail"`
+	// When the doubt began.
+	Since time.Time `json:"since"`
+	// How often the commit has failed by itself.
+	Failures int `json:"failures"`
+	// When it last did.
+	FailedAt *time.Time `json:"failedAt,omitempty"`
+}
+
 // A bearer token in force. Only its hash is stored.
 type Token struct {
 	// Its name, which is the actor of all that is done with it.
@@ -1237,7 +1415,7 @@ type Train struct {
 	Position eventstore.Position `json:"position"`
 	// The queue, with every field as it stood then. Its `line` is what is on its way to the target.
 	Queue *Queue `json:"queue"`
-	// The current candidates, oldest first.
+	// The current candidates, oldest first. `parentId` says which stands on which.
 	Candidates []*Candidate `json:"candidates"`
 	// The landing under way.
 	Submission *Submission `json:"submission,omitempty"`
