@@ -44,6 +44,7 @@ help: ## List these targets
 
 test-dependencies: node-packages
 	@scripts/install-dependencies git postgres git-lfs ssh sshd chromium
+	@scripts/install-gitea
 
 node-packages:
 	@scripts/install-node-packages

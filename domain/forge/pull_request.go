@@ -62,6 +62,8 @@ type Review struct {
 	Verdict Verdict
 	// Revision is the head that was reviewed. Where that cannot be established it is empty, and an approval counts for nothing.
 	Revision repo.CommitID
+	// At is when it was given.
+	At time.Time
 }
 
 // Reviews is where the review of a pull request stands.
@@ -82,6 +84,8 @@ type Conversation struct {
 	Comments []Comment
 	// Labelings has every addition and removal of a label.
 	Labelings []Labeling
+	// Retargetings are the times that a user changed the target. Only their Actor and At matter.
+	Retargetings []Act
 }
 
 // Act is something that a user did on a pull request.

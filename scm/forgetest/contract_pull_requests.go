@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -25,6 +26,13 @@ func pullRequests(t *testing.T, s *Scene) {
 	s.Push(s.GitURL(Author), s.Clone.Head(), "release")
 	s.must(s.Forge.Retarget(t.Context(), pull.Number, "release"))
 	s.must(s.Forge.Retarget(t.Context(), pull.Number, "release"))
+	s.Retarget(Author, pull.Number, Target)
+	s.Retarget(Reviewer, pull.Number, "release")
+	heard, err := s.Forge.Conversation(t.Context(), s.Read(pull.Number))
+	s.must(err)
+	if r := heard.Retargetings; len(r) != 3 || r[2].Actor != Reviewer || r[2].At.IsZero() {
+		t.Errorf("got the retargetings %+v, want three, the last by %s", r, Reviewer)
+	}
 	s.SetDraft(Author, pull.Number, true)
 	s.Label(Author, pull.Number, "needs work")
 	closed := s.Propose("closed")
@@ -56,6 +64,10 @@ func reviews(t *testing.T, s *Scene) {
 		s.must(err)
 		last := map[string]forge.Review{}
 		for _, review := range all.Verdicts {
+			if review.Verdict == forge.Approved && review.Revision != "" && review.At.IsZero() {
+				t.Errorf("the approval %+v is undated", review)
+			}
+			review.At = time.Time{}
 			last[review.Author] = review
 		}
 		return last, all
