@@ -24,7 +24,11 @@ func (s *server) request(user, route string, in object, out any) error {
 	if err != nil {
 		return err
 	}
-	request.SetBasicAuth(user, password)
+	if token, found := s.tokens[user]; found {
+		request.Header.Set("Authorization", "token "+token)
+	} else {
+		request.SetBasicAuth(user, password)
+	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
