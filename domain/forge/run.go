@@ -28,9 +28,11 @@ func (s RunState) IsOpen() bool { return s == Queued || s == Running }
 // Run is a commit status, a check run, or a pipeline's job.
 type Run struct {
 	Name string
-	// Producer is the login of the user, or the slug of the app, that the forge says it came from.
+	// Producer is the login of the user or app that the forge says it came from, such as github-actions[bot].
 	Producer string
-	State    RunState
+	// App is the producer as GitHub's protection names it, such as app:15368. It is empty for a user.
+	App   string
+	State RunState
 	// Branch is the one that it was started for. It is empty where the forge does not say, as for most statuses.
 	Branch string
 	// StartedAt is when the forge first heard of this run, by the forge's clock.
@@ -38,6 +40,11 @@ type Run struct {
 	URL, Detail string
 	// Handle is what the adapter needs to cancel or repeat the run. It is empty when the forge can do neither.
 	Handle string
+}
+
+// IsBy reports whether a producer, as a policy or protection names it, is the run's.
+func (r Run) IsBy(producer string) bool {
+	return SameUser(r.Producer, producer) || SameUser(r.App, producer)
 }
 
 // LatestStatuses reduces a commit's statuses, oldest first, to the latest of each name and producer. Nobody's status
