@@ -53,12 +53,20 @@ models:
   ValidationState: { model: github.com/interlock-mq/interlock/domain/queue.ValidationState }
   Person: { model: github.com/interlock-mq/interlock/domain/repo.Person }
 
+  Analytics: { model: github.com/interlock-mq/interlock/projections.Analytics }
+  Figures: { model: github.com/interlock-mq/interlock/projections.Figures }
+  FailureCause: { model: github.com/interlock-mq/interlock/projections.FailureCause }
+  WasteCause: { model: github.com/interlock-mq/interlock/projections.WasteCause }
+  CheckFigures: { model: github.com/interlock-mq/interlock/projections.CheckFigures }
+
   Queue:
     extraFields:
       View: { type: github.com/interlock-mq/interlock/projections.View }
       Place: { type: github.com/interlock-mq/interlock/domain/repo.Place }
     fields:
       probe: &resolved { resolver: true }
+      analytics: *resolved
+      recentMedianWaitSeconds: *resolved
       items: *resolved
       line: *resolved
       ejected: *resolved

@@ -61,6 +61,43 @@ var AllAdmissionOutcome = []AdmissionOutcome{
 	AdmissionOutcomeRejected,
 }
 
+// Analytics includes the GraphQL fields of Analytics requested by the fragment Analytics.
+// The GraphQL type's documentation follows.
+//
+// What a queue did in a period. It says nothing of any person.
+type Analytics struct {
+	// The whole period.
+	Totals Figures `json:"totals"`
+	// The length of a bucket.
+	BucketSeconds int `json:"bucketSeconds"`
+	// The period in parts, from its start on, empty ones too. The last may be shorter.
+	Buckets []Figures `json:"buckets"`
+	// Why changes were ejected, commonest first.
+	FailureCauses []FailureCause `json:"failureCauses"`
+	// Why CI time was wasted, costliest first.
+	WasteCauses []WasteCause `json:"wasteCauses"`
+	// Each check that ran on a candidate, those with the most suspected flakes first.
+	Checks []CheckFigures `json:"checks"`
+}
+
+// GetTotals returns Analytics.Totals, and is useful for accessing the field via an interface.
+func (v *Analytics) GetTotals() Figures { return v.Totals }
+
+// GetBucketSeconds returns Analytics.BucketSeconds, and is useful for accessing the field via an interface.
+func (v *Analytics) GetBucketSeconds() int { return v.BucketSeconds }
+
+// GetBuckets returns Analytics.Buckets, and is useful for accessing the field via an interface.
+func (v *Analytics) GetBuckets() []Figures { return v.Buckets }
+
+// GetFailureCauses returns Analytics.FailureCauses, and is useful for accessing the field via an interface.
+func (v *Analytics) GetFailureCauses() []FailureCause { return v.FailureCauses }
+
+// GetWasteCauses returns Analytics.WasteCauses, and is useful for accessing the field via an interface.
+func (v *Analytics) GetWasteCauses() []WasteCause { return v.WasteCauses }
+
+// GetChecks returns Analytics.Checks, and is useful for accessing the field via an interface.
+func (v *Analytics) GetChecks() []CheckFigures { return v.Checks }
+
 // A queue to end.
 type ArchiveQueueInput struct {
 	// The queue's name.
@@ -591,6 +628,48 @@ func (v *Check) GetAcceptNeutral() bool { return v.AcceptNeutral }
 
 // GetQuarantined returns Check.Quarantined, and is useful for accessing the field via an interface.
 func (v *Check) GetQuarantined() bool { return v.Quarantined }
+
+// CheckFigures includes the GraphQL fields of CheckFigures requested by the fragment CheckFigures.
+// The GraphQL type's documentation follows.
+//
+// How one check did on candidates.
+type CheckFigures struct {
+	// The check's name.
+	Name string `json:"name"`
+	// The runs in which it had a result.
+	Runs int `json:"runs"`
+	// The times that the queue ran it again on the same candidate.
+	Reruns int `json:"reruns"`
+	// The runs in which it failed, on a tree on which it has not passed since.
+	Deterministic int `json:"deterministic"`
+	// The runs in which it failed, on a tree on which it then passed.
+	SuspectedFlaky int `json:"suspectedFlaky"`
+	// The runs in which it went wrong only by not being run.
+	Infrastructure int `json:"infrastructure"`
+	// The time that it took, in stopped runs too.
+	CISeconds float64 `json:"ciSeconds"`
+}
+
+// GetName returns CheckFigures.Name, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetName() string { return v.Name }
+
+// GetRuns returns CheckFigures.Runs, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetRuns() int { return v.Runs }
+
+// GetReruns returns CheckFigures.Reruns, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetReruns() int { return v.Reruns }
+
+// GetDeterministic returns CheckFigures.Deterministic, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetDeterministic() int { return v.Deterministic }
+
+// GetSuspectedFlaky returns CheckFigures.SuspectedFlaky, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetSuspectedFlaky() int { return v.SuspectedFlaky }
+
+// GetInfrastructure returns CheckFigures.Infrastructure, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetInfrastructure() int { return v.Infrastructure }
+
+// GetCISeconds returns CheckFigures.CISeconds, and is useful for accessing the field via an interface.
+func (v *CheckFigures) GetCISeconds() float64 { return v.CISeconds }
 
 // A required check: a command, or external.
 type CheckInput struct {
@@ -1166,6 +1245,110 @@ func (v *Explanation) GetWaitsFor() []string { return v.WaitsFor }
 
 // GetAdvice returns Explanation.Advice, and is useful for accessing the field via an interface.
 func (v *Explanation) GetAdvice() *string { return v.Advice }
+
+// FailureCause includes the GraphQL fields of FailureCause requested by the fragment FailureCause.
+// The GraphQL type's documentation follows.
+//
+// The ejections for one reason.
+type FailureCause struct {
+	// The reason.
+	Reason Reason `json:"reason"`
+	// How many there were.
+	Ejected int `json:"ejected"`
+}
+
+// GetReason returns FailureCause.Reason, and is useful for accessing the field via an interface.
+func (v *FailureCause) GetReason() Reason { return v.Reason }
+
+// GetEjected returns FailureCause.Ejected, and is useful for accessing the field via an interface.
+func (v *FailureCause) GetEjected() int { return v.Ejected }
+
+// Figures includes the GraphQL fields of Figures requested by the fragment Figures.
+// The GraphQL type's documentation follows.
+//
+// The figures of a period, or of one of its buckets.
+type Figures struct {
+	// Its start, inclusive.
+	Since time.Time `json:"since"`
+	// Its end, exclusive.
+	Until time.Time `json:"until"`
+	// The changes that landed.
+	Landed int `json:"landed"`
+	// `landed` divided by the length in days.
+	LandedPerDay float64 `json:"landedPerDay"`
+	// The median time from an item's first admission to its landing. Null if none landed.
+	MedianWaitSeconds *float64 `json:"medianWaitSeconds"`
+	// The 95th percentile of that time.
+	P95WaitSeconds *float64 `json:"p95WaitSeconds"`
+	// The times that an item failed, or was blocked until someone mends it.
+	Ejected int `json:"ejected"`
+	// The candidates that were given to CI and have ended. A rerun of one check is no new run.
+	Runs int `json:"runs"`
+	// The times that the queue moved the target.
+	Landings int `json:"landings"`
+	// `landed` divided by `runs`. Null without a run.
+	LandedPerRun *float64 `json:"landedPerRun"`
+	// `landed` divided by `landings`. Null without a landing.
+	LandedPerLanding *float64 `json:"landedPerLanding"`
+	// The time that the runs' checks took, each counted by itself.
+	CISeconds float64 `json:"ciSeconds"`
+	// The part of that spent on candidates that went stale, or were stopped before they had a result.
+	WastedCISeconds float64 `json:"wastedCiSeconds"`
+	// `wastedCiSeconds` divided by `ciSeconds`. Null without CI time.
+	WastedShare *float64 `json:"wastedShare"`
+	// The times that the target was found moved by another hand.
+	Bypasses int `json:"bypasses"`
+	// `bypasses` divided by all moves of the target, from 0 to 1. Null if it did not move.
+	BypassRate *float64 `json:"bypassRate"`
+}
+
+// GetSince returns Figures.Since, and is useful for accessing the field via an interface.
+func (v *Figures) GetSince() time.Time { return v.Since }
+
+// GetUntil returns Figures.Until, and is useful for accessing the field via an interface.
+func (v *Figures) GetUntil() time.Time { return v.Until }
+
+// GetLanded returns Figures.Landed, and is useful for accessing the field via an interface.
+func (v *Figures) GetLanded() int { return v.Landed }
+
+// GetLandedPerDay returns Figures.LandedPerDay, and is useful for accessing the field via an interface.
+func (v *Figures) GetLandedPerDay() float64 { return v.LandedPerDay }
+
+// GetMedianWaitSeconds returns Figures.MedianWaitSeconds, and is useful for accessing the field via an interface.
+func (v *Figures) GetMedianWaitSeconds() *float64 { return v.MedianWaitSeconds }
+
+// GetP95WaitSeconds returns Figures.P95WaitSeconds, and is useful for accessing the field via an interface.
+func (v *Figures) GetP95WaitSeconds() *float64 { return v.P95WaitSeconds }
+
+// GetEjected returns Figures.Ejected, and is useful for accessing the field via an interface.
+func (v *Figures) GetEjected() int { return v.Ejected }
+
+// GetRuns returns Figures.Runs, and is useful for accessing the field via an interface.
+func (v *Figures) GetRuns() int { return v.Runs }
+
+// GetLandings returns Figures.Landings, and is useful for accessing the field via an interface.
+func (v *Figures) GetLandings() int { return v.Landings }
+
+// GetLandedPerRun returns Figures.LandedPerRun, and is useful for accessing the field via an interface.
+func (v *Figures) GetLandedPerRun() *float64 { return v.LandedPerRun }
+
+// GetLandedPerLanding returns Figures.LandedPerLanding, and is useful for accessing the field via an interface.
+func (v *Figures) GetLandedPerLanding() *float64 { return v.LandedPerLanding }
+
+// GetCISeconds returns Figures.CISeconds, and is useful for accessing the field via an interface.
+func (v *Figures) GetCISeconds() float64 { return v.CISeconds }
+
+// GetWastedCISeconds returns Figures.WastedCISeconds, and is useful for accessing the field via an interface.
+func (v *Figures) GetWastedCISeconds() float64 { return v.WastedCISeconds }
+
+// GetWastedShare returns Figures.WastedShare, and is useful for accessing the field via an interface.
+func (v *Figures) GetWastedShare() *float64 { return v.WastedShare }
+
+// GetBypasses returns Figures.Bypasses, and is useful for accessing the field via an interface.
+func (v *Figures) GetBypasses() int { return v.Bypasses }
+
+// GetBypassRate returns Figures.BypassRate, and is useful for accessing the field via an interface.
+func (v *Figures) GetBypassRate() *float64 { return v.BypassRate }
 
 // FreezeWindow includes the GraphQL fields of FreezeWindow requested by the fragment FreezeWindow.
 // The GraphQL type's documentation follows.
@@ -3824,6 +4007,28 @@ func (v *Viewer) GetRole() Role { return v.Role }
 // GetPermissions returns Viewer.Permissions, and is useful for accessing the field via an interface.
 func (v *Viewer) GetPermissions() []string { return v.Permissions }
 
+// WasteCause includes the GraphQL fields of WasteCause requested by the fragment WasteCause.
+// The GraphQL type's documentation follows.
+//
+// The runs that were wasted for one reason.
+type WasteCause struct {
+	// Why their candidates ended.
+	Reason Reason `json:"reason"`
+	// How many there were.
+	Runs int `json:"runs"`
+	// The time that their checks took.
+	CISeconds float64 `json:"ciSeconds"`
+}
+
+// GetReason returns WasteCause.Reason, and is useful for accessing the field via an interface.
+func (v *WasteCause) GetReason() Reason { return v.Reason }
+
+// GetRuns returns WasteCause.Runs, and is useful for accessing the field via an interface.
+func (v *WasteCause) GetRuns() int { return v.Runs }
+
+// GetCISeconds returns WasteCause.CISeconds, and is useful for accessing the field via an interface.
+func (v *WasteCause) GetCISeconds() float64 { return v.CISeconds }
+
 // __archiveQueueInput is used internally by genqlient
 type __archiveQueueInput struct {
 	Input ArchiveQueueInput `json:"input"`
@@ -3915,6 +4120,26 @@ type __followTrainInput struct {
 
 // GetQueue returns __followTrainInput.Queue, and is useful for accessing the field via an interface.
 func (v *__followTrainInput) GetQueue() string { return v.Queue }
+
+// __getAnalyticsInput is used internally by genqlient
+type __getAnalyticsInput struct {
+	Queue         string     `json:"queue"`
+	Since         *time.Time `json:"since"`
+	Until         *time.Time `json:"until"`
+	BucketSeconds *int       `json:"bucketSeconds"`
+}
+
+// GetQueue returns __getAnalyticsInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getAnalyticsInput) GetQueue() string { return v.Queue }
+
+// GetSince returns __getAnalyticsInput.Since, and is useful for accessing the field via an interface.
+func (v *__getAnalyticsInput) GetSince() *time.Time { return v.Since }
+
+// GetUntil returns __getAnalyticsInput.Until, and is useful for accessing the field via an interface.
+func (v *__getAnalyticsInput) GetUntil() *time.Time { return v.Until }
+
+// GetBucketSeconds returns __getAnalyticsInput.BucketSeconds, and is useful for accessing the field via an interface.
+func (v *__getAnalyticsInput) GetBucketSeconds() *int { return v.BucketSeconds }
 
 // __getAuditReportInput is used internally by genqlient
 type __getAuditReportInput struct {
@@ -4918,6 +5143,27 @@ type followTrainResponse struct {
 
 // GetTrain returns followTrainResponse.Train, and is useful for accessing the field via an interface.
 func (v *followTrainResponse) GetTrain() Train { return v.Train }
+
+// getAnalyticsQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type getAnalyticsQueue struct {
+	// What it did in a period of at most 366 days. A run or a change counts at the time when it ended.
+	Analytics Analytics `json:"analytics"`
+}
+
+// GetAnalytics returns getAnalyticsQueue.Analytics, and is useful for accessing the field via an interface.
+func (v *getAnalyticsQueue) GetAnalytics() Analytics { return v.Analytics }
+
+// getAnalyticsResponse is returned by getAnalytics on success.
+type getAnalyticsResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *getAnalyticsQueue `json:"queue"`
+}
+
+// GetQueue returns getAnalyticsResponse.Queue, and is useful for accessing the field via an interface.
+func (v *getAnalyticsResponse) GetQueue() *getAnalyticsQueue { return v.Queue }
 
 // getAuditReportResponse is returned by getAuditReport on success.
 type getAuditReportResponse struct {
@@ -7600,6 +7846,102 @@ func followTrainForwardData(interfaceChan interface{}, jsonRawMsg json.RawMessag
 	}
 	dataChan_ <- wsResp
 	return nil
+}
+
+// The query executed by getAnalytics.
+const getAnalytics_Operation = `
+query getAnalytics ($queue: String!, $since: Time, $until: Time, $bucketSeconds: Int) {
+	queue(name: $queue) {
+		analytics(since: $since, until: $until, bucketSeconds: $bucketSeconds) {
+			... Analytics
+		}
+	}
+}
+fragment Analytics on Analytics {
+	totals {
+		... Figures
+	}
+	bucketSeconds
+	buckets {
+		... Figures
+	}
+	failureCauses {
+		... FailureCause
+	}
+	wasteCauses {
+		... WasteCause
+	}
+	checks {
+		... CheckFigures
+	}
+}
+fragment Figures on Figures {
+	since
+	until
+	landed
+	landedPerDay
+	medianWaitSeconds
+	p95WaitSeconds
+	ejected
+	runs
+	landings
+	landedPerRun
+	landedPerLanding
+	ciSeconds
+	wastedCiSeconds
+	wastedShare
+	bypasses
+	bypassRate
+}
+fragment FailureCause on FailureCause {
+	reason
+	ejected
+}
+fragment WasteCause on WasteCause {
+	reason
+	runs
+	ciSeconds
+}
+fragment CheckFigures on CheckFigures {
+	name
+	runs
+	reruns
+	deterministic
+	suspectedFlaky
+	infrastructure
+	ciSeconds
+}
+`
+
+func getAnalytics(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	since *time.Time,
+	until *time.Time,
+	bucketSeconds *int,
+) (data_ *getAnalyticsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getAnalytics",
+		Query:  getAnalytics_Operation,
+		Variables: &__getAnalyticsInput{
+			Queue:         queue,
+			Since:         since,
+			Until:         until,
+			BucketSeconds: bucketSeconds,
+		},
+	}
+
+	data_ = &getAnalyticsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
 }
 
 // The query executed by getAuditReport.

@@ -60,7 +60,7 @@ interlock queue explain app my-branch`
 	)
 	section(queue, "Looking",
 		a.queueListCommand(), a.queueShowCommand(), a.queueWatchCommand(), a.queueItemsCommand(), a.queueExplainCommand(),
-		a.queueDoctorCommand(), a.queueSubmissionsCommand(),
+		a.queueDoctorCommand(), a.queueSubmissionsCommand(), a.queueAnalyticsCommand(),
 		group("candidate", "Look at the commits that are tested", a.candidateShowCommand(), a.candidateListCommand()),
 	)
 	section(queue, "Operating", append(a.queueOperateCommands(),

@@ -67,6 +67,15 @@ type ComplexityRoot struct {
 		Reason  func(childComplexity int) int
 	}
 
+	Analytics struct {
+		BucketSeconds func(childComplexity int) int
+		Buckets       func(childComplexity int) int
+		Checks        func(childComplexity int) int
+		FailureCauses func(childComplexity int) int
+		Totals        func(childComplexity int) int
+		WasteCauses   func(childComplexity int) int
+	}
+
 	AuditReport struct {
 		Commits  func(childComplexity int) int
 		Counts   func(childComplexity int) int
@@ -186,6 +195,16 @@ type ComplexityRoot struct {
 		TimeoutSeconds      func(childComplexity int) int
 	}
 
+	CheckFigures struct {
+		CISeconds      func(childComplexity int) int
+		Deterministic  func(childComplexity int) int
+		Infrastructure func(childComplexity int) int
+		Name           func(childComplexity int) int
+		Reruns         func(childComplexity int) int
+		Runs           func(childComplexity int) int
+		SuspectedFlaky func(childComplexity int) int
+	}
+
 	CheckOutput struct {
 		NextOffset func(childComplexity int) int
 		Text       func(childComplexity int) int
@@ -272,6 +291,30 @@ type ComplexityRoot struct {
 		Details  func(childComplexity int) int
 		Summary  func(childComplexity int) int
 		WaitsFor func(childComplexity int) int
+	}
+
+	FailureCause struct {
+		Ejected func(childComplexity int) int
+		Reason  func(childComplexity int) int
+	}
+
+	Figures struct {
+		BypassRate        func(childComplexity int) int
+		Bypasses          func(childComplexity int) int
+		CISeconds         func(childComplexity int) int
+		Ejected           func(childComplexity int) int
+		Landed            func(childComplexity int) int
+		LandedPerDay      func(childComplexity int) int
+		LandedPerLanding  func(childComplexity int) int
+		LandedPerRun      func(childComplexity int) int
+		Landings          func(childComplexity int) int
+		MedianWaitSeconds func(childComplexity int) int
+		P95WaitSeconds    func(childComplexity int) int
+		Runs              func(childComplexity int) int
+		Since             func(childComplexity int) int
+		Until             func(childComplexity int) int
+		WastedCISeconds   func(childComplexity int) int
+		WastedShare       func(childComplexity int) int
 	}
 
 	FreezeWindow struct {
@@ -518,46 +561,48 @@ type ComplexityRoot struct {
 	}
 
 	Queue struct {
-		Archived            func(childComplexity int) int
-		AtRest              func(childComplexity int) int
-		Breakage            func(childComplexity int) int
-		Breakages           func(childComplexity int, first *int, after *string) int
-		Bypasses            func(childComplexity int, first *int, after *string) int
-		Candidates          func(childComplexity int, first *int, after *string, states []queue.CandidateState) int
-		CreatedAt           func(childComplexity int) int
-		Credential          func(childComplexity int) int
-		CurrentCandidates   func(childComplexity int) int
-		Deferred            func(childComplexity int) int
-		Depth               func(childComplexity int) int
-		Ejected             func(childComplexity int, first *int, after *string, since *time.Time) int
-		Enablement          func(childComplexity int) int
-		EnablementHistory   func(childComplexity int, first *int, after *string) int
-		Head                func(childComplexity int) int
-		Health              func(childComplexity int) int
-		Incidents           func(childComplexity int, first *int, after *string, open *bool) int
-		Item                func(childComplexity int, id string) int
-		Items               func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) int
-		LastGreen           func(childComplexity int) int
-		Line                func(childComplexity int, first *int, after *string) int
-		Name                func(childComplexity int) int
-		Notices             func(childComplexity int) int
-		OpenFreezeWindow    func(childComplexity int) int
-		OperationalNote     func(childComplexity int) int
-		OperationalState    func(childComplexity int) int
-		OperationalVersion  func(childComplexity int) int
-		PauseAllowsHotfixes func(childComplexity int) int
-		Policy              func(childComplexity int) int
-		Probe               func(childComplexity int) int
-		Repo                func(childComplexity int) int
-		SetAside            func(childComplexity int) int
-		Slots               func(childComplexity int) int
-		SlotsInUse          func(childComplexity int) int
-		Submissions         func(childComplexity int, first *int, after *string) int
-		Target              func(childComplexity int) int
-		TargetAlarm         func(childComplexity int) int
-		Tenant              func(childComplexity int) int
-		Validation          func(childComplexity int, attempt int) int
-		Validations         func(childComplexity int, first *int, after *string, states []queue.ValidationState) int
+		Analytics               func(childComplexity int, since *time.Time, until *time.Time, bucketSeconds *int) int
+		Archived                func(childComplexity int) int
+		AtRest                  func(childComplexity int) int
+		Breakage                func(childComplexity int) int
+		Breakages               func(childComplexity int, first *int, after *string) int
+		Bypasses                func(childComplexity int, first *int, after *string) int
+		Candidates              func(childComplexity int, first *int, after *string, states []queue.CandidateState) int
+		CreatedAt               func(childComplexity int) int
+		Credential              func(childComplexity int) int
+		CurrentCandidates       func(childComplexity int) int
+		Deferred                func(childComplexity int) int
+		Depth                   func(childComplexity int) int
+		Ejected                 func(childComplexity int, first *int, after *string, since *time.Time) int
+		Enablement              func(childComplexity int) int
+		EnablementHistory       func(childComplexity int, first *int, after *string) int
+		Head                    func(childComplexity int) int
+		Health                  func(childComplexity int) int
+		Incidents               func(childComplexity int, first *int, after *string, open *bool) int
+		Item                    func(childComplexity int, id string) int
+		Items                   func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) int
+		LastGreen               func(childComplexity int) int
+		Line                    func(childComplexity int, first *int, after *string) int
+		Name                    func(childComplexity int) int
+		Notices                 func(childComplexity int) int
+		OpenFreezeWindow        func(childComplexity int) int
+		OperationalNote         func(childComplexity int) int
+		OperationalState        func(childComplexity int) int
+		OperationalVersion      func(childComplexity int) int
+		PauseAllowsHotfixes     func(childComplexity int) int
+		Policy                  func(childComplexity int) int
+		Probe                   func(childComplexity int) int
+		RecentMedianWaitSeconds func(childComplexity int) int
+		Repo                    func(childComplexity int) int
+		SetAside                func(childComplexity int) int
+		Slots                   func(childComplexity int) int
+		SlotsInUse              func(childComplexity int) int
+		Submissions             func(childComplexity int, first *int, after *string) int
+		Target                  func(childComplexity int) int
+		TargetAlarm             func(childComplexity int) int
+		Tenant                  func(childComplexity int) int
+		Validation              func(childComplexity int, attempt int) int
+		Validations             func(childComplexity int, first *int, after *string, states []queue.ValidationState) int
 	}
 
 	QueueConnection struct {
@@ -830,6 +875,12 @@ type ComplexityRoot struct {
 		Role        func(childComplexity int) int
 		Tenant      func(childComplexity int) int
 	}
+
+	WasteCause struct {
+		CISeconds func(childComplexity int) int
+		Reason    func(childComplexity int) int
+		Runs      func(childComplexity int) int
+	}
 }
 
 // endregion ***************************** api!.gotpl *****************************
@@ -936,6 +987,8 @@ type QueueResolver interface {
 	Submissions(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.SubmissionConnection, error)
 	Incidents(ctx context.Context, obj *model.Queue, first *int, after *string, open *bool) (*model.IncidentConnection, error)
 	Bypasses(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.BypassConnection, error)
+	Analytics(ctx context.Context, obj *model.Queue, since *time.Time, until *time.Time, bucketSeconds *int) (*projections.Analytics, error)
+	RecentMedianWaitSeconds(ctx context.Context, obj *model.Queue) (*float64, error)
 
 	EnablementHistory(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.QueueEnablementStatusConnection, error)
 
@@ -1007,6 +1060,43 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Admission.Reason(childComplexity), true
+
+	case "Analytics.bucketSeconds":
+		if e.ComplexityRoot.Analytics.BucketSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Analytics.BucketSeconds(childComplexity), true
+	case "Analytics.buckets":
+		if e.ComplexityRoot.Analytics.Buckets == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Analytics.Buckets(childComplexity), true
+	case "Analytics.checks":
+		if e.ComplexityRoot.Analytics.Checks == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Analytics.Checks(childComplexity), true
+	case "Analytics.failureCauses":
+		if e.ComplexityRoot.Analytics.FailureCauses == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Analytics.FailureCauses(childComplexity), true
+	case "Analytics.totals":
+		if e.ComplexityRoot.Analytics.Totals == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Analytics.Totals(childComplexity), true
+	case "Analytics.wasteCauses":
+		if e.ComplexityRoot.Analytics.WasteCauses == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Analytics.WasteCauses(childComplexity), true
 
 	case "AuditReport.commits":
 		if e.ComplexityRoot.AuditReport.Commits == nil {
@@ -1506,6 +1596,49 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Check.TimeoutSeconds(childComplexity), true
 
+	case "CheckFigures.ciSeconds":
+		if e.ComplexityRoot.CheckFigures.CISeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.CISeconds(childComplexity), true
+	case "CheckFigures.deterministic":
+		if e.ComplexityRoot.CheckFigures.Deterministic == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.Deterministic(childComplexity), true
+	case "CheckFigures.infrastructure":
+		if e.ComplexityRoot.CheckFigures.Infrastructure == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.Infrastructure(childComplexity), true
+	case "CheckFigures.name":
+		if e.ComplexityRoot.CheckFigures.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.Name(childComplexity), true
+	case "CheckFigures.reruns":
+		if e.ComplexityRoot.CheckFigures.Reruns == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.Reruns(childComplexity), true
+	case "CheckFigures.runs":
+		if e.ComplexityRoot.CheckFigures.Runs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.Runs(childComplexity), true
+	case "CheckFigures.suspectedFlaky":
+		if e.ComplexityRoot.CheckFigures.SuspectedFlaky == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckFigures.SuspectedFlaky(childComplexity), true
+
 	case "CheckOutput.nextOffset":
 		if e.ComplexityRoot.CheckOutput.NextOffset == nil {
 			break
@@ -1834,6 +1967,116 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Explanation.WaitsFor(childComplexity), true
+
+	case "FailureCause.ejected":
+		if e.ComplexityRoot.FailureCause.Ejected == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FailureCause.Ejected(childComplexity), true
+	case "FailureCause.reason":
+		if e.ComplexityRoot.FailureCause.Reason == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FailureCause.Reason(childComplexity), true
+
+	case "Figures.bypassRate":
+		if e.ComplexityRoot.Figures.BypassRate == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.BypassRate(childComplexity), true
+	case "Figures.bypasses":
+		if e.ComplexityRoot.Figures.Bypasses == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Bypasses(childComplexity), true
+	case "Figures.ciSeconds":
+		if e.ComplexityRoot.Figures.CISeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.CISeconds(childComplexity), true
+	case "Figures.ejected":
+		if e.ComplexityRoot.Figures.Ejected == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Ejected(childComplexity), true
+	case "Figures.landed":
+		if e.ComplexityRoot.Figures.Landed == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Landed(childComplexity), true
+	case "Figures.landedPerDay":
+		if e.ComplexityRoot.Figures.LandedPerDay == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.LandedPerDay(childComplexity), true
+	case "Figures.landedPerLanding":
+		if e.ComplexityRoot.Figures.LandedPerLanding == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.LandedPerLanding(childComplexity), true
+	case "Figures.landedPerRun":
+		if e.ComplexityRoot.Figures.LandedPerRun == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.LandedPerRun(childComplexity), true
+	case "Figures.landings":
+		if e.ComplexityRoot.Figures.Landings == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Landings(childComplexity), true
+	case "Figures.medianWaitSeconds":
+		if e.ComplexityRoot.Figures.MedianWaitSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.MedianWaitSeconds(childComplexity), true
+	case "Figures.p95WaitSeconds":
+		if e.ComplexityRoot.Figures.P95WaitSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.P95WaitSeconds(childComplexity), true
+	case "Figures.runs":
+		if e.ComplexityRoot.Figures.Runs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Runs(childComplexity), true
+	case "Figures.since":
+		if e.ComplexityRoot.Figures.Since == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Since(childComplexity), true
+	case "Figures.until":
+		if e.ComplexityRoot.Figures.Until == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.Until(childComplexity), true
+	case "Figures.wastedCiSeconds":
+		if e.ComplexityRoot.Figures.WastedCISeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.WastedCISeconds(childComplexity), true
+	case "Figures.wastedShare":
+		if e.ComplexityRoot.Figures.WastedShare == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Figures.WastedShare(childComplexity), true
 
 	case "FreezeWindow.allowHotfixes":
 		if e.ComplexityRoot.FreezeWindow.AllowHotfixes == nil {
@@ -3056,6 +3299,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Query.Viewer(childComplexity), true
 
+	case "Queue.analytics":
+		if e.ComplexityRoot.Queue.Analytics == nil {
+			break
+		}
+
+		args, err := ec.field_Queue_analytics_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Queue.Analytics(childComplexity, args["since"].(*time.Time), args["until"].(*time.Time), args["bucketSeconds"].(*int)), true
 	case "Queue.archived":
 		if e.ComplexityRoot.Queue.Archived == nil {
 			break
@@ -3281,6 +3535,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.Probe(childComplexity), true
+	case "Queue.recentMedianWaitSeconds":
+		if e.ComplexityRoot.Queue.RecentMedianWaitSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.RecentMedianWaitSeconds(childComplexity), true
 	case "Queue.repo":
 		if e.ComplexityRoot.Queue.Repo == nil {
 			break
@@ -4330,6 +4590,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Viewer.Tenant(childComplexity), true
 
+	case "WasteCause.ciSeconds":
+		if e.ComplexityRoot.WasteCause.CISeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WasteCause.CISeconds(childComplexity), true
+	case "WasteCause.reason":
+		if e.ComplexityRoot.WasteCause.Reason == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WasteCause.Reason(childComplexity), true
+	case "WasteCause.runs":
+		if e.ComplexityRoot.WasteCause.Runs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WasteCause.Runs(childComplexity), true
+
 	}
 	return 0, false
 }
@@ -4574,6 +4853,108 @@ type SecretPayload {
   name: String!
   "Whether a secret of that name was stored before."
   existed: Boolean!
+}
+`, BuiltIn: false},
+	{Name: "../schema/analytics.graphql", Input: `extend type Queue {
+  "What it did in a period of at most 366 days. A run or a change counts at the time when it ended."
+  analytics(
+    "The period's start, inclusive: 7 days before its end unless given."
+    since: Time
+    "The period's end, exclusive: the present, or the moment looked back to, unless given."
+    until: Time
+    "The length of a bucket: at least 60, for at most 1,000 buckets. Unless given it is an hour, a day or a week, to suit the period."
+    bucketSeconds: Int
+  ): Analytics!
+  "The median wait of the 50 newest items that have landed, or null if none has. It is cheap enough for a list of queues."
+  recentMedianWaitSeconds: Float
+}
+
+"What a queue did in a period. It says nothing of any person."
+type Analytics {
+  "The whole period."
+  totals: Figures!
+  "The length of a bucket."
+  bucketSeconds: Int!
+  "The period in parts, from its start on, empty ones too. The last may be shorter."
+  buckets: [Figures!]!
+  "Why changes were ejected, commonest first."
+  failureCauses: [FailureCause!]!
+  "Why CI time was wasted, costliest first."
+  wasteCauses: [WasteCause!]!
+  "Each check that ran on a candidate, those with the most suspected flakes first."
+  checks: [CheckFigures!]!
+}
+
+"The figures of a period, or of one of its buckets."
+type Figures {
+  "Its start, inclusive."
+  since: Time!
+  "Its end, exclusive."
+  until: Time!
+  "The changes that landed."
+  landed: Int!
+  "` + "`" + `landed` + "`" + ` divided by the length in days."
+  landedPerDay: Float!
+  "The median time from an item's first admission to its landing. Null if none landed."
+  medianWaitSeconds: Float
+  "The 95th percentile of that time."
+  p95WaitSeconds: Float
+  "The times that an item failed, or was blocked until someone mends it."
+  ejected: Int!
+  "The candidates that were given to CI and have ended. A rerun of one check is no new run."
+  runs: Int!
+  "The times that the queue moved the target."
+  landings: Int!
+  "` + "`" + `landed` + "`" + ` divided by ` + "`" + `runs` + "`" + `. Null without a run."
+  landedPerRun: Float
+  "` + "`" + `landed` + "`" + ` divided by ` + "`" + `landings` + "`" + `. Null without a landing."
+  landedPerLanding: Float
+  "The time that the runs' checks took, each counted by itself."
+  ciSeconds: Float!
+  "The part of that spent on candidates that went stale, or were stopped before they had a result."
+  wastedCiSeconds: Float!
+  "` + "`" + `wastedCiSeconds` + "`" + ` divided by ` + "`" + `ciSeconds` + "`" + `. Null without CI time."
+  wastedShare: Float
+  "The times that the target was found moved by another hand."
+  bypasses: Int!
+  "` + "`" + `bypasses` + "`" + ` divided by all moves of the target, from 0 to 1. Null if it did not move."
+  bypassRate: Float
+}
+
+"The ejections for one reason."
+type FailureCause {
+  "The reason."
+  reason: Reason!
+  "How many there were."
+  ejected: Int!
+}
+
+"The runs that were wasted for one reason."
+type WasteCause {
+  "Why their candidates ended."
+  reason: Reason!
+  "How many there were."
+  runs: Int!
+  "The time that their checks took."
+  ciSeconds: Float!
+}
+
+"How one check did on candidates."
+type CheckFigures {
+  "The check's name."
+  name: String!
+  "The runs in which it had a result."
+  runs: Int!
+  "The times that the queue ran it again on the same candidate."
+  reruns: Int!
+  "The runs in which it failed, on a tree on which it has not passed since."
+  deterministic: Int!
+  "The runs in which it failed, on a tree on which it then passed."
+  suspectedFlaky: Int!
+  "The runs in which it went wrong only by not being run."
+  infrastructure: Int!
+  "The time that it took, in stopped runs too."
+  ciSeconds: Float!
 }
 `, BuiltIn: false},
 	{Name: "../schema/audit.graphql", Input: `extend type Query {
@@ -6801,6 +7182,24 @@ func (ec *executionContext) childFields_Admission(ctx context.Context, field gra
 	return nil, fmt.Errorf("no field named %q was found under type Admission", field.Name)
 }
 
+func (ec *executionContext) childFields_Analytics(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "totals":
+		return ec.fieldContext_Analytics_totals(ctx, field)
+	case "bucketSeconds":
+		return ec.fieldContext_Analytics_bucketSeconds(ctx, field)
+	case "buckets":
+		return ec.fieldContext_Analytics_buckets(ctx, field)
+	case "failureCauses":
+		return ec.fieldContext_Analytics_failureCauses(ctx, field)
+	case "wasteCauses":
+		return ec.fieldContext_Analytics_wasteCauses(ctx, field)
+	case "checks":
+		return ec.fieldContext_Analytics_checks(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Analytics", field.Name)
+}
+
 func (ec *executionContext) childFields_AuditReport(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "target":
@@ -7039,6 +7438,26 @@ func (ec *executionContext) childFields_Check(ctx context.Context, field graphql
 	return nil, fmt.Errorf("no field named %q was found under type Check", field.Name)
 }
 
+func (ec *executionContext) childFields_CheckFigures(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_CheckFigures_name(ctx, field)
+	case "runs":
+		return ec.fieldContext_CheckFigures_runs(ctx, field)
+	case "reruns":
+		return ec.fieldContext_CheckFigures_reruns(ctx, field)
+	case "deterministic":
+		return ec.fieldContext_CheckFigures_deterministic(ctx, field)
+	case "suspectedFlaky":
+		return ec.fieldContext_CheckFigures_suspectedFlaky(ctx, field)
+	case "infrastructure":
+		return ec.fieldContext_CheckFigures_infrastructure(ctx, field)
+	case "ciSeconds":
+		return ec.fieldContext_CheckFigures_ciSeconds(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckFigures", field.Name)
+}
+
 func (ec *executionContext) childFields_CheckOutput(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "text":
@@ -7213,6 +7632,54 @@ func (ec *executionContext) childFields_Explanation(ctx context.Context, field g
 		return ec.fieldContext_Explanation_advice(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Explanation", field.Name)
+}
+
+func (ec *executionContext) childFields_FailureCause(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_FailureCause_reason(ctx, field)
+	case "ejected":
+		return ec.fieldContext_FailureCause_ejected(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FailureCause", field.Name)
+}
+
+func (ec *executionContext) childFields_Figures(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "since":
+		return ec.fieldContext_Figures_since(ctx, field)
+	case "until":
+		return ec.fieldContext_Figures_until(ctx, field)
+	case "landed":
+		return ec.fieldContext_Figures_landed(ctx, field)
+	case "landedPerDay":
+		return ec.fieldContext_Figures_landedPerDay(ctx, field)
+	case "medianWaitSeconds":
+		return ec.fieldContext_Figures_medianWaitSeconds(ctx, field)
+	case "p95WaitSeconds":
+		return ec.fieldContext_Figures_p95WaitSeconds(ctx, field)
+	case "ejected":
+		return ec.fieldContext_Figures_ejected(ctx, field)
+	case "runs":
+		return ec.fieldContext_Figures_runs(ctx, field)
+	case "landings":
+		return ec.fieldContext_Figures_landings(ctx, field)
+	case "landedPerRun":
+		return ec.fieldContext_Figures_landedPerRun(ctx, field)
+	case "landedPerLanding":
+		return ec.fieldContext_Figures_landedPerLanding(ctx, field)
+	case "ciSeconds":
+		return ec.fieldContext_Figures_ciSeconds(ctx, field)
+	case "wastedCiSeconds":
+		return ec.fieldContext_Figures_wastedCiSeconds(ctx, field)
+	case "wastedShare":
+		return ec.fieldContext_Figures_wastedShare(ctx, field)
+	case "bypasses":
+		return ec.fieldContext_Figures_bypasses(ctx, field)
+	case "bypassRate":
+		return ec.fieldContext_Figures_bypassRate(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Figures", field.Name)
 }
 
 func (ec *executionContext) childFields_FreezeWindow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7681,6 +8148,10 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_incidents(ctx, field)
 	case "bypasses":
 		return ec.fieldContext_Queue_bypasses(ctx, field)
+	case "analytics":
+		return ec.fieldContext_Queue_analytics(ctx, field)
+	case "recentMedianWaitSeconds":
+		return ec.fieldContext_Queue_recentMedianWaitSeconds(ctx, field)
 	case "enablement":
 		return ec.fieldContext_Queue_enablement(ctx, field)
 	case "enablementHistory":
@@ -8229,6 +8700,18 @@ func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphq
 		return ec.fieldContext_Viewer_permissions(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Viewer", field.Name)
+}
+
+func (ec *executionContext) childFields_WasteCause(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_WasteCause_reason(ctx, field)
+	case "runs":
+		return ec.fieldContext_WasteCause_runs(ctx, field)
+	case "ciSeconds":
+		return ec.fieldContext_WasteCause_ciSeconds(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WasteCause", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -9041,6 +9524,36 @@ func (ec *executionContext) field_Query_simulate_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Queue_analytics_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "until",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["until"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "bucketSeconds",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["bucketSeconds"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Queue_breakages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -9590,6 +10103,189 @@ func (ec *executionContext) fieldContext_Admission_item(_ context.Context, field
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Item(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Analytics_totals(ctx context.Context, field graphql.CollectedField, obj *projections.Analytics) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Analytics_totals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Totals, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *projections.Figures) graphql.Marshaler {
+			return ec.marshalNFigures2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFigures(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Analytics_totals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Analytics",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Figures(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Analytics_bucketSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.Analytics) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Analytics_bucketSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BucketSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Analytics_bucketSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Analytics", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Analytics_buckets(ctx context.Context, field graphql.CollectedField, obj *projections.Analytics) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Analytics_buckets(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Buckets, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*projections.Figures) graphql.Marshaler {
+			return ec.marshalNFigures2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFiguresᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Analytics_buckets(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Analytics",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Figures(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Analytics_failureCauses(ctx context.Context, field graphql.CollectedField, obj *projections.Analytics) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Analytics_failureCauses(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailureCauses, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*projections.FailureCause) graphql.Marshaler {
+			return ec.marshalNFailureCause2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFailureCauseᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Analytics_failureCauses(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Analytics",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FailureCause(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Analytics_wasteCauses(ctx context.Context, field graphql.CollectedField, obj *projections.Analytics) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Analytics_wasteCauses(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WasteCauses, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*projections.WasteCause) graphql.Marshaler {
+			return ec.marshalNWasteCause2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐWasteCauseᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Analytics_wasteCauses(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Analytics",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WasteCause(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Analytics_checks(ctx context.Context, field graphql.CollectedField, obj *projections.Analytics) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Analytics_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checks, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*projections.CheckFigures) graphql.Marshaler {
+			return ec.marshalNCheckFigures2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCheckFiguresᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Analytics_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Analytics",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckFigures(ctx, field)
 		},
 	}
 	return fc, nil
@@ -11645,6 +12341,167 @@ func (ec *executionContext) fieldContext_Check_quarantined(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _CheckFigures_name(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckFigures_runs(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_runs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_runs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckFigures_reruns(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_reruns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reruns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_reruns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckFigures_deterministic(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_deterministic(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deterministic, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_deterministic(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckFigures_suspectedFlaky(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_suspectedFlaky(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SuspectedFlaky, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_suspectedFlaky(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckFigures_infrastructure(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_infrastructure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Infrastructure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_infrastructure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckFigures_ciSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.CheckFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckFigures_ciSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CISeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckFigures_ciSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckFigures", field, false, false, "Float")
+}
+
 func (ec *executionContext) _CheckOutput_text(ctx context.Context, field graphql.CollectedField, obj *model.CheckOutput) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12959,6 +13816,420 @@ func (ec *executionContext) _Explanation_advice(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Explanation_advice(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Explanation", field, false, false, "String")
+}
+
+func (ec *executionContext) _FailureCause_reason(ctx context.Context, field graphql.CollectedField, obj *projections.FailureCause) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FailureCause_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.Reason) graphql.Marshaler {
+			return ec.marshalNReason2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FailureCause_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FailureCause", field, false, false, "Reason")
+}
+
+func (ec *executionContext) _FailureCause_ejected(ctx context.Context, field graphql.CollectedField, obj *projections.FailureCause) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FailureCause_ejected(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ejected, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FailureCause_ejected(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FailureCause", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Figures_since(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_since(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Since, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Figures_until(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Figures_landed(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_landed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Landed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_landed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Figures_landedPerDay(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_landedPerDay(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LandedPerDay, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_landedPerDay(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_medianWaitSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_medianWaitSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MedianWaitSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_medianWaitSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_p95WaitSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_p95WaitSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.P95WaitSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_p95WaitSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_ejected(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_ejected(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ejected, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_ejected(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Figures_runs(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_runs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_runs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Figures_landings(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_landings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Landings, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_landings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Figures_landedPerRun(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_landedPerRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LandedPerRun, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_landedPerRun(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_landedPerLanding(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_landedPerLanding(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LandedPerLanding, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_landedPerLanding(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_ciSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_ciSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CISeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_ciSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_wastedCiSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_wastedCiSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WastedCISeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_wastedCiSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_wastedShare(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_wastedShare(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WastedShare, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_wastedShare(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
+}
+
+func (ec *executionContext) _Figures_bypasses(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_bypasses(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bypasses, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_bypasses(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Figures_bypassRate(ctx context.Context, field graphql.CollectedField, obj *projections.Figures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Figures_bypassRate(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BypassRate, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Figures_bypassRate(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
 }
 
 func (ec *executionContext) _FreezeWindow_name(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
@@ -19061,6 +20332,73 @@ func (ec *executionContext) fieldContext_Queue_bypasses(ctx context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Queue_analytics(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_analytics(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Queue().Analytics(ctx, obj, fc.Args["since"].(*time.Time), fc.Args["until"].(*time.Time), fc.Args["bucketSeconds"].(*int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *projections.Analytics) graphql.Marshaler {
+			return ec.marshalNAnalytics2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐAnalytics(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_analytics(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Analytics(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Queue_analytics_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_recentMedianWaitSeconds(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_recentMedianWaitSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Queue().RecentMedianWaitSeconds(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_recentMedianWaitSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, true, true, "Float")
+}
+
 func (ec *executionContext) _Queue_enablement(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23277,6 +24615,75 @@ func (ec *executionContext) fieldContext_Viewer_permissions(_ context.Context, f
 	return graphql.NewScalarFieldContext("Viewer", field, false, false, "String")
 }
 
+func (ec *executionContext) _WasteCause_reason(ctx context.Context, field graphql.CollectedField, obj *projections.WasteCause) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WasteCause_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v queue.Reason) graphql.Marshaler {
+			return ec.marshalNReason2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WasteCause_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WasteCause", field, false, false, "Reason")
+}
+
+func (ec *executionContext) _WasteCause_runs(ctx context.Context, field graphql.CollectedField, obj *projections.WasteCause) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WasteCause_runs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WasteCause_runs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WasteCause", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WasteCause_ciSeconds(ctx context.Context, field graphql.CollectedField, obj *projections.WasteCause) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WasteCause_ciSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CISeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WasteCause_ciSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WasteCause", field, false, false, "Float")
+}
+
 func (ec *executionContext) ___Directive_name(ctx context.Context, field graphql.CollectedField, obj *introspection.Directive) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25977,6 +27384,64 @@ func (ec *executionContext) _Admission(ctx context.Context, sel ast.SelectionSet
 	return out
 }
 
+var analyticsImplementors = []string{"Analytics"}
+
+func (ec *executionContext) _Analytics(ctx context.Context, sel ast.SelectionSet, obj *projections.Analytics) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, analyticsImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Analytics")
+		case "totals":
+			out.Values[i] = ec._Analytics_totals(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bucketSeconds":
+			out.Values[i] = ec._Analytics_bucketSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "buckets":
+			out.Values[i] = ec._Analytics_buckets(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failureCauses":
+			out.Values[i] = ec._Analytics_failureCauses(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "wasteCauses":
+			out.Values[i] = ec._Analytics_wasteCauses(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "checks":
+			out.Values[i] = ec._Analytics_checks(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var auditReportImplementors = []string{"AuditReport"}
 
 func (ec *executionContext) _AuditReport(ctx context.Context, sel ast.SelectionSet, obj *model.AuditReport) graphql.Marshaler {
@@ -26747,6 +28212,69 @@ func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, ob
 	return out
 }
 
+var checkFiguresImplementors = []string{"CheckFigures"}
+
+func (ec *executionContext) _CheckFigures(ctx context.Context, sel ast.SelectionSet, obj *projections.CheckFigures) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkFiguresImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckFigures")
+		case "name":
+			out.Values[i] = ec._CheckFigures_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "runs":
+			out.Values[i] = ec._CheckFigures_runs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reruns":
+			out.Values[i] = ec._CheckFigures_reruns(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deterministic":
+			out.Values[i] = ec._CheckFigures_deterministic(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "suspectedFlaky":
+			out.Values[i] = ec._CheckFigures_suspectedFlaky(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "infrastructure":
+			out.Values[i] = ec._CheckFigures_infrastructure(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ciSeconds":
+			out.Values[i] = ec._CheckFigures_ciSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var checkOutputImplementors = []string{"CheckOutput"}
 
 func (ec *executionContext) _CheckOutput(ctx context.Context, sel ast.SelectionSet, obj *model.CheckOutput) graphql.Marshaler {
@@ -27325,6 +28853,152 @@ func (ec *executionContext) _Explanation(ctx context.Context, sel ast.SelectionS
 			}
 		case "advice":
 			out.Values[i] = ec._Explanation_advice(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var failureCauseImplementors = []string{"FailureCause"}
+
+func (ec *executionContext) _FailureCause(ctx context.Context, sel ast.SelectionSet, obj *projections.FailureCause) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, failureCauseImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FailureCause")
+		case "reason":
+			out.Values[i] = ec._FailureCause_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ejected":
+			out.Values[i] = ec._FailureCause_ejected(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var figuresImplementors = []string{"Figures"}
+
+func (ec *executionContext) _Figures(ctx context.Context, sel ast.SelectionSet, obj *projections.Figures) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, figuresImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Figures")
+		case "since":
+			out.Values[i] = ec._Figures_since(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "until":
+			out.Values[i] = ec._Figures_until(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "landed":
+			out.Values[i] = ec._Figures_landed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "landedPerDay":
+			out.Values[i] = ec._Figures_landedPerDay(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "medianWaitSeconds":
+			out.Values[i] = ec._Figures_medianWaitSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "p95WaitSeconds":
+			out.Values[i] = ec._Figures_p95WaitSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "ejected":
+			out.Values[i] = ec._Figures_ejected(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "runs":
+			out.Values[i] = ec._Figures_runs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "landings":
+			out.Values[i] = ec._Figures_landings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "landedPerRun":
+			out.Values[i] = ec._Figures_landedPerRun(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "landedPerLanding":
+			out.Values[i] = ec._Figures_landedPerLanding(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "ciSeconds":
+			out.Values[i] = ec._Figures_ciSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "wastedCiSeconds":
+			out.Values[i] = ec._Figures_wastedCiSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "wastedShare":
+			out.Values[i] = ec._Figures_wastedShare(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "bypasses":
+			out.Values[i] = ec._Figures_bypasses(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bypassRate":
+			out.Values[i] = ec._Figures_bypassRate(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -29162,6 +30836,18 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_bypasses(ctx, field, obj)
+				})
+		case "analytics":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_analytics(ctx, field, obj)
+				})
+		case "recentMedianWaitSeconds":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_recentMedianWaitSeconds(ctx, field, obj)
 				})
 		case "enablement":
 			out.Values[i] = ec._Queue_enablement(ctx, field, obj)
@@ -31069,6 +32755,49 @@ func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, o
 	return out
 }
 
+var wasteCauseImplementors = []string{"WasteCause"}
+
+func (ec *executionContext) _WasteCause(ctx context.Context, sel ast.SelectionSet, obj *projections.WasteCause) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, wasteCauseImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WasteCause")
+		case "reason":
+			out.Values[i] = ec._WasteCause_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "runs":
+			out.Values[i] = ec._WasteCause_runs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ciSeconds":
+			out.Values[i] = ec._WasteCause_ciSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var __DirectiveImplementors = []string{"__Directive"}
 
 func (ec *executionContext) ___Directive(ctx context.Context, sel ast.SelectionSet, obj *introspection.Directive) graphql.Marshaler {
@@ -31470,6 +33199,14 @@ func (ec *executionContext) marshalNAdmissionOutcome2githubᚗcomᚋinterlockᚑ
 	return res
 }
 
+func (ec *executionContext) marshalNAnalytics2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐAnalytics(ctx context.Context, sel ast.SelectionSet, v *projections.Analytics) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Analytics!")
+		return graphql.Null
+	}
+	return ec._Analytics(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNArchiveQueueInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐArchiveQueueInput(ctx context.Context, v any) (model.ArchiveQueueInput, error) {
 	res, err := ec.unmarshalInputArchiveQueueInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -31786,6 +33523,30 @@ func (ec *executionContext) marshalNCheck2ᚖgithubᚗcomᚋinterlockᚑmqᚋint
 	return ec._Check(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNCheckFigures2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCheckFiguresᚄ(ctx context.Context, sel ast.SelectionSet, v []*projections.CheckFigures) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheckFigures2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCheckFigures(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheckFigures2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐCheckFigures(ctx context.Context, sel ast.SelectionSet, v *projections.CheckFigures) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CheckFigures!")
+		return graphql.Null
+	}
+	return ec._CheckFigures(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNCheckInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckInput(ctx context.Context, v any) (*model.CheckInput, error) {
 	res, err := ec.unmarshalInputCheckInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
@@ -32027,6 +33788,68 @@ func (ec *executionContext) marshalNExplanation2ᚖgithubᚗcomᚋinterlockᚑmq
 		return graphql.Null
 	}
 	return ec._Explanation(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNFailureCause2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFailureCauseᚄ(ctx context.Context, sel ast.SelectionSet, v []*projections.FailureCause) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFailureCause2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFailureCause(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFailureCause2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFailureCause(ctx context.Context, sel ast.SelectionSet, v *projections.FailureCause) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FailureCause!")
+		return graphql.Null
+	}
+	return ec._FailureCause(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNFigures2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFiguresᚄ(ctx context.Context, sel ast.SelectionSet, v []*projections.Figures) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFigures2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFigures(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFigures2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐFigures(ctx context.Context, sel ast.SelectionSet, v *projections.Figures) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Figures!")
+		return graphql.Null
+	}
+	return ec._Figures(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNFloat2float64(ctx context.Context, v any) (float64, error) {
+	res, err := graphql.UnmarshalFloatContext(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFloat2float64(ctx context.Context, sel ast.SelectionSet, v float64) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalFloatContext(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Float!")
+	}
+	return graphql.WrapContextMarshaler(ctx, res)
 }
 
 func (ec *executionContext) marshalNFreezeWindow2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFreezeWindowᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.FreezeWindow) graphql.Marshaler {
@@ -32654,6 +34477,21 @@ func (ec *executionContext) marshalNQueueStatusResult2ᚖgithubᚗcomᚋinterloc
 		return graphql.Null
 	}
 	return ec._QueueStatusResult(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNReason2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx context.Context, v any) (queue.Reason, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := queue.Reason(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReason2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx context.Context, sel ast.SelectionSet, v queue.Reason) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Reason!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNRemoteProbe2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRemoteProbe(ctx context.Context, sel ast.SelectionSet, v *model.RemoteProbe) graphql.Marshaler {
@@ -33316,6 +35154,30 @@ func (ec *executionContext) marshalNViewer2ᚖgithubᚗcomᚋinterlockᚑmqᚋin
 		return graphql.Null
 	}
 	return ec._Viewer(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWasteCause2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐWasteCauseᚄ(ctx context.Context, sel ast.SelectionSet, v []*projections.WasteCause) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWasteCause2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐWasteCause(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWasteCause2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋprojectionsᚐWasteCause(ctx context.Context, sel ast.SelectionSet, v *projections.WasteCause) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WasteCause!")
+		return graphql.Null
+	}
+	return ec._WasteCause(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalN__Directive2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirective(ctx context.Context, sel ast.SelectionSet, v introspection.Directive) graphql.Marshaler {

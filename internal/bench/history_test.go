@@ -41,6 +41,7 @@ func BenchmarkLongHistory(b *testing.B) {
 	s := newSite(b)
 	s.copyIn(b, s.generate(b, events))
 	b.Run("Replay", s.benchmarkReplay)
+	b.Run("Analytics", s.benchmarkAnalytics)
 	b.Run("FirstCommand", s.benchmarkFirstCommand)
 }
 

@@ -27,6 +27,17 @@ func (s *site) benchmarkReplay(b *testing.B) {
 }
 
 func (s *site) replay(b *testing.B) {
+	s.whileFollowing(b, func(projections.Reader) {
+		var items int
+		must(b, s.pool.QueryRow(b.Context(), "SELECT count(*) FROM read_models.item_status").Scan(&items))
+		if want := s.history.State.ItemCount; items != want {
+			b.Fatalf("the replay gave %d items, want %d", items, want)
+		}
+	})
+}
+
+// whileFollowing runs a projector, and calls use once it has reached the head.
+func (s *site) whileFollowing(b *testing.B, use func(projections.Reader)) {
 	projector := projections.New(projections.Options{Pool: s.pool, Log: s.log, Snapshots: storage.NewSnapshots(s.pool), Logger: s.logger})
 	ctx, stop := context.WithCancel(b.Context())
 	var running conc.WaitGroup
@@ -41,9 +52,5 @@ func (s *site) replay(b *testing.B) {
 		}
 		<-changed
 	}
-	var items int
-	must(b, s.pool.QueryRow(ctx, "SELECT count(*) FROM read_models.item_status").Scan(&items))
-	if want := s.history.State.ItemCount; items != want {
-		b.Fatalf("the replay gave %d items, want %d", items, want)
-	}
+	use(projector.Reader(nil))
 }

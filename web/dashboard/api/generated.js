@@ -121,9 +121,10 @@ export const breakageStateMeanings = {
 export const candidateStateMeanings = {
   PREPARING: "Built, and not on the remote yet.",
   VALIDATING: "Being tested.",
-  PASSED: "Every required check is green.",
+  PASSED: "Every required check is green. A TARGET_TEST ends here.",
   SUBMITTING: "Being landed.",
   LANDED: "Landed and verified.",
+  CARRIED: "Its commit reached the target beneath that of a candidate which was built on it.",
   FAILED: "A check failed.",
   INCONCLUSIVE: "A check ended with neither a pass nor a failure.",
   STALE: "It was no longer current.",
@@ -141,6 +142,7 @@ export const checkStatusMeanings = {
   TIMED_OUT: "It ran past its limit.",
   NEVER_STARTED: "CI reported nothing in time.",
   CANCELLED: "Its candidate ended first.",
+  OVERRIDDEN: "Someone waived it for the candidate's only item.",
 };
 
 /** @type {Record<api.Coverage, string>} */
@@ -164,7 +166,7 @@ export const healthMeanings = {
   DEGRADED: "A check waits, and there is no runner.",
   FROZEN: "The queue is frozen.",
   SUBMISSION_UNCERTAIN: "A push had no clear answer, and its outcome is not known yet.",
-  UNHEALTHY: "The remote cannot be worked with.",
+  UNHEALTHY: "The remote cannot be worked with, or the target is red.",
 };
 
 /** @type {Record<api.IncidentKind, string>} */
@@ -202,6 +204,10 @@ export const mergeabilityMeanings = {
 /** @type {Record<api.Mode, string>} */
 export const modeMeanings = {
   SERIAL: "One change at a time, on the target's head.",
+  SPECULATIVE: "A train of changes, each tested on those ahead of it.",
+  BATCH: "Several changes in one candidate.",
+  HYBRID: "High risks alone, low risks in batches, and the rest in a train.",
+  ADAPTIVE: "Each slot goes where it shortens waits most, by what the queue has learned from its own history.",
 };
 
 /** @type {Record<api.OperationalState, string>} */
@@ -247,6 +253,20 @@ export const reasonMeanings = {
   INCIDENT: "An incident was opened.",
   QUEUE_DRAINING: "The queue is being drained.",
   FAILURE_BUDGET_SPENT: "The revision has failed as often as the policy allows.",
+  QUEUE_FULL: "The line has as many items as the policy allows.",
+  BATCH_FAILED: "Its batch failed, and the policy leaves it to a person to find the bad change.",
+  REPLANNED: "The candidate was no longer worth its slot.",
+  CARRIED: "The candidate's commit landed beneath that of another.",
+  OVERTAKEN: "Another candidate landed, and this one was not built on it.",
+  TARGET_RED: "The target fails with no change on it.",
+  EVIDENCE_EXPIRED: "The candidate's results grew older than the policy allows.",
+};
+
+/** @type {Record<api.Risk, string>} */
+export const riskMeanings = {
+  LOW: "HYBRID tests it in batches.",
+  NORMAL: "The mode decides.",
+  HIGH: "It is tested and landed alone, on the target's head.",
 };
 
 /** @type {Record<api.Role, string>} */
@@ -255,13 +275,13 @@ export const roleMeanings = {
   REPORTER: "Reads, and reports external checks.",
   DEVELOPER: "Reads, adds, retries, holds and removes.",
   OPERATOR: "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.",
-  ADMIN: "Everything, including queues, policies, tokens and secrets.",
+  ADMIN: "Everything, including queues, policies, overrides of checks, tokens and secrets.",
 };
 
 /** @type {Record<api.Standing, string>} */
 export const standingMeanings = {
   VERIFIED: "The queue landed it on green evidence, and verified it.",
-  OVERRIDDEN: "The queue landed it with a required check overridden. Reserved: this release cannot override a check.",
+  OVERRIDDEN: "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined.",
   BREAK_GLASS: "The queue landed it by break-glass. Reserved: this release has no break-glass.",
   BYPASS: "Another hand pushed it, and the queue recorded that.",
   UNEXPLAINED: "The log says nothing of it.",
