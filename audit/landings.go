@@ -22,6 +22,8 @@ type Landing struct {
 	Tree   repo.TreeID   `json:"tree"`
 	// Over is the head that it replaced. It is empty when a filter left the intent out.
 	Over repo.CommitID `json:"over,omitempty"`
+	// Waivers name the checks that let it through without having passed, with the reason for each override.
+	Waivers []string `json:"waivers,omitempty"`
 }
 
 type landings struct {
@@ -44,7 +46,7 @@ func (l *landings) note(record Record) (err error) {
 		landing := Landing{Queue: record.Queue, Repo: record.Repo, Target: record.Target, Commit: verified.Commit, Tree: verified.Tree}
 		if intent := l.intents[record.Stream]; intent.ID == verified.Submission {
 			// The tree that was tested is the one that counts.
-			landing.Over, landing.Tree = intent.Expected, intent.Tree
+			landing.Over, landing.Tree, landing.Waivers = intent.Expected, intent.Tree, intent.Waivers()
 		}
 		l.found = append(l.found, landing)
 	}
@@ -133,7 +135,7 @@ func (l Landing) problem(chain map[repo.CommitID]onChain) string {
 	case landed.tree != l.Tree:
 		return fmt.Sprintf("its tree is %s, and the tested one was %s", landed.tree, l.Tree)
 	case l.Over != "" && (!foundOver || over.depth <= landed.depth):
-		return fmt.Sprintf("it does not stand on %s, the head that it was tested over", l.Over)
+		return fmt.Sprintf("it does not stand on %s, the head that it replaced", l.Over)
 	}
 	return ""
 }

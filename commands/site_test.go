@@ -76,7 +76,7 @@ func (s site) startWithQueue() *Service {
 
 // create asks for a queue. All have the same target.
 func (s site) create(service *Service, name string) error {
-	rules := policy.Amendment{Checks: []policy.Check{{Name: "unit", Command: "make test"}}}
+	rules := policy.Amendment{File: new("mode: serial\nretries: {infrastructure: 0}"), Checks: []policy.Check{{Name: "unit", Command: "make test"}}}
 	_, err := service.Create(s.t.Context(), Request{Caller: admin}, NewQueue{Name: name, URL: "/app", Target: "main", Policy: rules})
 	return err
 }

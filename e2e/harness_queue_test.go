@@ -21,6 +21,16 @@ var brokenFiles = gittest.Files{"broken.needs": "nothing.txt\n"}
 // externalPolicy leaves it to the story, as the admin, to report the check "ci".
 const externalPolicy = "checks: [{name: ci, external: true}]\n"
 
+// serially fills in a policy so that there is one candidate at a time and one run of each check, unless it says otherwise.
+func serially(policy string) string {
+	for _, setting := range []string{"mode: serial\n", "retries: {infrastructure: 0, provider: 0}\n"} {
+		if key, _, _ := strings.Cut(setting, " "); !strings.Contains("\n"+policy, "\n"+key) {
+			policy = setting + policy
+		}
+	}
+	return policy
+}
+
 // queue is a queue and its repository.
 type queue struct {
 	t      *testing.T
@@ -52,15 +62,15 @@ func (s *server) newQueueOn(remote *gittest.Remote, command string, flags ...str
 // newQueueWithPolicy makes a repository and a queue with no checks but the policy's.
 func (s *server) newQueueWithPolicy(policy string, flags ...string) *queue {
 	s.t.Helper()
-	return s.createQueue(gittest.NewRemote(s.t), policy, append([]string{"--policy", "-"}, flags...))
+	return s.createQueue(gittest.NewRemote(s.t), policy, flags)
 }
 
-func (s *server) createQueue(remote *gittest.Remote, stdin string, flags []string) *queue {
+func (s *server) createQueue(remote *gittest.Remote, policy string, flags []string) *queue {
 	s.t.Helper()
 	q := &queue{t: s.t, server: s, name: unique("app"), remote: remote}
 	remote.Git("config", "core.logAllRefUpdates", "true")
-	args := append([]string{"queue", "create", q.name, "--repo", remote.Path, "--target", remote.Target}, flags...)
-	s.run(call{args: args, stdin: stdin}).exits(0)
+	args := append([]string{"queue", "create", q.name, "--repo", remote.Path, "--target", remote.Target, "--policy", "-"}, flags...)
+	s.run(call{args: args, stdin: serially(policy)}).exits(0)
 	s.queues = append(s.queues, q)
 	return q
 }
@@ -80,7 +90,7 @@ func (q *queue) do(subcommand string, args ...string) answer {
 // setPolicy replaces the whole policy.
 func (q *queue) setPolicy(policy string) {
 	q.t.Helper()
-	q.server.run(call{args: []string{"queue", "policy", "set", q.name, "--policy", "-"}, stdin: policy}).exits(0)
+	q.server.run(call{args: []string{"queue", "policy", "set", q.name, "--policy", "-"}, stdin: serially(policy)}).exits(0)
 }
 
 // branch starts a branch on the target that adds the file NAME.txt.

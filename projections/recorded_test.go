@@ -31,6 +31,7 @@ var stories = map[string]func(*queuetest.History){
 		h.RevokeToken(tenant, queuetest.CI)
 	},
 	"02-overflow.jsonl.gz": func(h *queuetest.History) { h.Queue(tenant, "main").Overflow() },
+	"03-trains.jsonl":      func(h *queuetest.History) { h.Queue(tenant, "main").TourTrains() },
 }
 
 var record = flag.Bool("record", false, "record the stories that have no file, and update the golden files")

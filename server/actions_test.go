@@ -6,8 +6,11 @@ import (
 	"github.com/interlock-mq/interlock/internal/gittest"
 )
 
+// serially keeps a test to one candidate at a time, and one run of each check.
+const serially = "mode: serial\nretries: {infrastructure: 0, provider: 0}\n"
+
 // externalCheck is a policy under which nothing lands until the test reports.
-var externalCheck = object{"checks": []object{{"name": "ci", "external": true}}}
+var externalCheck = object{"file": serially, "checks": []object{{"name": "ci", "external": true}}}
 
 // mutate sends a mutation, and selects its payload's own values.
 func (c caller) mutate(name string, input object) reply {

@@ -14,7 +14,7 @@ func TestStatementsDoNotGrowWithThePage(t *testing.T) {
 	counter := newStatementCounter(t, config.DatabaseURL)
 	config.DatabaseURL, config.Runners = counter.url, 1
 	s := startSite(t, config)
-	s.createQueue("app", object{"checks": []object{{"name": "unit", "command": "true"}}})
+	s.createQueue("app", object{"file": serially, "checks": []object{{"name": "unit", "command": "true"}}})
 	var changes []string
 	for i := range entries {
 		changes = append(changes, fmt.Sprint("change-", i))

@@ -22,9 +22,10 @@ type history struct {
 func newHistory(t *testing.T) *history {
 	h := &history{site: newSite(t)}
 	h.createQueue("app", externalCheck)
-	h.enqueue("app", "failed", "landed")
+	h.enqueue("app", "failed", "landed", "to-override")
 	h.report("failed", "FAILED")
 	h.report("landed", "PASSED")
+	h.report("to-override", "FAILED")
 	h.landed = h.awaitItem("app", "landed", "COMPLETED")
 	h.bypassAndLoseTwice()
 	h.enqueue("app", "held", "to-hold", "to-prioritize", "to-remove")
@@ -142,6 +143,7 @@ func (h *history) input(mutation string) object {
 		"releaseItem":         {"queue": "app", "item": "held"},
 		"prioritizeItem":      {"queue": "app", "item": "to-prioritize", "priority": "HIGH"},
 		"reportCheck":         {"queue": "testing", "commit": h.underTest.Commit, "check": "ci", "status": "RUNNING"},
+		"overrideCheck":       {"queue": "app", "item": "to-override", "check": "ci", "reason": "The check is wrong."},
 		"setEnablement":       {"queue": "app", "state": "ENABLED"},
 		"restartLineage":      {"queue": "rewritten", "reason": "A large file was purged."},
 		"rerunValidation":     {"queue": "validated", "commit": h.firstGreen},

@@ -11,6 +11,7 @@ import (
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
 	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/text"
 )
 
 func (a *app) auditLineageCommand() *cobra.Command {
@@ -37,12 +38,19 @@ Exits 1 if the queue did not land it, and with --json then prints null.`,
 func showLineage(page *console.Page, l client.Lineage) {
 	item, push := l.Item, l.Submission
 	strategy := cmp.Or(valueOf(item.Strategy), l.Policy.Strategy)
+	var company []string
+	for _, other := range push.Items {
+		if other.ID != item.ID {
+			company = append(company, other.Change)
+		}
+	}
 	page.Fields(
 		console.Row{"Change:", joined(": ", item.Change, item.Title)},
 		console.Row{"Revision:", l.Revision},
 		console.Row{"Item:", fmt.Sprintf("%s, queued by %s at %s", shortID(item.ID), item.AdmittedBy, localTime(item.AdmittedAt))},
 		console.Row{"Landed as:", fmt.Sprintf("%s on %s, by %s", valueOf(item.LandedCommit), l.Target, policy.Spell(strategy))},
 		console.Row{"Tested as:", fmt.Sprintf("%s, candidate %s (attempt %d)", push.Commit, shortCandidate(l.Candidate.ID), l.Candidate.Attempt)},
+		console.Row{"Landed with:", text.List(company, 10)},
 		console.Row{"Policy:", policyInBrief(l.Policy)},
 		console.Row{"Submission:", fmt.Sprintf("%s, from %s, %s at %s",
 			shortID(push.ID), shortCommit(push.ExpectedHead), push.State, localTime(valueOf(push.ResolvedAt)))},
@@ -52,7 +60,8 @@ func showLineage(page *console.Page, l client.Lineage) {
 		return
 	}
 	page.Heading("Evidence:")
-	console.Table(page, console.Row{"check", "status", "producer", "url"}, l.Evidence, func(proof client.Proof) console.Row {
-		return console.Row{proof.Check, string(proof.Status), proof.Producer, valueOf(proof.URL)}
+	console.Table(page, console.Row{"check", "status", "producer", "note", "url"}, l.Evidence, func(proof client.Proof) console.Row {
+		note := joined("; ", onlyIf(proof.Quarantined, "quarantined"), onlyIf(proof.Attempt != l.Candidate.Attempt, "a rerun"), valueOf(proof.OverrideReason))
+		return console.Row{proof.Check, string(proof.Status), proof.Producer, note, valueOf(proof.URL)}
 	})
 }

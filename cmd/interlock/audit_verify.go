@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,8 @@ type verification struct {
 	Complete bool   `json:"complete"`
 	Proves   string `json:"proves"`
 	Landings int    `json:"landings"`
+	// Overridden are the landings on a check that had not passed.
+	Overridden []audit.Landing `json:"overridden"`
 	// Git is nil without --repo.
 	Git *audit.Confirmation `json:"git"`
 }
@@ -71,7 +75,8 @@ func (a *app) verifyExport(ctx context.Context, path string, givenKey, repositor
 	if err != nil {
 		return err
 	}
-	result := verification{verdict.Closing, audit.FormatKey(key), verdict.Complete, verdict.Proves(), len(verdict.Landings), nil}
+	overridden := slices.DeleteFunc(append([]audit.Landing{}, verdict.Landings...), func(l audit.Landing) bool { return len(l.Waivers) == 0 })
+	result := verification{verdict.Closing, audit.FormatKey(key), verdict.Complete, verdict.Proves(), len(verdict.Landings), overridden, nil}
 	if repository != nil {
 		if result.Git, err = confirmLandings(ctx, *repository, verdict.Landings); err != nil {
 			return fmt.Errorf("the export is sound, but its landings could not be confirmed: %w", err)
@@ -122,6 +127,9 @@ func (v verification) show(page *console.Page) {
 		console.Row{"Key:", v.Key},
 		console.Row{"Landings:", landings},
 	)
+	page.List("Landed on a check that had not passed:", mapped(v.Overridden, func(l audit.Landing) string {
+		return fmt.Sprintf("%s of %s: %s", l.Commit, l.Queue, strings.Join(l.Waivers, "; "))
+	}))
 	page.List("Not borne out by git:", mapped(valueOf(v.Git).Discrepancies, func(d audit.Discrepancy) string {
 		return fmt.Sprintf("%s of %s: %s", d.Commit, d.Queue, d.Problem)
 	}))

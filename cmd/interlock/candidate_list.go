@@ -7,7 +7,7 @@ import (
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
-	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/domain/policy"
 )
 
 func (a *app) candidateListCommand() *cobra.Command {
@@ -31,9 +31,17 @@ func (a *app) candidateListCommand() *cobra.Command {
 }
 
 func candidateTable(page *console.Page, candidates []client.Candidate) {
-	header := console.Row{"candidate", "built", "state", "commit", "changes", "reason"}
+	header := console.Row{"candidate", "built", "state", "purpose", "commit", "changes", "reason"}
 	console.Table(page, header, candidates, func(c client.Candidate) console.Row {
-		changes := text.List(mapped(c.Steps, func(step client.Step) string { return step.Change }), 3)
-		return console.Row{shortCandidate(c.ID), localTime(c.BuiltAt), string(c.State), shortCommit(c.Commit), changes, why(c.Reason, c.Detail)}
+		var own []string
+		for _, step := range c.Steps {
+			if !step.Inherited {
+				own = append(own, step.Change)
+			}
+		}
+		changes := joined(" on ", changesInBrief(own), shortCandidate(valueOf(c.ParentID)))
+		return console.Row{
+			shortCandidate(c.ID), localTime(c.BuiltAt), string(c.State), policy.Spell(c.Purpose), shortCommit(c.Commit), changes, why(c.Reason, c.Detail),
+		}
 	})
 }

@@ -66,7 +66,9 @@ func describeReport(input client.ReportCheckInput, candidate *client.Candidate) 
 		return fmt.Sprintf("%s was reported as %s.", input.Check, input.Status)
 	}
 	for _, evidence := range candidate.Evidence {
-		if evidence.Check == input.Check {
+		if evidence.Check == input.Check && evidence.Status == client.CheckStatusPending && evidence.RerunBranch != nil {
+			return fmt.Sprintf("%s must be run again on candidate %s, from the branch %s.", input.Check, shortCandidate(candidate.ID), *evidence.RerunBranch)
+		} else if evidence.Check == input.Check {
 			return fmt.Sprintf("%s is %s on candidate %s, which is %s.", input.Check, evidence.Status, shortCandidate(candidate.ID), candidate.State)
 		}
 	}

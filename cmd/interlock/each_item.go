@@ -31,34 +31,38 @@ func (o itemOutcome[Payload]) MarshalJSON() ([]byte, error) {
 	return json.Marshal(o.payload)
 }
 
-// defineForEachItem defines a command of the form QUEUE ITEM…. A refusal for one item does not stop the others.
-func defineForEachItem[Payload any](
-	a *app, cmd *cobra.Command, complete completer,
-	act func(ctx context.Context, api *client.Client, queue, item string) itemOutcome[Payload],
-) *cobra.Command {
+type itemAction[Payload any] func(ctx context.Context, api *client.Client, queue, item string) itemOutcome[Payload]
+
+// defineForEachItem defines a command of the form QUEUE ITEM….
+func defineForEachItem[Payload any](a *app, cmd *cobra.Command, complete completer, act itemAction[Payload]) *cobra.Command {
 	cmd.Long = joined("\n\n", cmp.Or(cmd.Long, cmd.Short+"."), itemHelp)
 	operands := []operand{queueOperand, {name: itemOperand.name, repeated: true, complete: complete}}
 	return a.define(cmd, operands, online(func(ctx context.Context, api *client.Client, args []string) error {
-		var outcomes []itemOutcome[Payload]
-		var failures []error
-		for _, item := range args[1:] {
-			outcome := act(ctx, api, args[0], item)
-			outcomes, failures = append(outcomes, outcome), append(failures, outcome.err)
-			if isOutage(outcome.err) {
-				break
-			}
-		}
-		if !slices.ContainsFunc(outcomes, func(o itemOutcome[Payload]) bool { return o.payload != nil }) {
-			return several(failures...)
-		}
-		return several(append(failures, console.Print(a.out, outcomes, func(page *console.Page) {
-			for _, outcome := range outcomes {
-				if outcome.status != "" {
-					page.Line("%s", outcome.status)
-				}
-			}
-		}))...)
+		return forEachItem(ctx, a, api, args[0], args[1:], act)
 	}))
+}
+
+// forEachItem prints what came of each item. A refusal for one does not stop the others.
+func forEachItem[Payload any](ctx context.Context, a *app, api *client.Client, queue string, items []string, act itemAction[Payload]) error {
+	var outcomes []itemOutcome[Payload]
+	var failures []error
+	for _, item := range items {
+		outcome := act(ctx, api, queue, item)
+		outcomes, failures = append(outcomes, outcome), append(failures, outcome.err)
+		if isOutage(outcome.err) {
+			break
+		}
+	}
+	if !slices.ContainsFunc(outcomes, func(o itemOutcome[Payload]) bool { return o.payload != nil }) {
+		return several(failures...)
+	}
+	return several(append(failures, console.Print(a.out, outcomes, func(page *console.Page) {
+		for _, outcome := range outcomes {
+			if outcome.status != "" {
+				page.Line("%s", outcome.status)
+			}
+		}
+	}))...)
 }
 
 const itemHelp = "An ITEM is named by its change, or by the start of its id or revision."

@@ -28,14 +28,15 @@ func examineRemote(ctx context.Context, api *client.Client, queue client.Queue) 
 		return nil, err
 	case !probe.OK:
 		return wrong("remote", valueOf(probe.Problem), cmp.Or(valueOf(probe.Hint), "check that the server's machine can reach "+queue.Repo)), nil
-	case queue.Health == client.HealthUnhealthy:
+	case queue.Health == client.HealthUnhealthy && !valueOf(queue.TargetAlarm).Red:
 		return wrong("remote", "it answers now, but: "+strings.Join(queue.Notices, " "), "check that the queue's credential may push"), nil
 	}
 	return fine("remote", "it answers, and %s is at %s", queue.Target, shortCommit(valueOf(probe.Head))), nil
 }
 
 func examineRunners(ctx context.Context, api *client.Client, queue client.Queue) ([]finding, error) {
-	if !slices.ContainsFunc(slices.Concat(queue.Policy.Checks, queue.Policy.PostMerge.Checks), func(check client.Check) bool { return !check.External }) {
+	hasCommand := func(check client.Check) bool { return !check.External }
+	if !slices.ContainsFunc(slices.Concat(queue.Policy.Checks, queue.Policy.PostMerge.Checks), hasCommand) {
 		return fine("runners", "no check needs one"), nil
 	}
 	answering, err := api.Server(ctx)
@@ -44,6 +45,13 @@ func examineRunners(ctx context.Context, api *client.Client, queue client.Queue)
 		return nil, err
 	case answering.Runners == 0:
 		return wrong("runners", "there are none, so checks with a command never start", "restart the server with: interlock serve --runners 2"), nil
+	case answering.Runners < queue.Slots && slices.ContainsFunc(queue.Policy.Checks, hasCommand):
+		// The queue works all the same, so this is no problem.
+		return []finding{{
+			Name: "runners", Status: verdictOK,
+			Detail: fmt.Sprintf("%s can run at once, but the queue has %d slots, so candidates wait for one another", text.Count(answering.Runners, "check"), queue.Slots),
+			Hint:   fmt.Sprintf("restart the server with --runners %d, or: interlock queue policy set %s --slots %d", queue.Slots, queue.Name, answering.Runners),
+		}}, nil
 	}
 	return fine("runners", "%s can run at once", text.Count(answering.Runners, "check")), nil
 }
@@ -104,6 +112,18 @@ func examineSubmission(ctx context.Context, api *client.Client, queue client.Que
 	}
 	detail := joined(": ", fmt.Sprintf("the push of %s had no clear answer", shortCommit(latest[0].Commit)), valueOf(latest[0].Detail))
 	return wrong("submissions", detail, "it is settled once the remote answers; follow it with: interlock queue submissions "+queue.Name), nil
+}
+
+func examineTarget(_ context.Context, _ *client.Client, queue client.Queue) ([]finding, error) {
+	switch alarm := queue.TargetAlarm; {
+	case alarm == nil:
+		return fine("target", "no check is known to fail on it"), nil
+	case alarm.Red:
+		detail := fmt.Sprintf("it is red at %s with no change on it, or CI is down: %s", shortCommit(alarm.Commit), alarm.Detail)
+		return wrong("target", detail, fmt.Sprintf("mend CI, or queue a fix: interlock queue add %s CHANGE --priority emergency", queue.Name)), nil
+	default:
+		return fine("target", "it is being tested by itself, because %s", alarm.Detail), nil
+	}
 }
 
 func examineState(_ context.Context, _ *client.Client, queue client.Queue) ([]finding, error) {

@@ -46,6 +46,26 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
+// onlyIf is for the parts of joined.
+func onlyIf(holds bool, part string) string {
+	if !holds {
+		return ""
+	}
+	return part
+}
+
+// landingEstimate is empty when there is none, and has a date only when that is not today's.
+func landingEstimate(item client.Item) string {
+	if item.EstimatedLandingAt == nil {
+		return ""
+	}
+	at := item.EstimatedLandingAt.Local()
+	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return "~" + at.Format(time.TimeOnly)
+	}
+	return "~" + at.Format("2006-01-02 15:04")
+}
+
 // why is a reason for programs, followed by its sentence for people.
 func why(reason *client.Reason, detail *string) string {
 	return joined(": ", string(valueOf(reason)), valueOf(detail))
@@ -70,6 +90,8 @@ func itemNote(item client.Item) string {
 		return "its hold is pending"
 	case item.Candidate != nil && item.State != client.ItemStateWaiting:
 		return "candidate " + shortCandidate(item.Candidate.ID)
+	case item.SeparatedBehind != nil:
+		return "kept apart until " + item.SeparatedBehind.Change + " lands or leaves"
 	case len(item.Dependencies) > 0:
 		return "after " + text.List(mapped(item.Dependencies, func(d client.Dependency) string { return d.Change }), 3)
 	}
@@ -88,8 +110,14 @@ func itemStatus(item client.Item) string {
 	return status
 }
 
+// withEstimate is itemStatus for someone who is waiting.
+func withEstimate(item client.Item) string {
+	estimate := landingEstimate(item)
+	return itemStatus(item) + onlyIf(estimate != "", ", and should land at "+estimate)
+}
+
 func itemTable(page *console.Page, items []client.Item) {
-	console.Table(page, console.Row{"#", "item", "change", "revision", "state", "priority", "note"}, items, func(item client.Item) console.Row {
+	console.Table(page, console.Row{"#", "item", "change", "revision", "state", "priority", "risk", "lands", "note"}, items, func(item client.Item) console.Row {
 		position, priority := "", ""
 		if item.Position != nil {
 			position = strconv.Itoa(*item.Position)
@@ -97,7 +125,11 @@ func itemTable(page *console.Page, items []client.Item) {
 		if item.Priority != client.PriorityNormal {
 			priority = policy.Spell(item.Priority)
 		}
-		return console.Row{position, shortID(item.ID), item.Change, shortCommit(item.Revision), string(item.State), priority, itemNote(item)}
+		return console.Row{
+			position, shortID(item.ID), item.Change, shortCommit(item.Revision), string(item.State), priority,
+			onlyIf(item.Risk != client.RiskNormal, policy.Spell(item.Risk)), landingEstimate(item),
+			joined("; ", itemNote(item), onlyIf(item.Suspicion != nil, "suspected")),
+		}
 	})
 }
 

@@ -13,9 +13,6 @@ import (
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
-// plannedModes have fixed names, and are not in this release.
-var plannedModes = []string{"speculative", "batch", "hybrid", "adaptive"}
-
 // policyFlags are the flags that "queue create" and "queue policy set" share.
 type policyFlags struct {
 	settings client.PolicyInput
@@ -30,11 +27,10 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.StringArrayVar(&p.settings.RemovePostMergeChecks, "remove-post-merge-check", nil, "stop running the post-merge check `NAME` (repeatable)")
 	flags.Var(parsedFlag{set: p.addExternalCheck}, "external-check",
 		"require a check, `NAME[=PRODUCER]`, which the token PRODUCER reports; yours by default (repeatable)")
-	flags.Var(parsedFlag{set: p.setMode}, "mode", "the `MODE` of testing: "+strings.Join(spellAll(policy.Modes()), ", "))
+	enumFlag(cmd, "mode", "the `MODE` of testing", client.AllMode, func(mode client.Mode) { p.settings.Mode = &mode })
 	strategyFlag(cmd, &p.settings.Strategy)
 	countFlag(cmd, "slots", "test at most `N` candidates at once", func(slots int) { p.settings.Slots = &slots })
 	flags.Var(parsedFlag{set: p.setFile}, "policy", "a YAML policy `FILE`, or - for standard input; other flags apply on top of it")
-	completeFlag(cmd, "mode", completeWords(spellAll(policy.Modes())...))
 	completeFlag(cmd, "remove-post-merge-check", completePostMergeChecks)
 	completeFlagWithPaths(cmd, "policy")
 	return p
@@ -67,19 +63,6 @@ func (p *policyFlags) addExternalCheck(written string) error {
 	}
 	p.settings.Checks = append(p.settings.Checks, check)
 	return nil
-}
-
-func (p *policyFlags) setMode(written string) error {
-	mode, err := policy.ParseEnum(written, policy.Modes())
-	if err == nil {
-		p.settings.Mode = new(client.Mode(mode))
-		return nil
-	}
-	if planned, unplanned := policy.ParseEnum(written, plannedModes); unplanned == nil {
-		return fault.New(fault.InvalidArgument, "this release has only the mode %s, and not %s", text.List(spellAll(policy.Modes()), len(plannedModes)), planned).
-			Try("leave --mode out")
-	}
-	return err
 }
 
 func (p *policyFlags) setFile(path string) error {

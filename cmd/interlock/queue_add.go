@@ -54,10 +54,12 @@ queue's repository, and is pinned at the revision that it has now.
 Exits 1 if any is rejected or, with --wait, does not land.`,
 		Example: `interlock queue add app my-branch --wait
 interlock queue add app fix-login --priority high
+interlock queue add app migrate-users --risk high
 interlock queue add app use-schema --after add-schema`,
 	}
 	priorityFlag(cmd, &input.Priority)
 	strategyFlag(cmd, &input.Strategy)
+	enumFlag(cmd, "risk", "the `RISK` class, unless the policy's paths make it high", client.AllRisk, func(risk client.Risk) { input.Risk = &risk })
 	cmd.Flags().StringArrayVar(&input.After, "after", nil, "land only after this queued `CHANGE` (repeatable)")
 	waitFlags(cmd, &wait, &timeout)
 	completeFlag(cmd, "after", itemOperand.complete)

@@ -56,7 +56,7 @@ func failedOutputs(ctx context.Context, api *client.Client, queue string, item c
 	var tails []outputTail
 	failures := []client.CheckStatus{client.CheckStatusFailed, client.CheckStatusErrored, client.CheckStatusTimedOut}
 	for _, evidence := range candidate.Evidence {
-		if !evidence.Definition.External && slices.Contains(failures, evidence.Status) {
+		if !evidence.Definition.External && !evidence.Definition.Quarantined && slices.Contains(failures, evidence.Status) {
 			lines := slices.Collect(strings.Lines(outputs[evidence.Check].Text))
 			tails = append(tails, outputTail{evidence.Check, strings.Join(lines[max(0, len(lines)-outputTailLines):], "")})
 		}

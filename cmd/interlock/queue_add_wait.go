@@ -56,9 +56,10 @@ func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string
 	}
 	var details []func(*console.Page)
 	var stopped []string
+	waiting := l.inLine()
 	for i := range l.admissions {
 		each := &l.admissions[i]
-		if each.Item == nil || each.Item.State.InLine() || isInTarget(each.Item.Item) {
+		if each.Item == nil || slices.Contains(waiting, each) || isInTarget(each.Item.Item) {
 			continue
 		}
 		if stopped = append(stopped, each.Change); len(stopped) <= maxExplained {
@@ -86,11 +87,32 @@ func isInTarget(item client.Item) bool {
 		item.State == client.ItemStateCancelled && valueOf(item.Reason) == client.ReasonAlreadyInTarget
 }
 
-// inLine returns the admissions that are still waited for. One has no item yet while the read models lag.
+// inLine returns the admissions that may land with nobody's help: those in line, those that wait for room there, and
+// those that wait for such a one. One has no item yet while the read models lag.
 func (l *landing) inLine() []*admission {
+	awaited := map[string]bool{}
+	isAwaited := func(each admission) bool {
+		if each.Item == nil {
+			return each.Outcome != client.AdmissionOutcomeRejected
+		}
+		item := each.Item
+		blockedBy := func(reason client.Reason) bool {
+			return item.State == client.ItemStateBlocked && valueOf(item.Reason) == reason
+		}
+		return item.State.InLine() || blockedBy(client.ReasonQueueFull) ||
+			blockedBy(client.ReasonDependencyBlocked) && slices.ContainsFunc(item.Dependencies, func(d client.Dependency) bool { return awaited[d.Change] })
+	}
+	for known := -1; known < len(awaited); {
+		known = len(awaited)
+		for _, each := range l.admissions {
+			if isAwaited(each) {
+				awaited[each.Change] = true
+			}
+		}
+	}
 	var waiting []*admission
 	for i, each := range l.admissions {
-		if each.Outcome != client.AdmissionOutcomeRejected && (each.Item == nil || each.Item.State.InLine()) {
+		if awaited[each.Change] {
 			waiting = append(waiting, &l.admissions[i])
 		}
 	}
@@ -114,10 +136,10 @@ func (l *landing) look(ctx context.Context, api *client.Client) (progress, error
 		} else if err != nil {
 			return unchanged, err
 		}
-		if each.Item == nil || each.Item.State != item.State {
+		if each.Item == nil || each.Item.State != item.State || item.State.InLine() && itemNote(each.Item.Item) != itemNote(item) {
 			found = moved
 			if item.State.InLine() || len(l.admissions) > 1 {
-				l.out.Say("%s", itemStatus(item))
+				l.out.Say("%s", withEstimate(item))
 			}
 		}
 		each.Item = &followedItem{Item: item}

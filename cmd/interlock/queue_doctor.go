@@ -37,7 +37,7 @@ type diagnosis struct {
 // An examination looks at one thing that a queue needs in order to land changes.
 type examination func(context.Context, *client.Client, client.Queue) ([]finding, error)
 
-var examinations = []examination{examineRemote, examineRunners, examineProducers, examineIncidents, examineSubmission, examineState}
+var examinations = []examination{examineRemote, examineRunners, examineProducers, examineIncidents, examineSubmission, examineTarget, examineState}
 
 func (a *app) queueDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -91,6 +91,9 @@ func (a *app) explainQueue(ctx context.Context, api *client.Client, name string)
 	return console.Print(a.out, queueStory{queue, items}, func(page *console.Page) {
 		page.Line("%s is %s and %s, with %d in line and %d set aside.", name, queueState(queue), queue.Health, queue.Depth, queue.SetAside)
 		page.List("Notices:", queue.Notices)
-		page.List("Items:", mapped(items, func(item client.ExplainedItem) string { return item.Explanation.Summary }))
+		page.List("Items:", mapped(items, func(item client.ExplainedItem) string {
+			estimate := landingEstimate(item.Item)
+			return item.Explanation.Summary + onlyIf(estimate != "", " It should land at "+estimate+".")
+		}))
 	})
 }

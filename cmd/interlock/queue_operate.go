@@ -13,7 +13,7 @@ func (a *app) queueOperateCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.operateCommand(client.OperationalStatePaused, &cobra.Command{
 			Use: "pause", Short: "Land nothing, but go on admitting and testing",
-			Example: "interlock queue pause app --reason 'release in progress'",
+			Example: "interlock queue pause app --reason 'release in progress'\ninterlock queue pause app --allow-hotfixes",
 		}),
 		a.operateCommand(client.OperationalStateDrainOnly, &cobra.Command{
 			Use: "drain", Short: "Admit nothing, but land what is queued",
@@ -33,6 +33,9 @@ func (a *app) queueOperateCommands() []*cobra.Command {
 func (a *app) operateCommand(state client.OperationalState, cmd *cobra.Command) *cobra.Command {
 	input := client.SetOperationalStateInput{State: state}
 	reasonFlag(cmd, &input.Reason)
+	if state == client.OperationalStatePaused {
+		input.AllowHotfixes = cmd.Flags().Bool("allow-hotfixes", false, "still test and land changes with the priority emergency")
+	}
 	expectedVersionFlag(cmd, &input.ExpectedVersion, "the operational state")
 	return a.define(cmd, []operand{queueOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		input.Queue = args[0]
@@ -50,7 +53,7 @@ func (a *app) operateCommand(state client.OperationalState, cmd *cobra.Command) 
 		}
 		return console.Print(a.out, result, func(page *console.Page) {
 			if queue := result.Queue; queue != nil && queue.OperationalState == state {
-				page.Line("%s is %s (version %d).", input.Queue, state, queue.OperationalVersion)
+				page.Line("%s is %s%s (version %d).", input.Queue, state, onlyIf(queue.PauseAllowsHotfixes, " for all but emergencies"), queue.OperationalVersion)
 			} else {
 				page.Line("%s was set to %s.", input.Queue, state)
 			}

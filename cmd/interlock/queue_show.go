@@ -24,7 +24,8 @@ const (
 // queueOverview is a queue with the first entries of its lists.
 type queueOverview struct {
 	client.Queue
-	Line []client.Item `json:"line"`
+	Line              []client.Item           `json:"line"`
+	CurrentCandidates []client.TrainCandidate `json:"currentCandidates"`
 	// Items are those that are set aside, and then the latest to land.
 	Items     []client.Item     `json:"items"`
 	Incidents []client.Incident `json:"incidents"`
@@ -58,6 +59,9 @@ func readOverview(ctx context.Context, view client.View, name string) (o queueOv
 		return o, err
 	}
 	if o.Line, err = client.Collect(view.Line(ctx, name), maxShown); err != nil {
+		return o, err
+	}
+	if o.CurrentCandidates, err = view.CurrentCandidates(ctx, name); err != nil {
 		return o, err
 	}
 	if o.setAside, err = client.Collect(view.Items(ctx, name, setAside), maxShown); err != nil {
@@ -101,6 +105,10 @@ func (o queueOverview) show(page *console.Page) {
 		page.Heading("Open incidents:")
 		incidentTable(page, o.Incidents)
 	}
+	if len(o.CurrentCandidates) > 0 {
+		page.Heading("Candidates, on %d of %s:", o.SlotsInUse, text.Count(o.Slots, "slot"))
+		trainTable(page, o.CurrentCandidates, o.Line)
+	}
 	if len(o.Line) == 0 {
 		page.Heading("Nothing is in line.")
 	}
@@ -135,7 +143,11 @@ func describeBypass(bypass client.Bypass) string {
 }
 
 func policyInBrief(rules client.Policy) string {
-	return fmt.Sprintf("%s, by %s, %s (version %d)", policy.Spell(rules.Mode), policy.Spell(rules.Strategy), text.Count(rules.Slots, "slot"), rules.Version)
+	slots := rules.Slots
+	if rules.Mode == client.ModeSerial {
+		slots = 1
+	}
+	return fmt.Sprintf("%s, by %s, %s (version %d)", policy.Spell(rules.Mode), policy.Spell(rules.Strategy), text.Count(slots, "slot"), rules.Version)
 }
 
 // postMergeField has no value, and so is left out, when there are no post-merge checks.
@@ -148,9 +160,10 @@ func postMergeField(rules client.Policy) console.Row {
 
 func checksInBrief(checks []client.Check) string {
 	return cmp.Or(strings.Join(mapped(checks, func(check client.Check) string {
+		how := text.Clip(valueOf(check.Command), 40)
 		if check.External {
-			return fmt.Sprintf("%s (reported by %s)", check.Name, valueOf(check.Producer))
+			how = "reported by " + valueOf(check.Producer)
 		}
-		return fmt.Sprintf("%s (%s)", check.Name, text.Clip(valueOf(check.Command), 40))
+		return fmt.Sprintf("%s (%s)", check.Name, joined("; ", onlyIf(check.Quarantined, "quarantined"), how))
 	}), ", "), "none")
 }

@@ -55,7 +55,7 @@ func (a *app) awaitRest(ctx context.Context, api *client.Client, name string, ti
 		switch {
 		case now.AtRest:
 			return finished, nil
-		case now.Depth != before.Depth:
+		case now.Depth != before.Depth || now.Deferred != before.Deferred || now.SlotsInUse != before.SlotsInUse:
 			return moved, nil
 		}
 		return unchanged, nil

@@ -18,9 +18,11 @@ func (a *app) queueWatchCommand() *cobra.Command {
 		Use:   "watch",
 		Short: "Print the line, and then each change, until interrupted",
 		Long: `Print the line, and then each change of the queue or of an item, until interrupted.
+It draws the candidates whenever there is a new one among several.
 After an outage it prints how things have turned out, without the states in between.
 
-With --json, each line is one value: {"queue", "line"} first, then {"queue"} or {"item"}.`,
+With --json, each line is one value: {"queue", "line", "candidates"} first, then {"queue"},
+{"item"} or {"candidates"}.`,
 		Example: `interlock queue watch app
 interlock queue watch app --json | jq -r 'select(.item) | .item.change + " " + .item.state'`,
 	}
@@ -39,22 +41,28 @@ interlock queue watch app --json | jq -r 'select(.item) | .item.change + " " + .
 	}))
 }
 
-// update is a change of a queue or of one item. The first has the queue and its whole line.
+// update is a change of a queue, of one item, or of which candidates are current. The first has the queue and its whole line.
 type update struct {
-	Queue *client.Queue `json:"queue,omitempty"`
-	Line  []client.Item `json:"line,omitzero"`
-	Item  *client.Item  `json:"item,omitempty"`
+	Queue      *client.Queue           `json:"queue,omitempty"`
+	Line       []client.Item           `json:"line,omitzero"`
+	Item       *client.Item            `json:"item,omitempty"`
+	Candidates []client.TrainCandidate `json:"candidates,omitzero"`
+
+	// front is as much of the line as gives the candidates their estimates. They are drawn only if it is set.
+	front []client.Item
 }
 
 // watched is what has been printed of a queue and its live items.
 type watched struct {
-	queue *client.Queue
-	items map[string]client.Item
+	queue      *client.Queue
+	items      map[string]client.Item
+	candidates []client.TrainCandidate
 }
 
 // updates lists what is worth printing of a train. An item that has only moved up the line is not.
 func (w *watched) updates(ctx context.Context, api *client.Client, train client.Train) (updates []update, err error) {
-	now, was := &train.Queue, w.queue
+	now, was, before := &train.Queue, w.queue, w.candidates
+	w.candidates = train.Candidates
 	if w.queue = now; was == nil {
 		line, err := client.Collect(api.At(client.Moment{Position: train.Position}).Line(ctx, now.Name), 0)
 		if err != nil {
@@ -64,7 +72,7 @@ func (w *watched) updates(ctx context.Context, api *client.Client, train client.
 		for _, item := range line {
 			w.items[item.ID] = item
 		}
-		return []update{{Queue: now, Line: line}}, nil
+		return []update{{Queue: now, Line: line, Candidates: train.Candidates, front: line}}, nil
 	}
 	if queueState(*now) != queueState(*was) || now.Health != was.Health || !slices.Equal(now.Notices, was.Notices) {
 		updates = append(updates, update{Queue: now})
@@ -77,18 +85,33 @@ func (w *watched) updates(ctx context.Context, api *client.Client, train client.
 			delete(w.items, item.ID)
 		}
 	}
-	return updates, nil
+	isNew := func(c client.TrainCandidate) bool {
+		return !slices.ContainsFunc(before, func(old client.TrainCandidate) bool { return old.Branch == c.Branch })
+	}
+	if grew := slices.ContainsFunc(train.Candidates, isNew); grew || len(before) != len(train.Candidates) {
+		next := update{Candidates: train.Candidates}
+		if grew && len(train.Candidates) > 1 {
+			next.front, err = client.Collect(api.At(client.Moment{Position: train.Position}).Line(ctx, now.Name), maxShown)
+		}
+		updates = append(updates, next)
+	}
+	return updates, err
 }
 
 func showUpdate(page *console.Page, next update) {
 	now := time.Now().Format(time.TimeOnly)
 	if next.Item != nil {
-		page.Line("%s  %s", now, itemStatus(*next.Item))
-		return
+		page.Line("%s  %s", now, withEstimate(*next.Item))
 	}
-	page.Line("%s  the queue %s is %s and %s, with %d in line", now, next.Queue.Name, queueState(*next.Queue), next.Queue.Health, next.Queue.Depth)
-	for _, notice := range next.Queue.Notices {
-		page.Line("%s  %s", now, notice)
+	if queue := next.Queue; queue != nil {
+		page.Line("%s  the queue %s is %s and %s, with %d in line", now, queue.Name, queueState(*queue), queue.Health, queue.Depth)
+		for _, notice := range queue.Notices {
+			page.Line("%s  %s", now, notice)
+		}
+		itemTable(page, next.Line)
 	}
-	itemTable(page, next.Line)
+	if len(next.Candidates) > 0 && len(next.front) > 0 {
+		page.Line("%s  the candidates are:", now)
+		trainTable(page, next.Candidates, next.front)
+	}
 }

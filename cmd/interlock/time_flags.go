@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/eventstore"
 )
@@ -35,6 +36,19 @@ func timeFlag(cmd *cobra.Command, into *time.Time, name, usage string) {
 	cmd.Flags().Var(parsedFlag{set: func(written string) (err error) {
 		*into, err = parseTime(written, time.Local)
 		return err
+	}}, name, usage)
+}
+
+// pastFlag is timeFlag for a time that may also be given as how long ago it was.
+func pastFlag(cmd *cobra.Command, into *time.Time, name, usage string) {
+	cmd.Flags().Var(parsedFlag{set: func(written string) (err error) {
+		var ago policy.Duration
+		if ago.UnmarshalText([]byte(written)) == nil && ago > 0 {
+			*into = time.Now().Add(-ago.Std())
+		} else if *into, err = parseTime(written, time.Local); err != nil {
+			return fmt.Errorf("%w, or a duration such as 2h", err)
+		}
+		return nil
 	}}, name, usage)
 }
 

@@ -152,9 +152,10 @@ func (r *reference) typeName(t reflect.Type) string {
 			return fmt.Sprintf("as [`%s`](#%s)", name, strings.ReplaceAll(name, ".", ""))
 		}
 	}
-	if other := r.mentioned[t.Name()]; other != nil && other != t {
+	heading := cmp.Or(headings[t.String()], t.Name())
+	if other := r.mentioned[heading]; other != nil && other != t {
 		r.problems = append(r.problems, fmt.Errorf("%s and %s would share a heading", other, t))
 	}
-	r.mentioned[t.Name()] = t
-	return fmt.Sprintf("[%s](#%s)", t.Name(), strings.ToLower(t.Name()))
+	r.mentioned[heading] = t
+	return fmt.Sprintf("[%s](#%s)", heading, strings.ToLower(heading))
 }

@@ -115,8 +115,9 @@ func (q *Queue) Build() queue.ItemID {
 	return id
 }
 
-func (q *Queue) publish() {
-	candidate := q.Candidate()
+func (q *Queue) publish() { q.publishCandidate(q.Candidate()) }
+
+func (q *Queue) publishCandidate(candidate *queue.Candidate) {
 	q.react("publish_candidate", queue.RecordPublication{Candidate: candidate.ID, Publication: candidate.Publication(), Published: repo.Published{Permitted: true}})
 }
 
@@ -147,10 +148,11 @@ func (q *Queue) Test(verdict work.Verdict) {
 }
 
 // Submit records the intent to land the candidate.
-func (q *Queue) Submit() *queue.Submission {
-	candidate := q.Candidate()
+func (q *Queue) Submit() *queue.Submission { return q.submit(q.Candidate()) }
+
+func (q *Queue) submit(candidate *queue.Candidate) *queue.Submission {
 	seen := queue.Observation{Known: q.State.Head, Head: q.State.Head}
-	for _, step := range candidate.Steps {
+	for _, step := range candidate.Remaining() {
 		seen.Sightings = append(seen.Sightings, queue.Sighting{Item: step.Item, Requeues: q.State.Item(step.Item).Requeues, Revision: step.Revision})
 	}
 	q.react("land_candidate", queue.Submit{ID: q.newID().String(), Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: seen})
@@ -176,6 +178,11 @@ func (q *Queue) Land() {
 func (q *Queue) Fail() *queue.Item {
 	id := q.Build()
 	q.Test(work.Failed)
+	// A second failure in a row has the target tested first.
+	if q.State.Alarm != nil {
+		q.BuildPlanned()
+		q.Test(work.Passed)
+	}
 	return q.State.Item(id)
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
-// Tour takes a new queue through every kind of event but the one that takes an Overflow, and archives it.
+// Tour takes a new queue through every kind of event but those of Overflow and TourTrains, and archives it.
 func (q *Queue) Tour() {
 	q.Add("first")
 	q.Land()
