@@ -76,6 +76,18 @@ type Reviews struct {
 	OpenThreads int
 	// Pusher pushed the head, and is empty when the forge does not say. It is read for Protection.LastPushApproval.
 	Pusher string
+	// Quorums are the approval rules that the forge worked out for this pull request, which hold besides Protection's.
+	Quorums []Quorum
+	// Holds say, a clause each, what else the forge would have this pull request wait for.
+	Holds []string
+}
+
+// Quorum is a number of approvals that must come from among some people.
+type Quorum struct {
+	Name      string
+	Approvals int
+	// Approvers may be only those of them who have approved some revision. Nobody else counts, even when it is empty.
+	Approvers []string
 }
 
 // Conversation is what people have said and done on a pull request, oldest first.

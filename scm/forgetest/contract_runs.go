@@ -23,7 +23,7 @@ func (s *Scene) runsOn(commit repo.CommitID) []forge.Run {
 	s.t.Helper()
 	found, err := s.Forge.Runs(s.t.Context(), commit)
 	s.must(err)
-	return found
+	return slices.DeleteFunc(found, func(run forge.Run) bool { return run.Name == s.Traits().Summary })
 }
 
 func runs(t *testing.T, s *Scene) {

@@ -88,6 +88,10 @@ type Traits struct {
 	Producer string
 	// NamesBranches and SteersRuns: a run made by Report says which branch it is for; it can be cancelled and repeated.
 	NamesBranches, SteersRuns bool
+	// Summary names the run that sums up a commit's other runs, if the forge has one.
+	Summary string
+	// PushesByRole: the forge cannot let the queue push without letting others of its role do so.
+	PushesByRole bool
 	// MarksAnyCommit: MarkMerged works, so that a squash or a rebase can end as merged.
 	MarksAnyCommit bool
 	// Rules has a value in each field that the forge has a rule for, as Protection reads it back after Stage.Protect.
