@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // A window must open on a machine that has no zone files too.
 
@@ -83,10 +84,24 @@ type schedule struct {
 	zone        *time.Location
 }
 
+// zones spares each forecast the parsing of a zone for every item.
+var zones sync.Map
+
+func zoneNamed(name string) (*time.Location, error) {
+	if known, found := zones.Load(name); found {
+		return known.(*time.Location), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err == nil {
+		zones.Store(name, zone)
+	}
+	return zone, err
+}
+
 func (w FreezeWindow) schedule() (schedule, error) {
 	from, fromErr := parseMoment(w.From)
 	until, untilErr := parseMoment(w.Until)
-	zone, zoneErr := time.LoadLocation(w.TimeZone)
+	zone, zoneErr := zoneNamed(w.TimeZone)
 	switch {
 	case w.From == "" || w.Until == "" || w.TimeZone == "":
 		return schedule{}, errors.New("it needs from, until and time_zone")
