@@ -188,6 +188,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/interlock-mq/interlock/runner
+            - github.com/interlock-mq/interlock/scm/git
             - github.com/interlock-mq/interlock/domain
           deny: *ours
         client:

@@ -37,6 +37,7 @@ models:
   Health: { model: github.com/interlock-mq/interlock/domain/queue.Health }
   IncidentKind: { model: github.com/interlock-mq/interlock/domain/queue.IncidentKind }
   ItemState: { model: github.com/interlock-mq/interlock/domain/queue.ItemState }
+  Lane: { model: github.com/interlock-mq/interlock/domain/work.Lane }
   Mergeability: { model: github.com/interlock-mq/interlock/domain/queue.Mergeability }
   Mode: { model: github.com/interlock-mq/interlock/domain/planner.Mode }
   OperationalState: { model: github.com/interlock-mq/interlock/domain/queue.OperationalState }

@@ -587,6 +587,8 @@ type Check struct {
 	Producer *string `json:"producer"`
 	// Globs. With any, the check is required only of candidates that change a matching path.
 	Paths []string `json:"paths"`
+	// The labels that a runner must have to take it.
+	Labels []string `json:"labels"`
 	// How long it may run.
 	TimeoutSeconds int `json:"timeoutSeconds"`
 	// How long an external check may take to report anything.
@@ -613,6 +615,9 @@ func (v *Check) GetProducer() *string { return v.Producer }
 
 // GetPaths returns Check.Paths, and is useful for accessing the field via an interface.
 func (v *Check) GetPaths() []string { return v.Paths }
+
+// GetLabels returns Check.Labels, and is useful for accessing the field via an interface.
+func (v *Check) GetLabels() []string { return v.Labels }
 
 // GetTimeoutSeconds returns Check.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *Check) GetTimeoutSeconds() int { return v.TimeoutSeconds }
@@ -738,6 +743,53 @@ func (v *CheckOverride) GetReason() string { return v.Reason }
 
 // GetAt returns CheckOverride.At, and is useful for accessing the field via an interface.
 func (v *CheckOverride) GetAt() time.Time { return v.At }
+
+// CheckRequest includes the GraphQL fields of CheckRequest requested by the fragment CheckRequest.
+// The GraphQL type's documentation follows.
+//
+// A check that waits for a runner.
+type CheckRequest struct {
+	// Its lane.
+	Lane Lane `json:"lane"`
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The check's name.
+	Check string `json:"check"`
+	// What is checked, in a few words.
+	Subject string `json:"subject"`
+	// The commit.
+	Commit string `json:"commit"`
+	// The labels that its runner must have.
+	Labels []string `json:"labels"`
+	// Whether a runner that has them is connected.
+	Servable bool `json:"servable"`
+	// Since when it has waited.
+	RequestedAt time.Time `json:"requestedAt"`
+}
+
+// GetLane returns CheckRequest.Lane, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetLane() Lane { return v.Lane }
+
+// GetQueue returns CheckRequest.Queue, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetQueue() string { return v.Queue }
+
+// GetCheck returns CheckRequest.Check, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetCheck() string { return v.Check }
+
+// GetSubject returns CheckRequest.Subject, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetSubject() string { return v.Subject }
+
+// GetCommit returns CheckRequest.Commit, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetCommit() string { return v.Commit }
+
+// GetLabels returns CheckRequest.Labels, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetLabels() []string { return v.Labels }
+
+// GetServable returns CheckRequest.Servable, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetServable() bool { return v.Servable }
+
+// GetRequestedAt returns CheckRequest.RequestedAt, and is useful for accessing the field via an interface.
+func (v *CheckRequest) GetRequestedAt() time.Time { return v.RequestedAt }
 
 // Where a check stands.
 type CheckStatus string
@@ -1172,6 +1224,8 @@ type Evidence struct {
 	Detail *string `json:"detail"`
 	// Where outside CI shows the run.
 	URL *string `json:"url"`
+	// The name of the runner that last took it.
+	Runner *string `json:"runner"`
 	// How often it was handed to a runner.
 	Deliveries int `json:"deliveries"`
 	// When it started.
@@ -1209,6 +1263,9 @@ func (v *Evidence) GetDetail() *string { return v.Detail }
 
 // GetURL returns Evidence.URL, and is useful for accessing the field via an interface.
 func (v *Evidence) GetURL() *string { return v.URL }
+
+// GetRunner returns Evidence.Runner, and is useful for accessing the field via an interface.
+func (v *Evidence) GetRunner() *string { return v.Runner }
 
 // GetDeliveries returns Evidence.Deliveries, and is useful for accessing the field via an interface.
 func (v *Evidence) GetDeliveries() int { return v.Deliveries }
@@ -1765,6 +1822,24 @@ var AllItemState = []ItemState{
 	ItemStateBlocked,
 	ItemStateFailed,
 	ItemStateCancelled,
+}
+
+// A class of checks. A runner takes from one only while those before it have nothing for it.
+type Lane string
+
+const (
+	// Candidates, and after them post-merge validation.
+	LaneTarget Lane = "TARGET"
+	// Proposals that are marked ready.
+	LaneReady Lane = "READY"
+	// All else.
+	LaneOther Lane = "OTHER"
+)
+
+var AllLane = []Lane{
+	LaneTarget,
+	LaneReady,
+	LaneOther,
 }
 
 // LastGreen includes the GraphQL fields of LastGreen requested by the fragment LastGreen.
@@ -3090,7 +3165,9 @@ const (
 	RoleViewer Role = "VIEWER"
 	// Reads, and reports external checks.
 	RoleReporter Role = "REPORTER"
-	// Reads, adds, retries, holds and removes.
+	// Runs checks, and fetches the source of those that it runs. It cannot use this API.
+	RoleRunner Role = "RUNNER"
+	// Reads, adds, retries, holds and removes, and fetches the source of candidates.
 	RoleDeveloper Role = "DEVELOPER"
 	// All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.
 	RoleOperator Role = "OPERATOR"
@@ -3101,10 +3178,48 @@ const (
 var AllRole = []Role{
 	RoleViewer,
 	RoleReporter,
+	RoleRunner,
 	RoleDeveloper,
 	RoleOperator,
 	RoleAdmin,
 }
+
+// Runner includes the GraphQL fields of Runner requested by the fragment Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs the commands of checks.
+type Runner struct {
+	// What it calls itself.
+	Name string `json:"name"`
+	// The name of its token. Null for the server's own.
+	Token *string `json:"token"`
+	// It takes only checks whose labels are all among these.
+	Labels []string `json:"labels"`
+	// How many checks it can run at once.
+	Slots int `json:"slots"`
+	// How many it runs now.
+	Busy int `json:"busy"`
+	// Since when it has been connected.
+	ConnectedAt time.Time `json:"connectedAt"`
+}
+
+// GetName returns Runner.Name, and is useful for accessing the field via an interface.
+func (v *Runner) GetName() string { return v.Name }
+
+// GetToken returns Runner.Token, and is useful for accessing the field via an interface.
+func (v *Runner) GetToken() *string { return v.Token }
+
+// GetLabels returns Runner.Labels, and is useful for accessing the field via an interface.
+func (v *Runner) GetLabels() []string { return v.Labels }
+
+// GetSlots returns Runner.Slots, and is useful for accessing the field via an interface.
+func (v *Runner) GetSlots() int { return v.Slots }
+
+// GetBusy returns Runner.Busy, and is useful for accessing the field via an interface.
+func (v *Runner) GetBusy() int { return v.Busy }
+
+// GetConnectedAt returns Runner.ConnectedAt, and is useful for accessing the field via an interface.
+func (v *Runner) GetConnectedAt() time.Time { return v.ConnectedAt }
 
 // Secret includes the GraphQL fields of Secret requested by the fragment Secret.
 // The GraphQL type's documentation follows.
@@ -5519,6 +5634,15 @@ type listCandidatesResponse struct {
 // GetQueue returns listCandidatesResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listCandidatesResponse) GetQueue() *listCandidatesQueue { return v.Queue }
 
+// listCheckRequestsResponse is returned by listCheckRequests on success.
+type listCheckRequestsResponse struct {
+	// The first 1,000 checks that wait for a runner, in the order in which they would be taken.
+	CheckRequests []CheckRequest `json:"checkRequests"`
+}
+
+// GetCheckRequests returns listCheckRequestsResponse.CheckRequests, and is useful for accessing the field via an interface.
+func (v *listCheckRequestsResponse) GetCheckRequests() []CheckRequest { return v.CheckRequests }
+
 // listCurrentCandidatesQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -6142,6 +6266,15 @@ type listQueuesResponse struct {
 // GetQueues returns listQueuesResponse.Queues, and is useful for accessing the field via an interface.
 func (v *listQueuesResponse) GetQueues() listQueuesQueuesQueueConnection { return v.Queues }
 
+// listRunnersResponse is returned by listRunners on success.
+type listRunnersResponse struct {
+	// The runners that are connected, by name.
+	Runners []Runner `json:"runners"`
+}
+
+// GetRunners returns listRunnersResponse.Runners, and is useful for accessing the field via an interface.
+func (v *listRunnersResponse) GetRunners() []Runner { return v.Runners }
+
 // listSecretsResponse is returned by listSecrets on success.
 type listSecretsResponse struct {
 	// The stored secrets, by name. Needs `merge_queue.admin`.
@@ -6666,6 +6799,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -6779,6 +6913,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -6789,6 +6924,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -7030,6 +7166,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -7761,6 +7898,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -8088,6 +8226,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -8102,6 +8241,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -8537,6 +8677,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -8547,6 +8688,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -8841,6 +8983,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -9147,6 +9290,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -9157,6 +9301,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -9530,6 +9675,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -9544,6 +9690,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -9572,6 +9719,46 @@ func listCandidates(
 	}
 
 	data_ = &listCandidatesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listCheckRequests.
+const listCheckRequests_Operation = `
+query listCheckRequests {
+	checkRequests {
+		... CheckRequest
+	}
+}
+fragment CheckRequest on CheckRequest {
+	lane
+	queue
+	check
+	subject
+	commit
+	labels
+	servable
+	requestedAt
+}
+`
+
+func listCheckRequests(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *listCheckRequestsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listCheckRequests",
+		Query:  listCheckRequests_Operation,
+	}
+
+	data_ = &listCheckRequestsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10566,6 +10753,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -10630,6 +10818,44 @@ func listQueues(
 	}
 
 	data_ = &listQueuesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listRunners.
+const listRunners_Operation = `
+query listRunners {
+	runners {
+		... Runner
+	}
+}
+fragment Runner on Runner {
+	name
+	token
+	labels
+	slots
+	busy
+	connectedAt
+}
+`
+
+func listRunners(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *listRunnersResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listRunners",
+		Query:  listRunners_Operation,
+	}
+
+	data_ = &listRunnersResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10911,6 +11137,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -10921,6 +11148,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -11601,6 +11829,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -11615,6 +11844,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -11690,6 +11920,7 @@ fragment Evidence on Evidence {
 	producer
 	detail
 	url
+	runner
 	deliveries
 	startedAt
 	finishedAt
@@ -11700,6 +11931,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -12221,6 +12453,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -12491,6 +12724,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped
@@ -12710,6 +12944,7 @@ fragment Check on Check {
 	external
 	producer
 	paths
+	labels
 	timeoutSeconds
 	startTimeoutSeconds
 	acceptSkipped

@@ -1,80 +1,41 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
-// Runner is the commands of one runner, wherever it runs. Its name is the actor of its events.
+// Runner is the commands of one runner, wherever it runs.
 type Runner struct {
 	service *Service
-	name    string
+	// tenant is empty for the server's own, which serves all.
+	tenant, actor string
+	profile       work.Profile
 }
 
-// Runner returns the commands of the named runner. The caller has authenticated it.
-func (s *Service) Runner(name string) Runner { return Runner{s, name} }
+// LocalRunner returns the commands of the server's own runner.
+func (s *Service) LocalRunner(actor string, profile work.Profile) Runner {
+	return Runner{service: s, actor: actor, profile: profile}
+}
+
+// RemoteRunner returns the commands of a runner that has shown a token.
+func (s *Service) RemoteRunner(caller access.Caller, profile work.Profile) (Runner, error) {
+	return Runner{s, caller.Tenant, caller.Actor, profile}, cmp.Or(caller.Require(access.RunChecks), profile.Check())
+}
 
 func claimedQueue(claim work.Claim) queue.Key {
 	return queue.Key{Tenant: claim.Tenant, Name: claim.Queue}
 }
 
 func (r Runner) decide(ctx context.Context, key queue.Key, cause string, command queue.Command) (QueueOutcome, error) {
-	return r.service.decide(ctx, Request{Caller: access.Caller{Tenant: key.Tenant, Actor: r.name}}, key.Name, cause, command)
-}
-
-// Claim waits for the oldest check that any queue has for a runner.
-func (r Runner) Claim(ctx context.Context) (work.Job, error) {
-	select {
-	case r.service.claiming <- struct{}{}:
-		defer func() { <-r.service.claiming }()
-	case <-ctx.Done():
-		return work.Job{}, ctx.Err()
-	}
-	for {
-		key, found, changed := r.service.oldestClaimable()
-		if found {
-			if job, claimed, err := r.claimFrom(ctx, key); claimed || err != nil {
-				return job, err
-			}
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return work.Job{}, ctx.Err()
-		}
-	}
-}
-
-func (s *Service) oldestClaimable() (key queue.Key, found bool, changed <-chan struct{}) {
-	versions, changed := s.queues.cached()
-	var oldest time.Time
-	for _, version := range versions {
-		if trial, _, claimable := version.State.NextClaim(); claimable && (!found || trial.Since.Before(oldest)) {
-			key, found, oldest = version.State.Key, true, trial.Since
-		}
-	}
-	return key, found, changed
-}
-
-func (r Runner) claimFrom(ctx context.Context, key queue.Key) (work.Job, bool, error) {
-	// The lease comes first, so that no claim is ever seen without one.
-	lease := uuid.NewString()
-	if err := r.service.ports.Leases.Renew(ctx, lease, time.Now().Add(work.LeaseDuration)); err != nil {
-		return work.Job{}, false, err
-	}
-	outcome, err := r.decide(ctx, key, "claim_check", queue.ClaimCheck{Lease: lease})
-	job, claimed := outcome.State.Job(lease)
-	if !claimed {
-		r.service.endLease(ctx, lease)
-	}
-	return job, claimed, err
+	return r.service.decide(ctx, Request{Caller: access.Caller{Tenant: key.Tenant, Actor: r.actor}}, key.Name, cause, command)
 }
 
 func (s *Service) endLease(ctx context.Context, lease string) {
@@ -85,8 +46,11 @@ func (s *Service) endLease(ctx context.Context, lease string) {
 
 // Holding returns the queue of a claim that this runner still holds, and a channel that is closed when it changes.
 func (r Runner) Holding(ctx context.Context, claim work.Claim) (queue.State, <-chan struct{}, error) {
+	if text.CheckName("queue", claim.Queue) != nil {
+		return queue.State{}, nil, queue.ErrLeaseLost
+	}
 	state, changed, err := r.service.Watch(ctx, claimedQueue(claim))
-	if _, evidence, held := state.Leased(claim.Lease); err == nil && (!held || evidence.Producer != r.name) {
+	if _, evidence, held := state.Leased(claim.Lease); err == nil && (!held || evidence.Producer != r.actor) {
 		err = queue.ErrLeaseLost
 	}
 	return state, changed, err
@@ -102,10 +66,14 @@ func (r Runner) Renew(ctx context.Context, claim work.Claim) error {
 
 // Watch returns nil as soon as a claim is over.
 func (r Runner) Watch(ctx context.Context, claim work.Claim) error {
-	for {
+	defer r.service.fleet.attend(r, 1)()
+	for held := false; ; held = true {
 		_, changed, err := r.Holding(ctx, claim)
 		if errors.Is(err, work.ErrLeaseLost) {
-			r.service.endLease(ctx, claim.Lease)
+			// A lease that the runner never held may be another's.
+			if held {
+				r.service.endLease(ctx, claim.Lease)
+			}
 			return nil
 		}
 		// While the log is out of reach the claim stands as far as anyone knows.
@@ -132,6 +100,9 @@ func (r Runner) Write(ctx context.Context, claim work.Claim, offset int64, outpu
 
 // Report ends a claim with a result.
 func (r Runner) Report(ctx context.Context, claim work.Claim, result work.Result) error {
+	if _, _, err := r.Holding(ctx, claim); err != nil {
+		return err
+	}
 	return r.end(ctx, claim, "finish_check", queue.FinishCheck{Lease: claim.Lease, Result: result})
 }
 

@@ -68,8 +68,8 @@ type Service struct {
 	queues       *streams[queue.State]
 	tokens       *streams[access.Tokens]
 	reservations *streams[reservation.State]
-	// claiming lets one idle runner at a time look for work, so that they do not all race for each check.
-	claiming chan struct{}
+	dispatcher   dispatcher
+	fleet        fleet
 }
 
 // New makes a Service. Run keeps it informed of what other processes append.
@@ -79,7 +79,8 @@ func New(options Options) *Service {
 		queues:       newStreams(options, queue.SnapshotFormat, queue.Events, queue.Fold),
 		tokens:       newStreams(options, "", access.Events, access.Fold),
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
-		claiming:     make(chan struct{}, 1),
+		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
+		fleet:        fleet{present: map[[3]string]*Presence{}},
 	}
 }
 

@@ -13,8 +13,8 @@ func (queries) Viewer(ctx context.Context) (*model.Viewer, error) {
 	return &model.Viewer{Actor: caller.Actor, Tenant: caller.Tenant, Role: caller.Role, Permissions: permissions}, nil
 }
 
-func (r queries) Server(context.Context) (*model.Server, error) {
-	return &model.Server{Version: r.Version, Runners: r.Runners, AuditKey: r.AuditKey}, nil
+func (r queries) Server(ctx context.Context) (*model.Server, error) {
+	return &model.Server{Version: r.Version, Runners: r.Commands.Capacity(callerOf(ctx).Tenant), AuditKey: r.AuditKey}, nil
 }
 
 func tokenModel(token access.Token) *model.Token {

@@ -19,7 +19,7 @@ func evidenceModel(view projections.View, e queue.Evidence) *model.Evidence {
 	return &model.Evidence{
 		Claim: work.Claim{Tenant: view.Tenant, Queue: view.Name, Lease: e.Lease},
 		Check: e.Check, Attempt: e.Attempt, Definition: checkModel(e.Definition), Status: e.Status, Sampled: e.Sampled, RerunBranch: optional(e.Branch),
-		Producer: optional(e.Producer), Detail: optional(e.Detail), URL: optional(e.URL), Deliveries: e.Deliveries,
+		Producer: optional(e.Producer), Detail: optional(e.Detail), URL: optional(e.URL), Runner: optional(e.Runner), Deliveries: e.Deliveries,
 		StartedAt: optionalTime(e.StartedAt), FinishedAt: optionalTime(e.FinishedAt),
 	}
 }

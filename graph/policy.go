@@ -36,7 +36,7 @@ func policyModel(version projections.PolicyVersion) *model.Policy {
 
 func checkModel(check policy.Check) *model.Check {
 	return &model.Check{
-		Name: check.Name, Command: optional(check.Command), External: check.External, Producer: optional(check.Producer), Paths: check.Paths,
+		Name: check.Name, Command: optional(check.Command), External: check.External, Producer: optional(check.Producer), Paths: check.Paths, Labels: check.Labels,
 		TimeoutSeconds: seconds(check.Timeout), StartTimeoutSeconds: optional(seconds(check.StartTimeout)),
 		AcceptSkipped: check.AcceptSkipped, AcceptNeutral: check.AcceptNeutral, Quarantined: check.Quarantined,
 	}

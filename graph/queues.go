@@ -18,7 +18,8 @@ func (r *Resolver) queueModel(q *projections.Queue) *model.Queue {
 	if q == nil {
 		return nil
 	}
-	notices := q.Notices(r.Runners)
+	runners := r.capacity(&q.Settings)
+	notices := q.Notices(runners)
 	if stopped := r.Reader.Stopped(); stopped != nil {
 		notices = append(notices, "What you see may be out of date, because "+stopped.Error())
 	}
@@ -26,7 +27,7 @@ func (r *Resolver) queueModel(q *projections.Queue) *model.Queue {
 		View: q.View, Name: q.Name, Tenant: q.Tenant, Repo: q.Remote.URL, Target: q.Remote.Target, Credential: optional(q.Remote.Credential),
 		Head: string(q.Head), CreatedAt: q.CreatedAt, Archived: q.Archived, Policy: policyModel(projections.PolicyOf(&q.Settings)),
 		OperationalState: q.Operation.State, OperationalVersion: q.Operation.Version, OperationalNote: noteModel(&q.Operation.Note),
-		Health: q.Health(r.Runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, Deferred: q.Deferred, AtRest: q.AtRest,
+		Health: q.Health(runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, Deferred: q.Deferred, AtRest: q.AtRest,
 		Slots: q.Policy.Rules().Slots, SlotsInUse: q.SlotsInUse, PauseAllowsHotfixes: q.Operation.AllowHotfixes,
 		TargetAlarm: alarmModel(q.Alarm), OpenFreezeWindow: freezeModel(q.Freeze),
 		Place: q.Place(), Enablement: enablementModel(q.Place(), q.Enablement), LastGreen: lastGreenModel(q), Breakage: breakageModel(q.View, q.PostMerge.Breakage),

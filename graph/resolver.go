@@ -32,10 +32,8 @@ type Resolver struct {
 	Feed        *projections.Feed
 	Output      Output
 	ListSecrets func(ctx context.Context, tenant string) ([]Secret, error)
-	// Runners is how many checks the runners present could run at once.
-	Runners  int
-	Version  string
-	AuditKey string
+	Version     string
+	AuditKey    string
 	// Stopping is closed when subscriptions must end.
 	Stopping <-chan struct{}
 	Logger   *slog.Logger

@@ -9,6 +9,7 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/handler/transport"
+	"github.com/sourcegraph/conc"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
@@ -86,6 +87,17 @@ func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) gra
 		return r.guardStream(ctx, next)
 	}
 	return next(ctx)
+}
+
+// WhileAuthorized returns a context that ends, with the cause, when ctx's token is revoked or the server stops.
+func (r *Resolver) WhileAuthorized(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, end := context.WithCancelCause(ctx)
+	var watcher conc.WaitGroup
+	watcher.Go(func() { end(r.untilRevoked(ctx)) })
+	return ctx, func() {
+		end(nil)
+		watcher.Wait()
+	}
 }
 
 // untilRevoked returns why a stream must end, or ctx's error.

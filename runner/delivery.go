@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"time"
@@ -76,23 +77,32 @@ func (d *delivery) execute(ctx context.Context) work.Result {
 	if err := d.checkOut(ctx); err != nil {
 		return d.errored("could not check out the candidate", err)
 	}
-	timeout := d.job.Timeout
+	result, err := runCommand(ctx, d.job, d.space, d.PassEnv, d.output)
+	if err != nil {
+		return d.errored("could not run the command", err)
+	}
+	if result.Verdict == work.TimedOut {
+		d.output.note(result.Detail)
+	}
+	return result
+}
+
+// runCommand runs a job's command in a workspace that is ready, within its time limit.
+func runCommand(ctx context.Context, job work.Job, space workspace, passEnv []string, output io.Writer) (work.Result, error) {
+	timeout := job.Timeout
 	if timeout <= 0 {
 		timeout = defaultTimeout
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errTimedOut)
 	defer cancel()
-
-	state, err := runShell(ctx, d.job.Command, d.space.checkout(), environment(d.job, d.space, d.PassEnv), d.output)
+	state, err := runShell(ctx, job.Command, space.checkout(), environment(job, space, passEnv), output)
 	switch {
 	case errors.Is(err, errTimedOut):
-		detail := fmt.Sprintf("timed out after %s", timeout)
-		d.output.note(detail)
-		return work.Result{Verdict: work.TimedOut, Detail: detail}
+		return work.Result{Verdict: work.TimedOut, Detail: fmt.Sprintf("timed out after %s", timeout)}, nil
 	case err != nil:
-		return d.errored("could not run the command", err)
+		return work.Result{}, err
 	}
-	return resultOf(state)
+	return resultOf(state), nil
 }
 
 func (d *delivery) checkOut(ctx context.Context) error {

@@ -2,10 +2,13 @@ package runner
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -21,6 +24,8 @@ type Options struct {
 	Dir string
 	// PassEnv names the variables that checks inherit, beyond those that every check gets.
 	PassEnv []string
+	// Signals may be nil. After the first no more checks are claimed, and the second stops those that run.
+	Signals <-chan os.Signal
 	// Logger may be nil.
 	Logger *slog.Logger
 }
@@ -52,19 +57,44 @@ func (r runner) run(ctx context.Context) (err error) {
 	if r.Dir, err = prepareWorkDir(r.Dir, r.Logger); err != nil {
 		return err
 	}
-	slots := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
+	var listener conc.WaitGroup
+	defer listener.Wait()
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	claiming, drain := context.WithCancel(running)
+	defer drain()
+	listener.Go(func() { r.obeySignals(running, drain, stop) })
+	slots := pool.New().WithErrors().WithFirstError()
 	for range r.Slots {
-		slots.Go(r.serveSlot)
+		slots.Go(func() error {
+			err := r.serveSlot(running, claiming)
+			if err != nil {
+				stop()
+			}
+			return err
+		})
 	}
 	return slots.Wait()
 }
 
-func (r runner) serveSlot(ctx context.Context) error {
-	for ctx.Err() == nil {
-		job, err := r.claim(ctx)
+func (r runner) obeySignals(ctx context.Context, drain, stop func()) {
+	for _, next := range []func(){drain, stop} {
+		select {
+		case <-r.Signals:
+			r.Logger.Info("taking no more checks; another signal stops those that run")
+			next()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (r runner) serveSlot(running, claiming context.Context) error {
+	for claiming.Err() == nil {
+		job, err := r.claim(claiming)
 		if err == nil {
-			r.deliver(ctx, job)
-		} else if ctx.Err() == nil {
+			r.deliver(running, job)
+		} else if claiming.Err() == nil {
 			return err
 		}
 	}
@@ -72,9 +102,10 @@ func (r runner) serveSlot(ctx context.Context) error {
 }
 
 func (r runner) claim(ctx context.Context) (job work.Job, err error) {
+	key := rand.Text()
 	err = retry(ctx, r.Logger, "claim a check", func() error {
-		job, err = r.Source.Claim(ctx)
-		if code := fault.CodeOf(err); code == fault.Unauthenticated || code == fault.PermissionDenied {
+		job, err = r.Source.Claim(ctx, key)
+		if code := fault.CodeOf(err); code == fault.Unauthenticated || code == fault.PermissionDenied || code == fault.InvalidArgument {
 			return backoff.Permanent(err)
 		}
 		return err

@@ -9,8 +9,8 @@ import (
 
 // Source is the server as a runner sees it. Every method but Claim wraps work.ErrLeaseLost once the claim is over.
 type Source interface {
-	// Claim waits until there is a check to run.
-	Claim(ctx context.Context) (work.Job, error)
+	// Claim waits until there is a check to run. Repeating it with the same key gives the same check.
+	Claim(ctx context.Context, key string) (work.Job, error)
 	// Checkout fills an empty folder with the candidate, and returns the paths that differ from the job's base.
 	// A *fault.Error says what is wrong in words for the change's author.
 	Checkout(ctx context.Context, job work.Job, dir string) (paths []string, err error)

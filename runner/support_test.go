@@ -50,7 +50,7 @@ func (s *server) call(ctx context.Context, method string) error {
 	return cmp.Or(ctx.Err(), s.answer(ctx, method))
 }
 
-func (s *server) Claim(ctx context.Context) (work.Job, error) {
+func (s *server) Claim(ctx context.Context, _ string) (work.Job, error) {
 	if err := s.call(ctx, "Claim"); err != nil {
 		return work.Job{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/work"
@@ -34,6 +35,14 @@ func (w workspace) create() error {
 		return err
 	}
 	return errors.Join(os.Mkdir(w.checkout(), 0o755), os.Mkdir(w.temporary(), 0o700))
+}
+
+// clear undoes create, so that the folder can be used again.
+func (w workspace) clear() {
+	for _, path := range []string{w.checkout(), w.temporary(), w.changesFile(), w.pathsFile()} {
+		_ = os.RemoveAll(path) // What stays makes the next try say that the folder is not empty.
+	}
+	_ = os.Remove(string(w))
 }
 
 func (w workspace) describe(changes []work.Change, paths []string) error {
@@ -67,6 +76,27 @@ func quotePath(path string) string {
 	return `"` + string(quoted) + `"`
 }
 
+// LockDir keeps a second runner out of a folder, where it would remove the first one's checkouts.
+func LockDir(dir string) (unlock func(), err error) {
+	var file *os.File
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		file, err = os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	}
+	if err != nil {
+		return nil, unusable(dir, err)
+	}
+	unlock = func() { _ = file.Close() }
+	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		unlock()
+		return nil, fault.New(fault.FailedPrecondition, "another runner is using %s", dir).Try("give this one another --name or --dir, or that one more --slots")
+	}
+	return unlock, nil
+}
+
+func unusable(dir string, err error) error {
+	return fault.New(fault.FailedPrecondition, "cannot use %q for checkouts: %v", dir, err).Try("choose a folder that this user may write to").Because(err)
+}
+
 // prepareWorkDir removes the workspaces that a killed runner left, and returns the folder's absolute path.
 func prepareWorkDir(dir string, logger *slog.Logger) (string, error) {
 	err := os.MkdirAll(dir, 0o700)
@@ -75,8 +105,7 @@ func prepareWorkDir(dir string, logger *slog.Logger) (string, error) {
 		entries, err = os.ReadDir(dir)
 	}
 	if err != nil {
-		return "", fault.New(fault.FailedPrecondition, "cannot use %q for checkouts: %v", dir, err).
-			Try("choose a folder that this user may write to").Because(err)
+		return "", unusable(dir, err)
 	}
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), workspacePrefix) {

@@ -97,7 +97,7 @@ func TestADeveloperCannotJumpTheLine(t *testing.T) {
 	s.branch("urgent")
 	developer := s.newToken("developer", access.Developer)
 	equal(t, "the permissions", pick[[]access.Permission](developer.ask(viewerQuery, nil), "viewer.permissions"),
-		[]access.Permission{"merge_queue.read", "merge_queue.enqueue", "merge_queue.remove"})
+		[]access.Permission{"merge_queue.read", "merge_queue.enqueue", "merge_queue.remove", "merge_queue.source.read"})
 	developer.mutate("enqueue", object{"queue": "app", "changes": []string{"urgent"}, "priority": "EMERGENCY"}).
 		refused("an emergency", fault.PermissionDenied, "merge_queue.priority.manage")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/work"
 )
 
 // Limits on a Config.
@@ -23,6 +24,8 @@ type Config struct {
 	// Runners is how many checks the server runs at once itself, and PassEnv the variables that they inherit.
 	Runners int
 	PassEnv []string
+	// RunnerLabels let it take the checks that ask for them.
+	RunnerLabels []string
 	// DatabaseURL is empty for a private Postgres, and EventstoreURL for a log in Postgres.
 	DatabaseURL, EventstoreURL string
 	// RebuildReadModels drops them before they are checked against the log.
@@ -51,5 +54,5 @@ func (c Config) validate() error {
 	case c.PollInterval < minPollInterval:
 		return fault.New(fault.InvalidArgument, "the poll interval is %s, and must be at least %s", c.PollInterval, minPollInterval)
 	}
-	return nil
+	return work.CheckLabels(c.RunnerLabels)
 }

@@ -55,13 +55,14 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 func (s *server) routes(stopping <-chan struct{}) http.Handler {
 	resolver := &graph.Resolver{
 		Commands: s.commands, Reader: s.projector.Reader(s.git), Feed: s.feed, Output: s.output, ListSecrets: s.listSecrets,
-		Runners: s.Runners, Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
+		Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", s.withSession(s.graphQL(resolver)))
 	mux.Handle("GET /audit/export", s.withSession(s.authenticated(resolver, s.exportAudit)))
 	mux.Handle("GET /log/events", s.authenticated(resolver, s.streamLog))
 	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
+	s.addRunnerRoutes(mux, resolver)
 	mux.Handle("GET /explorer", web.Explorer())
 	mux.Handle("GET /explorer/", web.Explorer())
 	mux.Handle("POST /session", s.sessionRoute(s.signIn))
@@ -136,6 +137,7 @@ func (s *server) graphQL(resolver *graph.Resolver) http.Handler {
 var refusalStatuses = map[fault.Code]int{
 	fault.InvalidArgument: http.StatusBadRequest, fault.Unauthenticated: http.StatusUnauthorized, fault.PermissionDenied: http.StatusForbidden,
 	fault.NotFound: http.StatusNotFound, fault.ResourceExhausted: http.StatusRequestEntityTooLarge, fault.Unavailable: http.StatusServiceUnavailable,
+	fault.FailedPrecondition: http.StatusConflict,
 }
 
 // refuse answers in the form of a GraphQL error, so that clients have one form to read.
@@ -145,11 +147,15 @@ func (s *server) refuse(w http.ResponseWriter, err error) {
 		s.Logger.Error("a request failed", "error", err)
 		known = fault.New(fault.Internal, "the server failed").Try("see the server's log")
 	}
+	s.refuseWith(w, cmp.Or(refusalStatuses[known.Code], http.StatusInternalServerError), known)
+}
+
+func (s *server) refuseWith(w http.ResponseWriter, status int, known *fault.Error) {
 	if known.Code == fault.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(cmp.Or(refusalStatuses[known.Code], http.StatusInternalServerError))
+	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(struct {
 		Errors gqlerror.List `json:"errors"`
 	}{gqlerror.List{graph.Present(known)}})

@@ -14,6 +14,11 @@ type localSource struct {
 	git *git.Client
 }
 
+func (s localSource) Claim(ctx context.Context, key string) (work.Job, error) {
+	job, _, err := s.Runner.Claim(ctx, key, 0)
+	return job, err
+}
+
 func (s localSource) Checkout(ctx context.Context, job work.Job, dir string) ([]string, error) {
 	state, _, err := s.Holding(ctx, job.Claim)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/projections"
 	"github.com/interlock-mq/interlock/reactors"
@@ -153,9 +154,9 @@ func (s *server) installAdminToken(ctx context.Context) error {
 // serve runs every worker, and stops them all when one fails.
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	workers := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
-	start := func(work func(context.Context) error) {
+	start := func(task func(context.Context) error) {
 		workers.Go(func(ctx context.Context) (err error) {
-			if panicked := panics.Try(func() { err = work(ctx) }); panicked != nil {
+			if panicked := panics.Try(func() { err = task(ctx) }); panicked != nil {
 				return panicked.AsError()
 			}
 			return err
@@ -182,7 +183,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	})
 	if s.Runners > 0 {
 		start(func(ctx context.Context) error {
-			source := localSource{s.commands.Runner(s.localRunner), s.git}
+			source := localSource{s.commands.LocalRunner(s.localRunner, work.Profile{Name: "server", Slots: s.Runners, Labels: s.RunnerLabels}), s.git}
 			return runner.Run(ctx, runner.Options{Source: source, Slots: s.Runners, Dir: s.dir.Path("work"), PassEnv: s.PassEnv, Logger: s.Logger})
 		})
 	}

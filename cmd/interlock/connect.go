@@ -11,28 +11,41 @@ import (
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
-// connect finds the server through INTERLOCK_URL and INTERLOCK_TOKEN. What they leave unsaid comes from the data folder.
 func connect() (*client.Client, error) {
-	url, token := strings.TrimSpace(os.Getenv("INTERLOCK_URL")), strings.TrimSpace(os.Getenv("INTERLOCK_TOKEN"))
+	api, _, err := findServer()
+	return api, err
+}
+
+func findServer() (api *client.Client, token string, err error) {
+	url, token, err := findAddress()
+	if err == nil {
+		api, err = client.New(url, token)
+	}
+	return api, token, err
+}
+
+// findAddress reads INTERLOCK_URL and INTERLOCK_TOKEN. What they leave unsaid comes from the data folder.
+func findAddress() (url, token string, err error) {
+	url, token = strings.TrimSpace(os.Getenv("INTERLOCK_URL")), strings.TrimSpace(os.Getenv("INTERLOCK_TOKEN"))
 	if url != "" && token != "" {
-		return client.New(url, token)
+		return url, token, nil
 	}
 	dir, localURL, err := localServer()
 	switch {
 	case url != "":
 		if err := checkIsLocal(url, localURL); err != nil {
-			return nil, err
+			return "", "", err
 		}
 	case err != nil:
-		return nil, err
+		return "", "", err
 	}
 	if token == "" {
 		if token, err = dir.ReadAdminToken(); err != nil {
-			return nil, fault.New(fault.Unauthenticated, "INTERLOCK_TOKEN is not set, and the admin token cannot be read: %v", err).
+			return "", "", fault.New(fault.Unauthenticated, "INTERLOCK_TOKEN is not set, and the admin token cannot be read: %v", err).
 				Try("set INTERLOCK_TOKEN")
 		}
 	}
-	return client.New(localURL, token)
+	return localURL, token, nil
 }
 
 // localServer returns the data folder, and the URL of the server that runs on it.

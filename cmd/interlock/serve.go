@@ -47,6 +47,7 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 	storeFlags(cmd, &config)
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7420", "the `HOST:PORT` to listen on")
 	countFlag(cmd, "runners", "run up to `N` checks at once, as this user (default 0)", func(n int) { config.Runners = n })
+	flags.StringSliceVar(&config.RunnerLabels, "runner-label", nil, "let those also take checks that ask for this `LABEL` (repeatable)")
 	flags.StringSliceVar(&config.PassEnv, "pass-env", nil, "let checks see the environment variable `NAME` (repeatable)")
 	durationFlag(cmd, &config.PollInterval, "poll-interval", "the `DURATION` between looks at each remote")
 	flags.Var(parsedFlag{set: func(written string) (err error) {
@@ -115,7 +116,7 @@ func (a *app) logger(level logLevel) (*slog.Logger, error) {
 func welcome(page *console.Page, ready serveResult, runners int) {
 	runnersNote := text.Count(runners, "check") + " at once"
 	if runners == 0 {
-		runnersNote = "none, so only external checks can pass; --runners N runs --check commands"
+		runnersNote = "none of its own; --runners N or interlock runner runs --check commands"
 	}
 	page.Line("Interlock is listening on %s", ready.URL)
 	page.Fields(

@@ -20,7 +20,8 @@ is done with it.
 
   viewer     reads
   reporter   reads, and reports external checks
-  developer  reads, adds, retries, holds and removes
+  runner     runs checks, and can do nothing else
+  developer  reads, adds, retries, holds, removes and reproduces
   operator   as developer; also sets priorities, pauses, freezes and closes incidents
   admin      everything, including queues, policies, tokens and secrets`,
 		Example: "interlock token create ci --role reporter\ninterlock token create release-bot --role operator > release-bot.token",

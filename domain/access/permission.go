@@ -24,6 +24,8 @@ const (
 	ManageEnablement Permission = "merge_queue.enablement.manage"
 	ReportChecks     Permission = "merge_queue.checks.report"
 	OverrideChecks   Permission = "merge_queue.checks.override"
+	RunChecks        Permission = "merge_queue.checks.run"
+	ReadSource       Permission = "merge_queue.source.read"
 	Administer       Permission = "merge_queue.admin"
 )
 
@@ -34,13 +36,14 @@ type Role string
 const (
 	Viewer    Role = "VIEWER"
 	Reporter  Role = "REPORTER"
+	Runner    Role = "RUNNER"
 	Developer Role = "DEVELOPER"
 	Operator  Role = "OPERATOR"
 	Admin     Role = "ADMIN"
 )
 
 // Roles lists every role.
-func Roles() []Role { return []Role{Viewer, Reporter, Developer, Operator, Admin} }
+func Roles() []Role { return []Role{Viewer, Reporter, Runner, Developer, Operator, Admin} }
 
 // Permissions lists what the role may do.
 func (r Role) Permissions() []Permission {
@@ -49,12 +52,14 @@ func (r Role) Permissions() []Permission {
 		return []Permission{Read}
 	case Reporter:
 		return []Permission{Read, ReportChecks}
+	case Runner:
+		return []Permission{RunChecks}
 	case Developer:
-		return []Permission{Read, Enqueue, Remove}
+		return []Permission{Read, Enqueue, Remove, ReadSource}
 	case Operator:
-		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement}
+		return []Permission{Read, Enqueue, Remove, ReadSource, ManagePriority, Pause, Freeze, ManageEnablement}
 	case Admin:
-		return []Permission{Read, Enqueue, Remove, ManagePriority, Pause, Freeze, ManageEnablement, ReportChecks, OverrideChecks, Administer}
+		return []Permission{Read, Enqueue, Remove, ReadSource, ManagePriority, Pause, Freeze, ManageEnablement, ReportChecks, RunChecks, OverrideChecks, Administer}
 	}
 	return nil
 }

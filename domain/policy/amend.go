@@ -88,7 +88,7 @@ func withCheck(checks []Check, check Check) []Check {
 
 func (c *Check) complete(author string) {
 	c.Command = strings.TrimSpace(c.Command)
-	c.Paths = nilIfEmpty(c.Paths)
+	c.Paths, c.Labels = nilIfEmpty(c.Paths), slices.Compact(slices.Sorted(slices.Values(c.Labels)))
 	c.Timeout = cmp.Or(c.Timeout, timeoutDefault)
 	if c.External {
 		c.Producer, c.StartTimeout = cmp.Or(c.Producer, author), cmp.Or(c.StartTimeout, startTimeoutDefault)

@@ -38,6 +38,7 @@ type checkFile struct {
 	External      bool     `yaml:"external,omitempty"`
 	Producer      string   `yaml:"producer,omitempty"`
 	Paths         []string `yaml:"paths,omitempty"`
+	Labels        []string `yaml:"labels,omitempty,flow"`
 	Timeout       Duration `yaml:"timeout"`
 	StartTimeout  Duration `yaml:"start_timeout,omitempty"`
 	AcceptSkipped bool     `yaml:"accept_skipped,omitempty"`

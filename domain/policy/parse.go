@@ -70,6 +70,7 @@ func checkReader(c *Check) reader {
 			{"external", boolean(&c.External)},
 			{"producer", verbatim(&c.Producer)},
 			{"paths", list(&c.Paths, pattern)},
+			{"labels", list(&c.Labels, verbatim)},
 			{"timeout", timeLimit(&c.Timeout)},
 			{"start_timeout", timeLimit(&c.StartTimeout)},
 			{"accept_skipped", boolean(&c.AcceptSkipped)},

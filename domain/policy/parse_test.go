@@ -179,7 +179,7 @@ var badFiles = map[string]string{
 	aCheck + "failure_budget: 101":                         "failure_budget is 101",
 	aCheck + "branch_grace: -1s":                           "branch_grace is -1s",
 	aCheck + "priority_head_start: 721h":                   "priority_head_start is 721h",
-	aCheck + "mode: batches":                                 `"batches" is not one of: serial`,
+	aCheck + "mode: batches":                               `"batches" is not one of: serial`,
 	aCheck + "allow_no_checks: maybe":                      "neither true nor false",
 	aCheck + "allowed_strategies: []":                      "nothing could land",
 	aCheck + "---\nslots: 2":                               "line 5 of the policy: a second YAML document",

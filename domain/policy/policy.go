@@ -60,6 +60,8 @@ type Check struct {
 	Producer string `json:"producer,omitempty"`
 	// Paths are globs. With any, the check is required only of candidates that change a matching path.
 	Paths []string `json:"paths,omitempty"`
+	// Labels are those that a runner must have to take the check.
+	Labels []string `json:"labels,omitempty"`
 	// Timeout runs from the check's start. StartTimeout, for an external check, runs from the branch's push.
 	Timeout      Duration `json:"timeout"`
 	StartTimeout Duration `json:"startTimeout,omitzero"`

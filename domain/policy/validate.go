@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/domain/work"
 )
 
 // Limits on a policy.
@@ -83,6 +84,8 @@ func (c Check) validate() error {
 		return invalid("the check %q has no command", c.Name).Try("give it one, or make it external")
 	case !c.External && (c.Producer != "" || c.StartTimeout != 0 || c.AcceptSkipped || c.AcceptNeutral):
 		return invalid("the check %q has a command, so it cannot have producer, start_timeout, accept_skipped or accept_neutral", c.Name)
+	case c.External && len(c.Labels) > 0:
+		return invalid("the check %q is external, so no runner takes it, and it cannot have labels", c.Name)
 	case len(c.Paths) > MaxPathsPerCheck:
 		return invalid("the check %q has %d paths, and the limit is %d", c.Name, len(c.Paths), MaxPathsPerCheck)
 	}
@@ -98,6 +101,7 @@ func (c Check) validate() error {
 		}
 	}
 	return cmp.Or(
+		work.CheckLabels(c.Labels),
 		text.CheckProse("the command of "+c.Name, c.Command, MaxCommandBytes),
 		inRange("timeout", c.Timeout, Duration(time.Second), MaxDuration),
 	)

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -11,14 +12,38 @@ import (
 // MaxDeliveries bounds how often one check is handed to a runner.
 const MaxDeliveries = 5
 
-// NextClaim returns the oldest check that waits for a runner. That wait has no time limit.
-func (s State) NextClaim() (Trial, Evidence, bool) {
-	for trial, evidence := range s.checks() {
-		if evidence.Status == CheckPending && !evidence.Definition.External && s.tests(trial.Purpose) {
-			return trial, evidence, true
+// claimable yields the checks that wait for a runner, the first to be taken first. That wait has no time limit.
+func (s State) claimable() iter.Seq2[Trial, Evidence] {
+	return func(yield func(Trial, Evidence) bool) {
+		for trial, evidence := range s.checks() {
+			if evidence.Status == CheckPending && !evidence.Definition.External && s.tests(trial.Purpose) && !yield(trial, evidence) {
+				return
+			}
 		}
 	}
+}
+
+// NextClaim returns the first check that waits for a runner.
+func (s State) NextClaim() (Trial, Evidence, bool) {
+	for trial, evidence := range s.claimable() {
+		return trial, evidence, true
+	}
 	return Trial{}, Evidence{}, false
+}
+
+// Requests yields the queue's part of the lanes.
+func (s State) Requests() iter.Seq[work.Request] {
+	return func(yield func(work.Request) bool) {
+		for trial, evidence := range s.claimable() {
+			request := work.Request{
+				Tenant: s.Tenant, Queue: s.Name, Urgency: trial.Urgency, Check: evidence.Check, Labels: evidence.Definition.Labels,
+				Commit: trial.Commit, Subject: trial.subject(s.Remote.Target), Since: trial.Since,
+			}
+			if !yield(request) {
+				return
+			}
+		}
+	}
 }
 
 // Claims lists the checks that runners hold.
@@ -42,7 +67,7 @@ func (s State) Job(lease string) (work.Job, bool) {
 		Claim: work.Claim{Tenant: s.Tenant, Queue: s.Name, Lease: lease},
 		Check: evidence.Check, Command: evidence.Definition.Command, Timeout: evidence.Definition.Timeout.Std(),
 		Candidate: string(evidence.Candidate), Attempt: evidence.Attempt, Branch: trial.Branch, Commit: trial.Commit,
-		Target: s.Remote.Target, Base: trial.Base,
+		Repository: s.Repository, Target: s.Remote.Target, Base: trial.Base,
 	}
 	for _, step := range trial.Steps {
 		job.Changes = append(job.Changes, work.Change{Name: step.Change, Revision: step.Revision})
@@ -53,8 +78,13 @@ func (s State) Job(lease string) (work.Job, bool) {
 // ErrLeaseLost is the refusal of anything said under a claim that is over.
 var ErrLeaseLost = fault.New(fault.FailedPrecondition, "%v", work.ErrLeaseLost).Because(work.ErrLeaseLost)
 
-// ClaimCheck hands the next check, if there is one, to the runner who is the actor.
-type ClaimCheck struct{ Lease string }
+// ClaimCheck hands the first check that its labels suit, if there is one, to the runner who is the actor.
+type ClaimCheck struct {
+	Lease string
+	// Runner tells apart the runners that share a token.
+	Runner string
+	Labels []string
+}
 
 func (c ClaimCheck) decide(d *decision) error {
 	if c.Lease == "" {
@@ -66,8 +96,11 @@ func (c ClaimCheck) decide(d *decision) error {
 			return nil
 		}
 	}
-	if _, evidence, found := d.NextClaim(); found {
-		d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Lease: c.Lease})
+	for _, evidence := range d.claimable() {
+		if work.Suits(c.Labels, evidence.Definition.Labels) {
+			d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Runner: c.Runner, Lease: c.Lease})
+			break
+		}
 	}
 	return nil
 }

@@ -49,9 +49,11 @@ type BranchesRemoved struct {
 type CheckStarted struct {
 	Run
 	Producer string `json:"producer"`
-	Lease    string `json:"lease,omitempty"`
-	Job      string `json:"job,omitempty"`
-	URL      string `json:"url,omitempty"`
+	// Runner is the name of the runner, where a token may have several.
+	Runner string `json:"runner,omitempty"`
+	Lease  string `json:"lease,omitempty"`
+	Job    string `json:"job,omitempty"`
+	URL    string `json:"url,omitempty"`
 }
 
 // CheckFinished records a result. A pass leaves the check running while other jobs of its name are open.

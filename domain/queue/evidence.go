@@ -55,8 +55,9 @@ type Evidence struct {
 	Detail   string `json:"detail,omitempty"`
 	URL      string `json:"url,omitempty"`
 
-	// Lease is the latest claim of a runner, and Deliveries counts the claims.
+	// Lease is the latest claim of a runner, Runner its name, and Deliveries counts the claims.
 	Lease      string `json:"lease,omitempty"`
+	Runner     string `json:"runner,omitempty"`
 	Deliveries int    `json:"deliveries,omitempty"`
 	// OpenJobs are outside jobs of this name that have started and not finished. All must pass.
 	OpenJobs []string `json:"openJobs,omitempty"`

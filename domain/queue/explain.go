@@ -173,7 +173,7 @@ func (s State) explainCheck(candidate *Candidate, evidence Evidence, runners int
 	case !evidence.Status.IsOpen():
 		return sentence("%s", evidence.outcome())
 	case evidence.Status == CheckRunning:
-		return sentence("the check %s is running on %s, with a limit of %s", check.Name, evidence.Producer, check.Timeout)
+		return sentence("the check %s is running on %s, with a limit of %s", check.Name, cmp.Or(evidence.Runner, evidence.Producer), check.Timeout)
 	case check.External && evidence.Misdirected != "":
 		return sentence("the check %s was reported on %s, the change's own head, which does not count; %s must report on %s",
 			check.Name, evidence.Misdirected.Short(), check.Producer, branch)
@@ -181,8 +181,10 @@ func (s State) explainCheck(candidate *Candidate, evidence Evidence, runners int
 		return sentence("the check %s waits for %s to report on %s, which must begin within %s", check.Name, check.Producer, branch, check.StartTimeout)
 	case !s.tests(candidate.Purpose):
 		return sentence("the check %s starts when the queue is resumed", check.Name)
-	case runners == 0:
-		return sentence("the check %s cannot start, because %s", check.Name, noRunner)
+	case runners == 0 && len(s.wantedLabels()) == 0:
+		return sentence("the check %s cannot start, because %s", check.Name, s.noRunner())
+	case len(check.Labels) > 0:
+		return sentence("the check %s waits for a free runner labelled %s", check.Name, text.List(check.Labels, len(check.Labels)))
 	}
 	return sentence("the check %s waits for a free runner", check.Name)
 }
@@ -233,7 +235,7 @@ func (s State) explainWaiting(item *Item, runners int) Explanation {
 		}
 	}
 	if runners == 0 && s.runsCommands() {
-		say("checks with a command cannot start, because %s", noRunner)
+		say("checks with a command cannot start, because %s", s.noRunner())
 	}
 	return explanation
 }

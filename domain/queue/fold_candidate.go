@@ -170,7 +170,7 @@ func (e CheckStarted) fold(f *folding) {
 		evidence.StartedAt, evidence.FinishedAt = cmp.Or(evidence.StartedAt, f.At), time.Time{}
 		evidence.Status, evidence.Producer, evidence.Detail, evidence.URL = CheckRunning, e.Producer, "", cmp.Or(e.URL, evidence.URL)
 		if e.Lease != "" {
-			evidence.Lease = e.Lease
+			evidence.Lease, evidence.Runner = e.Lease, e.Runner
 			evidence.Deliveries++
 		}
 		if e.Job != "" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/enablement"
+	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -67,7 +68,19 @@ func (s Summary) Health(runners int) Health {
 	return Healthy
 }
 
-const noRunner = "there is no runner: restart the server with --runners N, which runs the repository's code as the server's user"
+func (s Settings) noRunner() string {
+	if labels := s.wantedLabels(); len(labels) > 0 {
+		return fmt.Sprintf("not every check has a runner with its labels (%s): start one with interlock runner --label", text.List(labels, 10))
+	}
+	return "there is no runner: start one with interlock runner, or restart the server with --runners N, which runs the repository's code as the server's user"
+}
+
+func (s Settings) wantedLabels() (labels []string) {
+	for _, check := range s.CommandChecks() {
+		labels = append(labels, check.Labels...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(labels)))
+}
 
 // Notices are sentences on all that keeps the queue from working normally.
 func (s Summary) Notices(runners int) []string {
@@ -90,7 +103,7 @@ func (s Summary) Notices(runners int) []string {
 	}
 	notices = append(append(notices, s.planningNotices()...), s.postMergeNotices()...)
 	if runners == 0 && s.runsCommands() && !s.Archived {
-		notices = append(notices, sentence("checks with a command will wait, because %s", noRunner))
+		notices = append(notices, sentence("checks with a command will wait, because %s", s.noRunner()))
 	}
 	return notices
 }
@@ -139,15 +152,13 @@ func (s Summary) postMergeNotices() (notices []string) {
 	return notices
 }
 
-func (s Settings) runsCommands() bool {
-	checks := s.Policy.Checks
+// CommandChecks are the checks that need a runner.
+func (s Settings) CommandChecks() []policy.Check {
+	checks := slices.Clone(s.Policy.Checks)
 	if s.WatchesTarget() {
-		checks = slices.Concat(checks, s.Policy.PostMerge.Checks)
+		checks = append(checks, s.Policy.PostMerge.Checks...)
 	}
-	for _, check := range checks {
-		if !check.External {
-			return true
-		}
-	}
-	return false
+	return slices.DeleteFunc(checks, func(check policy.Check) bool { return check.External })
 }
+
+func (s Settings) runsCommands() bool { return len(s.CommandChecks()) > 0 }

@@ -1,11 +1,13 @@
 package queue
 
 import (
+	"fmt"
 	"iter"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/work"
 )
 
 // Trial is a commit under test: a current candidate, or the post-merge validation that runs.
@@ -17,8 +19,19 @@ type Trial struct {
 	Evidence []Evidence
 	// Purpose is empty for a validation.
 	Purpose planner.Purpose
+	Urgency work.Urgency
 	// Since is when its checks were asked for, and PublishedAt when outside CI could first see it.
 	Since, PublishedAt time.Time
+}
+
+func (t Trial) subject(target string) string {
+	switch last := len(t.Steps) - 1; {
+	case last < 0:
+		return target
+	case last > 0:
+		return fmt.Sprintf("%s and %d more", t.Steps[last].Change, last)
+	}
+	return t.Steps[0].Change
 }
 
 // byUrgency yields the hotfixes, and then the other candidates, each oldest first.
@@ -38,12 +51,16 @@ func (s State) byUrgency() iter.Seq[*Candidate] {
 func (s State) trials() iter.Seq[Trial] {
 	return func(yield func(Trial) bool) {
 		for c := range s.byUrgency() {
-			if !yield(Trial{c.Commit, c.Base, c.Branch, c.Steps, c.Evidence, c.Purpose, c.BuiltAt, c.PublishedAt}) {
+			urgency := work.ForCandidate
+			if c.Purpose == planner.Hotfix {
+				urgency = work.ForHotfix
+			}
+			if !yield(Trial{c.Commit, c.Base, c.Branch, c.Steps, c.Evidence, c.Purpose, urgency, c.BuiltAt, c.PublishedAt}) {
 				return
 			}
 		}
 		if v := s.PostMerge.running(); v != nil {
-			yield(Trial{v.Commit, v.Base, v.Branch, nil, v.Evidence, "", v.StartedAt, v.PublishedAt})
+			yield(Trial{v.Commit, v.Base, v.Branch, nil, v.Evidence, "", work.ForPostMerge, v.StartedAt, v.PublishedAt})
 		}
 	}
 }

@@ -19,34 +19,36 @@ var ErrLeaseLost = errors.New("the claim on this check is over")
 
 // Claim names one delivery of one check to one runner.
 type Claim struct {
-	Tenant string
-	Queue  string
-	Lease  string
+	Tenant string `json:"tenant"`
+	Queue  string `json:"queue"`
+	Lease  string `json:"lease"`
 }
 
 // Job is a claimed check, with all that its command may want to know.
 type Job struct {
 	Claim
-	Check   string
-	Command string
-	Timeout time.Duration
+	Check   string        `json:"check"`
+	Command string        `json:"command"`
+	Timeout time.Duration `json:"timeoutNanoseconds"`
+	// Repository is the same for all jobs that can share a clone.
+	Repository string `json:"repository"`
 
 	// Candidate is empty for a post-merge check, whose Base is the last green ancestor, or empty when there is none.
-	Candidate string
-	Attempt   int
-	Branch    string
-	Commit    repo.CommitID
+	Candidate string        `json:"candidate"`
+	Attempt   int           `json:"attempt"`
+	Branch    string        `json:"branch"`
+	Commit    repo.CommitID `json:"commit"`
 	// Target is the target branch, and Base its real commit that the whole candidate should be compared with.
-	Target string
-	Base   repo.CommitID
+	Target string        `json:"target"`
+	Base   repo.CommitID `json:"base"`
 	// Changes are all that the candidate adds to Base, in order.
-	Changes []Change
+	Changes []Change `json:"changes"`
 }
 
 // Change is one change carried by a Job's candidate.
 type Change struct {
-	Name     string
-	Revision repo.CommitID
+	Name     string        `json:"name"`
+	Revision repo.CommitID `json:"revision"`
 }
 
 // Verdict is how a run ended.
@@ -63,7 +65,7 @@ const (
 
 // Result ends a claim.
 type Result struct {
-	Verdict Verdict
+	Verdict Verdict `json:"verdict"`
 	// Detail is a short phrase, such as "exit status 2".
-	Detail string
+	Detail string `json:"detail,omitempty"`
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/graph/model"
 	"github.com/interlock-mq/interlock/graph/scalar"
@@ -187,6 +188,7 @@ type ComplexityRoot struct {
 		AcceptSkipped       func(childComplexity int) int
 		Command             func(childComplexity int) int
 		External            func(childComplexity int) int
+		Labels              func(childComplexity int) int
 		Name                func(childComplexity int) int
 		Paths               func(childComplexity int) int
 		Producer            func(childComplexity int) int
@@ -215,6 +217,17 @@ type ComplexityRoot struct {
 		At     func(childComplexity int) int
 		Check  func(childComplexity int) int
 		Reason func(childComplexity int) int
+	}
+
+	CheckRequest struct {
+		Check       func(childComplexity int) int
+		Commit      func(childComplexity int) int
+		Labels      func(childComplexity int) int
+		Lane        func(childComplexity int) int
+		Queue       func(childComplexity int) int
+		RequestedAt func(childComplexity int) int
+		Servable    func(childComplexity int) int
+		Subject     func(childComplexity int) int
 	}
 
 	CommitValidation struct {
@@ -280,6 +293,7 @@ type ComplexityRoot struct {
 		Output      func(childComplexity int, offset int, last *int) int
 		Producer    func(childComplexity int) int
 		RerunBranch func(childComplexity int) int
+		Runner      func(childComplexity int) int
 		Sampled     func(childComplexity int) int
 		StartedAt   func(childComplexity int) int
 		Status      func(childComplexity int) int
@@ -546,6 +560,7 @@ type ComplexityRoot struct {
 	Query struct {
 		AuditReport   func(childComplexity int, queue string, since *time.Time, until *time.Time) int
 		Candidate     func(childComplexity int, id string, queue *string) int
+		CheckRequests func(childComplexity int) int
 		Events        func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
 		Lineage       func(childComplexity int, queue string, commit string) int
 		Projections   func(childComplexity int) int
@@ -553,6 +568,7 @@ type ComplexityRoot struct {
 		QueueStatus   func(childComplexity int, queue string, changeURI *string, viaFirstParent bool) int
 		QueueStatuses func(childComplexity int, queue string, changeUris []string, viaFirstParent bool) int
 		Queues        func(childComplexity int, first *int, after *string, includeArchived bool) int
+		Runners       func(childComplexity int) int
 		Secrets       func(childComplexity int) int
 		Server        func(childComplexity int) int
 		Simulate      func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
@@ -703,6 +719,15 @@ type ComplexityRoot struct {
 	RiskPolicy struct {
 		High func(childComplexity int) int
 		Low  func(childComplexity int) int
+	}
+
+	Runner struct {
+		Busy        func(childComplexity int) int
+		ConnectedAt func(childComplexity int) int
+		Labels      func(childComplexity int) int
+		Name        func(childComplexity int) int
+		Slots       func(childComplexity int) int
+		Token       func(childComplexity int) int
 	}
 
 	Secret struct {
@@ -973,6 +998,8 @@ type QueryResolver interface {
 	QueueStatuses(ctx context.Context, queue string, changeUris []string, viaFirstParent bool) ([]*model.QueueStatusResult, error)
 	Events(ctx context.Context, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) (*model.EventConnection, error)
 	Projections(ctx context.Context) ([]*model.Projection, error)
+	Runners(ctx context.Context) ([]*model.Runner, error)
+	CheckRequests(ctx context.Context) ([]*model.CheckRequest, error)
 }
 type QueueResolver interface {
 	CurrentCandidates(ctx context.Context, obj *model.Queue) ([]*model.Candidate, error)
@@ -1559,6 +1586,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Check.External(childComplexity), true
+	case "Check.labels":
+		if e.ComplexityRoot.Check.Labels == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Check.Labels(childComplexity), true
 	case "Check.name":
 		if e.ComplexityRoot.Check.Name == nil {
 			break
@@ -1676,6 +1709,55 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.CheckOverride.Reason(childComplexity), true
+
+	case "CheckRequest.check":
+		if e.ComplexityRoot.CheckRequest.Check == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Check(childComplexity), true
+	case "CheckRequest.commit":
+		if e.ComplexityRoot.CheckRequest.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Commit(childComplexity), true
+	case "CheckRequest.labels":
+		if e.ComplexityRoot.CheckRequest.Labels == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Labels(childComplexity), true
+	case "CheckRequest.lane":
+		if e.ComplexityRoot.CheckRequest.Lane == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Lane(childComplexity), true
+	case "CheckRequest.queue":
+		if e.ComplexityRoot.CheckRequest.Queue == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Queue(childComplexity), true
+	case "CheckRequest.requestedAt":
+		if e.ComplexityRoot.CheckRequest.RequestedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.RequestedAt(childComplexity), true
+	case "CheckRequest.servable":
+		if e.ComplexityRoot.CheckRequest.Servable == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Servable(childComplexity), true
+	case "CheckRequest.subject":
+		if e.ComplexityRoot.CheckRequest.Subject == nil {
+			break
+		}
+
+		return e.ComplexityRoot.CheckRequest.Subject(childComplexity), true
 
 	case "CommitValidation.coverage":
 		if e.ComplexityRoot.CommitValidation.Coverage == nil {
@@ -1918,6 +2000,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Evidence.RerunBranch(childComplexity), true
+	case "Evidence.runner":
+		if e.ComplexityRoot.Evidence.Runner == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Evidence.Runner(childComplexity), true
 	case "Evidence.sampled":
 		if e.ComplexityRoot.Evidence.Sampled == nil {
 			break
@@ -3190,6 +3278,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Candidate(childComplexity, args["id"].(string), args["queue"].(*string)), true
+	case "Query.checkRequests":
+		if e.ComplexityRoot.Query.CheckRequests == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Query.CheckRequests(childComplexity), true
 	case "Query.events":
 		if e.ComplexityRoot.Query.Events == nil {
 			break
@@ -3263,6 +3357,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Queues(childComplexity, args["first"].(*int), args["after"].(*string), args["includeArchived"].(bool)), true
+	case "Query.runners":
+		if e.ComplexityRoot.Query.Runners == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Query.Runners(childComplexity), true
 	case "Query.secrets":
 		if e.ComplexityRoot.Query.Secrets == nil {
 			break
@@ -3927,6 +4027,43 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.RiskPolicy.Low(childComplexity), true
+
+	case "Runner.busy":
+		if e.ComplexityRoot.Runner.Busy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Runner.Busy(childComplexity), true
+	case "Runner.connectedAt":
+		if e.ComplexityRoot.Runner.ConnectedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Runner.ConnectedAt(childComplexity), true
+	case "Runner.labels":
+		if e.ComplexityRoot.Runner.Labels == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Runner.Labels(childComplexity), true
+	case "Runner.name":
+		if e.ComplexityRoot.Runner.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Runner.Name(childComplexity), true
+	case "Runner.slots":
+		if e.ComplexityRoot.Runner.Slots == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Runner.Slots(childComplexity), true
+	case "Runner.token":
+		if e.ComplexityRoot.Runner.Token == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Runner.Token(childComplexity), true
 
 	case "Secret.name":
 		if e.ComplexityRoot.Secret.Name == nil {
@@ -4753,7 +4890,9 @@ enum Role {
   VIEWER
   "Reads, and reports external checks."
   REPORTER
-  "Reads, adds, retries, holds and removes."
+  "Runs checks, and fetches the source of those that it runs. It cannot use this API."
+  RUNNER
+  "Reads, adds, retries, holds and removes, and fetches the source of candidates."
   DEVELOPER
   "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement."
   OPERATOR
@@ -5199,6 +5338,8 @@ type Evidence {
   detail: String
   "Where outside CI shows the run."
   url: String
+  "The name of the runner that last took it."
+  runner: String
   "How often it was handed to a runner."
   deliveries: Int!
   "When it started."
@@ -6344,6 +6485,8 @@ type Check {
   producer: String
   "Globs. With any, the check is required only of candidates that change a matching path."
   paths: [String!]!
+  "The labels that a runner must have to take it."
+  labels: [String!]!
   "How long it may run."
   timeoutSeconds: Int!
   "How long an external check may take to report anything."
@@ -6875,6 +7018,59 @@ enum Reason {
   TARGET_RED
   "The candidate's results grew older than the policy allows."
   EVIDENCE_EXPIRED
+}
+`, BuiltIn: false},
+	{Name: "../schema/runners.graphql", Input: `"A process that runs the commands of checks."
+type Runner {
+  "What it calls itself."
+  name: String!
+  "The name of its token. Null for the server's own."
+  token: String
+  "It takes only checks whose labels are all among these."
+  labels: [String!]!
+  "How many checks it can run at once."
+  slots: Int!
+  "How many it runs now."
+  busy: Int!
+  "Since when it has been connected."
+  connectedAt: Time!
+}
+
+"A class of checks. A runner takes from one only while those before it have nothing for it."
+enum Lane {
+  "Candidates, and after them post-merge validation."
+  TARGET
+  "Proposals that are marked ready."
+  READY
+  "All else."
+  OTHER
+}
+
+"A check that waits for a runner."
+type CheckRequest {
+  "Its lane."
+  lane: Lane!
+  "The queue's name."
+  queue: String!
+  "The check's name."
+  check: String!
+  "What is checked, in a few words."
+  subject: String!
+  "The commit."
+  commit: String!
+  "The labels that its runner must have."
+  labels: [String!]!
+  "Whether a runner that has them is connected."
+  servable: Boolean!
+  "Since when it has waited."
+  requestedAt: Time!
+}
+
+extend type Query {
+  "The runners that are connected, by name."
+  runners: [Runner!]!
+  "The first 1,000 checks that wait for a runner, in the order in which they would be taken."
+  checkRequests: [CheckRequest!]!
 }
 `, BuiltIn: false},
 	{Name: "../schema/validation.graphql", Input: `extend type Queue {
@@ -7424,6 +7620,8 @@ func (ec *executionContext) childFields_Check(ctx context.Context, field graphql
 		return ec.fieldContext_Check_producer(ctx, field)
 	case "paths":
 		return ec.fieldContext_Check_paths(ctx, field)
+	case "labels":
+		return ec.fieldContext_Check_labels(ctx, field)
 	case "timeoutSeconds":
 		return ec.fieldContext_Check_timeoutSeconds(ctx, field)
 	case "startTimeoutSeconds":
@@ -7480,6 +7678,28 @@ func (ec *executionContext) childFields_CheckOverride(ctx context.Context, field
 		return ec.fieldContext_CheckOverride_at(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CheckOverride", field.Name)
+}
+
+func (ec *executionContext) childFields_CheckRequest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "lane":
+		return ec.fieldContext_CheckRequest_lane(ctx, field)
+	case "queue":
+		return ec.fieldContext_CheckRequest_queue(ctx, field)
+	case "check":
+		return ec.fieldContext_CheckRequest_check(ctx, field)
+	case "subject":
+		return ec.fieldContext_CheckRequest_subject(ctx, field)
+	case "commit":
+		return ec.fieldContext_CheckRequest_commit(ctx, field)
+	case "labels":
+		return ec.fieldContext_CheckRequest_labels(ctx, field)
+	case "servable":
+		return ec.fieldContext_CheckRequest_servable(ctx, field)
+	case "requestedAt":
+		return ec.fieldContext_CheckRequest_requestedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckRequest", field.Name)
 }
 
 func (ec *executionContext) childFields_CommitValidation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7608,6 +7828,8 @@ func (ec *executionContext) childFields_Evidence(ctx context.Context, field grap
 		return ec.fieldContext_Evidence_detail(ctx, field)
 	case "url":
 		return ec.fieldContext_Evidence_url(ctx, field)
+	case "runner":
+		return ec.fieldContext_Evidence_runner(ctx, field)
 	case "deliveries":
 		return ec.fieldContext_Evidence_deliveries(ctx, field)
 	case "startedAt":
@@ -8368,6 +8590,24 @@ func (ec *executionContext) childFields_RiskPolicy(ctx context.Context, field gr
 		return ec.fieldContext_RiskPolicy_low(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RiskPolicy", field.Name)
+}
+
+func (ec *executionContext) childFields_Runner(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Runner_name(ctx, field)
+	case "token":
+		return ec.fieldContext_Runner_token(ctx, field)
+	case "labels":
+		return ec.fieldContext_Runner_labels(ctx, field)
+	case "slots":
+		return ec.fieldContext_Runner_slots(ctx, field)
+	case "busy":
+		return ec.fieldContext_Runner_busy(ctx, field)
+	case "connectedAt":
+		return ec.fieldContext_Runner_connectedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Runner", field.Name)
 }
 
 func (ec *executionContext) childFields_Secret(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -12226,6 +12466,29 @@ func (ec *executionContext) fieldContext_Check_paths(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
 }
 
+func (ec *executionContext) _Check_labels(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Labels, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
+}
+
 func (ec *executionContext) _Check_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *model.Check) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12638,6 +12901,190 @@ func (ec *executionContext) _CheckOverride_at(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_CheckOverride_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("CheckOverride", field, false, false, "Time")
+}
+
+func (ec *executionContext) _CheckRequest_lane(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_lane(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Lane, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v work.Lane) graphql.Marshaler {
+			return ec.marshalNLane2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋworkᚐLane(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_lane(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "Lane")
+}
+
+func (ec *executionContext) _CheckRequest_queue(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_queue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Queue, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_queue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckRequest_check(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_check(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Check, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_check(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckRequest_subject(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_subject(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subject, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_subject(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckRequest_commit(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckRequest_labels(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Labels, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckRequest_servable(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_servable(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Servable, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_servable(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _CheckRequest_requestedAt(ctx context.Context, field graphql.CollectedField, obj *model.CheckRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckRequest_requestedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckRequest_requestedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckRequest", field, false, false, "Time")
 }
 
 func (ec *executionContext) _CommitValidation_coverage(ctx context.Context, field graphql.CollectedField, obj *model.CommitValidation) (ret graphql.Marshaler) {
@@ -13610,6 +14057,29 @@ func (ec *executionContext) _Evidence_url(ctx context.Context, field graphql.Col
 	)
 }
 func (ec *executionContext) fieldContext_Evidence_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Evidence", field, false, false, "String")
+}
+
+func (ec *executionContext) _Evidence_runner(ctx context.Context, field graphql.CollectedField, obj *model.Evidence) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Evidence_runner(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runner, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Evidence_runner(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Evidence", field, false, false, "String")
 }
 
@@ -19275,6 +19745,70 @@ func (ec *executionContext) fieldContext_Query_projections(_ context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_runners(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_runners(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().Runners(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Runner) graphql.Marshaler {
+			return ec.marshalNRunner2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunnerᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_runners(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Runner(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_checkRequests(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_checkRequests(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().CheckRequests(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.CheckRequest) graphql.Marshaler {
+			return ec.marshalNCheckRequest2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckRequestᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_checkRequests(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckRequest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query___type(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21949,6 +22483,144 @@ func (ec *executionContext) _RiskPolicy_low(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_RiskPolicy_low(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("RiskPolicy", field, false, false, "String")
+}
+
+func (ec *executionContext) _Runner_name(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
+}
+
+func (ec *executionContext) _Runner_token(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_token(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Token, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_token(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
+}
+
+func (ec *executionContext) _Runner_labels(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Labels, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
+}
+
+func (ec *executionContext) _Runner_slots(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_slots(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Slots, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_slots(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Runner_busy(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_busy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Busy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_busy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Runner_connectedAt(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_connectedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ConnectedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_connectedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Secret_name(ctx context.Context, field graphql.CollectedField, obj *model.Secret) (ret graphql.Marshaler) {
@@ -28170,6 +28842,11 @@ func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "labels":
+			out.Values[i] = ec._Check_labels(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "timeoutSeconds":
 			out.Values[i] = ec._Check_timeoutSeconds(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -28341,6 +29018,74 @@ func (ec *executionContext) _CheckOverride(ctx context.Context, sel ast.Selectio
 			}
 		case "at":
 			out.Values[i] = ec._CheckOverride_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkRequestImplementors = []string{"CheckRequest"}
+
+func (ec *executionContext) _CheckRequest(ctx context.Context, sel ast.SelectionSet, obj *model.CheckRequest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkRequestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckRequest")
+		case "lane":
+			out.Values[i] = ec._CheckRequest_lane(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "queue":
+			out.Values[i] = ec._CheckRequest_queue(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "check":
+			out.Values[i] = ec._CheckRequest_check(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "subject":
+			out.Values[i] = ec._CheckRequest_subject(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commit":
+			out.Values[i] = ec._CheckRequest_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "labels":
+			out.Values[i] = ec._CheckRequest_labels(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "servable":
+			out.Values[i] = ec._CheckRequest_servable(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "requestedAt":
+			out.Values[i] = ec._CheckRequest_requestedAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -28784,6 +29529,11 @@ func (ec *executionContext) _Evidence(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "url":
 			out.Values[i] = ec._Evidence_url(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "runner":
+			out.Values[i] = ec._Evidence_runner(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -30620,6 +31370,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_projections(ctx, field)
 				})
+		case "runners":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_runners(ctx, field)
+				})
+		case "checkRequests":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_checkRequests(ctx, field)
+				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Query___type(ctx, field)
@@ -31607,6 +32369,64 @@ func (ec *executionContext) _RiskPolicy(ctx context.Context, sel ast.SelectionSe
 			}
 		case "low":
 			out.Values[i] = ec._RiskPolicy_low(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var runnerImplementors = []string{"Runner"}
+
+func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, obj *model.Runner) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, runnerImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Runner")
+		case "name":
+			out.Values[i] = ec._Runner_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "token":
+			out.Values[i] = ec._Runner_token(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "labels":
+			out.Values[i] = ec._Runner_labels(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "slots":
+			out.Values[i] = ec._Runner_slots(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "busy":
+			out.Values[i] = ec._Runner_busy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "connectedAt":
+			out.Values[i] = ec._Runner_connectedAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -33584,6 +34404,30 @@ func (ec *executionContext) marshalNCheckOverride2ᚖgithubᚗcomᚋinterlockᚑ
 	return ec._CheckOverride(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNCheckRequest2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckRequestᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.CheckRequest) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheckRequest2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckRequest(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheckRequest2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckRequest(ctx context.Context, sel ast.SelectionSet, v *model.CheckRequest) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CheckRequest!")
+		return graphql.Null
+	}
+	return ec._CheckRequest(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNCheckStatus2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐCheckStatus(ctx context.Context, v any) (queue.CheckStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := queue.CheckStatus(tmp)
@@ -34119,6 +34963,21 @@ func (ec *executionContext) marshalNJSON2encodingᚋjsonᚐRawMessage(ctx contex
 	return res
 }
 
+func (ec *executionContext) unmarshalNLane2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋworkᚐLane(ctx context.Context, v any) (work.Lane, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := work.Lane(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNLane2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋworkᚐLane(ctx context.Context, sel ast.SelectionSet, v work.Lane) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Lane!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNLimits2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLimits(ctx context.Context, sel ast.SelectionSet, v *model.Limits) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Limits!")
@@ -34631,6 +35490,30 @@ func (ec *executionContext) marshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlo
 		graphql.AddInvalidNullFromMarshaler(ctx, "Role!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Runner) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRunner2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunner(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRunner2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunner(ctx context.Context, sel ast.SelectionSet, v *model.Runner) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Runner!")
+		return graphql.Null
+	}
+	return ec._Runner(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNSecret2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSecretᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Secret) graphql.Marshaler {

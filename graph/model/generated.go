@@ -247,6 +247,8 @@ type Check struct {
 	Producer *string `json:"producer,omitempty"`
 	// Globs. With any, the check is required only of candidates that change a matching path.
 	Paths []string `json:"paths"`
+	// The labels that a runner must have to take it.
+	Labels []string `json:"labels"`
 	// How long it may run.
 	TimeoutSeconds int `json:"timeoutSeconds"`
 	// How long an external check may take to report anything.
@@ -289,6 +291,26 @@ type CheckOverride struct {
 	Reason string `json:"reason"`
 	// When.
 	At time.Time `json:"at"`
+}
+
+// A check that waits for a runner.
+type CheckRequest struct {
+	// Its lane.
+	Lane work.Lane `json:"lane"`
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The check's name.
+	Check string `json:"check"`
+	// What is checked, in a few words.
+	Subject string `json:"subject"`
+	// The commit.
+	Commit string `json:"commit"`
+	// The labels that its runner must have.
+	Labels []string `json:"labels"`
+	// Whether a runner that has them is connected.
+	Servable bool `json:"servable"`
+	// Since when it has waited.
+	RequestedAt time.Time `json:"requestedAt"`
 }
 
 // An incident to close.
@@ -461,6 +483,8 @@ type Evidence struct {
 	Detail *string `json:"detail,omitempty"`
 	// Where outside CI shows the run.
 	URL *string `json:"url,omitempty"`
+	// The name of the runner that last took it.
+	Runner *string `json:"runner,omitempty"`
 	// How often it was handed to a runner.
 	Deliveries int `json:"deliveries"`
 	// When it started.
@@ -1175,6 +1199,22 @@ type RiskPolicy struct {
 	High []string `json:"high"`
 	// Globs. A change is LOW when all of its paths match.
 	Low []string `json:"low"`
+}
+
+// A process that runs the commands of checks.
+type Runner struct {
+	// What it calls itself.
+	Name string `json:"name"`
+	// The name of its token. Null for the server's own.
+	Token *string `json:"token,omitempty"`
+	// It takes only checks whose labels are all among these.
+	Labels []string `json:"labels"`
+	// How many checks it can run at once.
+	Slots int `json:"slots"`
+	// How many it runs now.
+	Busy int `json:"busy"`
+	// Since when it has been connected.
+	ConnectedAt time.Time `json:"connectedAt"`
 }
 
 // A stored credential. Its value is never shown.

@@ -41,7 +41,8 @@ type checkout struct {
 	depth  int
 }
 
-func (w checkout) make(ctx context.Context) error {
+// populate checks out the commit's own files.
+func (w checkout) populate(ctx context.Context) error {
 	if err := os.MkdirAll(w.path, privateDir); err != nil {
 		return fmt.Errorf("make the checkout's folder: %w", err)
 	}
@@ -61,6 +62,13 @@ func (w checkout) make(ctx context.Context) error {
 	// Git reports success even when it could not write some of the files.
 	case !res.succeeded() || containsAny("\n"+res.stderr, "\nerror: unable to"):
 		return fault.New(fault.FailedPrecondition, "cannot check out %s: %s", w.commit.Short(), lastWords(res.stderr))
+	}
+	return nil
+}
+
+func (w checkout) make(ctx context.Context) error {
+	if err := w.populate(ctx); err != nil {
+		return err
 	}
 	special, err := w.entries(ctx, w.commit, func(e treeEntry) bool { return e.isSubmodule() || e.isAttributes() })
 	if err != nil {

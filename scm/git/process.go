@@ -32,6 +32,9 @@ type setting struct{ key, value string }
 type command struct {
 	args  []string
 	stdin string
+	// source and sink, unless nil, stand in for stdin and the result's stdout, for what is too large to hold.
+	source io.Reader
+	sink   io.Writer
 	// gitDir is the repository. With neither gitDir nor workDir, git runs outside any.
 	gitDir string
 	// workDir is where git starts, and the work tree when gitDir is set as well.
@@ -110,7 +113,7 @@ func (c *Client) environment(cmd command) []string {
 func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 	bounded, stop := context.WithTimeout(ctx, cmp.Or(cmd.limit, c.limits.local))
 	defer stop()
-	stdout, stderr := &whole{}, &tail{}
+	stdout, stderr := &whole{sink: cmd.sink}, &tail{}
 	if cmd.silence > 0 {
 		watchdog := time.AfterFunc(cmd.silence, stop)
 		defer watchdog.Stop()
@@ -121,6 +124,9 @@ func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 	process.Stdout, process.Stderr = stdout, stderr
 	if cmd.stdin != "" {
 		process.Stdin = strings.NewReader(cmd.stdin)
+	}
+	if cmd.source != nil {
+		process.Stdin = cmd.source
 	}
 	// A session of its own is a process group to end together, and has no terminal to prompt on.
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -156,7 +162,9 @@ func (c *Client) output(ctx context.Context, cmd command) (string, error) {
 
 // whole keeps a stream, and knows whether it saw the end.
 type whole struct {
-	text  bytes.Buffer
+	text bytes.Buffer
+	// sink, unless nil, gets the stream instead.
+	sink  io.Writer
 	ended bool
 }
 
@@ -164,7 +172,7 @@ func (w *whole) Write(p []byte) (int, error) { return w.text.Write(p) }
 
 // ReadFrom is what os/exec copies a pipe with.
 func (w *whole) ReadFrom(r io.Reader) (int64, error) {
-	n, err := w.text.ReadFrom(r)
+	n, err := io.Copy(cmp.Or(w.sink, io.Writer(&w.text)), r)
 	w.ended = err == nil
 	return n, err
 }

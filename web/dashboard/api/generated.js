@@ -273,7 +273,8 @@ export const riskMeanings = {
 export const roleMeanings = {
   VIEWER: "Reads.",
   REPORTER: "Reads, and reports external checks.",
-  DEVELOPER: "Reads, adds, retries, holds and removes.",
+  RUNNER: "Runs checks, and fetches the source of those that it runs. It cannot use this API.",
+  DEVELOPER: "Reads, adds, retries, holds and removes, and fetches the source of candidates.",
   OPERATOR: "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.",
   ADMIN: "Everything, including queues, policies, overrides of checks, tokens and secrets.",
 };

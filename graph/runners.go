@@ -1,0 +1,40 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/work"
+	"github.com/interlock-mq/interlock/graph/model"
+)
+
+const maxCheckRequests = 1000
+
+func (r queries) Runners(ctx context.Context) ([]*model.Runner, error) {
+	return mapped(r.Commands.Runners(callerOf(ctx).Tenant), func(p commands.Presence) *model.Runner {
+		runner := &model.Runner{Name: p.Name, Labels: p.Labels, Slots: p.Slots, Busy: p.Busy, ConnectedAt: p.Since}
+		if p.Tenant != "" {
+			runner.Token = &p.Actor
+		}
+		return runner
+	}), nil
+}
+
+func (r queries) CheckRequests(ctx context.Context) ([]*model.CheckRequest, error) {
+	tenant := callerOf(ctx).Tenant
+	requests, runners := r.Commands.Requests(tenant), r.Commands.Runners(tenant)
+	return mapped(requests[:min(len(requests), maxCheckRequests)], func(request work.Request) *model.CheckRequest {
+		return &model.CheckRequest{
+			Lane: request.Urgency.Lane(), Queue: request.Queue, Check: request.Check, Subject: request.Subject, Commit: string(request.Commit),
+			Labels: request.Labels, RequestedAt: request.Since,
+			Servable: slices.ContainsFunc(runners, func(p commands.Presence) bool { return work.Suits(p.Labels, request.Labels) }),
+		}
+	}), nil
+}
+
+// capacity is how many runs of a queue's worst served check the runners present could do at once.
+func (r *Resolver) capacity(q *queue.Settings) int {
+	return r.Commands.Capacity(q.Tenant, q.CommandChecks()...)
+}
