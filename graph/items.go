@@ -146,7 +146,7 @@ func (r itemResolver) Explanation(ctx context.Context, item *model.Item) (*model
 	if err != nil {
 		return nil, err
 	}
-	e, err := r.Reader.Explain(ctx, item.View, standing.state, standing.position, item.Source, r.capacity(&standing.state.Settings))
+	e, err := r.Reader.Explain(ctx, item.View, standing.state, standing.position, item.Source, standing.prospects()[item.Source.ID], r.capacity(&standing.state.Settings))
 	return &model.Explanation{Summary: e.Summary, Details: e.Details, WaitsFor: e.WaitsFor, Advice: optional(e.Advice)}, err
 }
 

@@ -55,7 +55,9 @@ func (r Reader) FindItem(ctx context.Context, view View, typed string) (*queue.I
 }
 
 // Explain explains an item, given how many checks the runners present could run at once.
-func (r Reader) Explain(ctx context.Context, view View, state *queue.State, position Position, item *queue.Item, runners int) (queue.Explanation, error) {
+func (r Reader) Explain(
+	ctx context.Context, view View, state *queue.State, position Position, item *queue.Item, prospect queue.Prospect, runners int,
+) (queue.Explanation, error) {
 	if !item.Closed && state.Item(item.ID) == nil {
 		// It was closed, or admitted, between the reading of its row and of the state.
 		r.Await(ctx, position)
@@ -68,7 +70,7 @@ func (r Reader) Explain(ctx context.Context, view View, state *queue.State, posi
 		}
 		item = cmp.Or(latest[item.ID], item)
 	}
-	return state.Explain(item, runners), nil
+	return state.Explain(item, prospect, runners), nil
 }
 
 // Timelines returns the histories of the items with these numbers.

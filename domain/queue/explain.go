@@ -33,8 +33,9 @@ func sentence(format string, args ...any) string {
 
 func fullStop(written string) string { return strings.TrimSuffix(written, ".") + "." }
 
-// Explain explains an item, live or closed, given how many checks the runners present could run at once.
-func (s State) Explain(item *Item, runners int) Explanation {
+// Explain explains an item, live or closed, given its entry of Prospects and how many checks the runners present could
+// run at once.
+func (s State) Explain(item *Item, prospect Prospect, runners int) Explanation {
 	if live := s.Item(item.ID); live != nil {
 		item = live
 	}
@@ -53,7 +54,7 @@ func (s State) Explain(item *Item, runners int) Explanation {
 		return s.explainSetAside(item)
 	}
 	explanation := s.explainInLine(item, runners)
-	explanation.Details = slices.Concat(explanation.Details, s.explainStanding(item, s.Prospects()[item.ID]), s.Summary().Notices(1))
+	explanation.Details = slices.Concat(explanation.Details, s.explainStanding(item, prospect), s.Summary().Notices(1))
 	if !s.isSubmitting(item.ID) {
 		explanation.WaitsFor = append(explanation.WaitsFor, s.holdsOn(item)...)
 	}
