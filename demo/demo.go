@@ -23,7 +23,7 @@ import (
 
 const (
 	queueName = "railway"
-	slots     = 4
+	slots     = 6
 	// runners can run every slot's three checks at once, and the post-merge one.
 	runners = slots*3 + 1
 )

@@ -105,6 +105,7 @@ func (s *site) createQueue(policy client.PolicyInput) {
 	must(s.api.CreateQueue(s.t.Context(), client.CreateQueueInput{Name: "app", Repo: s.remote.Path, Target: "main", Policy: policy}))(s.t)
 }
 
+// createSerialQueue makes a queue that ejects a change at its first failure.
 func (s *site) createSerialQueue(check client.CheckInput) {
 	s.t.Helper()
 	s.createQueue(client.PolicyInput{File: new("{mode: serial, retries: {flake: 0}}"), Checks: []client.CheckInput{check}})

@@ -11,13 +11,13 @@ export const listProjections = { name: "ListProjections", text: "query ListProje
 export const replayProjections = { name: "ReplayProjections", text: "mutation ReplayProjections ($input: ReplayProjectionsInput!) { replayProjections(input: $input) { projections { name } } }" };
 
 /** @type {api.Operation<api.ShowCandidateResult, api.ShowCandidateVariables>} */
-export const showCandidate = { name: "ShowCandidate", text: "query ShowCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateDetail } } fragment CandidateDetail on Candidate { id queue { repo } attempt branch state mergeability reason detail base commit tree policyDigest pathCount builtAt finishedAt steps { change revision strategy commit item { ... ItemName } } evidence(allAttempts: true) { ... CheckDetail } } fragment ItemName on Item { id change title } fragment CheckDetail on Evidence { ... CheckRun definition { command producer } producer detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+export const showCandidate = { name: "ShowCandidate", text: "query ShowCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateDetail } } fragment CandidateDetail on Candidate { id queue { repo } attempt branch state mergeability purpose rationale parentId reason detail base commit tree policyDigest pathCount builtAt finishedAt steps { change revision strategy commit inherited landedSince item { ... ItemName } } evidence(allAttempts: true) { ... CheckDetail } } fragment ItemName on Item { id change title } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.CandidateOutputResult, api.CandidateOutputVariables>} */
 export const candidateOutput = { name: "CandidateOutput", text: "query CandidateOutput ($queue: String!, $candidate: String!, $offset: Int!, $last: Int) { candidate(queue: $queue, id: $candidate) { evidence(allAttempts: true) { ... RunOutput } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
 
 /** @type {api.Operation<api.GlanceAtCandidateResult, api.GlanceAtCandidateVariables>} */
-export const glanceAtCandidate = { name: "GlanceAtCandidate", text: "query GlanceAtCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateRow } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt steps { change item { ... ItemName } } evidence { ... CheckRun } } fragment ItemName on Item { id change title } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+export const glanceAtCandidate = { name: "GlanceAtCandidate", text: "query GlanceAtCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateRow } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt purpose rationale evidence { ... CheckRun } } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.ListCommitsResult, api.ListCommitsVariables>} */
 export const listCommits = { name: "ListCommits", text: "query ListCommits ($queue: String!, $since: Time) { auditReport(queue: $queue, since: $since) { commits { ... TargetCommit } } } fragment TargetCommit on AuditedCommit { commit title author { name } arrivedAt standing detail }" };
@@ -32,13 +32,19 @@ export const lookUpCommit = { name: "LookUpCommit", text: "query LookUpCommit ($
 export const showEnablement = { name: "ShowEnablement", text: "query ShowEnablement ($queue: String!, $after: String) { queue(name: $queue) { breakage { state detail bad openedAt culprit { ... ItemName } } enablementHistory(first: 10, after: $after) { nodes { ... Interval } pageInfo { ... PageEnd } } } } fragment ItemName on Item { id change title } fragment Interval on QueueEnablementStatus { state version effectiveFromCommitUri changedAtMs actor reason } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.ShowValidationResult, api.ShowValidationVariables>} */
-export const showValidation = { name: "ShowValidation", text: "query ShowValidation ($queue: String!, $attempt: Int!) { queue(name: $queue) { validation(attempt: $attempt) { attempt commit purpose state detail base requestedBy requestedAt finishedAt evidence { ... CheckDetail } } } } fragment CheckDetail on Evidence { ... CheckRun definition { command producer } producer detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+export const showValidation = { name: "ShowValidation", text: "query ShowValidation ($queue: String!, $attempt: Int!) { queue(name: $queue) { validation(attempt: $attempt) { attempt commit purpose state detail base requestedBy requestedAt finishedAt evidence { ... CheckDetail } } } } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.ValidationOutputResult, api.ValidationOutputVariables>} */
 export const validationOutput = { name: "ValidationOutput", text: "query ValidationOutput ($queue: String!, $attempt: Int!, $offset: Int!, $last: Int) { queue(name: $queue) { validation(attempt: $attempt) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
 
+/** @type {api.Operation<api.ShowInsightsResult, api.ShowInsightsVariables>} */
+export const showInsights = { name: "ShowInsights", text: "query ShowInsights ($queue: String!, $since: Time!, $bucketSeconds: Int!) { queue(name: $queue) { analytics(since: $since, bucketSeconds: $bucketSeconds) { ... Insights } } } fragment Insights on Analytics { totals { ... Figures runs landedPerRun landedPerLanding wastedShare bypassRate } bucketSeconds buckets { ... Figures } failureCauses { reason ejected } wasteCauses { reason runs ciSeconds } checks { ... CheckFigures } } fragment Figures on Figures { since until landed ejected medianWaitSeconds p95WaitSeconds ciSeconds wastedCiSeconds } fragment CheckFigures on CheckFigures { name runs reruns deterministic suspectedFlaky infrastructure ciSeconds }" };
+
+/** @type {api.Operation<api.SetPolicyResult, api.SetPolicyVariables>} */
+export const setPolicy = { name: "SetPolicy", text: "mutation SetPolicy ($input: SetPolicyInput!) { setPolicy(input: $input) { position } }" };
+
 /** @type {api.Operation<api.ShowItemResult, api.ShowItemVariables>} */
-export const showItem = { name: "ShowItem", text: "query ShowItem ($queue: String!, $item: String!, $after: String) { queue(name: $queue) { item(id: $item) { ... ItemDetail } } } fragment ItemDetail on Item { ... ItemRow revision candidate { id } conflicts strategy failures requeues testedCommit admittedBy cancellationRequest { ... Note } dependencies { change stacked item { id } } supersededBy { ... ItemName } reverts { ... ItemName } revertedBy { ... ItemName } explanation { summary details waitsFor advice } timeline(first: 200, after: $after) { nodes { event actor at state detail candidateId } pageInfo { ... PageEnd } } } fragment ItemRow on Item { ... ItemName author { name } state reason detail position priority hold { ... Note } closed landedCommit admittedAt updatedAt } fragment ItemName on Item { id change title } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+export const showItem = { name: "ShowItem", text: "query ShowItem ($queue: String!, $item: String!, $after: String) { queue(name: $queue) { item(id: $item) { ... ItemDetail } currentCandidates { id steps { revision } } } } fragment ItemDetail on Item { ... ItemRow revision candidate { id evidence { check status } } overrides { check actor reason at } separatedBehind { ... ItemName } conflicts strategy failures requeues testedCommit admittedBy cancellationRequest { ... Note } dependencies { change stacked item { id } } supersededBy { ... ItemName } reverts { ... ItemName } revertedBy { ... ItemName } explanation { summary details waitsFor advice } timeline(first: 200, after: $after) { nodes { event actor at state detail candidateId } pageInfo { ... PageEnd } } } fragment ItemRow on Item { ... ItemName author { name } state reason detail position priority risk suspicion estimatedLandingAt hold { ... Note } closed landedCommit admittedAt updatedAt } fragment ItemName on Item { id change title } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.EnqueueResult, api.EnqueueVariables>} */
 export const enqueue = { name: "Enqueue", text: "mutation Enqueue ($input: EnqueueInput!) { enqueue(input: $input) { admissions { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
@@ -58,17 +64,20 @@ export const releaseItem = { name: "ReleaseItem", text: "mutation ReleaseItem ($
 /** @type {api.Operation<api.PrioritizeItemResult, api.PrioritizeItemVariables>} */
 export const prioritizeItem = { name: "PrioritizeItem", text: "mutation PrioritizeItem ($input: PrioritizeItemInput!) { prioritizeItem(input: $input) { pending } }" };
 
+/** @type {api.Operation<api.OverrideCheckResult, api.OverrideCheckVariables>} */
+export const overrideCheck = { name: "OverrideCheck", text: "mutation OverrideCheck ($input: OverrideCheckInput!) { overrideCheck(input: $input) { pending } }" };
+
 /** @type {api.Operation<api.RevertItemResult, api.RevertItemVariables>} */
 export const revertItem = { name: "RevertItem", text: "mutation RevertItem ($input: RevertItemInput!) { revertItem(input: $input) { admission { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
 
 /** @type {api.Operation<api.ListQueuesResult, api.ListQueuesVariables>} */
-export const listQueues = { name: "ListQueues", text: "query ListQueues ($after: String) { queues(first: 48, after: $after) { nodes { ... QueueCard } pageInfo { ... PageEnd } } } fragment QueueCard on Queue { ... QueueGlance longest: items(first: 1, states: [WAITING,PREPARING,SPECULATING,VALIDATING,READY,SUBMITTING,SUBMITTED]) { nodes { admittedAt } } } fragment QueueGlance on Queue { name repo target head createdAt archived health notices depth setAside operationalState operationalVersion operationalNote { ... Note } enablement { state version } lastGreen { commit at } breakage { bad openedAt } policy { mode slots } } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+export const listQueues = { name: "ListQueues", text: "query ListQueues ($after: String) { queues(first: 48, after: $after) { nodes { ... QueueCard } pageInfo { ... PageEnd } } } fragment QueueCard on Queue { ... QueueGlance recentMedianWaitSeconds longest: items(first: 1, states: [WAITING,PREPARING,SPECULATING,VALIDATING,READY,SUBMITTING,SUBMITTED]) { nodes { admittedAt } } } fragment QueueGlance on Queue { name repo target head createdAt archived health notices depth setAside operationalState operationalVersion operationalNote { ... Note } enablement { state version } lastGreen { commit at } breakage { bad openedAt } targetAlarm { red } openFreezeWindow { name } policy { mode version checks { name quarantined } } } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.ShowQueueResult, api.ShowQueueVariables>} */
-export const showQueue = { name: "ShowQueue", text: "query ShowQueue ($queue: String!, $at: Time) { queue(name: $queue, at: $at) { ... QueueGlance } } fragment QueueGlance on Queue { name repo target head createdAt archived health notices depth setAside operationalState operationalVersion operationalNote { ... Note } enablement { state version } lastGreen { commit at } breakage { bad openedAt } policy { mode slots } } fragment Note on Note { actor reason at }" };
+export const showQueue = { name: "ShowQueue", text: "query ShowQueue ($queue: String!, $at: Time) { queue(name: $queue, at: $at) { ... QueueGlance } } fragment QueueGlance on Queue { name repo target head createdAt archived health notices depth setAside operationalState operationalVersion operationalNote { ... Note } enablement { state version } lastGreen { commit at } breakage { bad openedAt } targetAlarm { red } openFreezeWindow { name } policy { mode version checks { name quarantined } } } fragment Note on Note { actor reason at }" };
 
 /** @type {api.Operation<api.ShowTrainResult, api.ShowTrainVariables>} */
-export const showTrain = { name: "ShowTrain", text: "query ShowTrain ($queue: String!, $at: Time, $lineAfter: String, $asideAfter: String) { queue(name: $queue, at: $at) { ... TrainView } } fragment TrainView on Queue { name target head depth setAside policy { slots } train: candidates(first: 200, states: [PREPARING,VALIDATING,PASSED,SUBMITTING]) { nodes { ... Carriage } pageInfo { hasNextPage } } passed: candidates(first: 5, states: [LANDED]) { nodes { evidence { ... CheckRun } } } line(first: 25, after: $lineAfter) { nodes { ... LineItem } pageInfo { ... PageEnd } } aside: items(first: 10, after: $asideAfter, states: [BLOCKED,FAILED,STALE], closed: false, newestFirst: true) { nodes { ... LineItem } pageInfo { ... PageEnd } } landings: submissions(first: 8) { nodes { state commit items { ... ItemRow } } } } fragment Carriage on Candidate { ... CandidateRow } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt steps { change item { ... ItemName } } evidence { ... CheckRun } } fragment ItemName on Item { id change title } fragment CheckRun on Evidence { check attempt status startedAt finishedAt } fragment LineItem on Item { ... ItemRow explanation { summary } } fragment ItemRow on Item { ... ItemName author { name } state reason detail position priority hold { ... Note } closed landedCommit admittedAt updatedAt } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+export const showTrain = { name: "ShowTrain", text: "query ShowTrain ($queue: String!, $at: Time, $lineAfter: String, $asideAfter: String) { queue(name: $queue, at: $at) { ... TrainView } } fragment TrainView on Queue { name target head depth setAside slots slotsInUse targetAlarm { red } currentCandidates { ... Carriage } passed: candidates(first: 5, states: [LANDED]) { nodes { evidence { ... CheckRun } } } line(first: 25, after: $lineAfter) { nodes { ... LineItem } pageInfo { ... PageEnd } } aside: items(first: 10, after: $asideAfter, states: [BLOCKED,FAILED,STALE], closed: false, newestFirst: true) { nodes { ... LineItem } pageInfo { ... PageEnd } } landings: submissions(first: 8) { nodes { state commit items { ... ItemRow } } } } fragment Carriage on Candidate { ... CandidateRow parentId steps { change commit inherited landedSince item { ... ItemName } } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt purpose rationale evidence { ... CheckRun } } fragment CheckRun on Evidence { check attempt status startedAt finishedAt } fragment ItemName on Item { id change title } fragment LineItem on Item { ... ItemRow explanation { summary waitsFor } } fragment ItemRow on Item { ... ItemName author { name } state reason detail position priority risk suspicion estimatedLandingAt hold { ... Note } closed landedCommit admittedAt updatedAt } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.CreateQueueResult, api.CreateQueueVariables>} */
 export const createQueue = { name: "CreateQueue", text: "mutation CreateQueue ($input: CreateQueueInput!) { createQueue(input: $input) { position } }" };
@@ -83,10 +92,10 @@ export const setEnablement = { name: "SetEnablement", text: "mutation SetEnablem
 export const listQueueNames = { name: "ListQueueNames", text: "query ListQueueNames { queues(first: 1000, includeArchived: true) { nodes { name } } }" };
 
 /** @type {api.Operation<api.SearchItemsResult, api.SearchItemsVariables>} */
-export const searchItems = { name: "SearchItems", text: "query SearchItems ($queue: String!, $text: String, $states: [ItemState!], $after: String) { queue(name: $queue) { items(first: 25, after: $after, change: $text, states: $states, newestFirst: true) { nodes { ... ItemRow } pageInfo { ... PageEnd } } } } fragment ItemRow on Item { ... ItemName author { name } state reason detail position priority hold { ... Note } closed landedCommit admittedAt updatedAt } fragment ItemName on Item { id change title } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+export const searchItems = { name: "SearchItems", text: "query SearchItems ($queue: String!, $text: String, $states: [ItemState!], $after: String) { queue(name: $queue) { items(first: 25, after: $after, change: $text, states: $states, newestFirst: true) { nodes { ... ItemRow } pageInfo { ... PageEnd } } } } fragment ItemRow on Item { ... ItemName author { name } state reason detail position priority risk suspicion estimatedLandingAt hold { ... Note } closed landedCommit admittedAt updatedAt } fragment ItemName on Item { id change title } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.SearchCandidatesResult, api.SearchCandidatesVariables>} */
-export const searchCandidates = { name: "SearchCandidates", text: "query SearchCandidates ($queue: String!, $text: String!) { candidate(queue: $queue, id: $text) { ... CandidateRow } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt steps { change item { ... ItemName } } evidence { ... CheckRun } } fragment ItemName on Item { id change title } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+export const searchCandidates = { name: "SearchCandidates", text: "query SearchCandidates ($queue: String!, $text: String!) { candidate(queue: $queue, id: $text) { ... CandidateRow } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt purpose rationale evidence { ... CheckRun } } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.WhoamiResult, api.WhoamiVariables>} */
 export const whoami = { name: "Whoami", text: "query Whoami { viewer { actor role permissions } }" };
@@ -115,6 +124,16 @@ export const breakageStateMeanings = {
   BISECTING: "It goes on.",
   FOUND: "It has found the commit.",
   UNRESOLVED: "It ended with more than one left.",
+};
+
+/** @type {Record<api.CandidatePurpose, string>} */
+export const candidatePurposeMeanings = {
+  TRAIN: "It adds one change to the candidate ahead, or to the target.",
+  BATCH: "It adds several.",
+  HEDGE: "It covers for a candidate that may fail, by leaving out what is suspect in it.",
+  PROBE: "It finds out which change caused a failure, or whether one mends a red target.",
+  HOTFIX: "It is an emergency, directly on the target.",
+  TARGET_TEST: "It is the target's own commit, tested because unrelated candidates failed alike. It never lands.",
 };
 
 /** @type {Record<api.CandidateState, string>} */
@@ -152,6 +171,13 @@ export const coverageMeanings = {
   GREEN: "Its latest verdict is green.",
   RED: "Its latest verdict is red.",
   COVERED_BY_LATER_RUN: "It has no verdict of its own, and a commit that contains it has.",
+};
+
+/** @type {Record<api.Diagnosis, string>} */
+export const diagnosisMeanings = {
+  DETERMINISTIC: "It failed, and no rerun has said otherwise.",
+  SUSPECTED_FLAKY: "It both failed and passed on the same commit.",
+  INFRASTRUCTURE: "It went wrong only by not being run.",
 };
 
 /** @type {Record<api.EnablementState, string>} */

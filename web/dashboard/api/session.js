@@ -27,5 +27,5 @@ export async function signOut() {
   viewer.set(null);
 }
 
-/** @param {"enqueue" | "remove" | "priority.manage" | "pause" | "freeze" | "enablement.manage" | "admin"} permission */
+/** @param {"enqueue" | "remove" | "priority.manage" | "pause" | "freeze" | "enablement.manage" | "checks.override" | "admin"} permission */
 export const may = (permission) => viewer.value?.permissions.includes(`merge_queue.${permission}`) ?? false;

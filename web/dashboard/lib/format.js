@@ -48,3 +48,6 @@ export const shellWord = (word) => (/^[\w@%+:,./][\w@%+=:,./-]*$/.test(word) ? w
 
 /** @param {string} uri */
 export const commitOf = (uri) => uri.slice(uri.lastIndexOf("/") + 1);
+
+/** @param {number} share */
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);

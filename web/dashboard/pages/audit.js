@@ -3,9 +3,9 @@ import { h } from "preact";
 import { listEvents } from "../api/generated.js";
 import { ask } from "../api/request.js";
 import { useAnswer } from "../api/use_live.js";
-import { isoTime, parseTime } from "../lib/clock.js";
+import { day, isoTime, minute, now, parseTime } from "../lib/clock.js";
 import { html, onSubmit } from "../lib/html.js";
-import { address, go, parameter, pathTo } from "../lib/router.js";
+import { address, go, here, parameter, pathTo } from "../lib/router.js";
 import { textField } from "../parts/forms.js";
 import { icon } from "../parts/icons.js";
 import { empty, facts, loaded, pager, panel, useTitle } from "../parts/layout.js";
@@ -73,6 +73,8 @@ function filterForm(filter) {
     const [since, until] = ["since", "until"].map((name) => isoTime(parseTime(field(name))));
     go(pathTo(["audit"], { queue: field("queue"), event: field("event"), actor: field("actor"), since, until }));
   });
+  const lately = (/** @type {string} */ text, /** @type {number} */ ms) =>
+    html`<button type="button" class="small plain" onClick=${() => go(here({ since: isoTime(now() - ms), until: null, after: null }))}>${text}</button>`;
   return html`
     <form class="filters" key=${JSON.stringify(filter)} onSubmit=${apply}>
       ${textField("Queue", { name: "queue", defaultValue: filter.queue })}
@@ -80,7 +82,7 @@ function filterForm(filter) {
       ${textField("Actor", { name: "actor", defaultValue: filter.actor })}
       ${textField("From", { name: "since", type: "datetime-local", step: 1, defaultValue: localTime(filter.since) })}
       ${textField("Until", { name: "until", type: "datetime-local", step: 1, defaultValue: localTime(filter.until) })}
-      <button type="submit">Filter</button>
+      <div class="submit"><button type="submit">Filter</button>${lately("Last 5 minutes", 5 * minute)}${lately("Last day", day)}</div>
     </form>`;
 }
 
@@ -93,12 +95,21 @@ function downloads({ on, ...rest }) {
   return [link("jsonl", "Signed JSON Lines"), link("csv", "CSV")];
 }
 
+/**
+ * The words of a payload that tell it from its neighbours: its names and sentences, without its ids.
+ * @param {unknown} payload
+ */
+function gist(payload) {
+  const words = Object.values(payload ?? {}).map((value) => (value instanceof Object && "name" in value ? value.name : value));
+  return words.filter((word) => typeof word === "string" && !/^[0-9a-f-]{16,}$|^\d{4}-\d\d-\d\dT|^$/.test(word)).join(" · ");
+}
+
 /** @param {EventRow} event */
 const entry = (event) => html`
   <details key=${event.id}>
     <summary>
       ${icon("right")}<code>${event.event}</code>
-      <span class="clipped">${event.queue && `${event.queue} · `}${event.actor}</span><span class="quiet">${moment(event.at)}</span>
+      <span class="clipped">${event.queue && `${event.queue} · `}${event.actor} <span class="quiet">${gist(event.payload)}</span></span><span class="quiet">${moment(event.at)}</span>
     </summary>
     ${facts([
       ["Cause", html`<code>${event.cause}</code>`],

@@ -6,13 +6,13 @@ import { useAnswer, useLive } from "../api/use_live.js";
 import { label } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { parameter } from "../lib/router.js";
-import { itemBadge, priorityBadge } from "../parts/badges.js";
+import { itemBadge, priorityBadge, riskBadge } from "../parts/badges.js";
 import { actionButton } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
-import { itemActions } from "../parts/item_actions.js";
+import { itemActions, overrideActions } from "../parts/item_actions.js";
 import { facts, loaded, missing, pager, panel, useTitle } from "../parts/layout.js";
-import { candidateTable } from "../parts/rows.js";
-import { candidateLink, candidatePath, commitLink, hash, itemLink, itemPath, moment, said } from "../parts/values.js";
+import { candidateTable, cautions } from "../parts/rows.js";
+import { candidateLink, candidatePath, commitLink, estimate, hash, itemLink, itemPath, moment, said } from "../parts/values.js";
 
 /** @param {{queue: string, id: string}} props */
 export function ItemPage({ queue, id }) {
@@ -21,11 +21,13 @@ export function ItemPage({ queue, id }) {
   useTitle(item ? `${itemBadge.look(item.state)[2]}: ${item.change}` : id);
   return loaded(answer, () => {
     if (!item) return missing("item", id);
-    const candidates = [...new Set(item.timeline.nodes.flatMap(({ candidateId }) => candidateId ?? []))].reverse().slice(0, 20);
+    // The timeline names the candidate that the item rode in, and others may be carrying it too.
+    const carrying = answer.data?.queue?.currentCandidates.filter(({ steps }) => !item.closed && steps.some((step) => step.revision === item.revision)) ?? [];
+    const candidates = [...new Set([...item.timeline.nodes.flatMap(({ candidateId }) => candidateId ?? []), ...carrying.map(({ id }) => id)])].slice(-20);
     return html`
       <header class="page-head">
-        <div><div class="title"><h2 class="subject">${item.change}</h2>${itemBadge(item.state)}</div><p class="quiet" id="item-title">${item.title}</p></div>
-        <div class="tools">${itemActions(queue, item).map((action) => actionButton(action))}</div>
+        <div><div class="title"><h2 class="subject">${item.change}</h2>${itemBadge(item.state)}${!item.closed && cautions(item)}</div><p class="quiet" id="item-title">${item.title}</p></div>
+        <div class="tools">${[...overrideActions(queue, item), ...itemActions(queue, item)].map((action) => actionButton(action))}</div>
       </header>
       ${explanation(queue, item)}
       <div class="columns">
@@ -81,7 +83,7 @@ function Attempts({ queue, candidates }) {
   const rows = loaded(useAnswer(load, candidates.join(), { queue }), (answers) =>
     candidateTable(
       queue,
-      answers.flatMap(({ candidate }) => candidate ?? []),
+      answers.flatMap(({ candidate }) => candidate ?? []).sort((a, b) => b.attempt - a.attempt),
       "It has not been tested yet.",
     ),
   );
@@ -98,6 +100,8 @@ function details(queue, item) {
   );
   const entries = facts([
     ["Position", item.position],
+    ["Lands in", item.estimatedLandingAt && estimate(item.estimatedLandingAt)],
+    ["Risk", riskBadge(item.risk)],
     ["Priority", priorityBadge(item.priority)],
     ["Revision", hash(item.revision)],
     ["Author", item.author.name],
@@ -105,6 +109,8 @@ function details(queue, item) {
     ["Queued", moment(item.admittedAt)],
     ["Strategy", item.strategy && label(item.strategy)],
     ["Lands after", dependencies.length > 0 && dependencies],
+    ["Kept behind", item.separatedBehind && itemLink(queue, item.separatedBehind)],
+    ["Waived", item.overrides.length > 0 && item.overrides.map((override) => html`<p>${override.check}, by ${said(override)}</p>`)],
     ["Held by", item.hold && said(item.hold)],
     ["Removal asked by", item.cancellationRequest && said(item.cancellationRequest)],
     ["Failures", item.failures || null],

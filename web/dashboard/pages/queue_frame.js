@@ -13,6 +13,7 @@ import { loaded, missing, notice } from "../parts/layout.js";
 import { operationActions } from "../parts/queue_actions.js";
 import { CandidatePage } from "./candidate.js";
 import { CoveragePage } from "./coverage.js";
+import { InsightsPage } from "./insights.js";
 import { ItemPage } from "./item.js";
 import { SubmissionsPage } from "./submissions.js";
 import { TrainPage } from "./train.js";
@@ -22,6 +23,7 @@ const tabs = [
   { text: "Train", path: [], covers: ["", "items", "candidates"] },
   { text: "Submissions", path: ["submissions"], covers: ["submissions"] },
   { text: "Coverage", path: ["coverage"], covers: ["coverage", "validations"] },
+  { text: "Insights", path: ["insights"], covers: ["insights"] },
 ];
 
 /**
@@ -67,5 +69,6 @@ function content(queue, [section, ...rest]) {
   if (section === "validations" && /^\d{1,9}$/.test(id)) return h(ValidationPage, { queue: queue.name, attempt: Number(id), key: id });
   if (section === "submissions" && !id) return h(SubmissionsPage, { queue: queue.name });
   if (section === "coverage" && !id) return h(CoveragePage, { queue });
+  if (section === "insights" && !id) return h(InsightsPage, { queue });
   return missing("page at", address.value.pathname);
 }

@@ -3,7 +3,7 @@ import { h } from "preact";
 import { listQueues } from "../api/generated.js";
 import { may } from "../api/session.js";
 import { useLive } from "../api/use_live.js";
-import { number } from "../lib/format.js";
+import { duration, number } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { parameter, pathTo } from "../lib/router.js";
 import { queueBadges } from "../parts/badges.js";
@@ -39,6 +39,7 @@ function card(queue) {
       <div class="figures">
         ${facts([
           ["In line", number(queue.depth)],
+          ["Usual wait", queue.recentMedianWaitSeconds === null ? "–" : duration(queue.recentMedianWaitSeconds * 1000)],
           ["Longest wait", longest ? elapsed(longest.admittedAt) : "–"],
           ["Set aside", number(queue.setAside)],
         ])}

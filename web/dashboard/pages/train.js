@@ -12,7 +12,7 @@ import { HistorySlider, shownMoment } from "../parts/history.js";
 import { empty, loaded, pager, panel, table, useTitle } from "../parts/layout.js";
 import { Railway } from "../parts/railway.js";
 import { actionsColumn, changeColumn, stateColumn } from "../parts/rows.js";
-import { ago, commitLink, elapsed } from "../parts/values.js";
+import { ago, commitLink, elapsed, estimate } from "../parts/values.js";
 
 /** @param {{queue: QueueGlance}} props */
 export function TrainPage({ queue }) {
@@ -21,16 +21,27 @@ export function TrainPage({ queue }) {
   const variables = { queue: queue.name, at: isoTime(at), lineAfter: parameter("line"), asideAfter: parameter("aside") };
   const answer = useLive(showTrain, variables, { queue: queue.name, once: at !== null, idleMs: 5000 });
   const view = answer.data?.queue;
-  const note = view && `${label(queue.policy.mode)} · ${count(view.train.nodes.length, "candidate")} · ${count(view.policy.slots, "slot")}`;
+  const note = view && `${label(queue.policy.mode)} · ${view.slotsInUse} of ${count(view.slots, "slot")} in use`;
   const railway = loaded(answer, () => (view ? h(Railway, { view, at }) : empty("The queue did not exist yet.")));
   const title = at === null ? "Train" : `Train as of ${dateTime(at)}`;
   return html`
-    ${panel({ id: "train", title, note }, html`${railway}${h(HistorySlider, { createdAt: queue.createdAt })}`)}
+    ${panel({ id: "train", title, note }, [h(HistorySlider, { createdAt: queue.createdAt }), railway])}
     ${view && [line(view, at), view.aside.nodes.length > 0 || parameter("aside") ? setAside(view, at) : null, landed(view, at)]}`;
 }
 
 /** @type {Column<LineItem>} */
 const whyColumn = { title: "Why", cell: (item) => html`<p class="why">${item.explanation.summary}</p>` };
+
+const listFormat = new Intl.ListFormat("en-GB");
+
+/**
+ * The rest of the row already says what the summary of an item in line does.
+ * @type {Column<LineItem>}
+ */
+const waitsForColumn = {
+  title: "Waits for",
+  cell: ({ explanation: { summary, waitsFor } }) => html`<p class="why" title=${summary}>${listFormat.format(waitsFor) || summary}</p>`,
+};
 
 /**
  * Nothing can be done to the past.
@@ -51,7 +62,8 @@ function line(view, at) {
     stateColumn,
     { title: "Priority", kind: "tight", cell: ({ priority }) => (priority === "NORMAL" ? html`<span class="quiet">Normal</span>` : priorityBadge(priority)) },
     { title: "Waited", kind: "number", cell: (item) => elapsed(item.admittedAt, at) },
-    whyColumn,
+    { title: "Lands in", kind: "number", cell: (item) => estimate(item.estimatedLandingAt, at) },
+    waitsForColumn,
     ...actions(view, at),
   ];
   const rows = table(view.line.nodes, (item) => item.id, columns, view.depth ? "The line no longer reaches this page." : "Nothing is waiting to land.");

@@ -51,6 +51,7 @@ export const candidateBadge = badges(meanings.candidateStateMeanings, {
   PASSED: ["good", "flag"],
   SUBMITTING: ["good", "up", "Landing"],
   LANDED: ["good", "check"],
+  CARRIED: ["good", "layers"],
   FAILED: ["bad", "cross"],
   INCONCLUSIVE: ["warn", "question"],
   STALE: ["quiet", "again"],
@@ -66,8 +67,32 @@ export const checkBadge = badges(meanings.checkStatusMeanings, {
   NEUTRAL: ["quiet", "question"],
   TIMED_OUT: ["bad", "clock"],
   NEVER_STARTED: ["warn", "barred"],
+  OVERRIDDEN: ["warn", "flag"],
   CANCELLED: ["quiet", "dash"],
 });
+
+export const purposeBadge = badges(meanings.candidatePurposeMeanings, {
+  TRAIN: ["quiet", "left"],
+  BATCH: ["quiet", "layers"],
+  HEDGE: ["quiet", "branch"],
+  PROBE: ["quiet", "search"],
+  HOTFIX: ["bad", "alert"],
+  TARGET_TEST: ["warn", "question"],
+});
+
+export const diagnosisBadge = badges(meanings.diagnosisMeanings, {
+  DETERMINISTIC: ["bad", "cross"],
+  SUSPECTED_FLAKY: ["warn", "again"],
+  INFRASTRUCTURE: ["quiet", "alert"],
+});
+
+export const riskBadge = badges(meanings.riskMeanings, {
+  LOW: ["quiet", "layers", "Low risk"],
+  NORMAL: ["quiet", "dash", "Normal risk"],
+  HIGH: ["warn", "alert", "High risk"],
+});
+
+export const quarantineBadge = () => badge(["warn", "barred", "Quarantined"], "It runs and is recorded, but stops nothing.");
 
 export const healthBadge = badges(meanings.healthMeanings, {
   HEALTHY: ["good", "check"],
@@ -145,5 +170,6 @@ export function queueBadges(queue) {
     ${queue.health !== "FROZEN" && healthBadge(queue.health)}
     ${operationBadge(queue.operationalState)}
     ${enablementBadge(queue.enablement.state)}
-    ${queue.breakage && badge(["bad", "cross", "Target is red"], "A post-merge check fails on the target.")}`;
+    ${queue.openFreezeWindow && badge(["busy", "snow", "Freeze window"], queue.openFreezeWindow.name)}
+    ${(queue.breakage || queue.targetAlarm?.red) && badge(["bad", "cross", "Target is red"], "A check fails on the target itself.")}`;
 }

@@ -3,7 +3,7 @@
 import { h } from "preact";
 import { html } from "../lib/html.js";
 import { here, parameter } from "../lib/router.js";
-import { checkBadge } from "./badges.js";
+import { badge, checkBadge, diagnosisBadge, quarantineBadge } from "./badges.js";
 import { panel, table } from "./layout.js";
 import { Output } from "./output.js";
 import { elapsed, outsideLink } from "./values.js";
@@ -12,15 +12,22 @@ import { elapsed, outsideLink } from "./values.js";
 const nameOf = (run) => `${run.attempt}/${run.check}`;
 
 /**
- * The run that the address names, or else the one of the latest attempt that a reader most likely came for.
+ * The run that the address names, or else the one that a reader most likely came for.
  * @param {CheckDetail[]} runs
  */
 export function chosenRun(runs) {
   const commands = runs.filter((run) => run.definition.command);
-  const latest = commands.filter((run) => run.attempt === commands.at(-1)?.attempt);
+  const latest = commands.filter((run) => !commands.some(({ check, attempt }) => check === run.check && attempt > run.attempt));
   const failed = latest.find((run) => ["FAILED", "TIMED_OUT", "ERRORED"].includes(run.status));
-  return commands.find((run) => nameOf(run) === parameter("run")) ?? failed ?? latest[0];
+  return commands.find((run) => nameOf(run) === parameter("run")) ?? failed ?? latest.at(-1);
 }
+
+/** @param {CheckDetail} run */
+const remarks = (run) => [
+  run.diagnosis && diagnosisBadge(run.diagnosis),
+  run.definition.quarantined && quarantineBadge(),
+  run.sampled && badge(["quiet", "search", "Sampled"], "The candidate's paths did not call for it."),
+];
 
 /**
  * Lists checks' runs, and shows the output of one.
@@ -35,10 +42,14 @@ export function evidencePanels(runs, read) {
     runs.toSorted((a, b) => b.attempt - a.attempt),
     nameOf,
     [
-      { title: "Check", kind: "main", cell: (run) => html`<strong>${run.check}</strong><p class="quiet">${run.detail}</p>` },
+      { title: "Check", kind: "main", cell: (run) => html`<strong>${run.check}</strong> ${remarks(run)}<p class="quiet">${run.detail}</p>` },
       { title: "Status", kind: "tight", cell: (run) => checkBadge(run.status) },
       { title: "Attempt", kind: "number", cell: (run) => run.attempt },
-      { title: "By", kind: "tight", cell: (run) => html`<span title=${run.producer}>${run.definition.command ? "a runner" : run.definition.producer}</span>` },
+      {
+        title: "By",
+        kind: "tight",
+        cell: (run) => html`<span title=${run.producer}>${run.producer?.startsWith("runner:") ? "a runner" : (run.producer ?? run.definition.producer)}</span>`,
+      },
       { title: "Took", kind: "number", cell: (run) => run.startedAt && elapsed(run.startedAt, run.finishedAt ? Date.parse(run.finishedAt) : null) },
       { title: "Links", kind: "actions", cell: (run) => (run.definition.command ? outputLink(run) : run.url && outsideLink(run.url, "Open in CI")) },
     ],

@@ -1,4 +1,4 @@
-/** @import { Admission, ItemRow, Priority } from "../api/types.js" */
+/** @import { Admission, ItemDetail, ItemRow, Priority, Risk } from "../api/types.js" */
 /** @import { Action } from "./dialog.js" */
 import * as api from "../api/generated.js";
 import { ask, Failure } from "../api/request.js";
@@ -48,11 +48,21 @@ export const addAction = (queue) => ({
     textField("Changes", { name: "changes", required: true, placeholder: "my-branch" }, "Branches, refs or commits, with spaces between them."),
     textField("After", { name: "after" }, "Optional. Changes in the queue that must land first."),
     may("priority.manage") && priorityField("NORMAL"),
+    choiceField(
+      "Risk",
+      "risk",
+      [
+        ["", "By its paths"],
+        ["LOW", "Low"],
+        ["HIGH", "High: test it alone"],
+      ],
+      "",
+    ),
   ],
   run: async (field) => {
     // Asking for NORMAL would lower the priority of a change that is already in line.
     const priority = field("priority") && field("priority") !== "NORMAL" ? /** @type {Priority} */ (field("priority")) : null;
-    const input = { queue, changes: words(field("changes")), after: words(field("after")), priority };
+    const input = { queue, changes: words(field("changes")), after: words(field("after")), priority, risk: /** @type {Risk} */ (field("risk")) || null };
     return describe((await ask(api.enqueue, { input })).enqueue.admissions);
   },
 });
@@ -140,4 +150,36 @@ export function itemActions(queue, item) {
     item.state === "COMPLETED" && may("enqueue") && revert,
   ];
   return offered.flatMap((make) => (make ? { subject: item.change, ...make({ queue, item: item.id }, item) } : []));
+}
+
+/**
+ * Offers to waive a check, once one has ended without a pass.
+ * @param {string} queue
+ * @param {ItemDetail} item
+ * @returns {Action[]}
+ */
+export function overrideActions(queue, item) {
+  const unmet = item.candidate?.evidence.filter(({ status }) => !["PENDING", "RUNNING", "PASSED", "OVERRIDDEN", "CANCELLED"].includes(status)) ?? [];
+  if (unmet.length === 0 || item.closed || !may("checks.override")) return [];
+  /** @type {Action} */
+  const override = {
+    verb: "Override",
+    subject: `a check of ${item.change}`,
+    effect: "This revision may then land without passing the check. It is tested alone, and the audit report marks its commit.",
+    grave: true,
+    fields: [
+      choiceField(
+        "Check",
+        "check",
+        unmet.map(({ check }) => [check, check]),
+        null,
+      ),
+      textField("Reason", { name: "reason", required: true }, "It is kept in the audit log."),
+    ],
+    run: async (field) => {
+      await ask(api.overrideCheck, { input: { queue, item: item.id, check: field("check"), reason: field("reason") } });
+      return `${field("check")} is waived for ${item.change}.`;
+    },
+  };
+  return [override];
 }

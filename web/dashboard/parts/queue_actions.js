@@ -3,7 +3,7 @@
 import { operationalStateMeanings, setEnablement, setOperationalState } from "../api/generated.js";
 import { ask } from "../api/request.js";
 import { may } from "../api/session.js";
-import { reasonField } from "./forms.js";
+import { choiceField, reasonField } from "./forms.js";
 
 /** @type {{state: OperationalState, verb: string, outcome: string}[]} */
 const switches = [
@@ -25,9 +25,21 @@ export function operationActions({ name, operationalState, operationalVersion })
     subject: name,
     effect: operationalStateMeanings[state],
     grave: state === "FROZEN",
-    fields: reasonField(),
+    fields: [
+      reasonField(),
+      state === "PAUSED" &&
+        choiceField(
+          "Emergencies",
+          "hotfixes",
+          [
+            ["", "Wait too"],
+            ["land", "Land all the same"],
+          ],
+          "",
+        ),
+    ],
     run: async (field) => {
-      const input = { queue: name, state, reason: field("reason"), expectedVersion: operationalVersion };
+      const input = { queue: name, state, reason: field("reason"), expectedVersion: operationalVersion, allowHotfixes: field("hotfixes") ? true : null };
       const { pending } = (await ask(setOperationalState, { input })).setOperationalState;
       return `${name} is ${outcome}.${pending ? " A push had already been decided, and may still move the target." : ""}`;
     },

@@ -4,7 +4,7 @@ import { clock, now } from "../lib/clock.js";
 import { count, duration, short } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { useStore } from "../lib/store.js";
-import { candidateBadge, checkBadge } from "./badges.js";
+import { candidateBadge, checkBadge, purposeBadge } from "./badges.js";
 import { icon } from "./icons.js";
 import { layTrack } from "./track.js";
 import { candidatePath, commitLink, itemLink } from "./values.js";
@@ -23,18 +23,19 @@ const shownChecks = 3;
 export function Railway({ view, at }) {
   useStore(clock);
   const scene = { queue: view.name, time: at ?? now(), usualMs: usualDurations(view) };
-  const runs = layTrack(view.train.nodes);
+  const runs = layTrack(view.currentCandidates);
   const idle = view.depth === 0 ? "The line is clear." : `Nothing is under test. ${count(view.depth, "change")} in line.`;
   return html`
     <div class="railway ${at === null ? "" : "past"}" role="group" aria-label="The train, from the target's head outward" tabindex="0">
       <div class="run">
         <div class="stop terminus">
-          <div class="station"><span class="quiet">Target</span><strong title=${view.target}>${view.target}</strong>${commitLink(view.name, view.head)}</div>
+          <div class="station ${view.targetAlarm?.red ? "bad" : view.targetAlarm ? "warn" : "good"}">
+            <span>${view.targetAlarm?.red ? "Red target" : view.targetAlarm ? "In doubt" : "Target"}</span><strong title=${view.target}>${view.target}</strong>${commitLink(view.name, view.head)}
+          </div>
         </div>
         ${runs.length > 0 ? branches(scene, runs) : html`<div class="stop clear"><p>${idle}</p></div>`}
       </div>
-    </div>
-    ${view.train.pageInfo.hasNextPage && html`<p class="empty">Only the newest ${view.train.nodes.length} candidates are drawn.</p>`}`;
+    </div>`;
 }
 
 /**
@@ -42,7 +43,7 @@ export function Railway({ view, at }) {
  * @param {TrainView} view
  */
 function usualDurations(view) {
-  const runs = [...view.passed.nodes.toReversed(), ...view.train.nodes].flatMap((candidate) => candidate.evidence);
+  const runs = [...view.passed.nodes.toReversed(), ...view.currentCandidates].flatMap((candidate) => candidate.evidence);
   return new Map(runs.filter((run) => run.status === "PASSED").map((run) => [run.check, ranFor(run, 0)]));
 }
 
@@ -50,7 +51,7 @@ function usualDurations(view) {
  * @param {CheckRun} run
  * @param {number} time
  */
-export const ranFor = ({ startedAt, finishedAt }, time) => (startedAt ? Math.max(0, (finishedAt ? Date.parse(finishedAt) : time) - Date.parse(startedAt)) : 0);
+const ranFor = ({ startedAt, finishedAt }, time) => (startedAt ? Math.max(0, (finishedAt ? Date.parse(finishedAt) : time) - Date.parse(startedAt)) : 0);
 
 /**
  * @param {Scene} scene
@@ -62,7 +63,7 @@ const branches = (scene, runs) => html`
     ${runs.map(
       (run) => html`
         <li class="run" key=${run.candidate.attempt}>
-          <div class="stop">${carriage(scene, run)}</div>
+          <div class="stop">${carriage(scene, run)}${run.behind.length === 0 && signpost(run.candidate)}</div>
           ${run.behind.length > 0 && branches(scene, run.behind)}
         </li>`,
     )}
@@ -74,12 +75,16 @@ const branches = (scene, runs) => html`
  */
 function carriage(scene, { candidate, steps }) {
   const [tone] = candidateBadge.look(candidate.state);
+  const [, shape, purpose] = purposeBadge.look(candidate.purpose);
   const page = candidatePath(scene.queue, candidate.id);
   const checks = candidate.evidence.length > shownChecks ? candidate.evidence.toSorted(byInterest).slice(0, shownChecks - 1) : candidate.evidence;
   const others = candidate.evidence.filter((run) => !checks.includes(run));
   return html`
-    <article class="carriage ${tone}">
-      <header><a href=${page} aria-label="Candidate ${short(candidate.id)}">${short(candidate.id)}</a>${candidateBadge(candidate.state)}</header>
+    <article class="carriage ${tone} ${candidate.purpose.toLowerCase()}" title=${candidate.rationale}>
+      <header>
+        <a href=${page}>${icon(shape)}${purpose}${steps.length > 1 && ` of ${steps.length}`}<span class="unseen"> ${short(candidate.id)}</span></a>
+        ${candidateBadge(candidate.state)}
+      </header>
       <div class="load">${load(scene.queue, steps, page)}</div>
       <ul class="checks">
         ${checks.map((run) => checkProgress(scene, run))}
@@ -87,6 +92,12 @@ function carriage(scene, { candidate, steps }) {
       </ul>
     </article>`;
 }
+
+/**
+ * Only the last carriage of a track has room beside it to say why it is there.
+ * @param {Carriage} candidate
+ */
+const signpost = ({ rationale }) => rationale && html`<p class="signpost"><strong>Why</strong>${rationale}</p>`;
 
 /**
  * @param {string} queue
@@ -100,7 +111,7 @@ function load(queue, steps, page) {
   if (steps.length === 1) return html`<p>${name(only)}</p><p class="quiet">${only.item?.title}</p>`;
   if (steps.length <= shownChanges) return steps.map((step) => html`<p>${name(step)}</p>`);
   const rest = steps.slice(1).map((step) => step.change);
-  return html`<p>${name(only)}</p><p><a class="quiet" href=${page} title=${rest.join("\n")}>and ${count(rest.length, "more change")}</a></p>`;
+  return html`<p>${name(only)}</p><p><a class="quiet" href=${page} title=${rest.join("\n")}>+ ${rest.join(", ")}</a></p>`;
 }
 
 /**

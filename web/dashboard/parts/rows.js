@@ -1,8 +1,8 @@
 /** @import { CandidateRow, ItemRow } from "../api/types.js" */
 /** @import { Column } from "./layout.js" */
-import { label } from "../lib/format.js";
+import { label, percent } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { candidateBadge, checkBadge, itemBadge } from "./badges.js";
+import { badge, candidateBadge, checkBadge, itemBadge, purposeBadge, riskBadge } from "./badges.js";
 import { actionButton } from "./dialog.js";
 import { icon } from "./icons.js";
 import { itemActions } from "./item_actions.js";
@@ -16,8 +16,14 @@ import { ago, candidateLink, itemLink } from "./values.js";
 export const changeColumn = (queue) => ({
   title: "Change",
   kind: "main",
-  cell: (item) => html`${itemLink(queue, item)}<p class="quiet clipped">${item.title} · ${item.author.name}</p>`,
+  cell: (item) => html`${itemLink(queue, item)} ${!item.closed && cautions(item)}<p class="quiet clipped">${item.title} · ${item.author.name}</p>`,
 });
+
+/** @param {ItemRow} item */
+export const cautions = ({ risk, suspicion }) => [
+  risk === "HIGH" && riskBadge(risk),
+  suspicion !== null && badge(["warn", "search", `${percent(suspicion)} suspect`], "The chance that it caused a failure which is not explained yet."),
+];
 
 /** @type {Column<ItemRow>} */
 export const stateColumn = { title: "State", kind: "tight", cell: (item) => itemBadge(item.state) };
@@ -53,8 +59,12 @@ export const candidateTable = (queue, candidates, whenEmpty) =>
     (candidate) => candidate.attempt,
     [
       { title: "Candidate", kind: "tight", cell: (candidate) => candidateLink(queue, candidate.id) },
+      { title: "Purpose", kind: "tight", cell: (candidate) => purposeBadge(candidate.purpose) },
       { title: "State", kind: "tight", cell: (candidate) => candidateBadge(candidate.state) },
-      { title: "Checks", cell: (candidate) => html`<div class="marks">${checkMarks(candidate)}</div><p class="quiet">${why(candidate)}</p>` },
+      {
+        title: "Checks",
+        cell: (candidate) => html`<div class="marks">${checkMarks(candidate)}</div><p class="quiet">${why(candidate) || candidate.rationale}</p>`,
+      },
       { title: "Built", kind: "number", cell: (candidate) => ago(candidate.builtAt) },
     ],
     whenEmpty,

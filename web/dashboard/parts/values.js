@@ -1,6 +1,6 @@
 /** @import { ItemName, Note } from "../api/types.js" */
 import { h } from "preact";
-import { clock, now } from "../lib/clock.js";
+import { clock, minute, now } from "../lib/clock.js";
 import { dateTime, duration, short } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { pathTo } from "../lib/router.js";
@@ -70,6 +70,22 @@ export const elapsed = (since, until = null) => h(Elapsed, { since, until, suffi
  * @param {number | null} [until]
  */
 export const ago = (since, until = null) => h(Elapsed, { since, until, suffix: " ago" });
+
+/** @param {{due: string, from: number | null}} props */
+function Estimate({ due, from }) {
+  useStore(clock);
+  const leftMs = Date.parse(due) - (from ?? now());
+  // An estimate is not good to the second.
+  const grain = leftMs < minute ? 5000 : minute;
+  return html`<time datetime=${due} title="${dateTime(due)}, if it passes">${leftMs > 0 ? `~${duration(Math.ceil(leftMs / grain) * grain)}` : "soon"}</time>`;
+}
+
+/**
+ * The time left until an item should land.
+ * @param {string | null} due
+ * @param {number | null} [from]
+ */
+export const estimate = (due, from = null) => (due ? h(Estimate, { due, from }) : html`<span class="quiet" title="There is no estimate">–</span>`);
 
 /** @param {Note} note */
 export const said = ({ actor, reason, at }) => html`${actor}, ${ago(at)}${reason && `: ${reason}`}`;
