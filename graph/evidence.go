@@ -45,7 +45,12 @@ func loadResults(ctx context.Context, c *model.Candidate) (projections.Results, 
 	return projections.Results{}, err
 }
 
-func (candidateResolver) Evidence(ctx context.Context, c *model.Candidate, allAttempts bool) ([]*model.Evidence, error) {
+func (candidateResolver) Evidence(ctx context.Context, c *model.Candidate, allAttempts bool, check *string) ([]*model.Evidence, error) {
+	all, err := loadEvidence(ctx, c, allAttempts)
+	return slices.DeleteFunc(all, func(e *model.Evidence) bool { return check != nil && e.Check != *check }), err
+}
+
+func loadEvidence(ctx context.Context, c *model.Candidate, allAttempts bool) ([]*model.Evidence, error) {
 	if !allAttempts {
 		results, err := loadResults(ctx, c)
 		return diagnosed(c.View, results, results.Evidence), err

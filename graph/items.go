@@ -50,10 +50,11 @@ func itemPager(kind cursorKind, view projections.View, read func(projections.Pag
 }
 
 func (r queueResolver) Items(
-	ctx context.Context, q *model.Queue, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool,
+	ctx context.Context, q *model.Queue, first *int, after *string, states []queue.ItemState, change *string, closed *bool, search *string,
+	newestFirst bool,
 ) (*model.ItemConnection, error) {
 	items := itemPager("item", q.View, func(page projections.Page) (itemListing, error) {
-		return r.Reader.Items(ctx, q.View, projections.ItemFilter{States: states, Change: change, Closed: closed}, page)
+		return r.Reader.Items(ctx, q.View, projections.ItemFilter{States: states, Change: change, Closed: closed, Search: search}, page)
 	})
 	items.newestFirst = newestFirst
 	return connect[model.ItemConnection](items.page(first, after))

@@ -9,11 +9,21 @@ import (
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
-// Candidates lists a queue's candidates, a row for each attempt. With states not nil, it lists only those in them.
-func (r Reader) Candidates(ctx context.Context, view View, states []queue.CandidateState, page Page) (Listing[*Candidate], error) {
+// CandidateFilter narrows a list of candidates. Its zero value lets all through.
+type CandidateFilter struct {
+	// States, unless nil, are the states to list.
+	States []queue.CandidateState
+	Search *string
+}
+
+// Candidates lists a queue's candidates, a row for each attempt.
+func (r Reader) Candidates(ctx context.Context, view View, filter CandidateFilter, page Page) (Listing[*Candidate], error) {
 	q := newQuery(view)
-	if states != nil {
-		q.where("state = ANY(?)", texts(states))
+	if filter.States != nil {
+		q.where("state = ANY(?)", texts(filter.States))
+	}
+	if filter.Search != nil {
+		q.searchCandidates(*filter.Search)
 	}
 	return list[*Candidate](ctx, r, candidates, q, page)
 }

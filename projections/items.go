@@ -15,6 +15,7 @@ type ItemFilter struct {
 	States []queue.ItemState
 	Change *string
 	Closed *bool
+	Search *string
 }
 
 // Items lists a queue's items by their number.
@@ -25,6 +26,9 @@ func (r Reader) Items(ctx context.Context, view View, filter ItemFilter, page Pa
 	}
 	if filter.Change != nil {
 		q.where("change = ?", *filter.Change)
+	}
+	if filter.Search != nil {
+		q.searchItems(*filter.Search)
 	}
 	if filter.Closed != nil {
 		// Spelt out, so that the planner can use the index of live items.

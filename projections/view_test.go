@@ -27,7 +27,7 @@ func (r running) answers(q *Queue) map[string]any {
 	for _, row := range listed.Rows {
 		numbers = append(numbers, row.Number)
 	}
-	attempts, err := r.Candidates(ctx, view, nil, everything)
+	attempts, err := r.Candidates(ctx, view, CandidateFilter{}, everything)
 	note("candidates")(attempts, err)
 	var ids []queue.CandidateID
 	for _, row := range attempts.Rows {

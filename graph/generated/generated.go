@@ -152,7 +152,7 @@ type ComplexityRoot struct {
 		Commit          func(childComplexity int) int
 		Detail          func(childComplexity int) int
 		EarlierEvidence func(childComplexity int) int
-		Evidence        func(childComplexity int, allAttempts bool) int
+		Evidence        func(childComplexity int, allAttempts bool, check *string) int
 		ExpectedHead    func(childComplexity int) int
 		FinishedAt      func(childComplexity int) int
 		ID              func(childComplexity int) int
@@ -583,7 +583,7 @@ type ComplexityRoot struct {
 		Breakage                func(childComplexity int) int
 		Breakages               func(childComplexity int, first *int, after *string) int
 		Bypasses                func(childComplexity int, first *int, after *string) int
-		Candidates              func(childComplexity int, first *int, after *string, states []queue.CandidateState) int
+		Candidates              func(childComplexity int, first *int, after *string, states []queue.CandidateState, search *string) int
 		CreatedAt               func(childComplexity int) int
 		Credential              func(childComplexity int) int
 		CurrentCandidates       func(childComplexity int) int
@@ -596,7 +596,7 @@ type ComplexityRoot struct {
 		Health                  func(childComplexity int) int
 		Incidents               func(childComplexity int, first *int, after *string, open *bool) int
 		Item                    func(childComplexity int, id string) int
-		Items                   func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) int
+		Items                   func(childComplexity int, first *int, after *string, states []queue.ItemState, change *string, closed *bool, search *string, newestFirst bool) int
 		LastGreen               func(childComplexity int) int
 		Line                    func(childComplexity int, first *int, after *string) int
 		Name                    func(childComplexity int) int
@@ -924,7 +924,7 @@ type CandidateResolver interface {
 	Parent(ctx context.Context, obj *model.Candidate) (*model.Candidate, error)
 
 	Paths(ctx context.Context, obj *model.Candidate) ([]string, error)
-	Evidence(ctx context.Context, obj *model.Candidate, allAttempts bool) ([]*model.Evidence, error)
+	Evidence(ctx context.Context, obj *model.Candidate, allAttempts bool, check *string) ([]*model.Evidence, error)
 	EarlierEvidence(ctx context.Context, obj *model.Candidate) ([]*model.Evidence, error)
 }
 type DependencyResolver interface {
@@ -1006,11 +1006,11 @@ type QueueResolver interface {
 
 	Probe(ctx context.Context, obj *model.Queue) (*model.RemoteProbe, error)
 
-	Items(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.ItemState, change *string, closed *bool, newestFirst bool) (*model.ItemConnection, error)
+	Items(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.ItemState, change *string, closed *bool, search *string, newestFirst bool) (*model.ItemConnection, error)
 	Line(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.ItemConnection, error)
 	Ejected(ctx context.Context, obj *model.Queue, first *int, after *string, since *time.Time) (*model.ItemConnection, error)
 	Item(ctx context.Context, obj *model.Queue, id string) (*model.Item, error)
-	Candidates(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.CandidateState) (*model.CandidateConnection, error)
+	Candidates(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.CandidateState, search *string) (*model.CandidateConnection, error)
 	Submissions(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.SubmissionConnection, error)
 	Incidents(ctx context.Context, obj *model.Queue, first *int, after *string, open *bool) (*model.IncidentConnection, error)
 	Bypasses(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.BypassConnection, error)
@@ -1426,7 +1426,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Candidate.Evidence(childComplexity, args["allAttempts"].(bool)), true
+		return e.ComplexityRoot.Candidate.Evidence(childComplexity, args["allAttempts"].(bool), args["check"].(*string)), true
 	case "Candidate.expectedHead":
 		if e.ComplexityRoot.Candidate.ExpectedHead == nil {
 			break
@@ -3460,7 +3460,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Queue.Candidates(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.CandidateState)), true
+		return e.ComplexityRoot.Queue.Candidates(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.CandidateState), args["search"].(*string)), true
 	case "Queue.createdAt":
 		if e.ComplexityRoot.Queue.CreatedAt == nil {
 			break
@@ -3563,7 +3563,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Queue.Items(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.ItemState), args["change"].(*string), args["closed"].(*bool), args["newestFirst"].(bool)), true
+		return e.ComplexityRoot.Queue.Items(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.ItemState), args["change"].(*string), args["closed"].(*bool), args["search"].(*string), args["newestFirst"].(bool)), true
 	case "Queue.lastGreen":
 		if e.ComplexityRoot.Queue.LastGreen == nil {
 			break
@@ -5237,6 +5237,8 @@ type Candidate {
   evidence(
     "Whether to include, oldest first, what reruns have replaced and the results of its other builds."
     allAttempts: Boolean! = false
+    "Only this check's."
+    check: String
   ): [Evidence!]!
   "The results that reruns have replaced, oldest first."
   earlierEvidence: [Evidence!]!
@@ -6595,6 +6597,8 @@ type Queue {
     change: String
     "Only items that have, or have not, left the queue for good."
     closed: Boolean
+    "Only items with this text in their change or title, or with 7 or more digits that start their id, revision or landed commit."
+    search: String
     "Whether to list the newest first."
     newestFirst: Boolean! = false
   ): ItemConnection!
@@ -6627,6 +6631,8 @@ type Queue {
     after: String
     "Only candidates in these states."
     states: [CandidateState!]
+    "Only candidates with this text in their branch, or with 7 or more digits that start their id, commit or tree."
+    search: String
   ): CandidateConnection!
   "Its tries at moving the target, newest first."
   submissions(
@@ -9081,6 +9087,14 @@ func (ec *executionContext) field_Candidate_evidence_args(ctx context.Context, r
 		return nil, err
 	}
 	args["allAttempts"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "check",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["check"] = arg1
 	return args, nil
 }
 
@@ -9865,6 +9879,14 @@ func (ec *executionContext) field_Queue_candidates_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["states"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "search",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["search"] = arg3
 	return args, nil
 }
 
@@ -10007,14 +10029,22 @@ func (ec *executionContext) field_Queue_items_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["closed"] = arg4
-	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "newestFirst",
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "search",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["search"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "newestFirst",
 		func(ctx context.Context, v any) (bool, error) {
 			return ec.unmarshalNBoolean2bool(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["newestFirst"] = arg5
+	args["newestFirst"] = arg6
 	return args, nil
 }
 
@@ -12088,7 +12118,7 @@ func (ec *executionContext) _Candidate_evidence(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Candidate().Evidence(ctx, obj, fc.Args["allAttempts"].(bool))
+			return ec.Resolvers.Candidate().Evidence(ctx, obj, fc.Args["allAttempts"].(bool), fc.Args["check"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*model.Evidence) graphql.Marshaler {
@@ -20524,7 +20554,7 @@ func (ec *executionContext) _Queue_items(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Queue().Items(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.ItemState), fc.Args["change"].(*string), fc.Args["closed"].(*bool), fc.Args["newestFirst"].(bool))
+			return ec.Resolvers.Queue().Items(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.ItemState), fc.Args["change"].(*string), fc.Args["closed"].(*bool), fc.Args["search"].(*string), fc.Args["newestFirst"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemConnection) graphql.Marshaler {
@@ -20700,7 +20730,7 @@ func (ec *executionContext) _Queue_candidates(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Queue().Candidates(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.CandidateState))
+			return ec.Resolvers.Queue().Candidates(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.CandidateState), fc.Args["search"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CandidateConnection) graphql.Marshaler {

@@ -14,7 +14,8 @@ func TestFlakesFailuresAndOverridesShowWhereTheyBelong(t *testing.T) {
 	s := newSite(t)
 	// It fails once for flaky, and always for broken.
 	script := fmt.Sprintf(`if [ -e broken.txt ] || mkdir %s; then echo gave way; exit 1; fi`, filepath.Join(t.TempDir(), "once"))
-	s.createQueue(client.PolicyInput{File: new("{mode: serial, retries: {flake: 1}}"), Checks: []client.CheckInput{{Name: "unit", Command: &script}}})
+	const policy = `{mode: serial, retries: {flake: 1}, checks: [{name: docs, command: "true", paths: [docs]}]}`
+	s.createQueue(client.PolicyInput{File: new(policy), Checks: []client.CheckInput{{Name: "unit", Command: &script}}})
 	s.signIn("/queues/app/insights", s.token)
 	s.Sees("#waits", "Nothing landed in this period")
 

@@ -65,9 +65,10 @@ function search(names) {
  */
 async function searchQueue(queue, { text, state }, signal) {
   const items = (await ask(searchItems, { queue, text, states: state && [state], after: parameter("after") }, signal)).queue?.items;
-  const mayBeAnId = text && !state && /^[0-9a-f]{7,64}$/i.test(text);
-  const candidate = mayBeAnId ? (await ask(searchCandidates, { queue, text }, signal)).candidate : null;
-  return { queue, items, candidates: candidate ? [candidate] : [] };
+  // Every candidate's branch has its queue's name in it, so only an id or a whole branch is worth looking for.
+  const namesCandidate = text && !state && /^[0-9a-f]{7,64}$|^interlock\/.+\/./i.test(text);
+  const candidates = namesCandidate ? (await ask(searchCandidates, { queue, text }, signal)).queue?.candidates.nodes : [];
+  return { queue, items, candidates: candidates ?? [] };
 }
 
 /** @param {{queues: string[], text: string | null, state: ItemState | undefined}} props */

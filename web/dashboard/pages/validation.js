@@ -12,7 +12,7 @@ import { commitLink, moment } from "../parts/values.js";
 export function ValidationPage({ queue, attempt }) {
   useTitle(`Post-merge run ${attempt}`);
   /** @type {ReadOutput} */
-  const read = async (part, signal) => (await ask(validationOutput, { queue, attempt, ...part }, signal)).queue?.validation?.evidence;
+  const read = async ({ offset, last }, signal) => (await ask(validationOutput, { queue, attempt, offset, last }, signal)).queue?.validation?.evidence;
   return loaded(useLive(showValidation, { queue, attempt }, { queue }), (data) => {
     const run = data.queue?.validation;
     if (!run) return missing("post-merge run", String(attempt));

@@ -4,7 +4,7 @@ import { useAnswer } from "../api/use_live.js";
 import { html } from "../lib/html.js";
 import { loaded, panel } from "./layout.js";
 
-/** @typedef {(part: {offset: number, last: number | null}, signal: AbortSignal) => Promise<RunOutput[] | undefined>} ReadOutput */
+/** @typedef {(part: {check: string, offset: number, last: number | null}, signal: AbortSignal) => Promise<RunOutput[] | undefined>} ReadOutput */
 
 const tailLength = 128 << 10;
 
@@ -30,7 +30,7 @@ export function Output({ run, read }) {
   const running = run.status === "RUNNING" || run.status === "PENDING";
   const readMore = async (/** @type {AbortSignal} */ signal) => {
     const { text, offset, cut } = kept.current;
-    const runs = await read({ offset, last: whole ? null : tailLength }, signal);
+    const runs = await read({ check: run.check, offset, last: whole ? null : tailLength }, signal);
     signal.throwIfAborted();
     const output = runs?.find(({ check, attempt }) => check === run.check && attempt === run.attempt)?.output ?? { text: "", nextOffset: offset };
     const tooLong = !whole && output.nextOffset > tailLength;
