@@ -8,6 +8,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/scm"
 	"github.com/interlock-mq/interlock/scm/gitea"
+	"github.com/interlock-mq/interlock/scm/github"
 	"github.com/interlock-mq/interlock/scm/gitlab"
 )
 
@@ -18,6 +19,7 @@ type adapter struct {
 }
 
 var adapters = []adapter{
+	{forge.GitHub, func(options scm.Options) (scm.Forge, error) { return github.New(options) }, github.Detect},
 	{forge.Gitea, func(options scm.Options) (scm.Forge, error) { return gitea.New(options) }, gitea.Detect},
 	{forge.GitLab, func(options scm.Options) (scm.Forge, error) { return gitlab.New(options) }, gitlab.Detect},
 }
