@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -103,7 +104,16 @@ func (f *Forge) Protect(ctx context.Context, branch string) error {
 	if err := f.writeLists(ctx, action, branch, lists); err != nil {
 		return err
 	}
-	return f.writeOwn(ctx, action, branch, ownRulesets(branch, g.self))
+	own := ownRulesets(branch, g.self)
+	if err := f.writeOwn(ctx, action, branch, own); err != nil {
+		return err
+	}
+	// GitHub has been known to accept a bypass list, and drop the users from it.
+	if now, err := f.Protection(ctx, branch); err != nil || now.WeMayPush {
+		return err
+	}
+	return cmp.Or(f.writeOwn(ctx, action, branch, own[:1]),
+		forge.Failure(forge.GitHub, action, http.StatusConflict, "it does not let "+g.self.name+" bypass a ruleset, so others have not been shut out; use an App"))
 }
 
 // SaveSettings implements scm.Forge.

@@ -1,9 +1,12 @@
 package github_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -61,6 +64,17 @@ func TestProtectChangesNothingWhenTheQueueWouldStayShutOut(t *testing.T) {
 	saved := must(s.Forge.SaveSettings(t.Context(), target))(t)
 	failsWith(t, s.Forge.Protect(t.Context(), target), fault.FailedPrecondition, `"Company" is not the repository's own`)
 	expect(t, "the settings", string(must(s.Forge.SaveSettings(t.Context(), target))(t)), string(saved))
+}
+
+func TestProtectBacksOutWhenGitHubDropsTheQueuesBypass(t *testing.T) {
+	site, s := newScene(t, githubtest.Config{Token: true})
+	s.Forge = site.Connect(answeredBy(site.Options(), func(w http.ResponseWriter, request *http.Request) {
+		body := regexp.MustCompile(`{"actor_id".*?}`).ReplaceAll(must(io.ReadAll(request.Body))(t), nil)
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		site.ServeHTTP(w, request)
+	}))
+	failsWith(t, s.Forge.Protect(t.Context(), target), fault.FailedPrecondition, "does not let machine bypass")
+	expect(t, "the gate", protectionOf(t, s).Gate, forge.Gate{WeMayPush: true, OthersMayPush: true, OthersMayMerge: true})
 }
 
 func TestProtectSwitchesItsOwnRulesetOnAgain(t *testing.T) {
