@@ -153,7 +153,7 @@ linters:
             - github.com/interlock-mq/interlock/eventstore
           deny: *ours
         scm:
-          files: ["${base-path}/scm/**", "!$test", "!${base-path}/scm/**/*test/*", "!${base-path}/scm/*test/*"]
+          files: ["${base-path}/scm/**", "!$test", "!${base-path}/scm/**/*test/*", "!${base-path}/scm/*test/**"]
           list-mode: lax
           allow:
             - github.com/interlock-mq/interlock/scm
