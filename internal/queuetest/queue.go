@@ -181,7 +181,7 @@ func (q *Queue) Fail() *queue.Item {
 	// A second failure in a row has the target tested first.
 	if q.State.Alarm != nil {
 		q.BuildPlanned()
-		q.Test(work.Passed)
+		q.Decide(Runner, "finish_check", queue.FinishCheck{Lease: q.claim(), Result: work.Result{Verdict: work.Passed}})
 	}
 	return q.State.Item(id)
 }
