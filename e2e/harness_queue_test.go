@@ -23,9 +23,14 @@ const externalPolicy = "checks: [{name: ci, external: true}]\n"
 
 // serially fills in a policy so that there is one candidate at a time and one run of each check, unless it says otherwise.
 func serially(policy string) string {
-	for _, setting := range []string{"mode: serial\n", "retries: {infrastructure: 0, provider: 0}\n"} {
-		if key, _, _ := strings.Cut(setting, " "); !strings.Contains("\n"+policy, "\n"+key) {
-			policy = setting + policy
+	for _, setting := range []string{"mode: serial", "retries: {infrastructure: 0, provider: 0}"} {
+		if key, _, _ := strings.Cut(setting, " "); strings.Contains(policy, key) {
+			continue
+		}
+		if rest, isInline := strings.CutPrefix(policy, "{"); isInline {
+			policy = "{" + setting + ", " + rest
+		} else {
+			policy = setting + "\n" + policy
 		}
 	}
 	return policy

@@ -58,7 +58,7 @@ func (s *server) newValidated(settings ...string) validated {
 	command := fmt.Sprintf(`echo "$INTERLOCK_COMMIT on $INTERLOCK_BASE" >> '%s'; if test -e hold.txt; then %s; fi; test ! -e bad.txt`, v.record, v.gate.hold(":"))
 	policy := fmt.Sprintf("post_merge:\n  checks: [{name: slow, command: %q}]\n  %s\n", command, strings.Join(settings, "\n  "))
 	file := v.record + ".yaml"
-	writeFile(s.t, file, policy)
+	writeFile(s.t, file, serially(policy))
 	v.queue = s.newQueue("--policy", file)
 	return v
 }
