@@ -191,6 +191,13 @@ linters:
             - github.com/interlock-mq/interlock/scm/git
             - github.com/interlock-mq/interlock/domain
           deny: *ours
+        sim:
+          files: ["${base-path}/sim/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/interlock-mq/interlock/sim
+            - github.com/interlock-mq/interlock/domain
+          deny: *ours
         client:
           files: ["${base-path}/client/**", "!$test"]
           list-mode: lax
