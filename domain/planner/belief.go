@@ -23,7 +23,7 @@ type believed struct {
 	// odds are those of its being bad, before the open failures are counted, and doubt is the chance, after.
 	odds, doubt float64
 	good        worlds
-	// failures has a bit for each of the weighed failures that it is in.
+	// failures has a bit for each failure that it is in, while they are few enough to solve.
 	failures uint64
 	// cleared has been in a run that passed, and green is in one that is still current.
 	cleared, green, carried, suspect bool
@@ -41,9 +41,6 @@ type believedFailure struct {
 	places []int
 }
 
-// maxWeighed bounds the failures that beliefs are drawn from. The smallest say the most.
-const maxWeighed = 64
-
 func believe(s Situation) *belief {
 	b := &belief{Situation: s, flakeRate: s.Memory.flakeRate(), changes: make([]believed, 0, len(s.Line))}
 	b.index()
@@ -54,10 +51,11 @@ func believe(s Situation) *belief {
 	}
 	b.badRate = s.badRate(b.separateFailures())
 	b.weighPriors()
-	b.chooseWeighed()
-	b.explainFailures()
+	if !b.solve() {
+		b.anneal()
+	}
 	for i := range b.changes {
-		if change := &b.changes[i]; change.failures == 0 {
+		if change := &b.changes[i]; !change.suspect {
 			roller := dice(change.id) << 20
 			change.doubt = change.odds / (1 + change.odds)
 			change.good = roller.pick(everyWorld, 1-change.doubt)
@@ -129,7 +127,7 @@ func (b *belief) separateFailures() (sizes []int) {
 			}
 			b.changes[place].suspect = true
 		}
-		if separate && size > 0 && len(sizes) < maxWeighed {
+		if separate && size > 0 && len(sizes) < maxSolved {
 			sizes = append(sizes, size)
 		}
 	}
@@ -167,31 +165,6 @@ func (b *belief) weighPriors() {
 			change.odds *= lowRiskOdds
 		}
 	}
-}
-
-// chooseWeighed puts first the failures that say the most, when there are too many to weigh. One that holds a smaller
-// one says little. Each change of any other that is left over is taken to be as likely its cause as the rest.
-func (b *belief) chooseWeighed() {
-	if len(b.failures) <= maxWeighed {
-		return
-	}
-	var telling, implied []believedFailure
-	for _, failure := range b.failures {
-		included := b.including(failure.places)
-		if slices.ContainsFunc(telling, func(smaller believedFailure) bool {
-			return len(smaller.places) < len(failure.places) && smaller.isWithin(included)
-		}) {
-			implied = append(implied, failure)
-		} else {
-			telling = append(telling, failure)
-		}
-	}
-	for _, failure := range telling[min(len(telling), maxWeighed):] {
-		for _, place := range failure.places {
-			b.changes[place].odds += 1 / float64(len(failure.places))
-		}
-	}
-	b.failures = slices.Concat(telling, implied)
 }
 
 func (f believedFailure) isWithin(included []bool) bool {

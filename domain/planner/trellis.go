@@ -9,8 +9,11 @@ import (
 // is which of the unfinished failures they explain. So the suspects form a trellis with few such states at each step,
 // and a pass each way gives every suspect's exact chance, and worlds drawn from the exact joint distribution.
 
-// maxStates bounds a step. Past it, a bad change is taken to explain only the failures that end with it.
-const maxStates = 48
+// Bounds on the failures of a trellis, and on the states of one step.
+const (
+	maxSolved = 64
+	maxStates = 32
+)
 
 // inconclusiveFlakeRate stands for never, and keeps every weight above 0.
 const inconclusiveFlakeRate = 1e-4
@@ -26,13 +29,16 @@ type trellisState struct {
 	worlds     worlds
 }
 
-// explainFailures sets the doubt and the worlds of each suspect.
-func (b *belief) explainFailures() {
-	suspects := b.orderSuspects()
-	if len(suspects) == 0 {
-		return
+// solve sets the doubt and the worlds of each suspect, unless the failures are too tangled.
+func (b *belief) solve() (solved bool) {
+	if len(b.failures) == 0 || len(b.failures) > maxSolved {
+		return len(b.failures) == 0
 	}
+	suspects := b.orderSuspects()
 	states, steps := b.trellis(suspects)
+	if states == nil {
+		return false
+	}
 	states[len(states)-1].ahead = 1
 	for step, place := range slices.Backward(suspects) {
 		layer, top := states[steps[step]:steps[step+1]], 0.0
@@ -63,11 +69,12 @@ func (b *belief) explainFailures() {
 			}
 		}
 	}
+	return true
 }
 
 // orderSuspects lists them failure by failure, so that few failures are unfinished at once.
 func (b *belief) orderSuspects() (suspects []int) {
-	for i, failure := range b.failures[:min(len(b.failures), maxWeighed)] {
+	for i, failure := range b.failures {
 		for _, place := range failure.places {
 			if b.changes[place].failures == 0 {
 				suspects = append(suspects, place)
@@ -78,35 +85,32 @@ func (b *belief) orderSuspects() (suspects []int) {
 	return suspects
 }
 
-// trellis returns all states, and where those of each step begin. The last step has no suspect, and one state.
+// trellis returns all states, or nil for too many, and where each step's begin. The last step has no suspect, and one state.
 func (b *belief) trellis(suspects []int) (states []trellisState, steps []int) {
 	unfinished := make([]uint64, len(suspects)+1)
 	for step, place := range slices.Backward(suspects) {
 		unfinished[step] = unfinished[step+1] | b.changes[place].failures
 	}
-	states, steps = make([]trellisState, 1, 3*len(suspects)), make([]int, 1, len(suspects)+1)
+	states, steps = make([]trellisState, 1, (2+min(len(b.failures), maxStates/4))*len(suspects)), make([]int, 1, len(suspects)+1)
 	for step, place := range suspects {
 		first, end, open := steps[step], len(states), unfinished[step+1]
 		steps = append(steps, end)
-		reach := func(explained uint64, whenFull int) int {
+		reach := func(explained uint64) int {
 			for i := end; i < len(states); i++ {
 				if states[i].explained == explained {
 					return i
 				}
 			}
-			if len(states)-end == maxStates {
-				return whenFull
-			}
 			states = append(states, trellisState{explained: explained})
 			return len(states) - 1
 		}
 		for i := first; i < end; i++ {
-			next := reach(states[i].explained&open, end)
-			states[i].ifGood, states[i].flakes = next, b.allFlakes(unfinished[step]&^open&^states[i].explained)
+			explained := states[i].explained
+			ifGood, ifBad := reach(explained&open), reach((explained|b.changes[place].failures)&open)
+			states[i].ifGood, states[i].ifBad, states[i].flakes = ifGood, ifBad, b.allFlakes(unfinished[step]&^open&^explained)
 		}
-		for i := first; i < end; i++ {
-			next := reach((states[i].explained|b.changes[place].failures)&open, states[i].ifGood)
-			states[i].ifBad = next
+		if len(states)-end > maxStates {
+			return nil, nil
 		}
 	}
 	return states, steps
