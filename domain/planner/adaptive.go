@@ -49,7 +49,7 @@ func (f *future) barred() []bool {
 			return !known || blocked[parent]
 		})
 		if barred[place] = blocked[place] || room <= 0 && !f.changes[place].cleared; !barred[place] {
-			room -= f.changes[place].doubt
+			room -= f.changes[place].doubt * (1 - f.changes[place].doubt)
 		}
 	}
 	return barred

@@ -140,11 +140,17 @@ func (b *belief) weighPriors() {
 	for i := range b.changes {
 		b.changes[i].odds = 1
 	}
+	rough := b.roughDoubts()
 	for _, run := range b.runs {
-		survival := b.Memory.survival(run.progress)
+		survival, sound := b.Memory.survival(run.progress), 1.0
+		for _, place := range run.places {
+			sound *= 1 - rough[place]
+		}
 		for _, place := range run.places {
 			change := &b.changes[place]
-			change.odds *= survival
+			// If another of its changes is bad, the run says nothing of this one.
+			othersGood := sound / (1 - rough[place])
+			change.odds *= survival / (othersGood + (1-othersGood)*survival)
 			change.carried, change.green = true, change.green || run.Passed
 		}
 	}
@@ -165,6 +171,30 @@ func (b *belief) weighPriors() {
 			change.odds *= lowRiskOdds
 		}
 	}
+}
+
+// roughDoubts shares the blame for each failure evenly among its changes that are not cleared.
+func (b *belief) roughDoubts() []float64 {
+	doubts := make([]float64, len(b.changes))
+	for place, change := range b.changes {
+		if !change.cleared {
+			doubts[place] = b.badRate
+		}
+	}
+	for _, failure := range b.failures {
+		open := 0.1
+		for _, place := range failure.places {
+			if !b.changes[place].cleared {
+				open++
+			}
+		}
+		for _, place := range failure.places {
+			if !b.changes[place].cleared {
+				doubts[place] = max(doubts[place], 1/open)
+			}
+		}
+	}
+	return doubts
 }
 
 func (f believedFailure) isWithin(included []bool) bool {

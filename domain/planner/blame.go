@@ -33,7 +33,7 @@ func (b *belief) ejections() (ejections []Ejection) {
 	slices.Sort(accused)
 	for _, place := range accused {
 		c, change := charges[place], b.changes[place]
-		if !c.final && c.count <= b.FlakeRetries && change.doubt < certainty {
+		if !c.final && c.count <= b.FlakeRetries && change.doubt < b.certainty() {
 			continue
 		}
 		ejection := Ejection{Change: change.id, Failure: c.latest.Run}
@@ -48,6 +48,11 @@ func (b *belief) ejections() (ejections []Ejection) {
 		ejections = append(ejections, ejection)
 	}
 	return ejections
+}
+
+// certainty is the doubt at which a change is held to be bad. Where more are bad, each ejection may risk less.
+func (b *belief) certainty() float64 {
+	return 1 - min(wrongEjections*(1-b.badRate)/b.badRate, mostMisjudged)
 }
 
 // soleSuspect finds the change whose company in a failure has all landed, or passed together. Of two that each pass

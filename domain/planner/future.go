@@ -14,7 +14,8 @@ type future struct {
 	// would not wait for one that starts now.
 	endings, firm []ending
 	// smooth is the worlds in which every run passes.
-	smooth worlds
+	smooth     worlds
+	congestion float64
 }
 
 // stake is what hangs on one change.
@@ -50,7 +51,22 @@ func newFuture(b *belief) *future {
 			stake.clearing = stake.weight * min(clearingPerDoubt*change.doubt*float64(len(b.Line)-1), mostClearing)
 		}
 	}
+	doubts := b.badRate * float64(len(b.Line))
+	f.congestion = doubts / (doubts + 4)
+	f.awaitVerdicts()
 	return f
+}
+
+// awaitVerdicts spares a further trial to each change that is as good as convicted once its company has landed.
+func (f *future) awaitVerdicts() {
+	for _, failure := range f.failures {
+		for i, place := range failure.places {
+			if f.changes[place].doubt >= f.certainty() {
+				company := f.allGood(failure.places[:i]).and(f.allGood(failure.places[i+1:]))
+				f.stakes[place].shownBad = f.stakes[place].shownBad.or(company)
+			}
+		}
+	}
 }
 
 func (f *future) weigh(places []int) (weight float64) {
@@ -60,9 +76,8 @@ func (f *future) weigh(places []int) (weight float64) {
 	return weight
 }
 
-// unfold adds the runs in the order in which they should get their chance to land, but for those that keep declines.
-func (f *future) unfold(keep func(believedRun, worlds) bool) {
-	var order []believedRun
+// inLandingOrder lists the runs as they should get their chance to land. Of those that have passed, only the best will.
+func (f *future) inLandingOrder() (order []believedRun) {
 	for _, run := range f.runs {
 		if !run.Passed {
 			order = append(order, run)
@@ -73,9 +88,15 @@ func (f *future) unfold(keep func(believedRun, worlds) bool) {
 		_, rival := f.awaited(best)
 		order = slices.Insert(order, 1+slices.IndexFunc(order, func(run believedRun) bool { return run.Number == rival }), best)
 	}
+	return order
+}
+
+// unfold adds the runs under way, but for those that keep declines when it is shown the worlds in which they pass.
+func (f *future) unfold(keep func(believedRun, worlds) bool) {
+	order := f.inLandingOrder()
 	firmRuns := 0
 	for i, run := range order {
-		if run.Passed || run.progress > cohort {
+		if run.Passed || run.progress > cohort+cohortGrowth*f.congestion {
 			firmRuns = i + 1
 		}
 	}
@@ -90,8 +111,8 @@ func (f *future) unfold(keep func(believedRun, worlds) bool) {
 	}
 }
 
-func (f *future) add(places []int, passing worlds) {
-	var lands worlds
+// add returns the worlds in which the run lands.
+func (f *future) add(places []int, passing worlds) (lands worlds) {
 	for i := range f.endings {
 		if before := &f.endings[i]; !before.worlds.and(passing).isEmpty() && leadsTo(before.places, places) {
 			lands, before.worlds = lands.or(before.worlds.and(passing)), before.worlds.less(passing)
@@ -107,6 +128,7 @@ func (f *future) add(places []int, passing worlds) {
 		stake := &f.stakes[places[last]]
 		stake.shownBad = stake.shownBad.or(f.allGood(places[:last]))
 	}
+	return lands
 }
 
 // leadsTo says whether a run is still current once another has landed.
@@ -143,7 +165,7 @@ func (f *future) worth(places []int, passing, lasting worlds) (worth, chance flo
 		}
 	}
 	last := len(places) - 1
-	if change, stake := f.changes[places[last]], f.stakes[places[last]]; change.suspect && change.doubt < certainty {
+	if change, stake := f.changes[places[last]], f.stakes[places[last]]; change.suspect {
 		convicts := f.allGood(places[:last]).and(lasting).less(change.good).less(stake.shownBad)
 		worth, useful = worth+convicts.chance()*verdictWorth*change.doubt*stake.weight, useful.or(convicts)
 	}

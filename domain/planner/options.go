@@ -132,10 +132,7 @@ func (f *future) primeSuspect(base []int, barred []bool, within worlds) (own []i
 		if !change.suspect || included[place] || barred[place] {
 			continue
 		}
-		worth := within.and(change.good).chance()
-		if change.doubt < certainty {
-			worth += verdictWorth * change.doubt * within.less(change.good).less(stake.shownBad).chance()
-		}
+		worth := within.and(change.good).chance() + verdictWorth*change.doubt*within.less(change.good).less(stake.shownBad).chance()
 		if worth *= stake.weight; worth > most && f.admits(included, place) {
 			own, most = []int{place}, worth
 		}
