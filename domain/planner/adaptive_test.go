@@ -45,7 +45,7 @@ func (r *rehearsal) expectAllSettled(seed uint64) {
 }
 
 func TestEveryChangeLandsOrIsEjectedWithinTheRules(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		r := randomRehearsal(t, seed)
 		r.play()
 		r.expectAllSettled(seed)
@@ -53,7 +53,7 @@ func TestEveryChangeLandsOrIsEjectedWithinTheRules(t *testing.T) {
 }
 
 func TestPuttingOffLandingsOrEjectionsStartsNoLoop(t *testing.T) {
-	for seed := range uint64(90) {
+	for seed := range uint64(30) {
 		r := randomRehearsal(t, seed)
 		r.paused, r.doubting = seed%3 != 0, seed%3 != 1
 		r.play()

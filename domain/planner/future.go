@@ -14,7 +14,8 @@ type future struct {
 	// would not wait for one that starts now.
 	endings, firm []ending
 	// smooth is the worlds in which every run passes.
-	smooth     worlds
+	smooth worlds
+	// congestion rises from 0 towards 1 with the bad changes that the line is expected to hold.
 	congestion float64
 }
 

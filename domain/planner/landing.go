@@ -64,7 +64,7 @@ func (f *future) awaited(passed believedRun) (waits bool, rival int) {
 				shown[place] = shown[place].or(passing)
 			}
 		}
-		gain := yielding*passing.chance()*(more*(1-remaining)-(weight-shared)) - weight*remaining
+		gain := passing.chance()*(more*(1-remaining)-(weight-shared)) - weight*remaining
 		if gain > bestGain && more > weight-shared {
 			bestGain, rival = gain, run.Number
 		}

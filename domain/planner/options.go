@@ -79,11 +79,11 @@ func (f *future) gather(base []int, barred []bool, within worlds, worth func(pla
 	slices.SortFunc(offers, func(x, y offer) int { return cmp.Or(cmp.Compare(y.bargain, x.bargain), x.place-y.place) })
 	room, total, chance := min(f.BatchSize, MaxCarried-len(base)), 0.0, 1.0
 	for _, o := range offers {
-		if len(own) >= room || boldness*o.bargain < total/2 {
+		if len(own) >= room || o.bargain < total/2 {
 			break
 		}
 		risk := f.risk(o.place, within)
-		if boldness*o.worth*(1-risk) > total*risk && (len(own) == 0 || chance*(1-risk) >= leastBatchChance) && f.admits(included, o.place) {
+		if o.worth*(1-risk) > total*risk && (len(own) == 0 || chance*(1-risk) >= leastBatchChance) && f.admits(included, o.place) {
 			own, total, chance, included[o.place] = append(own, o.place), total+o.worth, chance*(1-risk), true
 			if change := f.changes[o.place]; change.suspect || change.carried {
 				within = within.and(change.good)
