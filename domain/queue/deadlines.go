@@ -69,7 +69,7 @@ func (c Expire) decide(d *decision) error {
 		}
 	}
 	if due, timed := d.nextTargetTest(); timed && !d.At.Before(due) {
-		d.emit(TargetRetestRequested{d.Alarm.Commit})
+		d.emit(TargetRetestRequested{d.Alarm.Commit, d.nextToTryAgain()})
 	}
 	d.expireEvidence()
 	d.followSchedule()

@@ -51,6 +51,8 @@ type TargetWasFailed struct {
 // TargetRetestRequested records that it is time to test a red target again.
 type TargetRetestRequested struct {
 	Commit repo.CommitID `json:"commit"`
+	// TryAgain is an item that gets another try as the fix. It is absent until every item has had one.
+	TryAgain ItemID `json:"tryAgain,omitempty"`
 }
 
 // TargetCleared ends the doubt about the target, or its being red.

@@ -106,5 +106,5 @@ func (f *folding) noteDeparture(item *Item) {
 // forgetResults is for when the target or the checks are no longer what gave them.
 func (f *folding) forgetResults() {
 	f.learn(f.Knowledge.Forgotten())
-	f.Streak = Streak{}
+	f.Streak = f.Streak.forgotten()
 }

@@ -180,9 +180,8 @@ func (e CheckStarted) fold(f *folding) {
 }
 
 func (e CheckFinished) fold(f *folding) {
-	// While the target is in doubt, a candidate that passes may be its fix, and says nothing of the others.
-	if e.Status == CheckPassed && e.PostMerge == "" && (f.Alarm == nil || f.Alarm.Check != e.Check) {
-		f.endStreak(e.Check)
+	if e.Status == CheckPassed && e.PostMerge == "" {
+		f.noteCheckPassed(e.Check)
 	}
 	f.changeEvidence(e.Run, func(evidence *Evidence) {
 		evidence.OpenJobs = slices.DeleteFunc(slices.Clone(evidence.OpenJobs), func(job string) bool { return job == e.Job })

@@ -155,6 +155,15 @@ func (s State) findMissing(plan Plan, build func(repo.Recipe) (repo.Build, error
 	return RecordBuild{Plan: plan, Build: repo.Build{Steps: make([]repo.Step, culprit)}, Missing: missing.Error()}, nil
 }
 
+// outlivesParent reports whether a plan whose parent has ended is still one that the mode and limits.batch_size allow.
+func (s State) outlivesParent(again Plan) bool {
+	added := len(again.Items)
+	if parent := s.findCandidate(func(c *Candidate) bool { return c.Attempt == again.Parent }); parent != nil {
+		added -= len(parent.Remaining())
+	}
+	return s.Policy.Mode == planner.Adaptive && added <= s.Policy.Rules().BatchSize
+}
+
 // Permits reports whether a plan may still be carried out. It need not be what would be planned now, or a stream of
 // arrivals would keep every build from being recorded.
 func (s State) Permits(plan Plan) bool {
@@ -176,7 +185,7 @@ func (s State) Permits(plan Plan) bool {
 		return a.Revision == b.Revision && a.Strategy == b.Strategy && a.At.Equal(b.At) && slices.Equal(a.Since, b.Since)
 	}
 	return plan.Recipe.Base == s.Head && slices.EqualFunc(again.Recipe.Steps, plan.Recipe.Steps, sameStep) &&
-		(again.Parent == plan.Parent || s.Policy.Mode == planner.Adaptive) &&
+		(again.Parent == plan.Parent || s.outlivesParent(again)) &&
 		(len(s.Candidates) < s.Policy.MaxCandidates() || plan.Purpose == planner.Hotfix) &&
 		s.findCandidate(func(c *Candidate) bool { return slices.Equal(c.Items(), plan.Items) }) == nil
 }

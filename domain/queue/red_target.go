@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -22,6 +23,8 @@ type Alarm struct {
 	FailedAt time.Time `json:"failedAt,omitzero"`
 	// TestDue is true until the next test has ended.
 	TestDue bool `json:"testDue,omitempty"`
+	// TriedAgain is the number of the latest item to get another try as the fix.
+	TriedAgain int `json:"triedAgain,omitempty"`
 }
 
 func (s Settings) isRed() bool { return s.Alarm != nil && s.Alarm.Failures > 0 }
@@ -49,8 +52,8 @@ func (s State) planTargetTest() Plan {
 	}
 }
 
-// planSearchForFix tries each item once on a red target, newest first. Those that were already waiting when it turned
-// red go one at a time, so that an outage does not cost a run in every slot.
+// planSearchForFix tries each item on a red target, newest first. Those that were already waiting when it turned red
+// go one at a time, so that an outage does not cost a run in every slot.
 func (s State) planSearchForFix() (Plan, bool) {
 	if s.findCandidate(func(c *Candidate) bool { return !c.holdsSlot() }) != nil || len(s.Candidates) >= s.Policy.MaxCandidates() {
 		return Plan{}, false
@@ -76,6 +79,25 @@ func (s State) planSearchForFix() (Plan, bool) {
 		purpose = planner.Hotfix
 	}
 	return s.plan(items, purpose, "the target is red, and this may be the fix"), true
+}
+
+// nextToTryAgain takes the items in turn, newest first, once all have failed on a red target. The fix may be among
+// them, and have failed of a flake or an outage.
+func (s State) nextToTryAgain() ItemID {
+	if _, untried := s.planSearchForFix(); untried || len(s.Candidates) > 0 {
+		return ""
+	}
+	var newest, next Item
+	for _, id := range s.Line.All() {
+		item := s.Item(id)
+		if item.Number > newest.Number {
+			newest = *item
+		}
+		if item.Number > next.Number && item.Number < s.Alarm.TriedAgain {
+			next = *item
+		}
+	}
+	return cmp.Or(next.ID, newest.ID)
 }
 
 // withDependencies appends an item to stack, after all that it waits for. It fails if one cannot be built now.
@@ -182,8 +204,12 @@ func (e TargetWasFailed) fold(f *folding) {
 	})
 }
 
-func (TargetRetestRequested) fold(f *folding) {
+func (e TargetRetestRequested) fold(f *folding) {
 	f.changeAlarm(func(alarm *Alarm) { alarm.TestDue = true })
+	if e.TryAgain != "" {
+		f.changeItem(e.TryAgain, func(item *Item) { item.TriedAsFix = 0 })
+		f.changeAlarm(func(alarm *Alarm) { alarm.TriedAgain = f.Item(e.TryAgain).Number })
+	}
 }
 
 func (e TargetCleared) fold(f *folding) {

@@ -16,6 +16,9 @@ type Streak struct {
 	PassedAt keyed.Map[string, time.Time] `json:"passedAt"`
 	// Before is what the planner had learned when the streak began. A red target takes it back to that.
 	Before planner.Memory `json:"before"`
+	// Unproven are the checks whose setbacks were forgotten, and that have not passed since. An outage of CI outlasts a
+	// new head and a new policy, and must not get a new first victim with each.
+	Unproven []string `json:"unproven,omitempty"`
 }
 
 // Setback is one failure of a Streak.
@@ -23,7 +26,7 @@ type Setback struct {
 	Attempt   int         `json:"attempt"`
 	Candidate CandidateID `json:"candidate"`
 	Check     string      `json:"check"`
-	// Suspects are its items, but for those that another candidate has passed with.
+	// Suspects are its items, but for those that another candidate has passed with, unless that is all of them.
 	Suspects  []ItemID  `json:"suspects"`
 	StartedAt time.Time `json:"startedAt"`
 }
@@ -43,7 +46,8 @@ func (f *folding) extendStreak(candidate *Candidate, finding Finding) {
 		return f.findCandidate(func(c *Candidate) bool { return c.ID != candidate.ID && !c.holdsSlot() && c.carries(id) }) != nil
 	})
 	if len(suspects) == 0 {
-		return
+		// All have passed elsewhere, so this may well be how an outage begins.
+		suspects = candidate.Items()
 	}
 	setbacks := f.Streak.Setbacks
 	if len(setbacks) == 0 {
@@ -53,6 +57,28 @@ func (f *folding) extendStreak(candidate *Candidate, finding Finding) {
 		setbacks = slices.Delete(slices.Clone(setbacks), 1, 2)
 	}
 	f.Streak.Setbacks = append(slices.Clip(setbacks), Setback{finding.Attempt, candidate.ID, finding.Check, suspects, finding.StartedAt})
+}
+
+// forgotten keeps only which checks have yet to show that they can pass.
+func (s Streak) forgotten() Streak {
+	unproven := slices.Clone(s.Unproven)
+	for _, setback := range s.Setbacks {
+		if !slices.Contains(unproven, setback.Check) {
+			unproven = append(unproven, setback.Check)
+		}
+	}
+	return Streak{Unproven: unproven[max(len(unproven)-setbacksRemembered, 0):]}
+}
+
+// noteCheckPassed is for a pass on any candidate.
+func (f *folding) noteCheckPassed(check string) {
+	if slices.Contains(f.Streak.Unproven, check) {
+		f.Streak.Unproven = slices.DeleteFunc(slices.Clone(f.Streak.Unproven), func(name string) bool { return name == check })
+	}
+	// While the target is in doubt, a candidate that passes may be its fix, and says nothing of the others.
+	if f.Alarm == nil || f.Alarm.Check != check {
+		f.endStreak(check)
+	}
 }
 
 // endStreak notes that a check can pass.
@@ -74,10 +100,18 @@ func (d *decision) doubts(finding Finding) bool {
 	}
 	setbacks := d.Streak.Setbacks
 	i := slices.IndexFunc(setbacks, func(s Setback) bool { return s.Attempt == finding.Attempt && s.Check == finding.Check })
-	if d.Alarm == nil && i >= 0 && slices.ContainsFunc(setbacks, setbacks[i].isUnrelatedTo) {
+	unrelated := i >= 0 && slices.ContainsFunc(setbacks, setbacks[i].isUnrelatedTo)
+	unproven := i >= 0 && slices.Contains(d.Streak.Unproven, finding.Check)
+	switch {
+	case d.Alarm != nil:
+		// The target is tested for one check at a time, and a doubt about another waits its turn.
+		return d.Alarm.Check == finding.Check || unrelated || unproven
+	case unrelated:
 		d.doubtTarget(finding.Check)
+	case unproven:
+		d.emit(TargetDoubted{d.Head, finding.Check, fmt.Sprintf("the check %s has not passed since it failed on an earlier head or policy", finding.Check)})
 	}
-	return d.Alarm != nil && d.Alarm.Check == finding.Check
+	return d.Alarm != nil
 }
 
 // watchStreak spares a long line the search for a culprit that does not exist.
