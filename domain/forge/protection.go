@@ -32,6 +32,8 @@ type Gate struct {
 	// OthersMayPush and OthersMayMerge are true when someone else can, without first changing the rules.
 	OthersMayPush  bool `json:"othersMayPush"`
 	OthersMayMerge bool `json:"othersMayMerge"`
+	// MaintainersOnly is true when those others are maintainers, whom the forge cannot shut out without the queue.
+	MaintainersOnly bool `json:"maintainersOnly,omitempty"`
 	// ForcePushes is true when someone can rewrite it.
 	ForcePushes bool `json:"forcePushes"`
 }

@@ -48,7 +48,8 @@ func protectAndRestore(t *testing.T, s *Scene) {
 		s.must(s.Forge.Protect(t.Context(), Target))
 		s.must(s.Forge.Protect(t.Context(), Target))
 		want := before
-		want.Gate = forge.Gate{WeMayPush: true, OthersMayPush: s.Traits().PushesByRole, OthersMayMerge: s.Traits().PushesByRole}
+		byRole := s.Traits().PushesByRole
+		want.Gate = forge.Gate{WeMayPush: true, OthersMayPush: byRole, OthersMayMerge: byRole, MaintainersOnly: byRole}
 		equal(t, "the protection of a branch that was "+start, s.protection(), want)
 		mended, err := s.Forge.Repository(t.Context())
 		s.must(err)

@@ -22,7 +22,8 @@ type project struct {
 	StatusChecksMustPass  bool                   `json:"only_allow_merge_if_all_status_checks_passed"`
 	NeedsJiraIssue        bool                   `json:"prevent_merge_without_jira_issue"`
 	TitlePattern          string                 `json:"merge_request_title_regex"`
-	MergeTrains           bool                   `json:"merge_trains_enabled"`
+	// MergeTrains is nil in the free tier.
+	MergeTrains *bool `json:"merge_trains_enabled"`
 }
 
 func (f *Forge) project(ctx context.Context) (project, error) {

@@ -68,6 +68,7 @@ func (f *Forge) Protection(ctx context.Context, branch string) (forge.Protection
 	if found.Gate, err = f.gate(ctx, branch, rules); err != nil {
 		return forge.Protection{}, err
 	}
+	found.MaintainersOnly = settings.MergeTrains == nil && found.OthersMayPush && admitOnlyMaintainers(rules)
 	if found.Approvals, err = f.approvalsFor(ctx, branch, len(rules) > 0); err != nil {
 		return forge.Protection{}, err
 	}
@@ -89,7 +90,7 @@ func (p project) protection() forge.Protection {
 		found.Checks = []forge.RequiredCheck{{Name: PipelineRun}}
 	}
 	for rule, on := range map[string]bool{
-		"Enable merge trains":                   p.MergeTrains,
+		"Enable merge trains":                   p.MergeTrains != nil && *p.MergeTrains,
 		"Require an associated issue from Jira": p.NeedsJiraIssue,
 		"Squash commits when merging: Require":  p.SquashOption == sdk.SquashOptionAlways,
 		"Status checks must succeed":            p.StatusChecksMustPass,
@@ -124,6 +125,15 @@ func (f *Forge) gate(ctx context.Context, branch string, rules []branchRule) (fo
 		gate.ForcePushes = gate.ForcePushes || rule.ForcePush
 	}
 	return gate, nil
+}
+
+func admitOnlyMaintainers(rules []branchRule) bool {
+	admitsMore := func(g grant) bool {
+		return !g.isRole() || g.Level != sdk.NoPermissions && g.Level < sdk.MaintainerPermissions
+	}
+	return len(rules) > 0 && !slices.ContainsFunc(rules, func(rule branchRule) bool {
+		return slices.ContainsFunc(slices.Concat(rule.Push, rule.Merge), admitsMore)
+	})
 }
 
 // approvalsFor is the fewest approvers who can meet the project's rules. Unlike a merge request's copy of them, an

@@ -33,8 +33,9 @@ func (f *Forge) Runs(ctx context.Context, commit repo.CommitID) ([]forge.Run, er
 		return nil, err
 	}
 	pipelines = slices.DeleteFunc(pipelines, func(p *sdk.PipelineInfo) bool { return p.Ref == StatusRef })
-	if len(pipelines) == 0 {
-		return f.runsElsewhere(ctx, commit)
+	runs, err := f.runsElsewhere(ctx, commit)
+	if err != nil || len(pipelines) == 0 {
+		return runs, err
 	}
 	// Replaced ones are read too, since anybody's status replaces a job of the same name. They are read before the
 	// jobs, so that a job which starts in between is not taken for a posted status.
@@ -51,7 +52,6 @@ func (f *Forge) Runs(ctx context.Context, commit repo.CommitID) ([]forge.Run, er
 		}
 		return p.ID, p.Source + " " + p.Ref
 	})
-	var runs []forge.Run
 	for _, pipeline := range pipelines {
 		some, err := f.runsOf(ctx, pipeline, statuses)
 		if err != nil {

@@ -119,7 +119,9 @@ func TestAMergedResultSpeaksForItsOwnHeadOnly(t *testing.T) {
 	stage, s := setup(t, premium)
 	pull := s.Propose("topic")
 	stage.RunMergeRequestPipeline(pull.Number, job{Name: "test", Status: "success"})
-	wantRuns(t, s, pull.Head, "test on "+pull.Ref+" by gitlab-ci: PASSED", "pipeline on "+pull.Ref+" by gitlab-ci: PASSED")
+	s.Report(pull.Head, "candidate", "test", forge.Running)
+	wantRuns(t, s, pull.Head, "test on "+pull.Ref+" by gitlab-ci: PASSED", "pipeline on "+pull.Ref+" by gitlab-ci: PASSED",
+		"test on candidate by gitlab-ci: RUNNING", "pipeline on candidate by gitlab-ci: RUNNING")
 	wantRuns(t, s, s.Revise(pull).Head)
 }
 

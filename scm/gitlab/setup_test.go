@@ -30,6 +30,14 @@ func TestAPatternThatLetsOthersInIsReportedAndLeft(t *testing.T) {
 	want(t, "the gate", gateOf(t, s), forge.Gate{WeMayPush: true, OthersMayMerge: true})
 }
 
+func TestTheFreeTierIsAsTightAsItCanBeUntilDevelopersGetIn(t *testing.T) {
+	_, s := setup(t, modest)
+	must(t, s.Forge.Protect(t.Context(), forgetest.Target))
+	want(t, "only maintainers get in", gateOf(t, s).MaintainersOnly, true)
+	s.Protect("*", forge.Protection{})
+	want(t, "only maintainers get in beside a pattern for developers", gateOf(t, s).MaintainersOnly, false)
+}
+
 // dropping loses the next few requests that would create something.
 type dropping struct {
 	http.RoundTripper

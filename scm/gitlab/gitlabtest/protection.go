@@ -126,10 +126,15 @@ func (s *Stage) refuse(push githost.Push) string {
 
 func (s *Stage) routeProtection() {
 	s.inProject("GET", "", reporter, func(call) reply {
-		return ok(struct {
+		shown := struct {
 			Settings
 			DefaultBranch string `json:"default_branch"`
-		}{s.settings, forgetest.Target})
+			MergeTrains   *bool  `json:"merge_trains_enabled,omitempty"`
+		}{Settings: s.settings, DefaultBranch: forgetest.Target}
+		if !s.edition.Free {
+			shown.MergeTrains = new(false)
+		}
+		return ok(shown)
 	})
 	s.inProject("GET", "/push_rule", maintainer, func(call) reply {
 		switch {
