@@ -15,6 +15,9 @@ func (adaptive) next(s Situation) (Proposal, bool) {
 	f := newFuture(believe(s))
 	f.unfold(func(believedRun, worlds) bool { return true })
 	barred := f.barred()
+	if o, found := f.overdue(barred); found {
+		return f.propose(o), true
+	}
 	var best option
 	running := s.running()
 	for _, o := range f.options(barred) {
@@ -139,12 +142,13 @@ func isOneTrain(runs []Run) bool {
 	return true
 }
 
-// stops lists the runs that are worth much less than the rest of their time would cost. A change that runs alone is
-// always given its result, and no run is stopped in the instant that it began.
+// stops lists the runs that are worth much less than the rest of their time would cost. A change that runs alone, or is
+// overdue, is given its result, and no run is stopped in the instant that it began.
 func (f *future) stops() (stops []Stop) {
 	price := f.price(f.running() - 1)
 	f.unfold(func(run believedRun, passing worlds) bool {
-		if len(run.places) == 1 || run.progress == 0 {
+		last := len(run.places) - 1
+		if last == 0 || run.progress == 0 || run.Own == 1 && f.isOverdue(run.places[last]) && f.allGood(run.places[:last]).chance() > leastChance {
 			return true
 		}
 		worth, _ := f.worth(run.places, passing, everyWorld)

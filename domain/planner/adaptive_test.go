@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -116,5 +117,36 @@ func TestAnInconclusiveFailureIsNeverRepeatedAndTeachesNoRate(t *testing.T) {
 	}
 	if memory := s.Ejected(1).Memory; memory != (Memory{}) {
 		t.Errorf("learned %+v", memory)
+	}
+}
+
+func TestAChangeInDoubtIsNotLeftToTheEndOfABacklog(t *testing.T) {
+	for seed := range uint64(5) {
+		r := rehearse(t, defaults(2), seed).queueUp(40)
+		r.Depth, r.BatchSize, r.Line[1].FailedBefore = 2, 1, true
+		r.Knowledge = r.Failed(Result{Run: -2, Changes: []ID{1}, Own: 1, Took: time.Minute})
+		r.play()
+		if flaked, retried := slices.Index(r.landed, 1), slices.Index(r.landed, 2); len(r.landed) < 40 || max(flaked, retried) > 2*overdueLandings {
+			t.Errorf("seed %d: landed %v", seed, r.landed)
+		}
+	}
+}
+
+func TestForecastSharesSuspicionAndWaitsByWhatIsUnderWay(t *testing.T) {
+	for _, mode := range []Mode{Adaptive, Batched} {
+		s := rehearse(t, defaults(1), 1).queueUp(4).Situation
+		s.Mode, s.Memory = mode, Memory{RunTime: 20 * time.Minute, Changes: Tally{Good: 495, Bad: 5}, Runs: Tally{Good: 500}}
+		s.Knowledge = s.Failed(Result{Run: 1, Changes: []ID{2, 3}, Own: 2, Took: 20 * time.Minute})
+		s.Runs = []Run{{Number: 2, Changes: []ID{1}, Own: 1, Started: s.Now.Add(-15 * time.Minute)}}
+		line := Forecast(s).Line
+		if line[0].Suspicion != 0 || line[3].Suspicion != 0 || math.Abs(line[1].Suspicion-0.5) > 0.03 || math.Abs(line[2].Suspicion-0.5) > 0.03 {
+			t.Errorf("%s: suspicions in %+v", mode, line)
+		}
+		if line[0].Wait.Round(time.Minute) != 5*time.Minute || line[3].Wait < 25*time.Minute || line[3].Wait > 45*time.Minute {
+			t.Errorf("%s: waits in %+v", mode, line)
+		}
+		if s.Memory.RunTime = 0; Forecast(s).Line[3].Wait != 0 {
+			t.Errorf("%s: gives a wait with no history", mode)
+		}
 	}
 }

@@ -165,7 +165,7 @@ func (b *belief) weighPriors() {
 		change.odds *= b.badRate / (1 - b.badRate)
 		switch {
 		case i >= len(b.Line):
-		case b.Line[i].FailedBefore:
+		case b.Line[i].FailedBefore && !change.cleared:
 			change.odds *= failedBeforeOdds
 		case b.Line[i].Risk == LowRisk:
 			change.odds *= lowRiskOdds

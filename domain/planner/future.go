@@ -46,7 +46,9 @@ func newFuture(b *belief) *future {
 	scale := max(total/float64(max(len(b.Line), 1))/heaviestMean, 1)
 	for place := range b.Line {
 		stake := &f.stakes[place]
-		stake.weight /= scale
+		if stake.weight /= scale; b.changes[place].suspect {
+			stake.weight *= 1 + precedence/float64(1+place)
+		}
 		if change := b.changes[place]; !change.cleared {
 			// Doubt costs in proportion to how many changes it may hold up.
 			stake.clearing = stake.weight * min(clearingPerDoubt*change.doubt*float64(len(b.Line)-1), mostClearing)

@@ -37,6 +37,8 @@ type Failure struct {
 	Inconclusive bool `json:"inconclusive,omitempty"`
 	// Splits counts the runs started since on a part of its own changes.
 	Splits int `json:"splits,omitempty"`
+	// Landings counts those since, up to overdueLandings.
+	Landings int `json:"landings,omitempty"`
 }
 
 // Bounds on what is kept. The oldest goes first.
@@ -84,6 +86,7 @@ func (k Knowledge) Landed(changes []ID) Knowledge {
 	k.Failures = slices.Clone(k.Failures)
 	for i, failure := range k.Failures {
 		k.Failures[i].Changes = except(failure.Changes, changes)
+		k.Failures[i].Landings = min(failure.Landings+1, overdueLandings)
 	}
 	return k.withoutFlakes(func(f Failure) bool { return len(f.Changes) == 0 })
 }

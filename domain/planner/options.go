@@ -66,6 +66,10 @@ func (f *future) gather(base []int, barred []bool, within worlds, worth func(pla
 			continue
 		}
 		o, risk := offer{place: place, worth: worth(place)}, f.risk(place, within)
+		if believed := &f.changes[place]; !believed.suspect && !believed.carried && !believed.cleared {
+			// A class may keep a change out of a batch, but never moves it in the line.
+			risk = f.badRate
+		}
 		o.bargain = o.worth * (1 - risk) / risk
 		for _, id := range change.After {
 			if parent, known := f.find(id); known && !included[parent] {
@@ -138,4 +142,36 @@ func (f *future) primeSuspect(base []int, barred []bool, within worlds) (own []i
 		}
 	}
 	return own
+}
+
+// overdue gives a trial to the first change that has been left in doubt for too long. Waiting adds no weight to it
+// beside those that have waited as long, so in a backlog it would otherwise come last.
+func (f *future) overdue(barred []bool) (o option, found bool) {
+	first := len(f.Line)
+	var base []int
+	if likeliest := likeliest(f.endings, 1)[0].places; len(likeliest) < MaxCarried {
+		base = likeliest
+	}
+	included := f.including(base)
+	for _, failure := range f.failures {
+		if failure.Landings < overdueLandings {
+			continue
+		}
+		for _, place := range failure.places {
+			if place < first && !barred[place] && (f.changes[place].carried || f.admits(included, place)) {
+				first = place
+			}
+		}
+	}
+	if first == len(f.Line) || f.changes[first].carried {
+		return option{}, false
+	}
+	o = option{places: slices.Concat(base, []int{first}), base: len(base)}
+	return o, f.isAllowed(o.places)
+}
+
+func (f *future) isOverdue(place int) bool {
+	return slices.ContainsFunc(f.failures, func(failure believedFailure) bool {
+		return failure.Landings >= overdueLandings && slices.Contains(failure.places, place)
+	})
 }

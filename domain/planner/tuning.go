@@ -36,6 +36,8 @@ const (
 	// to a mean of heaviestMean, so that prices keep their meaning.
 	impatience   = 1.35
 	heaviestMean = 5.5
+	// precedence puts the earlier of two like suspects first, by more than the noise of sampling.
+	precedence = 0.15
 	// hedgeWorth multiplies a landing that makes up for a failure, which would otherwise have come much later.
 	hedgeWorth = 1.8
 	// Clearing a change is worth its weight times its doubt, for each other change in line, up to mostClearing.
@@ -65,6 +67,9 @@ const (
 	doubtPerSlot = 1.0
 	mostDoubt    = 24.0
 )
+
+// overdueLandings is how many may go by before the changes of a failure are tried, whatever else is worth more.
+const overdueLandings = 8
 
 // Timing, in usual run times.
 const (
