@@ -57,7 +57,7 @@ func (p *policyFlags) addExternalCheck(written string) error {
 	// A producer's name never holds "=", and a check's may, as in "test (os=linux)".
 	if i := strings.LastIndex(written, "="); i >= 0 {
 		check.Name, check.Producer = written[:i], new(written[i+1:])
-		if err := text.CheckName("producer", *check.Producer); err != nil {
+		if err := text.CheckName("producer", strings.TrimSuffix(*check.Producer, "[bot]")); err != nil {
 			return fault.New(fault.InvalidArgument, "%v", err).Try("write NAME or NAME=PRODUCER, where PRODUCER is the name of a token")
 		}
 	}
