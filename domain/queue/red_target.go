@@ -67,7 +67,11 @@ func (s State) planSearchForFix() (Plan, bool) {
 		if item.TriedAsFix == s.Alarm.Number || !isLikelier || !mayStart || s.findCandidate(func(c *Candidate) bool { return c.carries(id) }) != nil {
 			continue
 		}
-		if stack, whole := s.withDependencies(nil, item); whole && (len(stack) == 1 || !slices.ContainsFunc(stack, func(id ItemID) bool { return s.Item(id).goesAlone() })) {
+		// Standing on the try of a change that it waits for could go beyond limits.depth.
+		barsCompany := func(id ItemID) bool {
+			return s.Item(id).goesAlone() || s.findCandidate(func(c *Candidate) bool { return c.carries(id) }) != nil
+		}
+		if stack, whole := s.withDependencies(nil, item); whole && (len(stack) == 1 || !slices.ContainsFunc(stack, barsCompany)) {
 			best, items = item, stack
 		}
 	}

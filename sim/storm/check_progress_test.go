@@ -24,8 +24,8 @@ func (s *storm) checkOvertaking(steps []queue.Step) {
 			if e.tried || e.change.parent != nil || !later.asked.After(e.entered) || rank(later) <= rank(e) || s.isLongerShot(e, later) {
 				continue
 			}
-			if e.overtaken++; e.overtaken > s.rules.maxOvertakes {
-				s.breaks(withinOvertakes, "%s is overtaken %d times, now by %s", e, e.overtaken, later)
+			if e.overtakers[later] = true; len(e.overtakers) > s.rules.maxOvertakes {
+				s.breaks(withinOvertakes, "%s is overtaken %d times, now by %s", e, len(e.overtakers), later)
 			}
 		}
 	}

@@ -32,10 +32,10 @@ func (s *storm) checkIntent(intent queue.Intent) {
 		}
 	}
 	isHotfix := len(brought) == 1 && brought[0].change.priority == queue.Emergency
-	if s.operation.State != queue.Active && !(isHotfix && s.operation.AllowHotfixes) {
+	if s.operation.State != queue.Active && (!isHotfix || !s.operation.AllowHotfixes) {
 		s.breaks(stopsHold, "%v is being landed while the queue is %s", brought, s.operation.State)
 	}
-	if w := s.rules.window; w.isOpen(s.now) && !(isHotfix && w.allowHotfixes) {
+	if w := s.rules.window; w.isOpen(s.now) && (!isHotfix || !w.allowHotfixes) {
 		s.breaks(stopsHold, "%v is being landed in a freeze window", brought)
 	}
 }
@@ -92,7 +92,8 @@ func (s *storm) checkEjection(e *entry, failed *trial, reason queue.Reason) {
 		}
 		return
 	}
-	results := s.results[failed.commit]
+	results := slices.Clone(s.results[failed.commit])
+	slices.Reverse(results)
 	switch {
 	case !slices.Contains(failed.commit.above(nil), e.revision):
 		s.breaks(justEjections, "%s is ejected for a run that it was not in", e)
@@ -101,19 +102,19 @@ func (s *storm) checkEjection(e *entry, failed *trial, reason queue.Reason) {
 	// Policy asks for these two, whoever is to blame.
 	case reason == queue.BatchFailed && s.rules.recovery == "manual":
 	case e.ejected && s.rules.recovery == "remove-known-bad":
-	case !slices.ContainsFunc(results, func(r result) bool { return s.excuses(r, e.change, failed.commit) }):
+	case !slices.ContainsFunc(results, func(r result) bool { return s.excuses(r, e.change, failed) }):
 		s.breaks(justEjections, "%s is good, and is ejected for %s, whose results were %+v", e, failed.commit.id.Short(), results)
 	}
 }
 
-// excuses a spell's first victim, who fails before there is a second to compare with. And once the check has been able
-// to pass, only a failure of the bare target could still tell the spell from flakes.
-func (s *storm) excuses(r result, victim *change, run *commit) bool {
+// excuses a spell's first victim, who fails before there is a second to compare with, and the runs that were under way
+// when it began. And once the check has been able to pass, only the bare target could still tell the spell from flakes.
+func (s *storm) excuses(r result, victim *change, run *trial) bool {
 	if r.spell == nil || r.at.Before(s.failedAt) {
 		return false
 	}
-	r.spell.firstRun = cmp.Or(r.spell.firstRun, run)
-	return r.spell.passable || r.spell.firstRun.has(victim)
+	r.spell.firstRun = cmp.Or(r.spell.firstRun, run.commit)
+	return r.spell.passable || run.builtAt.Before(r.spell.since) || r.spell.firstRun.has(victim)
 }
 
 func (s *storm) checkRestored(lost, restored queue.State) {

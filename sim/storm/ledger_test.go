@@ -76,15 +76,17 @@ type entry struct {
 	asked, entered time.Time
 	// tried is true once it has been in a candidate since then, or was found not to fit in one.
 	tried bool
-	// overtaken counts the higher priorities that were tried first, and passedOver the landings of later changes.
-	overtaken, passedOver int
+	// overtakers are the higher priorities that were tried first, and passedOver counts the landings of later changes.
+	overtakers map[*entry]bool
+	passedOver int
 	// lineLength is what its joining made of it.
 	lineLength int
 }
 
 type trial struct {
-	commit *commit
-	bare   bool
+	commit  *commit
+	bare    bool
+	builtAt time.Time
 	// awaited are the checks that have not passed.
 	awaited []string
 }
@@ -97,7 +99,7 @@ func (s *storm) watch(payload event.Payload) {
 	s.watchItems(payload)
 	switch e := payload.(type) {
 	case queue.CandidateBuilt:
-		built := &trial{commit: s.git.commits[e.Commit], bare: len(e.Steps) == 0, awaited: slices.Clone(e.Checks)}
+		built := &trial{commit: s.git.commits[e.Commit], bare: len(e.Steps) == 0, builtAt: s.now, awaited: slices.Clone(e.Checks)}
 		s.checkLimits(built, s.git.commits[e.Base])
 		s.checkRuns(built)
 		s.checkOvertaking(e.Steps)
@@ -144,6 +146,9 @@ func (s *storm) watchItems(payload event.Payload) {
 	case queue.ItemWasBlocked:
 		if e.Candidate != "" || e.Reason == queue.Conflict {
 			s.eject(e.Item, e.Candidate, e.Reason)
+		} else if e.Reason == queue.PushRefused {
+			// Crashes have used up all its submissions, which calls for a person.
+			s.answerEjection(s.entries[e.Item].revision)
 		}
 		s.leave(e.Item)
 	case queue.ItemOutdated:
@@ -163,7 +168,7 @@ func (s *storm) admit(id queue.ItemID, admitted queue.Entry) {
 }
 
 func (s *storm) join(e *entry) {
-	e.entered, e.tried, e.overtaken, e.passedOver, e.lineLength = s.now, false, 0, 0, len(s.line)+1
+	e.entered, e.tried, e.overtakers, e.passedOver, e.lineLength = s.now, false, map[*entry]bool{}, 0, len(s.line)+1
 	s.line, s.joined = append(s.line, e), append(s.joined, e)
 }
 

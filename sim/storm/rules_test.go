@@ -75,7 +75,7 @@ func (s *storm) amended(r rules) rules {
 		if others := slices.DeleteFunc(slices.Clone(r.checks), func(check string) bool { return check == lint }); len(others) < len(r.checks) {
 			r.checks = others
 		} else {
-			r.checks = append(others, lint)
+			r.checks = slices.Concat(others, []string{lint})
 		}
 	case 2:
 		r.mode = pick(s, policy.Modes()...)
