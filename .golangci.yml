@@ -133,6 +133,7 @@ linters:
             - github.com/interlock-mq/interlock/commands
             - github.com/interlock-mq/interlock/domain
             - github.com/interlock-mq/interlock/eventstore
+            - github.com/interlock-mq/interlock/scm$
           deny: *ours
         reactors:
           files: ["${base-path}/reactors/**", "!$test"]

@@ -34,6 +34,7 @@ models:
   Coverage: { model: github.com/interlock-mq/interlock/domain/queue.Coverage }
   Diagnosis: { model: github.com/interlock-mq/interlock/domain/queue.Diagnosis }
   EnablementState: { model: github.com/interlock-mq/interlock/domain/enablement.State }
+  ForgeKind: { model: github.com/interlock-mq/interlock/domain/forge.Kind }
   Health: { model: github.com/interlock-mq/interlock/domain/queue.Health }
   IncidentKind: { model: github.com/interlock-mq/interlock/domain/queue.IncidentKind }
   ItemState: { model: github.com/interlock-mq/interlock/domain/queue.ItemState }
@@ -68,6 +69,7 @@ models:
       probe: &resolved { resolver: true }
       analytics: *resolved
       recentMedianWaitSeconds: *resolved
+      forgeSetup: *resolved
       items: *resolved
       line: *resolved
       ejected: *resolved
@@ -101,6 +103,7 @@ models:
       timeline: *resolved
       reverts: *resolved
       revertedBy: *resolved
+      pullRequest: *resolved
   Dependency:
     extraFields: &aboutItem
       View: *view

@@ -904,8 +904,12 @@ type CreateQueueInput struct {
 	Name string `json:"name"`
 	// An HTTPS or SSH URL, or an absolute path on the server.
 	Repo string `json:"repo"`
-	// The branch to land on.
-	Target string `json:"target"`
+	// The branch to land on. On a forge, it defaults to the repository's default branch.
+	Target string `json:"target,omitempty"`
+	// The forge that it is on. With an HTTPS URL and a credential, that is otherwise found out.
+	Forge *ForgeKind `json:"forge"`
+	// Treats it as a plain git remote, whatever it is on.
+	Plain *bool `json:"plain"`
 	// The name of the secret that signs in.
 	Credential *string `json:"credential"`
 	// Its rules, over the defaults.
@@ -922,6 +926,12 @@ func (v *CreateQueueInput) GetRepo() string { return v.Repo }
 
 // GetTarget returns CreateQueueInput.Target, and is useful for accessing the field via an interface.
 func (v *CreateQueueInput) GetTarget() string { return v.Target }
+
+// GetForge returns CreateQueueInput.Forge, and is useful for accessing the field via an interface.
+func (v *CreateQueueInput) GetForge() *ForgeKind { return v.Forge }
+
+// GetPlain returns CreateQueueInput.Plain, and is useful for accessing the field via an interface.
+func (v *CreateQueueInput) GetPlain() *bool { return v.Plain }
 
 // GetCredential returns CreateQueueInput.Credential, and is useful for accessing the field via an interface.
 func (v *CreateQueueInput) GetCredential() *string { return v.Credential }
@@ -1407,6 +1417,87 @@ func (v *Figures) GetBypasses() int { return v.Bypasses }
 // GetBypassRate returns Figures.BypassRate, and is useful for accessing the field via an interface.
 func (v *Figures) GetBypassRate() *float64 { return v.BypassRate }
 
+// A queue whose repository to set up.
+type FixForgeInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// Names the request. Sending it again does no harm in any case.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns FixForgeInput.Queue, and is useful for accessing the field via an interface.
+func (v *FixForgeInput) GetQueue() string { return v.Queue }
+
+// GetIdempotencyKey returns FixForgeInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *FixForgeInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ForgeFinding includes the GraphQL fields of ForgeFinding requested by the fragment ForgeFinding.
+// The GraphQL type's documentation follows.
+//
+// The result of looking at one thing on a forge.
+type ForgeFinding struct {
+	// What was looked at.
+	Name string `json:"name"`
+	// True when it needs mending.
+	Problem bool `json:"problem"`
+	// What was found.
+	Detail string `json:"detail"`
+	// How to mend it.
+	Hint *string `json:"hint"`
+}
+
+// GetName returns ForgeFinding.Name, and is useful for accessing the field via an interface.
+func (v *ForgeFinding) GetName() string { return v.Name }
+
+// GetProblem returns ForgeFinding.Problem, and is useful for accessing the field via an interface.
+func (v *ForgeFinding) GetProblem() bool { return v.Problem }
+
+// GetDetail returns ForgeFinding.Detail, and is useful for accessing the field via an interface.
+func (v *ForgeFinding) GetDetail() string { return v.Detail }
+
+// GetHint returns ForgeFinding.Hint, and is useful for accessing the field via an interface.
+func (v *ForgeFinding) GetHint() *string { return v.Hint }
+
+// A family of forges that share an API.
+type ForgeKind string
+
+const (
+	// Gitea, or Forgejo.
+	ForgeKindGitea ForgeKind = "GITEA"
+	// GitHub, or GitHub Enterprise.
+	ForgeKindGithub ForgeKind = "GITHUB"
+	// GitLab.
+	ForgeKindGitlab ForgeKind = "GITLAB"
+)
+
+var AllForgeKind = []ForgeKind{
+	ForgeKindGitea,
+	ForgeKindGithub,
+	ForgeKindGitlab,
+}
+
+// ForgeSetup includes the GraphQL fields of ForgeSetup requested by the fragment ForgeSetup.
+// The GraphQL type's documentation follows.
+//
+// How a repository is set up for a queue.
+type ForgeSetup struct {
+	// What is right, and what is wrong.
+	Findings []ForgeFinding `json:"findings"`
+	// What `fixForge` would do, a sentence a step.
+	Plan []string `json:"plan"`
+	// What `interlock queue restore` needs to undo the plan. Null when there is none.
+	Backup *json.RawMessage `json:"backup"`
+}
+
+// GetFindings returns ForgeSetup.Findings, and is useful for accessing the field via an interface.
+func (v *ForgeSetup) GetFindings() []ForgeFinding { return v.Findings }
+
+// GetPlan returns ForgeSetup.Plan, and is useful for accessing the field via an interface.
+func (v *ForgeSetup) GetPlan() []string { return v.Plan }
+
+// GetBackup returns ForgeSetup.Backup, and is useful for accessing the field via an interface.
+func (v *ForgeSetup) GetBackup() *json.RawMessage { return v.Backup }
+
 // FreezeWindow includes the GraphQL fields of FreezeWindow requested by the fragment FreezeWindow.
 // The GraphQL type's documentation follows.
 //
@@ -1588,6 +1679,8 @@ type Item struct {
 	Failures int `json:"failures"`
 	// How often it has been requeued.
 	Requeues int `json:"requeues"`
+	// Its pull request, as last read. Null for a branch, a ref or a commit.
+	PullRequest *PullRequest `json:"pullRequest"`
 	// Its own commit on the target.
 	LandedCommit *string `json:"landedCommit"`
 	// The tested head that carried it to the target.
@@ -1675,6 +1768,9 @@ func (v *Item) GetFailures() int { return v.Failures }
 
 // GetRequeues returns Item.Requeues, and is useful for accessing the field via an interface.
 func (v *Item) GetRequeues() int { return v.Requeues }
+
+// GetPullRequest returns Item.PullRequest, and is useful for accessing the field via an interface.
+func (v *Item) GetPullRequest() *PullRequest { return v.PullRequest }
 
 // GetLandedCommit returns Item.LandedCommit, and is useful for accessing the field via an interface.
 func (v *Item) GetLandedCommit() *string { return v.LandedCommit }
@@ -2491,6 +2587,33 @@ func (v *Proof) GetQuarantined() bool { return v.Quarantined }
 // GetOverrideReason returns Proof.OverrideReason, and is useful for accessing the field via an interface.
 func (v *Proof) GetOverrideReason() *string { return v.OverrideReason }
 
+// PullRequest includes the GraphQL fields of PullRequest requested by the fragment PullRequest.
+// The GraphQL type's documentation follows.
+//
+// How an item's revision of a pull request stands.
+type PullRequest struct {
+	// Its number.
+	Number int `json:"number"`
+	// Its page on the forge.
+	URL string `json:"url"`
+	// The logins whose approvals of this revision count.
+	Approvers []string `json:"approvers"`
+	// A clause for each thing that keeps it from landing.
+	Blockers []string `json:"blockers"`
+}
+
+// GetNumber returns PullRequest.Number, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetNumber() int { return v.Number }
+
+// GetURL returns PullRequest.URL, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetURL() string { return v.URL }
+
+// GetApprovers returns PullRequest.Approvers, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetApprovers() []string { return v.Approvers }
+
+// GetBlockers returns PullRequest.Blockers, and is useful for accessing the field via an interface.
+func (v *PullRequest) GetBlockers() []string { return v.Blockers }
+
 // Queue includes the GraphQL fields of Queue requested by the fragment Queue.
 // The GraphQL type's documentation follows.
 //
@@ -2504,6 +2627,8 @@ type Queue struct {
 	Repo string `json:"repo"`
 	// The branch that changes land on.
 	Target string `json:"target"`
+	// The forge whose pull requests it lands. Null for a plain git remote.
+	Forge *ForgeKind `json:"forge"`
 	// The name of the secret that signs in to the repository.
 	Credential *string `json:"credential"`
 	// The target's tip as last recorded.
@@ -2561,6 +2686,9 @@ func (v *Queue) GetRepo() string { return v.Repo }
 
 // GetTarget returns Queue.Target, and is useful for accessing the field via an interface.
 func (v *Queue) GetTarget() string { return v.Target }
+
+// GetForge returns Queue.Forge, and is useful for accessing the field via an interface.
+func (v *Queue) GetForge() *ForgeKind { return v.Forge }
 
 // GetCredential returns Queue.Credential, and is useful for accessing the field via an interface.
 func (v *Queue) GetCredential() *string { return v.Credential }
@@ -2775,6 +2903,10 @@ const (
 	ReasonTargetRed Reason = "TARGET_RED"
 	// The candidate's results grew older than the policy allows.
 	ReasonEvidenceExpired Reason = "EVIDENCE_EXPIRED"
+	// Its pull request is a draft, is held by a label, or waits for a check on its head or for another pull request.
+	ReasonNotReady Reason = "NOT_READY"
+	// Its pull request was closed.
+	ReasonProposalClosed Reason = "PROPOSAL_CLOSED"
 )
 
 var AllReason = []Reason{
@@ -2803,6 +2935,8 @@ var AllReason = []Reason{
 	ReasonOvertaken,
 	ReasonTargetRed,
 	ReasonEvidenceExpired,
+	ReasonNotReady,
+	ReasonProposalClosed,
 }
 
 // Rebuild includes the GraphQL fields of Rebuild requested by the fragment Rebuild.
@@ -3581,6 +3715,8 @@ const (
 	StrategyRebase Strategy = "REBASE"
 	// The change's own head, which must already be on top of the target.
 	StrategyFastForward Strategy = "FAST_FORWARD"
+	// The forge merges, and its result is compared with the candidate afterwards. An untested landing is detected, not prevented.
+	StrategyProviderNative Strategy = "PROVIDER_NATIVE"
 )
 
 var AllStrategy = []Strategy{
@@ -3588,6 +3724,7 @@ var AllStrategy = []Strategy{
 	StrategySquash,
 	StrategyRebase,
 	StrategyFastForward,
+	StrategyProviderNative,
 }
 
 // Submission includes the GraphQL fields of Submission requested by the fragment Submission.
@@ -4200,6 +4337,14 @@ type __enqueueInput struct {
 // GetInput returns __enqueueInput.Input, and is useful for accessing the field via an interface.
 func (v *__enqueueInput) GetInput() EnqueueInput { return v.Input }
 
+// __examineForgeInput is used internally by genqlient
+type __examineForgeInput struct {
+	Queue string `json:"queue"`
+}
+
+// GetQueue returns __examineForgeInput.Queue, and is useful for accessing the field via an interface.
+func (v *__examineForgeInput) GetQueue() string { return v.Queue }
+
 // __explainItemInput is used internally by genqlient
 type __explainItemInput struct {
 	Queue string `json:"queue"`
@@ -4211,6 +4356,14 @@ func (v *__explainItemInput) GetQueue() string { return v.Queue }
 
 // GetItem returns __explainItemInput.Item, and is useful for accessing the field via an interface.
 func (v *__explainItemInput) GetItem() string { return v.Item }
+
+// __fixForgeInput is used internally by genqlient
+type __fixForgeInput struct {
+	Input FixForgeInput `json:"input"`
+}
+
+// GetInput returns __fixForgeInput.Input, and is useful for accessing the field via an interface.
+func (v *__fixForgeInput) GetInput() FixForgeInput { return v.Input }
 
 // __followEventsInput is used internally by genqlient
 type __followEventsInput struct {
@@ -4961,6 +5114,27 @@ type enqueueResponse struct {
 // GetEnqueue returns enqueueResponse.Enqueue, and is useful for accessing the field via an interface.
 func (v *enqueueResponse) GetEnqueue() EnqueuePayload { return v.Enqueue }
 
+// examineForgeQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type examineForgeQueue struct {
+	// Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. For admins.
+	ForgeSetup *ForgeSetup `json:"forgeSetup"`
+}
+
+// GetForgeSetup returns examineForgeQueue.ForgeSetup, and is useful for accessing the field via an interface.
+func (v *examineForgeQueue) GetForgeSetup() *ForgeSetup { return v.ForgeSetup }
+
+// examineForgeResponse is returned by examineForge on success.
+type examineForgeResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *examineForgeQueue `json:"queue"`
+}
+
+// GetQueue returns examineForgeResponse.Queue, and is useful for accessing the field via an interface.
+func (v *examineForgeResponse) GetQueue() *examineForgeQueue { return v.Queue }
+
 // explainItemQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -5068,6 +5242,9 @@ func (v *explainItemQueueItem) GetFailures() int { return v.Item.Failures }
 // GetRequeues returns explainItemQueueItem.Requeues, and is useful for accessing the field via an interface.
 func (v *explainItemQueueItem) GetRequeues() int { return v.Item.Requeues }
 
+// GetPullRequest returns explainItemQueueItem.PullRequest, and is useful for accessing the field via an interface.
+func (v *explainItemQueueItem) GetPullRequest() *PullRequest { return v.Item.PullRequest }
+
 // GetLandedCommit returns explainItemQueueItem.LandedCommit, and is useful for accessing the field via an interface.
 func (v *explainItemQueueItem) GetLandedCommit() *string { return v.Item.LandedCommit }
 
@@ -5169,6 +5346,8 @@ type __premarshalexplainItemQueueItem struct {
 
 	Requeues int `json:"requeues"`
 
+	PullRequest *PullRequest `json:"pullRequest"`
+
 	LandedCommit *string `json:"landedCommit"`
 
 	TestedCommit *string `json:"testedCommit"`
@@ -5222,6 +5401,7 @@ func (v *explainItemQueueItem) __premarshalJSON() (*__premarshalexplainItemQueue
 	retval.Candidate = v.Item.Candidate
 	retval.Failures = v.Item.Failures
 	retval.Requeues = v.Item.Requeues
+	retval.PullRequest = v.Item.PullRequest
 	retval.LandedCommit = v.Item.LandedCommit
 	retval.TestedCommit = v.Item.TestedCommit
 	retval.SupersededBy = v.Item.SupersededBy
@@ -5240,6 +5420,27 @@ type explainItemResponse struct {
 
 // GetQueue returns explainItemResponse.Queue, and is useful for accessing the field via an interface.
 func (v *explainItemResponse) GetQueue() *explainItemQueue { return v.Queue }
+
+// fixForgeFixForgeFixForgePayload includes the requested fields of the GraphQL type FixForgePayload.
+// The GraphQL type's documentation follows.
+//
+// A repository's set-up, after a fix.
+type fixForgeFixForgeFixForgePayload struct {
+	// What is now right and wrong. Null for a plain git remote.
+	Setup *ForgeSetup `json:"setup"`
+}
+
+// GetSetup returns fixForgeFixForgeFixForgePayload.Setup, and is useful for accessing the field via an interface.
+func (v *fixForgeFixForgeFixForgePayload) GetSetup() *ForgeSetup { return v.Setup }
+
+// fixForgeResponse is returned by fixForge on success.
+type fixForgeResponse struct {
+	// Carries out the plan of `Queue.forgeSetup`. Keep its backup first. It does nothing for a plain git remote.
+	FixForge fixForgeFixForgeFixForgePayload `json:"fixForge"`
+}
+
+// GetFixForge returns fixForgeResponse.FixForge, and is useful for accessing the field via an interface.
+func (v *fixForgeResponse) GetFixForge() fixForgeFixForgeFixForgePayload { return v.FixForge }
 
 // followEventsResponse is returned by followEvents on success.
 type followEventsResponse struct {
@@ -5930,6 +6131,11 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetFailures() int { 
 // GetRequeues returns listExplanationsQueueItemsItemConnectionNodesItem.Requeues, and is useful for accessing the field via an interface.
 func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRequeues() int { return v.Item.Requeues }
 
+// GetPullRequest returns listExplanationsQueueItemsItemConnectionNodesItem.PullRequest, and is useful for accessing the field via an interface.
+func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetPullRequest() *PullRequest {
+	return v.Item.PullRequest
+}
+
 // GetLandedCommit returns listExplanationsQueueItemsItemConnectionNodesItem.LandedCommit, and is useful for accessing the field via an interface.
 func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetLandedCommit() *string {
 	return v.Item.LandedCommit
@@ -6043,6 +6249,8 @@ type __premarshallistExplanationsQueueItemsItemConnectionNodesItem struct {
 
 	Requeues int `json:"requeues"`
 
+	PullRequest *PullRequest `json:"pullRequest"`
+
 	LandedCommit *string `json:"landedCommit"`
 
 	TestedCommit *string `json:"testedCommit"`
@@ -6096,6 +6304,7 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) __premarshalJSON() (
 	retval.Candidate = v.Item.Candidate
 	retval.Failures = v.Item.Failures
 	retval.Requeues = v.Item.Requeues
+	retval.PullRequest = v.Item.PullRequest
 	retval.LandedCommit = v.Item.LandedCommit
 	retval.TestedCommit = v.Item.TestedCommit
 	retval.SupersededBy = v.Item.SupersededBy
@@ -6669,6 +6878,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -7036,6 +7246,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -7384,6 +7595,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -7422,6 +7636,12 @@ fragment CandidateRef on Candidate {
 	commit
 	branch
 }
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
+}
 `
 
 func enqueue(
@@ -7438,6 +7658,55 @@ func enqueue(
 	}
 
 	data_ = &enqueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by examineForge.
+const examineForge_Operation = `
+query examineForge ($queue: String!) {
+	queue(name: $queue) {
+		forgeSetup {
+			... ForgeSetup
+		}
+	}
+}
+fragment ForgeSetup on ForgeSetup {
+	findings {
+		... ForgeFinding
+	}
+	plan
+	backup
+}
+fragment ForgeFinding on ForgeFinding {
+	name
+	problem
+	detail
+	hint
+}
+`
+
+func examineForge(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+) (data_ *examineForgeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "examineForge",
+		Query:  examineForge_Operation,
+		Variables: &__examineForgeInput{
+			Queue: queue,
+		},
+	}
+
+	data_ = &examineForgeResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7506,6 +7775,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -7550,6 +7822,12 @@ fragment CandidateRef on Candidate {
 	commit
 	branch
 }
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
+}
 `
 
 func explainItem(
@@ -7568,6 +7846,55 @@ func explainItem(
 	}
 
 	data_ = &explainItemResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by fixForge.
+const fixForge_Operation = `
+mutation fixForge ($input: FixForgeInput!) {
+	fixForge(input: $input) {
+		setup {
+			... ForgeSetup
+		}
+	}
+}
+fragment ForgeSetup on ForgeSetup {
+	findings {
+		... ForgeFinding
+	}
+	plan
+	backup
+}
+fragment ForgeFinding on ForgeFinding {
+	name
+	problem
+	detail
+	hint
+}
+`
+
+func fixForge(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input FixForgeInput,
+) (data_ *fixForgeResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "fixForge",
+		Query:  fixForge_Operation,
+		Variables: &__fixForgeInput{
+			Input: input,
+		},
+	}
+
+	data_ = &fixForgeResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7676,6 +8003,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -7766,6 +8094,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -7891,6 +8222,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 fragment Check on Check {
 	name
@@ -8371,6 +8708,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -8408,6 +8748,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -8507,6 +8853,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -8649,6 +8998,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 fragment QueueRef on Queue {
 	name
@@ -8853,6 +9208,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -9473,6 +9829,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -9510,6 +9869,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -9880,6 +10245,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -9921,6 +10289,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -10135,6 +10509,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -10182,6 +10559,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -10342,6 +10725,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -10383,6 +10769,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -10480,6 +10872,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -10521,6 +10916,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -10619,6 +11020,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -11241,6 +11643,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -11278,6 +11683,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -11359,6 +11770,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -11396,6 +11810,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -11519,6 +11939,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -11556,6 +11979,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -11637,6 +12066,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -11674,6 +12106,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -12076,6 +12514,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -12113,6 +12554,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -12202,6 +12649,9 @@ fragment Item on Item {
 	}
 	failures
 	requeues
+	pullRequest {
+		... PullRequest
+	}
 	landedCommit
 	testedCommit
 	supersededBy {
@@ -12239,6 +12689,12 @@ fragment CandidateRef on Candidate {
 	id
 	commit
 	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
 }
 `
 
@@ -12323,6 +12779,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -12594,6 +13051,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt
@@ -12814,6 +13272,7 @@ fragment Queue on Queue {
 	tenant
 	repo
 	target
+	forge
 	credential
 	head
 	createdAt

@@ -11,6 +11,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -21,7 +22,9 @@ import (
 // NewQueue is a queue as a request describes it.
 type NewQueue struct {
 	Name, URL, Target, Credential string
-	Policy                        policy.Amendment
+	// Forge is empty to find that out, or NoForge. On a forge, an empty Target is its default branch.
+	Forge  forge.Kind
+	Policy policy.Amendment
 }
 
 const createCause = "create_queue"
@@ -41,6 +44,10 @@ func (s *Service) Create(ctx context.Context, request Request, wanted NewQueue) 
 		return QueueOutcome{}, err
 	}
 	remote := repo.Remote{Tenant: request.Caller.Tenant, URL: wanted.URL, Target: strings.TrimPrefix(wanted.Target, "refs/heads/"), Credential: wanted.Credential}
+	protection, err := s.locate(ctx, &remote, wanted.Forge, rules)
+	if err != nil {
+		return QueueOutcome{}, err
+	}
 	if err := queue.CheckVerifiedBranch(rules, remote.Target); err != nil {
 		return QueueOutcome{}, err
 	}
@@ -55,20 +62,26 @@ func (s *Service) Create(ctx context.Context, request Request, wanted NewQueue) 
 	if err := s.reserve(ctx, request.Caller, definition); err != nil {
 		return QueueOutcome{}, err
 	}
-	return s.decide(ctx, request, wanted.Name, createCause, queue.Create{Definition: definition})
+	return s.decide(ctx, request, wanted.Name, createCause, queue.Create{Definition: definition, Protection: protection})
 }
 
 func (s *Service) probe(ctx context.Context, remote repo.Remote) (repo.Probe, error) {
-	if remote.Credential != "" {
-		if err := text.CheckName("secret", remote.Credential); err != nil {
-			// What was typed may be the secret itself, so it is not repeated.
-			return repo.Probe{}, fault.New(fault.InvalidArgument, "a credential is the name of a secret").Try("store one with: interlock secret set NAME")
-		}
-		if _, err := s.ports.Secrets.Get(ctx, remote.Tenant, remote.Credential); err != nil {
-			return repo.Probe{}, err
-		}
+	if err := s.checkCredential(ctx, remote); err != nil {
+		return repo.Probe{}, err
 	}
 	return s.ports.Git.Probe(ctx, remote)
+}
+
+func (s *Service) checkCredential(ctx context.Context, remote repo.Remote) error {
+	if remote.Credential == "" {
+		return nil
+	}
+	if err := text.CheckName("secret", remote.Credential); err != nil {
+		// What was typed may be the secret itself, so it is not repeated.
+		return fault.New(fault.InvalidArgument, "a credential is the name of a secret").Try("store one with: interlock secret set NAME")
+	}
+	_, err := s.ports.Secrets.Get(ctx, remote.Tenant, remote.Credential)
+	return err
 }
 
 var errReservationMoved = errors.New("the target was reserved meanwhile")

@@ -2,9 +2,11 @@ package commands
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -21,7 +23,7 @@ func (s *Service) Simulate(ctx context.Context, caller access.Caller, name strin
 		return queue.Simulation{}, err
 	}
 	remote := loaded.State.Remote
-	head, changes, err := s.ports.Git.Resolve(ctx, remote, names)
+	head, changes, _, err := s.lookUp(ctx, loaded.State, names, loaded.State.OnForge() && slices.ContainsFunc(names, forge.MayName))
 	if err != nil {
 		return queue.Simulation{}, err
 	}

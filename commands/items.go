@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/planner"
@@ -24,6 +22,8 @@ type Wanted struct {
 	Strategy repo.Strategy
 	Risk     planner.Risk
 	After    []string
+	// revert is true for a branch of Interlock's own making, which has no pull request.
+	revert bool
 }
 
 func checkChangeNames(what string, names []string, least, most int) error {
@@ -49,7 +49,7 @@ func (s *Service) Enqueue(ctx context.Context, request Request, name string, wan
 	}
 	changes := make([]repo.Change, len(wanted.Changes))
 	for i, typed := range wanted.Changes {
-		changes[i].Name = typed
+		changes[i].Name = loaded.State.ChangeName(typed)
 	}
 	outcome := loaded
 	if !repeated {
@@ -86,22 +86,14 @@ func (s *Service) resolve(ctx context.Context, caller access.Caller, state queue
 	if err := checkChangeNames("changes to land after", wanted.After, 0, queue.MaxDeclaredDependencies); err != nil {
 		return command, nil, err
 	}
-	head, resolved, err := s.ports.Git.Resolve(ctx, state.Remote, slices.Concat(wanted.Changes, wanted.After))
+	head, resolved, dossiers, err := s.lookUp(ctx, state, slices.Concat(wanted.Changes, wanted.After), state.OnForge() && !wanted.revert)
 	if err != nil {
 		return command, nil, err
 	}
 	changes := resolved[:len(wanted.Changes)]
 	command.After = resolved[len(changes):]
-	for _, change := range changes {
-		proposal := queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change}
-		if state.Policy.Risk.NeedsPaths() && len(change.Commits) > 0 {
-			if proposal.Paths, err = s.ports.Git.OwnPaths(ctx, state.Remote, head, change.Revision); err != nil {
-				return command, nil, err
-			}
-		}
-		command.Changes = append(command.Changes, proposal)
-	}
-	return command, changes, s.checkLandings(ctx, state, head, command.Changes)
+	command.Changes, err = s.propose(ctx, state, head, changes, dossiers)
+	return command, changes, err
 }
 
 // Retry requeues an item that was set aside.
@@ -114,11 +106,16 @@ func (s *Service) Retry(ctx context.Context, request Request, name string, id qu
 	if item := outcome.State.Item(id); item != nil {
 		command.Change = item.Change
 		if !repeated && item.State.IsSetAside() {
-			_, changes, err := s.ports.Git.Resolve(ctx, outcome.State.Remote, []string{cmp.Or(item.Change.Ref, item.Change.Name)})
+			named := cmp.Or(item.Change.Ref, item.Change.Name)
+			_, isPull := outcome.State.PullRequestOf(item)
+			if isPull {
+				named = item.Change.Name
+			}
+			_, changes, dossiers, err := s.lookUp(ctx, outcome.State, []string{named}, isPull)
 			if err != nil {
 				return QueueOutcome{}, queue.Admission{}, err
 			}
-			command.Change = changes[0]
+			command.Change, command.Dossier = changes[0], dossiers[0]
 		}
 	}
 	if !repeated {
@@ -140,7 +137,7 @@ func (s *Service) LiveItem(ctx context.Context, caller access.Caller, name, type
 	if err != nil {
 		return "", false, err
 	}
-	if id, found := loaded.State.ByChange.Get(typed); found {
+	if id, found := loaded.State.ByChange.Get(loaded.State.ChangeName(typed)); found {
 		return id, true, nil
 	}
 	return queue.ItemID(typed), loaded.State.Item(queue.ItemID(typed)) != nil, nil

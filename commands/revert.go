@@ -30,11 +30,14 @@ func (s *Service) Revert(ctx context.Context, request Request, name string, undo
 	if err := checkPriority(request.Caller, undo.Priority); err != nil {
 		return outcome, queue.Admission{}, err
 	}
+	if err := outcome.State.CheckUnreviewed(request.Caller); err != nil {
+		return outcome, queue.Admission{}, err
+	}
 	branch, err := s.pushRevert(ctx, outcome.State, request.Caller.Actor, undo)
 	if err != nil {
 		return outcome, queue.Admission{}, err
 	}
-	command, changes, err := s.resolve(ctx, request.Caller, outcome.State, Wanted{Changes: []string{branch}, Priority: undo.Priority})
+	command, changes, err := s.resolve(ctx, request.Caller, outcome.State, Wanted{Changes: []string{branch}, Priority: undo.Priority, revert: true})
 	if err != nil {
 		return outcome, queue.Admission{}, err
 	}

@@ -33,6 +33,9 @@ func (s *Service) DeleteSecret(ctx context.Context, caller access.Caller, name s
 	}
 	versions, _ := s.queues.cached()
 	for _, version := range versions {
+		if state := version.State; state.Tenant == caller.Tenant && state.Policy.UsesSecret(name) && !state.Archived {
+			return false, fault.New(fault.FailedPrecondition, "the policy of the queue %s names the secret %s", state.Name, name)
+		}
 		if state := version.State; state.Tenant == caller.Tenant && state.Remote.Credential == name && !state.Archived {
 			return false, fault.New(fault.FailedPrecondition, "the queue %s signs in with the secret %s", state.Name, name).
 				Try("give it another first, with: interlock queue credential %s SECRET", state.Name)

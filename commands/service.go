@@ -5,6 +5,7 @@ package commands
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
@@ -15,6 +16,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/eventstore/aggregate"
+	"github.com/interlock-mq/interlock/scm"
 )
 
 // Git is what commands ask of a repository before they decide. Only MoveBranch changes the remote, for a revert.
@@ -24,6 +26,7 @@ type Git interface {
 	Build(ctx context.Context, remote repo.Remote, recipe repo.Recipe) (repo.Build, error)
 	ChangedPaths(ctx context.Context, remote repo.Remote, base, commit repo.CommitID) ([]string, error)
 	OwnPaths(ctx context.Context, remote repo.Remote, head, revision repo.CommitID) ([]string, error)
+	FirstFile(ctx context.Context, remote repo.Remote, commit repo.CommitID, paths []string) (string, error)
 	Tip(ctx context.Context, remote repo.Remote) (repo.CommitID, error)
 	Describe(ctx context.Context, remote repo.Remote, id repo.CommitID) (commit repo.Commit, parent repo.CommitID, err error)
 	Ancestry(ctx context.Context, remote repo.Remote, commit, head repo.CommitID) (repo.Ancestry, error)
@@ -60,6 +63,11 @@ type Options struct {
 	Output    Output
 	Secrets   Secrets
 	Logger    *slog.Logger
+	// Forges may be nil when no queue is on one.
+	Forges scm.Forges
+	// PublicURL is the server's address for forges, or empty. WebhookKey is what webhooks' secrets are derived from.
+	PublicURL  string
+	WebhookKey []byte
 }
 
 // Service carries out commands. It is safe for concurrent use.
@@ -70,6 +78,8 @@ type Service struct {
 	reservations *streams[reservation.State]
 	dispatcher   dispatcher
 	fleet        fleet
+	// logins has the queue's own login for each scm.Forge.
+	logins sync.Map
 }
 
 // New makes a Service. Run keeps it informed of what other processes append.

@@ -25,7 +25,7 @@ func (r mutations) itemID(ctx context.Context, name, typed string) (queue.ItemID
 }
 
 func (r mutations) findItem(ctx context.Context, name, typed string) (*queue.Item, error) {
-	item, err := r.Reader.FindItem(ctx, present(ctx, name), typed)
+	item, err := r.lookUpItem(ctx, present(ctx, name), typed)
 	if err == nil && item == nil {
 		err = fault.New(fault.NotFound, "the queue %s has no item %q", name, text.Clip(typed, 200)).Try("interlock queue items %s", name)
 	}

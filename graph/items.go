@@ -83,7 +83,7 @@ func statePager(ctx context.Context, kind cursorKind, view projections.View, lis
 }
 
 func (r queueResolver) Item(ctx context.Context, q *model.Queue, id string) (*model.Item, error) {
-	item, err := r.Reader.FindItem(ctx, q.View, id)
+	item, err := r.lookUpItem(ctx, q.View, id)
 	return itemModel(q.View, item), err
 }
 

@@ -25,7 +25,7 @@ func (r *Resolver) queueModel(q *projections.Queue) *model.Queue {
 	}
 	return &model.Queue{
 		View: q.View, Name: q.Name, Tenant: q.Tenant, Repo: q.Remote.URL, Target: q.Remote.Target, Credential: optional(q.Remote.Credential),
-		Head: string(q.Head), CreatedAt: q.CreatedAt, Archived: q.Archived, Policy: policyModel(projections.PolicyOf(&q.Settings)),
+		Forge: optional(q.ForgeKind()), Head: string(q.Head), CreatedAt: q.CreatedAt, Archived: q.Archived, Policy: policyModel(projections.PolicyOf(&q.Settings)),
 		OperationalState: q.Operation.State, OperationalVersion: q.Operation.Version, OperationalNote: noteModel(&q.Operation.Note),
 		Health: q.Health(runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, Deferred: q.Deferred, AtRest: q.AtRest,
 		Slots: q.Policy.Rules().Slots, SlotsInUse: q.SlotsInUse, PauseAllowsHotfixes: q.Operation.AllowHotfixes,
@@ -119,8 +119,14 @@ func (r mutations) queuePayload(ctx context.Context, outcome commands.QueueOutco
 }
 
 func (r mutations) CreateQueue(ctx context.Context, input model.CreateQueueInput) (*model.QueuePayload, error) {
+	kind := valueOf(input.Forge)
+	if plain := valueOf(input.Plain); plain && kind != "" {
+		return nil, fault.New(fault.InvalidArgument, "a queue cannot be both plain and on a forge")
+	} else if plain {
+		kind = commands.NoForge
+	}
 	outcome, err := r.Commands.Create(ctx, request(ctx, input.IdempotencyKey), commands.NewQueue{
-		Name: input.Name, URL: input.Repo, Target: input.Target, Credential: valueOf(input.Credential), Policy: amendment(input.Policy),
+		Name: input.Name, URL: input.Repo, Target: valueOf(input.Target), Forge: kind, Credential: valueOf(input.Credential), Policy: amendment(input.Policy),
 	})
 	return r.queuePayload(ctx, outcome, err)
 }

@@ -31,6 +31,7 @@ func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan)
 
 func (r *reactor) publish(ctx context.Context, state queue.State, candidate *queue.Candidate) error {
 	publication := candidate.Publication()
+	sleep(ctx, nil, state.OfferNotBefore(publication.Branch))
 	published, err := r.Git.Publish(ctx, state.Remote, publication)
 	if errors.Is(err, repo.ErrMissingCommit) {
 		return r.discard(ctx, "publish_candidate", candidate)

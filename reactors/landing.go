@@ -37,6 +37,11 @@ func (r *reactor) land(ctx context.Context, state queue.State, candidate *queue.
 			return remoteError{err}
 		}
 	}
+	if state.OnForge() {
+		if err := r.confirm(ctx, state, candidate); err != nil {
+			return err
+		}
+	}
 	observation, err := r.observe(ctx, state, itemsOf(state, candidate.Items()))
 	if err != nil {
 		return err
@@ -70,7 +75,7 @@ func (r *reactor) push(stopping context.Context, state queue.State) error {
 	defer context.AfterFunc(stopping, func() { time.AfterFunc(shutdownGrace, cancel) })()
 
 	submission := state.Submission
-	push, err := r.Git.Land(ctx, state.Remote, submission.Landing())
+	push, err := r.send(ctx, state)
 	if err != nil {
 		push = repo.Push{Outcome: repo.PushRefused, Detail: err.Error()}
 	}
@@ -139,7 +144,7 @@ func (r *reactor) inspect(ctx context.Context, state queue.State) (report queue.
 	report = queue.Resolve{Submission: submission.ID, IncidentID: uuid.NewString()}
 	accepted := submission.State == queue.SubmissionSubmitted
 	for look := 1; ; look++ {
-		if report.Inspection, err = r.Git.Inspect(ctx, remote, submission.Commit); err != nil || report.Inspection.Landed {
+		if err = r.look(ctx, state, &report); err != nil || report.Inspection.Landed && report.Inspection.Tree == submission.Tree {
 			return report, err
 		}
 		if !accepted || look == readBacks {

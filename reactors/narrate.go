@@ -23,6 +23,8 @@ func narrate(logger *slog.Logger, payload event.Payload) {
 		logger.Info("blocked", "change", e.Change, "detail", e.Detail)
 	case queue.TargetBypassed:
 		logger.Warn("the target was moved outside the queue", "from", e.From, "to", e.To, "rewritten", e.Rewritten)
+	case queue.ProtectionDrifted:
+		logger.Warn("the target's protection has drifted", "drift", e.Drift)
 	case queue.SubmissionInterrupted:
 		logger.Warn("a push had no clear answer", "submission", e.Submission, "detail", e.Detail)
 	case queue.BreakageOpened:

@@ -121,7 +121,7 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 	if state.Submission != nil {
 		return r.conclude(ctx, state)
 	}
-	if candidate, notBefore, found := state.NextLanding(); found && r.due(notBefore) {
+	if candidate, notBefore, found := state.NextLanding(); found && state.ForgeTrouble == nil && r.due(notBefore) {
 		return r.land(ctx, state, candidate)
 	}
 	// This comes before building, or a queue that is never empty would never validate its target.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/scm"
 	"github.com/interlock-mq/interlock/scm/git"
 )
 
@@ -18,6 +19,12 @@ import (
 type Options struct {
 	Commands *commands.Service
 	Git      *git.Client
+	Forges   scm.Forges
+	Hints    *Hints
+	// Secrets has the tokens of hooks.
+	Secrets git.Secrets
+	// PublicURL is the dashboard's address for links on pull requests, or empty.
+	PublicURL string
 	// PollInterval is how often the remote of a queue with work is read. That of an idle one is read less and less.
 	PollInterval time.Duration
 	// LocalRunner names this server's own runners. What they held before it started is known to be lost.
@@ -42,6 +49,7 @@ func Run(ctx context.Context, options Options) {
 			if !running[key] {
 				running[key] = true
 				reactors.Go(func() { newReactor(options, key).run(ctx) })
+				reactors.Go(func() { follow(ctx, options, key) })
 			}
 		}
 		sleep(ctx, changed, time.Now().Add(wait))

@@ -94,3 +94,11 @@ type Setup interface {
 	// ReadDelivery answers forge.ErrForgedDelivery unless the call proves that it knows the secret. It sends no request.
 	ReadDelivery(header http.Header, body []byte, secret string) (forge.Delivery, error)
 }
+
+// Forges finds the adapter for a queue's remote.
+type Forges interface {
+	// Detect says which kind of forge a remote is on. It is empty for a plain git server, and without a credential.
+	Detect(ctx context.Context, remote repo.Remote) (forge.Kind, error)
+	// Open returns the same adapter for as long as the credential is the same.
+	Open(ctx context.Context, remote repo.Remote) (Forge, error)
+}

@@ -3,6 +3,7 @@ package server
 import (
 	"log/slog"
 	"net"
+	"regexp"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -16,11 +17,15 @@ const (
 	minPollInterval = 10 * time.Millisecond
 )
 
+var publicURL = regexp.MustCompile(`^https?://([\w.-]+|\[[0-9A-Fa-f:]+\])(:\d+)?(/[\w./~-]*)?$`)
+
 // Config is how to run a server.
 type Config struct {
 	DataDir string
 	// Listen is a host and port. Port 0 takes a free one.
 	Listen string
+	// PublicURL is the server's address for forges' webhooks and for links on pull requests. It may be empty.
+	PublicURL string
 	// Runners is how many checks the server runs at once itself, and PassEnv the variables that they inherit.
 	Runners int
 	PassEnv []string
@@ -47,6 +52,8 @@ func (c Config) validate() error {
 		return fault.New(fault.InvalidArgument, "%q is not an address to listen on", c.Listen).Try("give a host and a port, such as 127.0.0.1:7420")
 	}
 	switch {
+	case c.PublicURL != "" && !publicURL.MatchString(c.PublicURL):
+		return fault.New(fault.InvalidArgument, "the public URL is not an http or https URL, without a user or a query").Try("write it like https://queue.example.com")
 	case c.DataDir == "":
 		return fault.New(fault.InvalidArgument, "the data folder has no name")
 	case c.Runners < 0 || c.Runners > maxRunners:

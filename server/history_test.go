@@ -131,6 +131,7 @@ func (h *history) input(mutation string) object {
 	h.t.Helper()
 	input, known := map[string]object{
 		"createQueue":         {"name": "release", "repo": h.remote.Path, "target": "release", "policy": externalCheck},
+		"fixForge":            {"queue": "idle"},
 		"archiveQueue":        {"queue": "to-archive"},
 		"setCredential":       {"queue": "idle", "credential": "key"},
 		"setPolicy":           {"queue": "idle", "policy": object{"strategy": "SQUASH"}},

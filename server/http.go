@@ -67,6 +67,7 @@ func (s *server) routes(stopping <-chan struct{}) http.Handler {
 	mux.Handle("GET /explorer/", web.Explorer())
 	mux.Handle("POST /session", s.sessionRoute(s.signIn))
 	mux.Handle("DELETE /session", s.sessionRoute(s.signOut))
+	mux.HandleFunc("POST /webhooks/{queue}", s.receiveWebhook)
 	web.AddDashboard(mux)
 	mux.HandleFunc("GET /readyz", s.readyz)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/sourcegraph/conc/panics"
@@ -20,6 +21,7 @@ import (
 	"github.com/interlock-mq/interlock/projections"
 	"github.com/interlock-mq/interlock/reactors"
 	"github.com/interlock-mq/interlock/runner"
+	"github.com/interlock-mq/interlock/scm/forges"
 	"github.com/interlock-mq/interlock/scm/git"
 	"github.com/interlock-mq/interlock/storage"
 )
@@ -28,6 +30,8 @@ type server struct {
 	Config
 	*stores
 	git            *git.Client
+	forges         *forges.Pool
+	hints          reactors.Hints
 	secrets        *storage.Secrets
 	sessions       *storage.Sessions
 	output         *storage.Output
@@ -86,12 +90,14 @@ func (s *server) wire(ctx context.Context) error {
 	s.localRunner = "runner:" + instance
 	s.secrets, s.output = storage.NewSecrets(s.pool, key), storage.NewOutput(s.pool)
 	s.sessions = storage.NewSessions(s.pool, key)
-	if s.git, err = git.New(git.Options{Dir: s.dir.Path("git"), Secrets: s.secrets, Committer: s.Committer}); err != nil {
+	s.forges, s.PublicURL = forges.NewPool(s.secrets), strings.TrimRight(s.PublicURL, "/")
+	if s.git, err = git.New(git.Options{Dir: s.dir.Path("git"), Secrets: s.secrets, ForgeCredential: s.forges.GitCredential, Committer: s.Committer}); err != nil {
 		return err
 	}
 	snapshots := storage.NewSnapshots(s.pool)
 	s.commands = commands.New(commands.Options{
 		Log: s.log, Snapshots: snapshots, Git: s.git, Leases: storage.NewLeases(s.pool), Output: s.output, Secrets: s.secrets, Logger: s.Logger,
+		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: key.ForWebhooks(),
 	})
 	if s.headAtStart, err = s.awaitLog(ctx); err != nil {
 		return err
@@ -178,6 +184,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	start(func(ctx context.Context) error {
 		reactors.Run(ctx, reactors.Options{
 			Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, LocalRunner: s.localRunner, Started: started, Logger: s.Logger,
+			Forges: s.forges, Hints: &s.hints, Secrets: s.secrets, PublicURL: s.PublicURL,
 		})
 		return nil
 	})

@@ -114,7 +114,9 @@ func TestEachCommitOfABatchHasTheLineageOfItsOwnItem(t *testing.T) {
 
 	survivor := s.remote.Git("rev-parse", tested+"~3")
 	s.remote.SetRef("refs/heads/main", survivor)
-	eventually(t, "the rewrite to be seen", func() bool { return pick[string](s.ask(`{ queue(name: "app") { head } }`, nil), "queue.head") == survivor })
+	eventually(t, "the rewrite to be seen", func() bool {
+		return pick[string](s.ask(`{ queue(name: "app") { head } }`, nil), "queue.head") == survivor
+	})
 	equal(t, "the change of a commit whose item was cut in two", changeOf("~3"), "second")
 }
 

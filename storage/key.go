@@ -20,9 +20,13 @@ const keyBytes = 32
 
 // Key encrypts secrets with AES-256-GCM. LoadOrCreateKey makes one.
 type Key struct {
-	id   string
-	aead cipher.AEAD
+	id       string
+	aead     cipher.AEAD
+	webhooks [sha256.Size]byte
 }
+
+// ForWebhooks is a key of its own, from which the secrets of forges' webhooks are made.
+func (k Key) ForWebhooks() []byte { return k.webhooks[:] }
 
 // LoadOrCreateKey reads a key of 64 hexadecimal digits, and first writes a new one if there is no such file.
 func LoadOrCreateKey(path string) (Key, error) {
@@ -54,7 +58,7 @@ func newKey(material []byte) (Key, error) {
 		return Key{}, fmt.Errorf("prepare the key: %w", err)
 	}
 	digest := sha256.Sum256(append([]byte("interlock key id\x00"), material...))
-	return Key{id: hex.EncodeToString(digest[:8]), aead: aead}, nil
+	return Key{id: hex.EncodeToString(digest[:8]), aead: aead, webhooks: sha256.Sum256(append([]byte("interlock webhooks\n"), material...))}, nil
 }
 
 // createKeyFile links a finished file into place. A rename would replace a key that another server is already using.

@@ -23,6 +23,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      # The runner has conda, which installs Gitea.
       - run: .ci/run
 
   # One EventStoreDB holds one log, so each package gets a job, and with it a server, of its own.

@@ -65,6 +65,10 @@ func examineProducers(ctx context.Context, api *client.Client, queue client.Queu
 	if len(external) == 0 {
 		return fine("producers", "no check is external"), nil
 	}
+	if queue.Forge != nil {
+		named := mapped(external, func(check client.Check) string { return check.Name + " from " + valueOf(check.Producer) })
+		return fine("producers", "the forge is read for %s", text.List(named, 10)), nil
+	}
 	tokens, err := api.Tokens(ctx)
 	if client.CodeOf(err) == client.CodePermissionDenied {
 		return []finding{{Name: "producers", Status: verdictSkipped, Detail: "only an admin can see which tokens exist"}}, nil

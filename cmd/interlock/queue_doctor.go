@@ -32,26 +32,39 @@ type diagnosis struct {
 	Queue  string    `json:"queue"`
 	OK     bool      `json:"ok"`
 	Checks []finding `json:"checks"`
+	Fix    *repair   `json:"fix,omitempty"`
 }
 
 // An examination looks at one thing that a queue needs in order to land changes.
 type examination func(context.Context, *client.Client, client.Queue) ([]finding, error)
 
-var examinations = []examination{examineRemote, examineRunners, examineProducers, examineIncidents, examineSubmission, examineTarget, examineState}
+var examinations = []examination{examineRemote, examineForge, examineRunners, examineProducers, examineIncidents, examineSubmission, examineTarget, examineState}
 
 func (a *app) queueDoctorCommand() *cobra.Command {
+	var fix, dryRun bool
+	var backup string
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check all that a queue needs in order to land changes",
 		Long:    "Check all that a queue needs in order to land changes, and say how to mend what is wrong.\nExits 1 if there is a problem.",
-		Example: "interlock queue doctor app",
+		Example: "interlock queue doctor app\ninterlock queue doctor app --fix",
 	}
-	return a.define(cmd, []operand{queueOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
+	cmd.Flags().BoolVar(&fix, "fix", false, "mend the forge's protection, settings and webhook, having saved them")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what --fix would do, and change nothing")
+	cmd.Flags().StringVar(&backup, "backup", "", "save the old settings in this new `FILE` (default interlock-QUEUE-TIME.json)")
+	completeFlagWithPaths(cmd, "backup")
+	return a.define(cmd, []operand{queueOperand}, online(func(ctx context.Context, api *client.Client, args []string) (err error) {
+		var fixed *repair
+		if fix || dryRun {
+			if fixed, err = a.fixForge(ctx, api, args[0], backup, dryRun); err != nil {
+				return err
+			}
+		}
 		queue, err := api.Queue(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		result, problemCount := diagnosis{Queue: queue.Name}, 0
+		result, problemCount := diagnosis{Queue: queue.Name, Fix: fixed}, 0
 		for _, examine := range examinations {
 			findings, err := examine(ctx, api, queue)
 			if err != nil {

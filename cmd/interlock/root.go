@@ -71,7 +71,7 @@ interlock queue explain app my-branch`
 		group("incident", "Look into and close incidents", a.incidentListCommand(), a.incidentCloseCommand()),
 	)...)
 	section(queue, "Setting up",
-		a.queueCreateCommand(), a.queueCredentialCommand(), a.queueArchiveCommand(),
+		a.queueCreateCommand(), a.queueCredentialCommand(), a.queueRestoreCommand(), a.queueArchiveCommand(),
 		group("policy", "Read and change a queue's rules", a.policyShowCommand(), a.policySetCommand()),
 	)
 	return queue

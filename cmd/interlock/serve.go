@@ -46,6 +46,7 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 	flags := cmd.Flags()
 	storeFlags(cmd, &config)
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7420", "the `HOST:PORT` to listen on")
+	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` at which forges and people reach the server, for webhooks and links")
 	countFlag(cmd, "runners", "run up to `N` checks at once, as this user (default 0)", func(n int) { config.Runners = n })
 	flags.StringSliceVar(&config.RunnerLabels, "runner-label", nil, "let those also take checks that ask for this `LABEL` (repeatable)")
 	flags.StringSliceVar(&config.PassEnv, "pass-env", nil, "let checks see the environment variable `NAME` (repeatable)")

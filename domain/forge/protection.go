@@ -4,9 +4,11 @@ package forge
 type Protection struct {
 	Gate
 
-	// Approvals is how many are required. With Approvers or ApproverTeams, only theirs count; otherwise any writer's.
-	Approvals     int      `json:"approvals,omitempty"`
-	Approvers     []string `json:"approvers,omitempty"`
+	// Approvals is how many are required.
+	Approvals int `json:"approvals,omitempty"`
+	// Approvers are the users whose approvals count. With no users and no teams, any writer's do.
+	Approvers []string `json:"approvers,omitempty"`
+	// ApproverTeams are the teams whose members' approvals count.
 	ApproverTeams []string `json:"approverTeams,omitempty"`
 	// CodeOwners requires, for each changed file, the approval of one of its owners.
 	CodeOwners bool `json:"codeOwners,omitempty"`
@@ -18,8 +20,9 @@ type Protection struct {
 	RequestedReviews bool `json:"requestedReviews,omitempty"`
 	// Checks must pass on a pull request's head.
 	Checks []RequiredCheck `json:"checks,omitempty"`
-	// SignedCommits and LinearHistory constrain the commits that land.
+	// SignedCommits requires a signature on every commit that lands.
 	SignedCommits bool `json:"signedCommits,omitempty"`
+	// LinearHistory forbids merge commits.
 	LinearHistory bool `json:"linearHistory,omitempty"`
 	// Other names, in the forge's own words, each rule that a push of ours would bypass and no field above expresses.
 	Other []string `json:"other,omitempty"`
@@ -29,8 +32,9 @@ type Protection struct {
 type Gate struct {
 	// WeMayPush is true when the queue's credential may push to it directly.
 	WeMayPush bool `json:"weMayPush"`
-	// OthersMayPush and OthersMayMerge are true when someone else can, without first changing the rules.
-	OthersMayPush  bool `json:"othersMayPush"`
+	// OthersMayPush is true when someone else can, without first changing the rules.
+	OthersMayPush bool `json:"othersMayPush"`
+	// OthersMayMerge is true when someone else can merge a pull request into it.
 	OthersMayMerge bool `json:"othersMayMerge"`
 	// MaintainersOnly is true when those others are maintainers, whom the forge cannot shut out without the queue.
 	MaintainersOnly bool `json:"maintainersOnly,omitempty"`

@@ -3,6 +3,8 @@ package forge
 import (
 	"slices"
 	"time"
+
+	"github.com/interlock-mq/interlock/domain/policy"
 )
 
 // RunState is where a run of CI stands.
@@ -64,4 +66,40 @@ func LatestStatuses(history []Run) []Run {
 		latest[i] = status
 	}
 	return latest
+}
+
+// Accepts reports whether a state satisfies a check.
+func Accepts(check policy.Check, state RunState) bool {
+	return state == Passed || state == Skipped && check.AcceptSkipped || state == Neutral && check.AcceptNeutral
+}
+
+// Attempt is one request for outside CI to test a commit.
+type Attempt struct {
+	Branch string `json:"branch"`
+	// Since is zero when CI has never seen the commit before. Otherwise a run that does not name its branch may be
+	// from an earlier attempt, and counts only if it began at this time or later.
+	Since time.Time `json:"since,omitzero"`
+}
+
+// Counted picks the runs that speak for a check in an attempt.
+func Counted(runs []Run, check policy.Check, attempt Attempt) []Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(run Run) bool {
+		ours := run.Branch == attempt.Branch || run.Branch == "" && !run.StartedAt.Before(attempt.Since)
+		return !ours || run.Name != check.Name || !run.IsBy(check.Producer)
+	})
+}
+
+// Decisive picks the run that stands for several, all of which must be accepted: the worst that has ended, else one
+// that is open, else the best.
+func Decisive(runs []Run, accepted func(Run) bool) (Run, bool) {
+	if len(runs) == 0 {
+		return Run{}, false
+	}
+	rank := func(run Run) int {
+		if !run.State.IsOpen() && !accepted(run) && run.State != Failed {
+			return 1
+		}
+		return map[RunState]int{Failed: 0, Running: 2, Queued: 3, Passed: 4, Neutral: 5, Skipped: 6}[run.State]
+	}
+	return slices.MinFunc(runs, func(a, b Run) int { return rank(a) - rank(b) }), true
 }

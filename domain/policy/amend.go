@@ -43,6 +43,7 @@ func (p Policy) Amend(amendment Amendment, author string) (Policy, error) {
 		}
 	}
 	p.Mode, p.Strategy = cmp.Or(amendment.Mode, p.Mode), cmp.Or(amendment.Strategy, p.Strategy)
+	p.settleStrategies()
 	if amendment.Slots != nil {
 		p.Slots = *amendment.Slots
 	}

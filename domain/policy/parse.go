@@ -29,8 +29,8 @@ func parse(file string) (Policy, error) {
 	err = readMapping(root, []field{
 		{"mode", enum(&p.Mode, Modes())},
 		{"slots", integer(&p.Slots)},
-		{"strategy", enum(&p.Strategy, repo.Strategies())},
-		{"allowed_strategies", list(&p.AllowedStrategies, func(s *repo.Strategy) reader { return enum(s, repo.Strategies()) })},
+		{"strategy", enum(&p.Strategy, repo.AllStrategies())},
+		{"allowed_strategies", list(&p.AllowedStrategies, func(s *repo.Strategy) reader { return enum(s, repo.AllStrategies()) })},
 		{"checks", list(&p.Checks, checkReader)},
 		{"allow_no_checks", boolean(&p.AllowNoChecks)},
 		{"checks_while_paused", boolean(&p.ChecksWhilePaused)},
@@ -47,6 +47,8 @@ func parse(file string) (Policy, error) {
 		{"retries", p.Retries.read},
 		{"freeze_windows", list(&p.FreezeWindows, freezeWindowReader)},
 		{"post_merge", p.PostMerge.read},
+		{"pull_requests", p.PullRequests.read},
+		{"signing_key", verbatim(&p.SigningKey)},
 	})
 	if err != nil {
 		return Policy{}, err
@@ -57,7 +59,10 @@ func parse(file string) (Policy, error) {
 	if p.Strategy == "" {
 		p.Strategy = p.AllowedStrategies[0]
 	}
-	p.AllowedStrategies = slices.DeleteFunc(repo.Strategies(), func(s repo.Strategy) bool { return !p.Allows(s) })
+	if p.Allows(repo.ProviderNative) && (len(p.AllowedStrategies) > 1 || !p.IsNative()) {
+		return Policy{}, invalid("provider-native cannot be allowed beside another strategy")
+	}
+	p.AllowedStrategies = slices.DeleteFunc(repo.AllStrategies(), func(s repo.Strategy) bool { return !p.Allows(s) })
 	p.FreezeWindows = nilIfEmpty(p.FreezeWindows)
 	return p, nil
 }
@@ -76,6 +81,8 @@ func checkReader(c *Check) reader {
 			{"accept_skipped", boolean(&c.AcceptSkipped)},
 			{"accept_neutral", boolean(&c.AcceptNeutral)},
 			{"quarantined", boolean(&c.Quarantined)},
+			{"start_hook", hookReader(&c.StartHook)},
+			{"cancel_hook", hookReader(&c.CancelHook)},
 		})
 		c.External = c.External || c.Producer != "" && c.Command == ""
 		return err

@@ -92,6 +92,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 			{Name: "unit", Command: "cd api\nmake test", Paths: []string{"api", "**/*.go"}, Timeout: hour / 40},
 			{Name: "café", External: true, Producer: "ci", Timeout: hour, StartTimeout: hour * 3 / 2, AcceptSkipped: true, AcceptNeutral: true, Quarantined: true},
 		},
+		PullRequests: policy.Default().PullRequests,
 		PostMerge: policy.PostMerge{ReuseCandidateEvidence: true, VerifiedBranch: "verified/main", Checks: []policy.Check{
 			{Name: "unit", Command: "make all", Timeout: 2 * hour},
 			{Name: "soak", External: true, Producer: "lab", Timeout: hour, StartTimeout: hour / 6},
@@ -101,7 +102,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	same(t, "policy", mustRead(t, "checks: [{name: ci, external: true, paths: []}]"), policy.Policy{
-		Mode: planner.Adaptive, Slots: 4, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
+		PullRequests: policy.PullRequests{Label: "merge-queue", Evidence: policy.BothLayers, HoldLabels: []string{"do-not-merge"}, OnDrift: policy.ReportDrift, NativeMethod: repo.Merge},
+		Mode:         planner.Adaptive, Slots: 4, Strategy: repo.Merge, AllowedStrategies: repo.Strategies(),
 		ChecksWhilePaused: true, FailureBudget: 3, PriorityHeadStart: hour, BranchGrace: hour, PostMerge: policy.PostMerge{BisectRuns: 12},
 		MaxOvertakes: 50, RedTargetInterval: hour / 12, Limits: policy.Limits{Waiting: 10_000},
 		Batches: policy.Batches{OnFailure: planner.Split, SplitRuns: 8}, Retries: policy.Retries{Infrastructure: 2, Provider: 1},

@@ -92,10 +92,14 @@ func (p Policy) Rules() planner.Rules {
 		Mode: p.Mode, Slots: min(p.Slots, p.MaxCandidates()), Depth: orAuto(p.Limits.Depth, depth), BatchSize: orAuto(p.Limits.BatchSize, batchSize),
 		Recovery: p.Batches.OnFailure, SplitRuns: p.Batches.SplitRuns, FlakeRetries: orAuto(p.Retries.Flake, flakeRetries),
 	}
-	if p.Mode == planner.Serial {
+	if p.IsNative() {
+		// The forge's commit is not the candidate's, so nothing can be built on that, or land with it.
+		rules.Mode = planner.Serial
+	}
+	if rules.Mode == planner.Serial {
 		rules.Slots, rules.Depth = 1, 1
 	}
-	if p.Mode == planner.Serial || p.Mode == planner.Speculative {
+	if rules.Mode == planner.Serial || p.Mode == planner.Speculative {
 		rules.BatchSize = 1
 	}
 	return rules

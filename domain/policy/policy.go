@@ -49,6 +49,10 @@ type Policy struct {
 	Retries       Retries        `json:"retries"`
 	FreezeWindows []FreezeWindow `json:"freezeWindows,omitempty"`
 	PostMerge     PostMerge      `json:"postMerge"`
+	// PullRequests applies to a queue on a forge.
+	PullRequests PullRequests `json:"pullRequests"`
+	// SigningKey, unless empty, names the secret with the SSH key that signs Interlock's commits.
+	SigningKey string `json:"signingKey,omitempty"`
 }
 
 // Check is one required check. Either Interlock's runners run its Command, or its Producer reports it.
@@ -70,6 +74,10 @@ type Check struct {
 	AcceptNeutral bool `json:"acceptNeutral,omitempty"`
 	// Quarantined checks run and are recorded, but no result of theirs stops a candidate.
 	Quarantined bool `json:"quarantined,omitempty"`
+	// StartHook is called for each attempt.
+	StartHook *Hook `json:"startHook,omitempty"`
+	// CancelHook is called for a run that is no longer wanted.
+	CancelHook *Hook `json:"cancelHook,omitempty"`
 }
 
 // Default is the policy that a file or flags amend. It is not valid until it has a check.
@@ -80,6 +88,7 @@ func Default() Policy {
 		PriorityHeadStart: Duration(time.Hour), BranchGrace: Duration(time.Hour), PostMerge: PostMerge{BisectRuns: 12},
 		MaxOvertakes: 50, RedTargetInterval: Duration(5 * time.Minute), Limits: Limits{Waiting: 10_000},
 		Batches: Batches{OnFailure: planner.Split, SplitRuns: 8}, Retries: Retries{Infrastructure: 2, Provider: 1},
+		PullRequests: defaultPullRequests(),
 	}
 }
 
@@ -115,7 +124,7 @@ func covers(patterns []string, path string) bool {
 func (p Policy) Digest() string {
 	checks := slices.Clone(p.Checks)
 	for i := range checks {
-		checks[i].Timeout, checks[i].StartTimeout = 0, 0
+		checks[i].Timeout, checks[i].StartTimeout, checks[i].StartHook, checks[i].CancelHook = 0, 0, nil, nil
 		checks[i].Paths = slices.Sorted(slices.Values(checks[i].Paths))
 	}
 	slices.SortFunc(checks, func(a, b Check) int { return strings.Compare(a.Name, b.Name) })
@@ -125,7 +134,8 @@ func (p Policy) Digest() string {
 		Allowed       []repo.Strategy `json:"allowedStrategies"`
 		Checks        []Check         `json:"checks,omitempty"`
 		AllowNoChecks bool            `json:"allowNoChecks"`
-	}{p.Strategy, slices.Sorted(slices.Values(p.AllowedStrategies)), checks, p.AllowNoChecks})
+		SigningKey    string          `json:"signingKey,omitempty"`
+	}{p.Strategy, slices.Sorted(slices.Values(p.AllowedStrategies)), checks, p.AllowNoChecks, p.SigningKey})
 	if err != nil {
 		panic("a policy could not be encoded: " + err.Error())
 	}

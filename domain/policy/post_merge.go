@@ -64,6 +64,7 @@ func (p PostMerge) validate() error {
 // IsSameTest reports whether two checks ask the same of a tree. When one is required, and for how long, is no part of that.
 func (c Check) IsSameTest(other Check) bool {
 	c.Paths, c.Timeout, c.StartTimeout, c.Quarantined = other.Paths, other.Timeout, other.StartTimeout, other.Quarantined
+	c.StartHook, c.CancelHook = other.StartHook, other.CancelHook
 	return reflect.DeepEqual(c, other)
 }
 

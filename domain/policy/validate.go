@@ -56,6 +56,11 @@ func (p Policy) validate() error {
 	}
 	for _, check := range slices.Concat(p.Checks, p.PostMerge.Checks) {
 		size += len(check.Command) + len(strings.Join(check.Paths, " "))
+		for _, hook := range []*Hook{check.StartHook, check.CancelHook} {
+			if hook != nil {
+				size += len(hook.URL) + len(hook.Body)
+			}
+		}
 	}
 	return cmp.Or(
 		p.PostMerge.validate(),
@@ -63,6 +68,7 @@ func (p Policy) validate() error {
 		inRange("the size in bytes of all commands and paths", size, 0, MaxFileBytes/2),
 		p.validatePlanning(),
 		p.validateWindows(),
+		p.validatePullRequests(),
 		inRange("evidence_max_age", cmp.Or(p.EvidenceMaxAge, MaxDuration), Duration(time.Second), MaxDuration),
 		inRange("red_target_interval", p.RedTargetInterval, Duration(time.Second), MaxDuration),
 		inRange("failure_budget", p.FailureBudget, 1, MaxFailureBudget),
@@ -95,13 +101,14 @@ func (c Check) validate() error {
 		}
 	}
 	if c.External {
-		err := cmp.Or(text.CheckName("producer", c.Producer), inRange("start_timeout", c.StartTimeout, Duration(time.Second), MaxDuration))
+		err := cmp.Or(text.CheckName("producer", strings.TrimSuffix(c.Producer, "[bot]")), inRange("start_timeout", c.StartTimeout, Duration(time.Second), MaxDuration))
 		if err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
 		work.CheckLabels(c.Labels),
+		c.validateHooks(),
 		text.CheckProse("the command of "+c.Name, c.Command, MaxCommandBytes),
 		inRange("timeout", c.Timeout, Duration(time.Second), MaxDuration),
 	)

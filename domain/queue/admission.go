@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -41,6 +42,8 @@ type Proposal struct {
 	Undone bool
 	// Reverts is the landed item that the change undoes, if it is a revert.
 	Reverts ItemID
+	// Dossier is set for a pull request.
+	Dossier *forge.Dossier
 }
 
 func (c Enqueue) decide(d *decision) error {
@@ -58,9 +61,13 @@ func (c Enqueue) decide(d *decision) error {
 		if err := cmp.Or(text.CheckLine("a change's name", proposal.Change.Name, maxChangeNameBytes), err); err != nil {
 			return err
 		}
-		if err := d.admit(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, AskedRisk: c.Risk, Dependencies: after, Reverts: proposal.Reverts}); err != nil {
+		if err := d.admitProposal(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, AskedRisk: c.Risk, Dependencies: after, Reverts: proposal.Reverts}); err != nil {
 			return err
 		}
+	}
+	// A pull request may depend on one that came later in the request.
+	for _, proposal := range c.Changes {
+		d.reassessProposal(proposal)
 	}
 	return nil
 }
@@ -249,6 +256,8 @@ type Retry struct {
 	Item ItemID
 	// Change is the item's change as git has it now.
 	Change repo.Change
+	// Dossier is set for a pull request.
+	Dossier *forge.Dossier
 }
 
 func (c Retry) decide(d *decision) error {
@@ -268,8 +277,8 @@ func (c Retry) decide(d *decision) error {
 		return fault.New(fault.FailedPrecondition, "%s is %s", item.Change.Name, item.Detail).Try("interlock queue release %s %s", d.Name, name)
 	case !d.needsRequeue(item):
 		return fault.New(fault.FailedPrecondition, "%s cannot move, because %s", item.Change.Name, item.Detail).
-			Try("it goes on by itself once that change is back in line")
+			Try("it goes on by itself once that has changed")
 	}
 	c.Change.Name = item.Change.Name
-	return d.admit(Proposal{Change: c.Change}, Entry{})
+	return d.admitProposal(Proposal{Change: c.Change, Dossier: c.Dossier}, Entry{})
 }

@@ -99,7 +99,7 @@ func (d *decision) start(blueprint Blueprint, plan Plan, checks, sampled []strin
 	blueprint.ID, blueprint.Attempt = blueprint.digest(d.ID), d.AttemptCount+1
 	blueprint.Branch = branchName(d.Name, blueprint.ID, blueprint.Attempt)
 	built := CandidateBuilt{Blueprint: blueprint, Checks: checks, Sampled: sampled}
-	if plan.Purpose != TargetTest {
+	if plan.Purpose != TargetTest && !d.Policy.IsNative() {
 		built.Permit = d.permitName(blueprint)
 	}
 	d.emit(built)

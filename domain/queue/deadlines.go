@@ -15,6 +15,8 @@ func (t Trial) deadline(evidence Evidence) (time.Time, bool) {
 		return time.Time{}, false
 	case evidence.Status == CheckRunning:
 		return evidence.StartedAt.Add(evidence.Definition.Timeout.Std()), true
+	case evidence.Status == CheckPending && evidence.Queued:
+		return evidence.offered(t.PublishedAt).Add(evidence.Definition.StartTimeout.Std() + evidence.Definition.Timeout.Std()), true
 	case evidence.Status == CheckPending && !evidence.offered(t.PublishedAt).IsZero():
 		return evidence.offered(t.PublishedAt).Add(evidence.Definition.StartTimeout.Std()), true
 	}
@@ -43,7 +45,7 @@ func (s State) NextDeadline(now, listening time.Time) (next time.Time, found boo
 		}
 	}
 	for trial, evidence := range s.checks() {
-		consider(trial.deadlineSince(evidence, listening))
+		consider(trial.deadlineSince(evidence, s.hearing(listening, now)))
 	}
 	for _, candidate := range s.Candidates {
 		consider(s.expiry(candidate))
@@ -64,7 +66,7 @@ type Expire struct {
 
 func (c Expire) decide(d *decision) error {
 	for trial, evidence := range d.checks() {
-		if deadline, timed := trial.deadlineSince(evidence, c.Listening); timed && !d.At.Before(deadline) {
+		if deadline, timed := trial.deadlineSince(evidence, d.hearing(c.Listening, d.At)); timed && !d.At.Before(deadline) {
 			d.emit(overdue(trial, evidence))
 		}
 	}
@@ -126,6 +128,9 @@ func overdue(trial Trial, evidence Evidence) CheckFinished {
 	if evidence.Status == CheckPending {
 		finished.Status = CheckNeverStarted
 		finished.Detail = fmt.Sprintf("%s reported nothing on %s within %s", check.Producer, cmp.Or(evidence.Branch, trial.Branch), check.StartTimeout)
+	}
+	if evidence.Status == CheckPending && evidence.Queued {
+		finished.Detail = fmt.Sprintf("%s found no runner for it within %s", check.Producer, check.StartTimeout+check.Timeout)
 	}
 	if evidence.Misdirected != "" {
 		finished.Detail += fmt.Sprintf("; it reported on %s instead, which is the change's own head", evidence.Misdirected.Short())

@@ -70,7 +70,7 @@ func (s State) ExpiredLeftovers(now time.Time) []Leftover {
 func (s State) AtRest() bool {
 	_, publishing := s.NextPublication()
 	_, _, claimable := s.NextClaim()
-	if publishing || claimable || s.Submission != nil && !s.awaitsOperator() || slices.ContainsFunc(s.Candidates, s.mayLand) {
+	if publishing || claimable || s.awaitsForge() || s.Submission != nil && !s.awaitsOperator() || slices.ContainsFunc(s.Candidates, s.mayLand) {
 		return false
 	}
 	for trial, evidence := range s.checks() {

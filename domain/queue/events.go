@@ -22,6 +22,9 @@ var Events = event.NewCatalog(
 	SubmissionWasPrepared{}, SubmissionStarted{}, SubmissionAccepted{}, SubmissionInterrupted{},
 	SubmissionWasVerified{}, SubmissionWasFailed{}, SubmissionWasReconciled{},
 
+	PullRequestInstructed{}, ItemAssessed{}, PullRequestConcluded{}, ProtectionObserved{}, ProtectionDrifted{},
+	ForgeFailed{}, ForgeRecovered{}, CheckRequested{}, CheckQueued{}, StaleRunsEnded{},
+
 	EnablementChanged{}, LineageStarted{}, ValidationRequested{}, ValidationWasSuperseded{}, ValidationStarted{},
 	ValidationPublished{}, ValidationFinished{}, ValidationWasCancelled{}, LastGreenMoved{}, LastGreenReset{},
 	VerifiedBranchMoved{}, BreakageOpened{}, BreakageBisected{}, BreakageClosed{},

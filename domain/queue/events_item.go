@@ -3,6 +3,7 @@ package queue
 import (
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -39,6 +40,8 @@ type Entry struct {
 	AskedRisk    planner.Risk `json:"askedRisk,omitempty"`
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	CommitDate   time.Time    `json:"commitDate"`
+	// Assessment is a pull request's approvals, and all that it lacks.
+	Assessment *forge.Assessment `json:"assessment,omitempty"`
 	// Reverts is the landed item that this one undoes.
 	Reverts ItemID `json:"reverts,omitempty"`
 }

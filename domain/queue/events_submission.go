@@ -25,7 +25,8 @@ type SubmissionInterrupted struct {
 	Detail     string `json:"detail"`
 }
 
-// SubmissionWasVerified records that the target was read back, and carries the tested commit.
+// SubmissionWasVerified records that the target was read back, and carries the tested commit, or under PROVIDER_NATIVE
+// a commit of the forge's with the tested tree.
 type SubmissionWasVerified struct {
 	Submission string        `json:"submission"`
 	Commit     repo.CommitID `json:"commit"`

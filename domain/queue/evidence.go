@@ -63,6 +63,9 @@ type Evidence struct {
 	OpenJobs []string `json:"openJobs,omitempty"`
 	// Reruns counts the times that outside CI started the check anew after finishing it, up to maxTimedReruns.
 	Reruns int `json:"reruns,omitempty"`
+	// Requested is true once its start hook has been called, and Queued once CI has said that it waits for a runner.
+	Requested bool `json:"requested,omitempty"`
+	Queued    bool `json:"queued,omitempty"`
 	// Misdirected is a change's own head, on which the producer reported instead of the candidate.
 	Misdirected repo.CommitID `json:"misdirected,omitempty"`
 

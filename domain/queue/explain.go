@@ -44,6 +44,9 @@ func (s State) Explain(item *Item, prospect Prospect, runners int) Explanation {
 	case item.State == ItemCompleted:
 		explanation := Explanation{Summary: fmt.Sprintf("%s landed on %s as %s.", name, s.Remote.Target, item.LandedCommit.Short())}
 		explanation.Details = []string{sentence("the commit %s was tested as candidate %s, and the target was read back to verify it", item.TestedCommit.Short(), item.Candidate.Short())}
+		if s.Policy.IsNative() && item.LandedCommit != item.TestedCommit {
+			explanation.Details = append(explanation.Details, "The forge made the commit that landed. Its tree was found to be the tested one only afterwards.")
+		}
 		if item.Cancellation != nil {
 			explanation.Details = append(explanation.Details, sentence("the removal that %s asked for came after the push had been decided", item.Cancellation.Actor))
 		}
@@ -101,6 +104,8 @@ func (s State) explainSetAside(item *Item) Explanation {
 	switch {
 	case item.Reason == ManualHold:
 		explanation.WaitsFor, explanation.Advice = []string{"its hold to be lifted"}, "Lift the hold with: "+command("release")
+	case item.Reason == ReviewMissing || item.Reason == NotReady:
+		explanation.WaitsFor, explanation.Advice = []string{"its pull request to be ready"}, "It joins the line by itself once nothing is missing."
 	case item.Reason == QueueFull:
 		explanation.WaitsFor, explanation.Advice = []string{"room in the line"}, "It joins the line by itself, in its turn."
 	case item.Reason == BatchFailed:
@@ -175,6 +180,8 @@ func (s State) explainCheck(candidate *Candidate, evidence Evidence, runners int
 		return sentence("%s", evidence.outcome())
 	case evidence.Status == CheckRunning:
 		return sentence("the check %s is running on %s, with a limit of %s", check.Name, cmp.Or(evidence.Runner, evidence.Producer), check.Timeout)
+	case evidence.Queued:
+		return sentence("the check %s waits for one of the runners of %s", check.Name, check.Producer)
 	case check.External && evidence.Misdirected != "":
 		return sentence("the check %s was reported on %s, the change's own head, which does not count; %s must report on %s",
 			check.Name, evidence.Misdirected.Short(), check.Producer, branch)

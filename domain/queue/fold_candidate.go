@@ -59,6 +59,7 @@ func (f *folding) finishCandidate(id CandidateID, ending CandidateState, why Why
 	candidate.State, candidate.Why, candidate.FinishedAt, candidate.Uncertain = ending, why, f.At, false
 	f.Touched.Candidates = append(f.Touched.Candidates, candidate)
 
+	f.noteStaleRuns(candidate)
 	offer, _ := f.Offers.Get(candidate.Commit)
 	offer.Ending = ending
 	for i := range candidate.Evidence {

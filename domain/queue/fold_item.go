@@ -41,6 +41,7 @@ func (f *folding) putItem(old, item *Item) {
 		return
 	}
 	f.Items = f.Items.Without(item.ID)
+	f.noteEnding(item)
 	if newest, _ := f.ByChange.Get(item.Change.Name); newest == item.ID {
 		f.ByChange = f.ByChange.Without(item.Change.Name)
 		f.restoreName(item.Change.Name)
@@ -109,6 +110,7 @@ func (e Entry) enter(f *folding, item *Item, name string) {
 	item.Strategy, item.Priority, item.Dependencies = e.Strategy, e.Priority, e.Dependencies
 	item.QueuedAt, item.CommitDate, item.Reverts = f.At, e.CommitDate, e.Reverts
 	item.Risk, item.AskedRisk, item.Behind, item.FlakeRetries, item.TriedAsFix = e.Risk, e.AskedRisk, "", 0, 0
+	item.Assessment = e.Assessment
 	f.giveHeadStart(item)
 	item.Failures, _ = f.Failures.Get(e.Revision)
 	item.become(ItemWaiting, Why{})

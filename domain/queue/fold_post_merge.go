@@ -175,13 +175,16 @@ func (e BreakageClosed) fold(f *folding) {
 }
 
 // noteLanding remembers what post-merge validation may later need to know of a candidate that has landed.
-func (f *folding) noteLanding(candidate *Candidate) {
+func (f *folding) noteLanding(candidate *Candidate, head repo.CommitID) {
 	if f.PostMerge.Landed = nil; f.Policy.PostMerge.ReuseCandidateEvidence {
 		f.PostMerge.Landed = candidate
 	}
 	if f.Enablement.State == enablement.Enabled || f.PostMerge.LastGreen != "" {
 		over := candidate.Over()
 		for _, step := range candidate.Remaining() {
+			if step.Strategy == repo.ProviderNative {
+				step.Commit = head
+			}
 			f.PostMerge.Heads = f.PostMerge.Heads.With(step.Commit, LandedHead{Subject{step.Item, step.Change}, over}, headsRemembered)
 			over = step.Commit
 		}

@@ -48,7 +48,7 @@ func (e SubmissionWasVerified) fold(f *folding) {
 	f.Submission, f.Head = nil, e.Commit
 	landed := f.finishCandidate(submission.Candidate, CandidateLanded, Why{})
 	f.advanceCandidates(landed)
-	f.noteLanding(landed)
+	f.noteLanding(landed, e.Commit)
 }
 
 func (e SubmissionWasFailed) fold(f *folding)     { e.foldTo(f, SubmissionFailed) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -70,6 +71,8 @@ const (
 	Carried             Reason = "CARRIED"
 	Overtaken           Reason = "OVERTAKEN"
 	TargetRed           Reason = "TARGET_RED"
+	NotReady            Reason = "NOT_READY"
+	ProposalClosed      Reason = "PROPOSAL_CLOSED"
 	EvidenceExpired     Reason = "EVIDENCE_EXPIRED"
 )
 
@@ -109,6 +112,8 @@ type Item struct {
 	Conflicts []string `json:"conflicts,omitempty"`
 	// Dependencies have not landed yet.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
+	// Assessment is how its pull request stood when that was last read.
+	Assessment *forge.Assessment `json:"assessment,omitempty"`
 	// Reverts is the landed item that this one undoes.
 	Reverts ItemID `json:"reverts,omitempty"`
 	// Hold and Cancellation take effect at once, unless the item is being submitted.
@@ -158,9 +163,10 @@ func (i *Item) strategyUnder(p policy.Policy) repo.Strategy { return cmp.Or(i.St
 // contains reports whether commit is one of the item's that the target lacked.
 func (i *Item) contains(commit repo.CommitID) bool { return slices.Contains(i.Change.Commits, commit) }
 
-// resumesByItself reports whether the item is set aside only until a hold is lifted, another item moves or the line has room.
+// resumesByItself reports whether the item is set aside only until a hold is lifted, another item moves,
+// the line has room or its pull request is ready.
 func (i *Item) resumesByItself() bool {
-	return i.State == ItemBlocked && (i.Reason == ManualHold || i.Reason == DependencyBlocked || i.Reason == QueueFull)
+	return i.State == ItemBlocked && slices.Contains([]Reason{ManualHold, DependencyBlocked, QueueFull, ReviewMissing, NotReady}, i.Reason)
 }
 
 // MinCommitPrefix is the shortest abbreviation of a commit id that is accepted.

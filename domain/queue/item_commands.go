@@ -22,7 +22,10 @@ func (d *decision) restate(item *Item) {
 	if d.isSubmitting(item.ID) || !item.State.IsInLine() && !item.resumesByItself() {
 		return
 	}
-	why, refused := d.dependencyRefusal(item)
+	why, refused := d.forgeRefusal(item)
+	if !refused {
+		why, refused = d.dependencyRefusal(item)
+	}
 	if item.Hold != nil {
 		why, refused = Why{ManualHold, withReason("held by "+item.Hold.Actor, item.Hold.Text)}, true
 	} else if !refused {

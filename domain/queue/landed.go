@@ -22,7 +22,7 @@ const carriedRemembered = 50
 
 // rewrittenBy lists the commits of a change that a strategy lands under other ids, as far as they are remembered.
 func rewrittenBy(strategy repo.Strategy, change repo.Change) []repo.CommitID {
-	if strategy != repo.Squash && strategy != repo.Rebase {
+	if strategy == repo.Merge || strategy == repo.FastForward {
 		return nil
 	}
 	return change.Commits[:min(len(change.Commits), carriedRemembered)]

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -83,7 +84,9 @@ func (c RecordPush) decide(d *decision) error {
 // Resolve reports the target as read back after a push.
 type Resolve struct {
 	Submission string
+	// Inspection is of the commit that was pushed, or else of Merged, which the forge made under PROVIDER_NATIVE.
 	Inspection repo.Inspection
+	Merged     repo.CommitID
 	// Rewritten is true when the inspected head does not descend from the expected one.
 	Rewritten bool
 	// Fork, LastKept and Arrived are as in an Observation of that head.
@@ -115,7 +118,7 @@ func (c Resolve) decide(d *decision) error {
 	}
 	switch {
 	case c.Inspection.Landed && c.Inspection.Tree == submission.Tree:
-		d.complete(submission, c.Inspection)
+		d.complete(submission, c.Inspection, c.Merged)
 		return nil
 	case c.Inspection.Landed || submission.State == SubmissionSubmitted:
 		c.raiseAlarm(d, submission)
@@ -137,12 +140,12 @@ func (c Resolve) decide(d *decision) error {
 	return nil
 }
 
-func (d *decision) complete(submission *Submission, inspection repo.Inspection) {
+func (d *decision) complete(submission *Submission, inspection repo.Inspection, merged repo.CommitID) {
 	candidate := d.Candidate(submission.Candidate)
 	d.endOthers(candidate)
-	d.emit(SubmissionWasVerified{submission.ID, submission.Commit, inspection.Tree, inspection.Head})
+	d.emit(SubmissionWasVerified{submission.ID, cmp.Or(merged, submission.Commit), inspection.Tree, inspection.Head})
 	for _, step := range candidate.Remaining() {
-		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Strategy, step.Commit, candidate.Commit, submission.ID})
+		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Strategy, cmp.Or(merged, step.Commit), candidate.Commit, submission.ID})
 	}
 	if d.isRed() {
 		d.clearTarget(false, fmt.Sprintf("%s passed, and has landed", candidate.Steps[len(candidate.Steps)-1].Change))
@@ -171,6 +174,9 @@ func (c Resolve) raiseAlarm(d *decision, submission *Submission) {
 		found = fmt.Sprintf("has it with the tree %.10s instead of %.10s", c.Inspection.Tree, submission.Tree)
 	}
 	detail := fmt.Sprintf("the remote accepted %s, but %s %s", submission.Commit.Short(), d.Remote.Target, found)
+	if c.Merged != "" {
+		detail = fmt.Sprintf("the forge merged %s, which was not tested: %s %s", c.Merged.Short(), d.Remote.Target, found)
+	}
 	d.emit(SubmissionWasFailed{Miss{Submission: submission.ID, Head: c.Inspection.Head, Detail: detail}})
 	d.invalidate(func(*Candidate) bool { return true }, Why{IncidentRaised, detail})
 	d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: LandingNotShown, Detail: detail, Submission: submission.ID})

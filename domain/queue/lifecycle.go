@@ -6,24 +6,32 @@ import (
 	"reflect"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
 // Create makes a queue. Repeating it with the same definition changes nothing.
-type Create struct{ Definition Created }
+type Create struct {
+	Definition Created
+	// Protection is the target's on a forge, if it has been read.
+	Protection *forge.Protection
+}
 
 func (c Create) decide(d *decision) error {
 	wanted := c.Definition
-	if err := cmp.Or(text.CheckName("queue", wanted.Name), CheckVerifiedBranch(wanted.Policy, wanted.Remote.Target)); err != nil {
+	if err := cmp.Or(text.CheckName("queue", wanted.Name), CheckVerifiedBranch(wanted.Policy, wanted.Remote.Target), CheckForge(wanted.Policy, wanted.Remote, nil)); err != nil {
 		return err
 	}
 	if !d.Exists() {
 		d.emit(wanted)
+		if c.Protection != nil {
+			d.emit(ProtectionObserved{*c.Protection})
+		}
 		return nil
 	}
 	same := d.Repository == wanted.Repository && d.Remote.Target == wanted.Remote.Target &&
-		d.Remote.Credential == wanted.Remote.Credential && reflect.DeepEqual(d.Policy, wanted.Policy)
+		d.Remote.Credential == wanted.Remote.Credential && d.Remote.Forge == wanted.Remote.Forge && reflect.DeepEqual(d.Policy, wanted.Policy)
 	switch {
 	case d.Archived:
 		return fault.New(fault.AlreadyExists, "the name %s belongs to an archived queue, whose history is kept", d.Name).Try("choose another name")
@@ -65,6 +73,9 @@ func (c ChangeCredential) decide(d *decision) error {
 	if err := d.requireUnarchived(); err != nil {
 		return err
 	}
+	if c.Credential == "" && d.OnForge() {
+		return fault.New(fault.FailedPrecondition, "a queue on a forge cannot do without a credential")
+	}
 	if c.Credential != d.Remote.Credential {
 		d.emit(CredentialChanged(c))
 	}
@@ -84,7 +95,7 @@ func (c ChangePolicy) decide(d *decision) error {
 		return err
 	}
 	amended, err := d.Policy.Amend(c.Amendment, d.Actor)
-	if err := cmp.Or(err, CheckVerifiedBranch(amended, d.Remote.Target)); err != nil {
+	if err := cmp.Or(err, CheckVerifiedBranch(amended, d.Remote.Target), CheckForge(amended, d.Remote, d.enforced())); err != nil {
 		return err
 	}
 	unchanged := reflect.DeepEqual(amended, d.Policy)

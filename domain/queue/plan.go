@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -80,7 +82,7 @@ func (s State) plan(items []ItemID, purpose planner.Purpose, rationale string) P
 
 // recipe makes each step as it would be made if those before it had landed, so that equal beginnings are equal commits.
 func (s State) recipe(items []ItemID) repo.Recipe {
-	recipe, ahead := repo.Recipe{Base: s.Head, Onto: s.Head}, map[repo.CommitID]bool{}
+	recipe, ahead := repo.Recipe{Base: s.Head, Onto: s.Head, SigningKey: s.Policy.SigningKey}, map[repo.CommitID]bool{}
 	for _, id := range items {
 		item := s.Item(id)
 		strategy := item.strategyUnder(s.Policy)
@@ -103,6 +105,10 @@ func (s State) stepRecipe(change repo.Change, strategy repo.Strategy, date time.
 		kind = "ref"
 	}
 	step.Message = fmt.Sprintf("Merge %s '%s' into %s\n\n%s\n", kind, change.Name, s.Remote.Target, change.Title)
+	if s.OnForge() && strings.HasPrefix(change.Name, "#") {
+		reference := map[bool]string{true: "!", false: "#"}[s.ForgeKind() == forge.GitLab] + change.Name[1:]
+		step.Message = fmt.Sprintf("Merge %s into %s\n\n%s\n", reference, s.Remote.Target, change.Title)
+	}
 	for _, commit := range change.Commits {
 		if _, landed := s.Landed.Get(commit); landed || ahead[commit] {
 			step.Since = append(step.Since, commit)

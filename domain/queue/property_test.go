@@ -3,6 +3,7 @@ package queue_test
 import (
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -167,8 +168,13 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		}
 	})
 	t.Logf("events reached: %v", reached)
+	// These histories are on a plain remote.
+	unreached := []string{
+		"item.retired", "queue.archived", "pull_request.instructed", "item.assessed", "pull_request.concluded", "protection.observed",
+		"protection.drifted", "forge.failed", "forge.recovered", "check.requested", "check.queued", "candidate.runs_ended",
+	}
 	for _, name := range queue.Events.Names() {
-		if reached[name] == 0 && name != "item.retired" && name != "queue.archived" && !t.Failed() {
+		if reached[name] == 0 && !slices.Contains(unreached, name) && !t.Failed() {
 			t.Errorf("no history reached %s", name)
 		}
 	}

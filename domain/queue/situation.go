@@ -143,7 +143,7 @@ func (s State) occupied() (slots int) {
 			slots++
 		}
 	}
-	return slots
+	return slots + len(s.StaleRuns)
 }
 
 func (s State) findCandidate(matches func(*Candidate) bool) *Candidate {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/enablement"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
@@ -58,6 +59,12 @@ type Settings struct {
 	// Alarm is set while the target is in doubt or red, and Freeze while a freeze window is open.
 	Alarm  *Alarm         `json:"alarm,omitempty"`
 	Freeze *policy.Freeze `json:"freeze,omitempty"`
+
+	// Protection is the forge's rules for the target as last read, or nil.
+	Protection *forge.Protection `json:"protection,omitempty"`
+	// ForgeTrouble is why the forge's API cannot be worked with, or nil. ForgeRecoveredAt is when that last ended.
+	ForgeTrouble     *Note     `json:"forgeTrouble,omitempty"`
+	ForgeRecoveredAt time.Time `json:"forgeRecoveredAt,omitzero"`
 }
 
 // Note is what someone said, and when.
@@ -99,6 +106,11 @@ type State struct {
 	Overtakings []time.Time
 
 	PostMerge PostMerge
+
+	// PullRequests are by name. Unconcluded, by item, are the endings that the forge has yet to be told of.
+	PullRequests keyed.Recent[string, PullRequest]
+	Unconcluded  keyed.Map[string, Ending]
+	StaleRuns    []StaleRuns
 
 	// Failures counts the failures of each revision, across items.
 	Failures keyed.Recent[repo.CommitID, int]

@@ -60,7 +60,7 @@ func (s Summary) Health(runners int) Health {
 		return SubmissionUncertain
 	case s.Operation.State == OperationFrozen:
 		return HealthFrozen
-	case s.Trouble != nil || s.isRed():
+	case s.Trouble != nil || s.ForgeTrouble != nil || s.isRed():
 		return Unhealthy
 	case s.NeedsRunner && runners == 0:
 		return Degraded
@@ -101,7 +101,7 @@ func (s Summary) Notices(runners int) []string {
 	if verb != "" {
 		notices = append(notices, sentence("%s", withReason("the queue "+verb+" by "+s.Operation.Actor, s.Operation.Text)))
 	}
-	notices = append(append(notices, s.planningNotices()...), s.postMergeNotices()...)
+	notices = append(notices, slices.Concat(s.forgeNotices(), s.planningNotices(), s.postMergeNotices())...)
 	if runners == 0 && s.runsCommands() && !s.Archived {
 		notices = append(notices, sentence("checks with a command will wait, because %s", s.noRunner()))
 	}

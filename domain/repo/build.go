@@ -11,10 +11,15 @@ const (
 	Squash      Strategy = "SQUASH"
 	Rebase      Strategy = "REBASE"
 	FastForward Strategy = "FAST_FORWARD"
+	// ProviderNative has the forge merge. What is tested is a merge commit, whose tree the forge's result must have.
+	ProviderNative Strategy = "PROVIDER_NATIVE"
 )
 
-// Strategies lists every strategy.
+// Strategies lists those by which Interlock pushes its own commits.
 func Strategies() []Strategy { return []Strategy{Merge, Squash, Rebase, FastForward} }
+
+// AllStrategies lists every strategy.
+func AllStrategies() []Strategy { return append(Strategies(), ProviderNative) }
 
 // Recipe is everything that determines a candidate's commits: the same recipe gives the same ids anywhere.
 type Recipe struct {
@@ -23,6 +28,8 @@ type Recipe struct {
 	// Onto is where the first step goes: Base, or a parent candidate's commit.
 	Onto  CommitID
 	Steps []StepRecipe
+	// SigningKey, unless empty, names the secret that signs every commit made.
+	SigningKey string
 }
 
 // StepRecipe applies one change.

@@ -2,7 +2,11 @@
 // Decisions take these as inputs; scm/git produces them.
 package repo
 
-import "errors"
+import (
+	"errors"
+	"net/url"
+	"strings"
+)
 
 // CommitID is a full commit id in lower case.
 type CommitID string
@@ -23,10 +27,22 @@ type Remote struct {
 	Target string `json:"target"`
 	// Credential names a secret, or is empty.
 	Credential string `json:"credential,omitempty"`
+	// Forge is GITEA, GITHUB or GITLAB, or empty for a plain git remote.
+	Forge string `json:"forge,omitempty"`
 }
 
 // TargetRef is the target's full ref name.
 func (r Remote) TargetRef() string { return BranchRef(r.Target) }
+
+// Page is the address of a repository on a forge: its URL without a user, ".git" or a final slash.
+// It is empty unless the URL is an HTTP(S) one.
+func (r Remote) Page() string {
+	address, err := url.Parse(r.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" {
+		return ""
+	}
+	return address.Scheme + "://" + address.Host + strings.TrimSuffix(strings.TrimRight(address.EscapedPath(), "/"), ".git")
+}
 
 // BranchRef is a branch's full ref name.
 func BranchRef(branch string) string { return "refs/heads/" + branch }

@@ -16,6 +16,7 @@ import (
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/enablement"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -331,6 +332,24 @@ type ComplexityRoot struct {
 		WastedShare       func(childComplexity int) int
 	}
 
+	FixForgePayload struct {
+		Position func(childComplexity int) int
+		Setup    func(childComplexity int) int
+	}
+
+	ForgeFinding struct {
+		Detail  func(childComplexity int) int
+		Hint    func(childComplexity int) int
+		Name    func(childComplexity int) int
+		Problem func(childComplexity int) int
+	}
+
+	ForgeSetup struct {
+		Backup   func(childComplexity int) int
+		Findings func(childComplexity int) int
+		Plan     func(childComplexity int) int
+	}
+
 	FreezeWindow struct {
 		AllowHotfixes func(childComplexity int) int
 		From          func(childComplexity int) int
@@ -385,6 +404,7 @@ type ComplexityRoot struct {
 		Overrides           func(childComplexity int) int
 		Position            func(childComplexity int) int
 		Priority            func(childComplexity int) int
+		PullRequest         func(childComplexity int) int
 		Queue               func(childComplexity int) int
 		Reason              func(childComplexity int) int
 		Requeues            func(childComplexity int) int
@@ -457,6 +477,7 @@ type ComplexityRoot struct {
 		CreateToken         func(childComplexity int, input model.CreateTokenInput) int
 		DeleteSecret        func(childComplexity int, input model.DeleteSecretInput) int
 		Enqueue             func(childComplexity int, input model.EnqueueInput) int
+		FixForge            func(childComplexity int, input model.FixForgeInput) int
 		HoldItem            func(childComplexity int, input model.ItemReasonInput) int
 		OverrideCheck       func(childComplexity int, input model.OverrideCheckInput) int
 		PrioritizeItem      func(childComplexity int, input model.PrioritizeItemInput) int
@@ -557,6 +578,13 @@ type ComplexityRoot struct {
 		URL            func(childComplexity int) int
 	}
 
+	PullRequest struct {
+		Approvers func(childComplexity int) int
+		Blockers  func(childComplexity int) int
+		Number    func(childComplexity int) int
+		URL       func(childComplexity int) int
+	}
+
 	Query struct {
 		AuditReport   func(childComplexity int, queue string, since *time.Time, until *time.Time) int
 		Candidate     func(childComplexity int, id string, queue *string) int
@@ -592,6 +620,8 @@ type ComplexityRoot struct {
 		Ejected                 func(childComplexity int, first *int, after *string, since *time.Time) int
 		Enablement              func(childComplexity int) int
 		EnablementHistory       func(childComplexity int, first *int, after *string) int
+		Forge                   func(childComplexity int) int
+		ForgeSetup              func(childComplexity int) int
 		Head                    func(childComplexity int) int
 		Health                  func(childComplexity int) int
 		Incidents               func(childComplexity int, first *int, after *string, open *bool) int
@@ -951,6 +981,7 @@ type ItemResolver interface {
 
 	Explanation(ctx context.Context, obj *model.Item) (*model.Explanation, error)
 	Timeline(ctx context.Context, obj *model.Item, first *int, after *string) (*model.TransitionConnection, error)
+	PullRequest(ctx context.Context, obj *model.Item) (*model.PullRequest, error)
 	Reverts(ctx context.Context, obj *model.Item) (*model.Item, error)
 	RevertedBy(ctx context.Context, obj *model.Item) (*model.Item, error)
 }
@@ -964,6 +995,7 @@ type MutationResolver interface {
 	SetEnablement(ctx context.Context, input model.SetEnablementInput) (*model.EnablementPayload, error)
 	RestartLineage(ctx context.Context, input model.RestartLineageInput) (*model.EnablementPayload, error)
 	ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error)
+	FixForge(ctx context.Context, input model.FixForgeInput) (*model.FixForgePayload, error)
 	Enqueue(ctx context.Context, input model.EnqueueInput) (*model.EnqueuePayload, error)
 	RetryItem(ctx context.Context, input model.ItemInput) (*model.RetryPayload, error)
 	RemoveItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error)
@@ -1018,6 +1050,8 @@ type QueueResolver interface {
 	RecentMedianWaitSeconds(ctx context.Context, obj *model.Queue) (*float64, error)
 
 	EnablementHistory(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.QueueEnablementStatusConnection, error)
+
+	ForgeSetup(ctx context.Context, obj *model.Queue) (*model.ForgeSetup, error)
 
 	Validations(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.ValidationState) (*model.ValidationConnection, error)
 	Validation(ctx context.Context, obj *model.Queue, attempt int) (*model.Validation, error)
@@ -2166,6 +2200,63 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Figures.WastedShare(childComplexity), true
 
+	case "FixForgePayload.position":
+		if e.ComplexityRoot.FixForgePayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FixForgePayload.Position(childComplexity), true
+	case "FixForgePayload.setup":
+		if e.ComplexityRoot.FixForgePayload.Setup == nil {
+			break
+		}
+
+		return e.ComplexityRoot.FixForgePayload.Setup(childComplexity), true
+
+	case "ForgeFinding.detail":
+		if e.ComplexityRoot.ForgeFinding.Detail == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeFinding.Detail(childComplexity), true
+	case "ForgeFinding.hint":
+		if e.ComplexityRoot.ForgeFinding.Hint == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeFinding.Hint(childComplexity), true
+	case "ForgeFinding.name":
+		if e.ComplexityRoot.ForgeFinding.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeFinding.Name(childComplexity), true
+	case "ForgeFinding.problem":
+		if e.ComplexityRoot.ForgeFinding.Problem == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeFinding.Problem(childComplexity), true
+
+	case "ForgeSetup.backup":
+		if e.ComplexityRoot.ForgeSetup.Backup == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeSetup.Backup(childComplexity), true
+	case "ForgeSetup.findings":
+		if e.ComplexityRoot.ForgeSetup.Findings == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeSetup.Findings(childComplexity), true
+	case "ForgeSetup.plan":
+		if e.ComplexityRoot.ForgeSetup.Plan == nil {
+			break
+		}
+
+		return e.ComplexityRoot.ForgeSetup.Plan(childComplexity), true
+
 	case "FreezeWindow.allowHotfixes":
 		if e.ComplexityRoot.FreezeWindow.AllowHotfixes == nil {
 			break
@@ -2399,6 +2490,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Item.Priority(childComplexity), true
+	case "Item.pullRequest":
+		if e.ComplexityRoot.Item.PullRequest == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Item.PullRequest(childComplexity), true
 	case "Item.queue":
 		if e.ComplexityRoot.Item.Queue == nil {
 			break
@@ -2735,6 +2832,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.Enqueue(childComplexity, args["input"].(model.EnqueueInput)), true
+	case "Mutation.fixForge":
+		if e.ComplexityRoot.Mutation.FixForge == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_fixForge_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.FixForge(childComplexity, args["input"].(model.FixForgeInput)), true
 	case "Mutation.holdItem":
 		if e.ComplexityRoot.Mutation.HoldItem == nil {
 			break
@@ -3256,6 +3364,31 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.Proof.URL(childComplexity), true
 
+	case "PullRequest.approvers":
+		if e.ComplexityRoot.PullRequest.Approvers == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PullRequest.Approvers(childComplexity), true
+	case "PullRequest.blockers":
+		if e.ComplexityRoot.PullRequest.Blockers == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PullRequest.Blockers(childComplexity), true
+	case "PullRequest.number":
+		if e.ComplexityRoot.PullRequest.Number == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PullRequest.Number(childComplexity), true
+	case "PullRequest.url":
+		if e.ComplexityRoot.PullRequest.URL == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PullRequest.URL(childComplexity), true
+
 	case "Query.auditReport":
 		if e.ComplexityRoot.Query.AuditReport == nil {
 			break
@@ -3519,6 +3652,18 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.EnablementHistory(childComplexity, args["first"].(*int), args["after"].(*string)), true
+	case "Queue.forge":
+		if e.ComplexityRoot.Queue.Forge == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Forge(childComplexity), true
+	case "Queue.forgeSetup":
+		if e.ComplexityRoot.Queue.ForgeSetup == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.ForgeSetup(childComplexity), true
 	case "Queue.head":
 		if e.ComplexityRoot.Queue.Head == nil {
 			break
@@ -4763,6 +4908,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
 			graphql.NewInputUnmarshaler("DeleteSecretInput", ec.unmarshalInputDeleteSecretInput),
 			graphql.NewInputUnmarshaler("EnqueueInput", ec.unmarshalInputEnqueueInput),
+			graphql.NewInputUnmarshaler("FixForgeInput", ec.unmarshalInputFixForgeInput),
 			graphql.NewInputUnmarshaler("ItemInput", ec.unmarshalInputItemInput),
 			graphql.NewInputUnmarshaler("ItemReasonInput", ec.unmarshalInputItemReasonInput),
 			graphql.NewInputUnmarshaler("OverrideCheckInput", ec.unmarshalInputOverrideCheckInput),
@@ -5909,6 +6055,83 @@ type ReplayProjectionsPayload {
   projections: [Projection!]!
 }
 `, BuiltIn: false},
+	{Name: "../schema/forge.graphql", Input: `extend type Queue {
+  "The forge whose pull requests it lands. Null for a plain git remote."
+  forge: ForgeKind
+  "Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. For admins."
+  forgeSetup: ForgeSetup
+}
+
+extend type Item {
+  "Its pull request, as last read. Null for a branch, a ref or a commit."
+  pullRequest: PullRequest
+}
+
+extend type Mutation {
+  "Carries out the plan of ` + "`" + `Queue.forgeSetup` + "`" + `. Keep its backup first. It does nothing for a plain git remote."
+  fixForge("The request." input: FixForgeInput!): FixForgePayload!
+}
+
+"A family of forges that share an API."
+enum ForgeKind {
+  "Gitea, or Forgejo."
+  GITEA
+  "GitHub, or GitHub Enterprise."
+  GITHUB
+  "GitLab."
+  GITLAB
+}
+
+"How an item's revision of a pull request stands."
+type PullRequest {
+  "Its number."
+  number: Int!
+  "Its page on the forge."
+  url: String!
+  "The logins whose approvals of this revision count."
+  approvers: [String!]!
+  "A clause for each thing that keeps it from landing."
+  blockers: [String!]!
+}
+
+"How a repository is set up for a queue."
+type ForgeSetup {
+  "What is right, and what is wrong."
+  findings: [ForgeFinding!]!
+  "What ` + "`" + `fixForge` + "`" + ` would do, a sentence a step."
+  plan: [String!]!
+  "What ` + "`" + `interlock queue restore` + "`" + ` needs to undo the plan. Null when there is none."
+  backup: JSON
+}
+
+"The result of looking at one thing on a forge."
+type ForgeFinding {
+  "What was looked at."
+  name: String!
+  "True when it needs mending."
+  problem: Boolean!
+  "What was found."
+  detail: String!
+  "How to mend it."
+  hint: String
+}
+
+"A queue whose repository to set up."
+input FixForgeInput {
+  "The queue's name."
+  queue: String!
+  "Names the request. Sending it again does no harm in any case."
+  idempotencyKey: String
+}
+
+"A repository's set-up, after a fix."
+type FixForgePayload {
+  "The log position that reflects it."
+  position: LogPosition!
+  "What is now right and wrong. Null for a plain git remote."
+  setup: ForgeSetup
+}
+`, BuiltIn: false},
 	{Name: "../schema/item.graphql", Input: `"One revision of a change, on its way to the target."
 type Item {
   "Its id."
@@ -6473,6 +6696,8 @@ enum Strategy {
   REBASE
   "The change's own head, which must already be on top of the target."
   FAST_FORWARD
+  "The forge merges, and its result is compared with the candidate afterwards. An untested landing is detected, not prevented."
+  PROVIDER_NATIVE
 }
 
 "A required check."
@@ -6784,8 +7009,12 @@ input CreateQueueInput {
   name: String!
   "An HTTPS or SSH URL, or an absolute path on the server."
   repo: String!
-  "The branch to land on."
-  target: String!
+  "The branch to land on. On a forge, it defaults to the repository's default branch."
+  target: String
+  "The forge that it is on. With an HTTPS URL and a credential, that is otherwise found out."
+  forge: ForgeKind
+  "Treats it as a plain git remote, whatever it is on."
+  plain: Boolean
   "The name of the secret that signs in."
   credential: String
   "Its rules, over the defaults."
@@ -7024,6 +7253,10 @@ enum Reason {
   TARGET_RED
   "The candidate's results grew older than the policy allows."
   EVIDENCE_EXPIRED
+  "Its pull request is a draft, is held by a label, or waits for a check on its head or for another pull request."
+  NOT_READY
+  "Its pull request was closed."
+  PROPOSAL_CLOSED
 }
 `, BuiltIn: false},
 	{Name: "../schema/runners.graphql", Input: `"A process that runs the commands of checks."
@@ -7910,6 +8143,42 @@ func (ec *executionContext) childFields_Figures(ctx context.Context, field graph
 	return nil, fmt.Errorf("no field named %q was found under type Figures", field.Name)
 }
 
+func (ec *executionContext) childFields_FixForgePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_FixForgePayload_position(ctx, field)
+	case "setup":
+		return ec.fieldContext_FixForgePayload_setup(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FixForgePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_ForgeFinding(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_ForgeFinding_name(ctx, field)
+	case "problem":
+		return ec.fieldContext_ForgeFinding_problem(ctx, field)
+	case "detail":
+		return ec.fieldContext_ForgeFinding_detail(ctx, field)
+	case "hint":
+		return ec.fieldContext_ForgeFinding_hint(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ForgeFinding", field.Name)
+}
+
+func (ec *executionContext) childFields_ForgeSetup(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "findings":
+		return ec.fieldContext_ForgeSetup_findings(ctx, field)
+	case "plan":
+		return ec.fieldContext_ForgeSetup_plan(ctx, field)
+	case "backup":
+		return ec.fieldContext_ForgeSetup_backup(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ForgeSetup", field.Name)
+}
+
 func (ec *executionContext) childFields_FreezeWindow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -8046,6 +8315,8 @@ func (ec *executionContext) childFields_Item(ctx context.Context, field graphql.
 		return ec.fieldContext_Item_explanation(ctx, field)
 	case "timeline":
 		return ec.fieldContext_Item_timeline(ctx, field)
+	case "pullRequest":
+		return ec.fieldContext_Item_pullRequest(ctx, field)
 	case "reverts":
 		return ec.fieldContext_Item_reverts(ctx, field)
 	case "revertedBy":
@@ -8308,6 +8579,20 @@ func (ec *executionContext) childFields_Proof(ctx context.Context, field graphql
 	return nil, fmt.Errorf("no field named %q was found under type Proof", field.Name)
 }
 
+func (ec *executionContext) childFields_PullRequest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "number":
+		return ec.fieldContext_PullRequest_number(ctx, field)
+	case "url":
+		return ec.fieldContext_PullRequest_url(ctx, field)
+	case "approvers":
+		return ec.fieldContext_PullRequest_approvers(ctx, field)
+	case "blockers":
+		return ec.fieldContext_PullRequest_blockers(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PullRequest", field.Name)
+}
+
 func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -8384,6 +8669,10 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_enablement(ctx, field)
 	case "enablementHistory":
 		return ec.fieldContext_Queue_enablementHistory(ctx, field)
+	case "forge":
+		return ec.fieldContext_Queue_forge(ctx, field)
+	case "forgeSetup":
+		return ec.fieldContext_Queue_forgeSetup(ctx, field)
 	case "lastGreen":
 		return ec.fieldContext_Queue_lastGreen(ctx, field)
 	case "breakage":
@@ -9232,6 +9521,20 @@ func (ec *executionContext) field_Mutation_enqueue_args(ctx context.Context, raw
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.EnqueueInput, error) {
 			return ec.unmarshalNEnqueueInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEnqueueInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_fixForge_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.FixForgeInput, error) {
+			return ec.unmarshalNFixForgeInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFixForgeInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -14732,6 +15035,231 @@ func (ec *executionContext) fieldContext_Figures_bypassRate(_ context.Context, f
 	return graphql.NewScalarFieldContext("Figures", field, false, false, "Float")
 }
 
+func (ec *executionContext) _FixForgePayload_position(ctx context.Context, field graphql.CollectedField, obj *model.FixForgePayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FixForgePayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FixForgePayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FixForgePayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _FixForgePayload_setup(ctx context.Context, field graphql.CollectedField, obj *model.FixForgePayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FixForgePayload_setup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Setup, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ForgeSetup) graphql.Marshaler {
+			return ec.marshalOForgeSetup2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeSetup(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FixForgePayload_setup(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FixForgePayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ForgeSetup(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ForgeFinding_name(ctx context.Context, field graphql.CollectedField, obj *model.ForgeFinding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeFinding_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeFinding_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ForgeFinding", field, false, false, "String")
+}
+
+func (ec *executionContext) _ForgeFinding_problem(ctx context.Context, field graphql.CollectedField, obj *model.ForgeFinding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeFinding_problem(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Problem, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeFinding_problem(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ForgeFinding", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _ForgeFinding_detail(ctx context.Context, field graphql.CollectedField, obj *model.ForgeFinding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeFinding_detail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Detail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeFinding_detail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ForgeFinding", field, false, false, "String")
+}
+
+func (ec *executionContext) _ForgeFinding_hint(ctx context.Context, field graphql.CollectedField, obj *model.ForgeFinding) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeFinding_hint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Hint, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeFinding_hint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ForgeFinding", field, false, false, "String")
+}
+
+func (ec *executionContext) _ForgeSetup_findings(ctx context.Context, field graphql.CollectedField, obj *model.ForgeSetup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeSetup_findings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Findings, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.ForgeFinding) graphql.Marshaler {
+			return ec.marshalNForgeFinding2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeFindingᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeSetup_findings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ForgeSetup",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ForgeFinding(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ForgeSetup_plan(ctx context.Context, field graphql.CollectedField, obj *model.ForgeSetup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeSetup_plan(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Plan, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeSetup_plan(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ForgeSetup", field, false, false, "String")
+}
+
+func (ec *executionContext) _ForgeSetup_backup(ctx context.Context, field graphql.CollectedField, obj *model.ForgeSetup) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ForgeSetup_backup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Backup, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+			return ec.marshalOJSON2encodingᚋjsonᚐRawMessage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ForgeSetup_backup(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ForgeSetup", field, false, false, "JSON")
+}
+
 func (ec *executionContext) _FreezeWindow_name(ctx context.Context, field graphql.CollectedField, obj *model.FreezeWindow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16102,6 +16630,38 @@ func (ec *executionContext) fieldContext_Item_timeline(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Item_pullRequest(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Item_pullRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Item().PullRequest(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PullRequest) graphql.Marshaler {
+			return ec.marshalOPullRequest2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPullRequest(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Item_pullRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Item",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PullRequest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Item_reverts(ctx context.Context, field graphql.CollectedField, obj *model.Item) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17221,6 +17781,50 @@ func (ec *executionContext) fieldContext_Mutation_replayProjections(ctx context.
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_replayProjections_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_fixForge(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_fixForge(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().FixForge(ctx, fc.Args["input"].(model.FixForgeInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.FixForgePayload) graphql.Marshaler {
+			return ec.marshalNFixForgePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFixForgePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_fixForge(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FixForgePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_fixForge_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -19219,6 +19823,98 @@ func (ec *executionContext) fieldContext_Proof_overrideReason(_ context.Context,
 	return graphql.NewScalarFieldContext("Proof", field, false, false, "String")
 }
 
+func (ec *executionContext) _PullRequest_number(ctx context.Context, field graphql.CollectedField, obj *model.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_number(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Number, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_number(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PullRequest_url(ctx context.Context, field graphql.CollectedField, obj *model.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_url(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.URL, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _PullRequest_approvers(ctx context.Context, field graphql.CollectedField, obj *model.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_approvers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Approvers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_approvers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "String")
+}
+
+func (ec *executionContext) _PullRequest_blockers(ctx context.Context, field graphql.CollectedField, obj *model.PullRequest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PullRequest_blockers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Blockers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PullRequest_blockers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PullRequest", field, false, false, "String")
+}
+
 func (ec *executionContext) _Query_viewer(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21035,6 +21731,61 @@ func (ec *executionContext) fieldContext_Queue_enablementHistory(ctx context.Con
 	if fc.Args, err = ec.field_Queue_enablementHistory_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_forge(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_forge(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Forge, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *forge.Kind) graphql.Marshaler {
+			return ec.marshalOForgeKind2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋforgeᚐKind(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_forge(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, false, false, "ForgeKind")
+}
+
+func (ec *executionContext) _Queue_forgeSetup(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_forgeSetup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Queue().ForgeSetup(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ForgeSetup) graphql.Marshaler {
+			return ec.marshalOForgeSetup2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeSetup(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_forgeSetup(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ForgeSetup(ctx, field)
+		},
 	}
 	return fc, nil
 }
@@ -26719,7 +27470,7 @@ func (ec *executionContext) unmarshalInputCreateQueueInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "repo", "target", "credential", "policy", "idempotencyKey"}
+	fieldsInOrder := [...]string{"name", "repo", "target", "forge", "plain", "credential", "policy", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26742,11 +27493,25 @@ func (ec *executionContext) unmarshalInputCreateQueueInput(ctx context.Context, 
 			it.Repo = data
 		case "target":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("target"))
-			data, err := ec.unmarshalNString2string(ctx, v)
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Target = data
+		case "forge":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("forge"))
+			data, err := ec.unmarshalOForgeKind2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋforgeᚐKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Forge = data
+		case "plain":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("plain"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Plain = data
 		case "credential":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("credential"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -26957,6 +27722,55 @@ func (ec *executionContext) unmarshalInputEnqueueInput(ctx context.Context, obj 
 func UnmarshalEnqueueInput(ctx context.Context, raw any) (model.EnqueueInput, error) {
 	var out model.EnqueueInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "EnqueueInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputFixForgeInput(ctx context.Context, obj any) (model.FixForgeInput, error) {
+	var it model.FixForgeInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFixForgeInput unmarshals raw into the FixForgeInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFixForgeInput(ctx context.Context, raw any) (model.FixForgeInput, error) {
+	var out model.FixForgeInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FixForgeInput", raw, &out)
 	return out, err
 }
 
@@ -29799,6 +30613,135 @@ func (ec *executionContext) _Figures(ctx context.Context, sel ast.SelectionSet, 
 	return out
 }
 
+var fixForgePayloadImplementors = []string{"FixForgePayload"}
+
+func (ec *executionContext) _FixForgePayload(ctx context.Context, sel ast.SelectionSet, obj *model.FixForgePayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fixForgePayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FixForgePayload")
+		case "position":
+			out.Values[i] = ec._FixForgePayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setup":
+			out.Values[i] = ec._FixForgePayload_setup(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var forgeFindingImplementors = []string{"ForgeFinding"}
+
+func (ec *executionContext) _ForgeFinding(ctx context.Context, sel ast.SelectionSet, obj *model.ForgeFinding) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, forgeFindingImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ForgeFinding")
+		case "name":
+			out.Values[i] = ec._ForgeFinding_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "problem":
+			out.Values[i] = ec._ForgeFinding_problem(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "detail":
+			out.Values[i] = ec._ForgeFinding_detail(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "hint":
+			out.Values[i] = ec._ForgeFinding_hint(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var forgeSetupImplementors = []string{"ForgeSetup"}
+
+func (ec *executionContext) _ForgeSetup(ctx context.Context, sel ast.SelectionSet, obj *model.ForgeSetup) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, forgeSetupImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ForgeSetup")
+		case "findings":
+			out.Values[i] = ec._ForgeSetup_findings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "plan":
+			out.Values[i] = ec._ForgeSetup_plan(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "backup":
+			out.Values[i] = ec._ForgeSetup_backup(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var freezeWindowImplementors = []string{"FreezeWindow"}
 
 func (ec *executionContext) _FreezeWindow(ctx context.Context, sel ast.SelectionSet, obj *model.FreezeWindow) graphql.Marshaler {
@@ -30219,6 +31162,12 @@ func (ec *executionContext) _Item(ctx context.Context, sel ast.SelectionSet, obj
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Item_timeline(ctx, field, obj)
+				})
+		case "pullRequest":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Item_pullRequest(ctx, field, obj)
 				})
 		case "reverts":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -30648,6 +31597,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "replayProjections":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_replayProjections(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "fixForge":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_fixForge(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -31297,6 +32253,54 @@ func (ec *executionContext) _Proof(ctx context.Context, sel ast.SelectionSet, ob
 	return out
 }
 
+var pullRequestImplementors = []string{"PullRequest"}
+
+func (ec *executionContext) _PullRequest(ctx context.Context, sel ast.SelectionSet, obj *model.PullRequest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pullRequestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PullRequest")
+		case "number":
+			out.Values[i] = ec._PullRequest_number(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "url":
+			out.Values[i] = ec._PullRequest_url(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "approvers":
+			out.Values[i] = ec._PullRequest_approvers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "blockers":
+			out.Values[i] = ec._PullRequest_blockers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var queryImplementors = []string{"Query"}
 
 func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -31651,6 +32655,17 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_enablementHistory(ctx, field, obj)
+				})
+		case "forge":
+			out.Values[i] = ec._Queue_forge(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "forgeSetup":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_forgeSetup(ctx, field, obj)
 				})
 		case "lastGreen":
 			out.Values[i] = ec._Queue_lastGreen(ctx, field, obj)
@@ -34712,6 +35727,19 @@ func (ec *executionContext) marshalNFigures2ᚖgithubᚗcomᚋinterlockᚑmqᚋi
 	return ec._Figures(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNFixForgeInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFixForgeInput(ctx context.Context, v any) (model.FixForgeInput, error) {
+	res, err := ec.unmarshalInputFixForgeInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFixForgePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFixForgePayload(ctx context.Context, sel ast.SelectionSet, v *model.FixForgePayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FixForgePayload!")
+		return graphql.Null
+	}
+	return ec._FixForgePayload(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNFloat2float64(ctx context.Context, v any) (float64, error) {
 	res, err := graphql.UnmarshalFloatContext(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -34724,6 +35752,30 @@ func (ec *executionContext) marshalNFloat2float64(ctx context.Context, sel ast.S
 		graphql.AddInvalidNullFromMarshaler(ctx, "Float!")
 	}
 	return graphql.WrapContextMarshaler(ctx, res)
+}
+
+func (ec *executionContext) marshalNForgeFinding2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeFindingᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.ForgeFinding) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNForgeFinding2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeFinding(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNForgeFinding2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeFinding(ctx context.Context, sel ast.SelectionSet, v *model.ForgeFinding) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ForgeFinding!")
+		return graphql.Null
+	}
+	return ec._ForgeFinding(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNFreezeWindow2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐFreezeWindowᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.FreezeWindow) graphql.Marshaler {
@@ -36375,6 +37427,32 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) unmarshalOForgeKind2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋforgeᚐKind(ctx context.Context, v any) (*forge.Kind, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := forge.Kind(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOForgeKind2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋforgeᚐKind(ctx context.Context, sel ast.SelectionSet, v *forge.Kind) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) marshalOForgeSetup2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐForgeSetup(ctx context.Context, sel ast.SelectionSet, v *model.ForgeSetup) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._ForgeSetup(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
 	if v == nil {
 		return nil, nil
@@ -36458,6 +37536,24 @@ func (ec *executionContext) marshalOItemState2ᚕgithubᚗcomᚋinterlockᚑmq�
 	}
 
 	return ret
+}
+
+func (ec *executionContext) unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx context.Context, v any) (json.RawMessage, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := scalar.UnmarshalJSON(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOJSON2encodingᚋjsonᚐRawMessage(ctx context.Context, sel ast.SelectionSet, v json.RawMessage) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := scalar.MarshalJSON(v)
+	return res
 }
 
 func (ec *executionContext) marshalOLastGreen2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐLastGreen(ctx context.Context, sel ast.SelectionSet, v *model.LastGreen) graphql.Marshaler {
@@ -36549,6 +37645,13 @@ func (ec *executionContext) marshalOPriority2ᚖgithubᚗcomᚋinterlockᚑmqᚋ
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOPullRequest2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPullRequest(ctx context.Context, sel ast.SelectionSet, v *model.PullRequest) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PullRequest(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalOQueue2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueue(ctx context.Context, sel ast.SelectionSet, v *model.Queue) graphql.Marshaler {

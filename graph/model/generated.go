@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/enablement"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/history"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
@@ -341,8 +342,12 @@ type CreateQueueInput struct {
 	Name string `json:"name"`
 	// An HTTPS or SSH URL, or an absolute path on the server.
 	Repo string `json:"repo"`
-	// The branch to land on.
-	Target string `json:"target"`
+	// The branch to land on. On a forge, it defaults to the repository's default branch.
+	Target *string `json:"target,omitempty"`
+	// The forge that it is on. With an HTTPS URL and a credential, that is otherwise found out.
+	Forge *forge.Kind `json:"forge,omitempty"`
+	// Treats it as a plain git remote, whatever it is on.
+	Plain *bool `json:"plain,omitempty"`
 	// The name of the secret that signs in.
 	Credential *string `json:"credential,omitempty"`
 	// Its rules, over the defaults.
@@ -504,6 +509,44 @@ type Explanation struct {
 	WaitsFor []string `json:"waitsFor"`
 	// What a person can do, if anything is needed.
 	Advice *string `json:"advice,omitempty"`
+}
+
+// A queue whose repository to set up.
+type FixForgeInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// Names the request. Sending it again does no harm in any case.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A repository's set-up, after a fix.
+type FixForgePayload struct {
+	// The log position that reflects it.
+	Position eventstore.Position `json:"position"`
+	// What is now right and wrong. Null for a plain git remote.
+	Setup *ForgeSetup `json:"setup,omitempty"`
+}
+
+// The result of looking at one thing on a forge.
+type ForgeFinding struct {
+	// What was looked at.
+	Name string `json:"name"`
+	// True when it needs mending.
+	Problem bool `json:"problem"`
+	// What was found.
+	Detail string `json:"detail"`
+	// How to mend it.
+	Hint *string `json:"hint,omitempty"`
+}
+
+// How a repository is set up for a queue.
+type ForgeSetup struct {
+	// What is right, and what is wrong.
+	Findings []*ForgeFinding `json:"findings"`
+	// What `fixForge` would do, a sentence a step.
+	Plan []string `json:"plan"`
+	// What `interlock queue restore` needs to undo the plan. Null when there is none.
+	Backup json.RawMessage `json:"backup,omitempty"`
 }
 
 // A time at which nothing lands. Its ends are both daily (`22:00`), both weekly (`Fri 16:00`) or both dates.
@@ -905,6 +948,18 @@ type Proof struct {
 	OverrideReason *string `json:"overrideReason,omitempty"`
 }
 
+// How an item's revision of a pull request stands.
+type PullRequest struct {
+	// Its number.
+	Number int `json:"number"`
+	// Its page on the forge.
+	URL string `json:"url"`
+	// The logins whose approvals of this revision count.
+	Approvers []string `json:"approvers"`
+	// A clause for each thing that keeps it from landing.
+	Blockers []string `json:"blockers"`
+}
+
 // A merge queue for one branch of one repository.
 type Queue struct {
 	// Its name, unique within the tenant.
@@ -955,6 +1010,8 @@ type Queue struct {
 	AtRest bool `json:"atRest"`
 	// Whether post-merge validation is owed for new commits.
 	Enablement *QueueEnablementStatus `json:"enablement"`
+	// The forge whose pull requests it lands. Null for a plain git remote.
+	Forge *forge.Kind `json:"forge,omitempty"`
 	// The newest commit of the target on which every post-merge check passed. It only moves forward.
 	LastGreen *LastGreen `json:"lastGreen,omitempty"`
 	// The spell during which the target has been red. Null when it is not.

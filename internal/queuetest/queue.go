@@ -3,6 +3,7 @@ package queuetest
 import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -32,12 +33,16 @@ type Queue struct {
 // Queue reserves a target and creates a queue for it.
 func (h *History) Queue(tenant, name string) *Queue {
 	checks := []policy.Check{{Name: runnerCheck, Command: "make test"}, {Name: externalCheck, External: true, Producer: CI}}
-	rules, err := policy.Default().Amend(policy.Amendment{File: new(serialPolicy), Checks: checks}, Operator)
+	return h.create(tenant, name, serialPolicy, checks, "")
+}
+
+func (h *History) create(tenant, name, file string, checks []policy.Check, kind forge.Kind) *Queue {
+	rules, err := policy.Default().Amend(policy.Amendment{File: &file, Checks: checks}, Operator)
 	Must(h.t, err)
 	repository := "git.example.com/" + tenant + "/" + name
 	definition := queue.Created{
 		ID: h.newID().String(), Name: name, Repository: repository, Head: h.NewCommit(), Policy: rules, PolicyDigest: rules.Digest(),
-		Remote: repo.Remote{Tenant: tenant, URL: "https://" + repository + ".git", Target: "main", Credential: "deploy"},
+		Remote: repo.Remote{Tenant: tenant, URL: "https://" + repository + ".git", Target: "main", Credential: "deploy", Forge: string(kind)},
 	}
 	h.record(reservation.Stream, tenant, "create_queue", h.stamp(Operator), h.Drafts(reservation.TargetReserved{Queue: definition}))
 	q := &Queue{History: h, Key: queue.Key{Tenant: tenant, Name: name}}

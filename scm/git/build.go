@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -32,10 +34,18 @@ func (c *Client) Build(ctx context.Context, remote repo.Remote, recipe repo.Reci
 	}
 	defer m.tidy(ctx)
 
+	signer, err := c.signer(ctx, remote.Tenant, recipe.SigningKey)
+	if err != nil {
+		return repo.Build{}, err
+	}
+
 	var build repo.Build
 	tip := recipe.Onto
 	for _, stepRecipe := range recipe.Steps {
-		s := step{merger: merger{mirror: m, workTree: workTree}, StepRecipe: stepRecipe, onto: tip}
+		s := step{merger: merger{mirror: m, workTree: workTree}, StepRecipe: stepRecipe, onto: tip, signer: signer}
+		if s.Strategy == repo.ProviderNative {
+			s.Strategy = repo.Merge
+		}
 		made, obstacle, err := s.make(ctx)
 		if err != nil {
 			return repo.Build{}, fmt.Errorf("apply %s: %w", s.Change, err)
@@ -56,7 +66,7 @@ func (c *Client) Build(ctx context.Context, remote repo.Remote, recipe repo.Reci
 func inputsOf(recipe repo.Recipe) ([]repo.CommitID, error) {
 	inputs := []repo.CommitID{recipe.Base, recipe.Onto}
 	for _, s := range recipe.Steps {
-		if !slices.Contains(repo.Strategies(), s.Strategy) {
+		if !slices.Contains(repo.AllStrategies(), s.Strategy) {
 			return nil, fault.New(fault.InvalidArgument, "%q has the unknown strategy %q", s.Change, s.Strategy)
 		}
 		if s.At.Unix() < 0 {
@@ -71,7 +81,8 @@ func inputsOf(recipe repo.Recipe) ([]repo.CommitID, error) {
 type step struct {
 	merger
 	repo.StepRecipe
-	onto repo.CommitID
+	onto   repo.CommitID
+	signer ssh.Signer
 }
 
 // attempt is the commit that a strategy made, or why it made none.
@@ -143,5 +154,6 @@ func (s step) conflict(paths []string) attempt {
 
 // commit stores a commit of this step.
 func (s step) commit(ctx context.Context, d draft) (repo.CommitID, error) {
+	d.signer = s.signer
 	return s.writeCommit(ctx, d, signature(s.client.committer, rawDate(s.At)))
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -32,6 +33,8 @@ type Options struct {
 	Dir string
 	// Secrets may be nil when no remote names a credential.
 	Secrets Secrets
+	// ForgeCredential signs in to a remote that is on a forge, whose secret may be no password at all.
+	ForgeCredential func(context.Context, repo.Remote) (forge.GitCredential, error)
 	// Committer makes every new commit. It is part of their ids, so all replicas must agree on it.
 	Committer repo.Person
 }
@@ -50,11 +53,12 @@ type timeLimits struct {
 
 // Client runs git. It is safe for concurrent use.
 type Client struct {
-	dir       string
-	program   string
-	secrets   Secrets
-	committer repo.Person
-	env       []string
+	dir             string
+	program         string
+	secrets         Secrets
+	forgeCredential func(context.Context, repo.Remote) (forge.GitCredential, error)
+	committer       repo.Person
+	env             []string
 	// home and agent belong to the server's user, for SSH alone.
 	home, agent string
 	limits      timeLimits
@@ -78,13 +82,14 @@ func New(options Options) (*Client, error) {
 			Try("install git %d.%d or later and put it on the PATH", oldestMajor, oldestMinor).Because(err)
 	}
 	c := &Client{
-		dir:       dir,
-		program:   program,
-		secrets:   options.Secrets,
-		committer: cleanPerson(options.Committer, repo.Person{Name: "Interlock", Email: "interlock@localhost"}),
-		env:       baseEnv(),
-		home:      os.Getenv("HOME"),
-		agent:     os.Getenv("SSH_AUTH_SOCK"),
+		dir:             dir,
+		program:         program,
+		secrets:         options.Secrets,
+		forgeCredential: options.ForgeCredential,
+		committer:       cleanPerson(options.Committer, repo.Person{Name: "Interlock", Email: "interlock@localhost"}),
+		env:             baseEnv(),
+		home:            os.Getenv("HOME"),
+		agent:           os.Getenv("SSH_AUTH_SOCK"),
 		limits: timeLimits{
 			answer: 20 * time.Second, push: 2 * time.Minute, local: 5 * time.Minute,
 			transfer: time.Hour, silence: 3 * time.Minute,

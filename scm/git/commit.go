@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -45,6 +47,8 @@ type draft struct {
 	author   string
 	encoding string
 	message  string
+	// signer, unless nil, signs it.
+	signer ssh.Signer
 }
 
 // readDrafts reads commits without converting anything. Signatures and other headers are left behind.
@@ -95,6 +99,13 @@ func (m *mirror) writeCommit(ctx context.Context, d draft, committer string) (re
 	object := "tree " + string(d.tree) + "\n" + perLine("parent ", d.parents) + "author " + d.author + "\ncommitter " + committer + "\n"
 	if d.encoding != "" {
 		object += "encoding " + d.encoding + "\n"
+	}
+	if d.signer != nil {
+		header, err := signatureHeader(d.signer, object+"\n"+d.message)
+		if err != nil {
+			return "", err
+		}
+		object += header
 	}
 	out, err := m.git(ctx, object+"\n"+d.message, "hash-object", "-t", "commit", "-w", "--literally", "--stdin")
 	return repo.CommitID(strings.TrimSpace(out)), err

@@ -30,14 +30,14 @@ func (e endpoint) loadCredential(ctx context.Context) (credential, error) {
 	if e.secret == "" {
 		return credential{}, nil
 	}
-	if e.client.secrets == nil {
-		return credential{}, fault.New(fault.FailedPrecondition, "the secret %q cannot be read: this server keeps no secrets", e.secret)
+	if e.onForge != nil && e.where.isHTTP() {
+		key, err := e.client.forgeCredential(ctx, *e.onForge)
+		return credential{user: key.User, password: key.Password}, err
 	}
-	value, err := e.client.secrets.Get(ctx, e.tenant, e.secret)
+	text, err := e.client.secret(ctx, e.tenant, e.secret)
 	if err != nil {
-		return credential{}, fmt.Errorf("read the secret %q: %w", e.secret, err)
+		return credential{}, err
 	}
-	text := strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(value), "\uFEFF"), "\r\n", "\n"))
 	isKey := strings.HasPrefix(text, "-----BEGIN ") && strings.Contains(text, "PRIVATE KEY-----")
 	switch {
 	case !e.where.isHTTP() && e.where.scheme != "ssh":
@@ -55,6 +55,18 @@ func (e endpoint) loadCredential(ctx context.Context) (credential, error) {
 		return credential{user: user, password: password}, nil
 	}
 	return credential{user: cmp.Or(e.where.user, tokenUser), password: text}, nil
+}
+
+// secret returns a secret's text, however an editor saved it.
+func (c *Client) secret(ctx context.Context, tenant, name string) (string, error) {
+	if c.secrets == nil {
+		return "", fault.New(fault.FailedPrecondition, "the secret %q cannot be read: this server keeps no secrets", name)
+	}
+	value, err := c.secrets.Get(ctx, tenant, name)
+	if err != nil {
+		return "", fmt.Errorf("read the secret %q: %w", name, err)
+	}
+	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(string(value), "\uFEFF"), "\r\n", "\n")), nil
 }
 
 func (e endpoint) unfitSecret(flaw, advice string) error {

@@ -18,6 +18,8 @@ type endpoint struct {
 	tenant string
 	// secret names the credential, or is empty.
 	secret string
+	// onForge is the queue's remote, when that is on a forge.
+	onForge *repo.Remote
 }
 
 func (c *Client) endpoint(remote repo.Remote) (endpoint, error) {
@@ -28,7 +30,11 @@ func (c *Client) endpoint(remote repo.Remote) (endpoint, error) {
 	if err := checkTarget(remote); err != nil {
 		return endpoint{}, err
 	}
-	return endpoint{client: c, where: where, tenant: remote.Tenant, secret: remote.Credential}, nil
+	e := endpoint{client: c, where: where, tenant: remote.Tenant, secret: remote.Credential}
+	if remote.Forge != "" && c.forgeCredential != nil {
+		e.onForge = &remote
+	}
+	return e, nil
 }
 
 // reply is the result of a command that talked to the remote. Its raw output is for matching, never for showing.

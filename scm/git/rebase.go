@@ -68,7 +68,8 @@ func (s step) replay(ctx context.Context, commits []node) (replay, error) {
 	}
 	r := replay{tip: s.onto, tree: originals[s.onto].tree}
 	for _, n := range commits {
-		if slices.Equal(n.parents, []repo.CommitID{r.tip}) {
+		// A commit that is already in place is kept, unless it has to be signed.
+		if slices.Equal(n.parents, []repo.CommitID{r.tip}) && s.signer == nil {
 			r.tip, r.tree = n.id, n.tree
 			continue
 		}

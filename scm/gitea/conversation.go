@@ -20,7 +20,9 @@ func (f *Forge) Reviews(ctx context.Context, pull forge.PullRequest, _ forge.Pro
 		reviews, response, err := f.api(ctx).ListPullReviews(f.owner, f.name, int64(pull.Number), sdk.ListPullReviewsOptions{ListOptions: page})
 		return reviews, f.failure(fmt.Sprintf("read the reviews of #%d", pull.Number), response, err)
 	})
-	slices.SortStableFunc(listed, func(a, b *sdk.PullReview) int { return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(a.ID, b.ID)) })
+	slices.SortStableFunc(listed, func(a, b *sdk.PullReview) int {
+		return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(a.ID, b.ID))
+	})
 	var reviews forge.Reviews
 	for _, review := range listed {
 		reviewer, verdict := login(review.Reviewer), forge.Approved

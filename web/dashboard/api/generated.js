@@ -186,6 +186,13 @@ export const enablementStateMeanings = {
   DISABLED: "It is not.",
 };
 
+/** @type {Record<api.ForgeKind, string>} */
+export const forgeKindMeanings = {
+  GITEA: "Gitea, or Forgejo.",
+  GITHUB: "GitHub, or GitHub Enterprise.",
+  GITLAB: "GitLab.",
+};
+
 /** @type {Record<api.Health, string>} */
 export const healthMeanings = {
   HEALTHY: "All is well.",
@@ -286,6 +293,8 @@ export const reasonMeanings = {
   OVERTAKEN: "Another candidate landed, and this one was not built on it.",
   TARGET_RED: "The target fails with no change on it.",
   EVIDENCE_EXPIRED: "The candidate's results grew older than the policy allows.",
+  NOT_READY: "Its pull request is a draft, is held by a label, or waits for a check on its head or for another pull request.",
+  PROPOSAL_CLOSED: "Its pull request was closed.",
 };
 
 /** @type {Record<api.Risk, string>} */
@@ -320,6 +329,7 @@ export const strategyMeanings = {
   SQUASH: "One commit with all of the change.",
   REBASE: "The change's commits, replayed on the target.",
   FAST_FORWARD: "The change's own head, which must already be on top of the target.",
+  PROVIDER_NATIVE: "The forge merges, and its result is compared with the candidate afterwards. An untested landing is detected, not prevented.",
 };
 
 /** @type {Record<api.SubmissionState, string>} */

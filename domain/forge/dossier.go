@@ -1,0 +1,118 @@
+package forge
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Name is how items and sentences name a pull request.
+func Name(number int) string { return fmt.Sprint("#", number) }
+
+var (
+	numbered   = regexp.MustCompile(`^[#!]?([1-9]\d{0,8})$`)
+	pagePath   = regexp.MustCompile(`^/(?:pulls?|-/merge_requests)/([1-9]\d{0,8})(?:[/?#].*)?$`)
+	dependsOn  = regexp.MustCompile(`(?im)^[ \t]*depends[- ]on:[ \t]*(\S.*)$`)
+	quotedText = regexp.MustCompile("(?s)<!--.*?(?:-->|$)|```.*?(?:```|$)")
+)
+
+// Number reads 7, #7, !7, or the address of a pull request's page in the repository at a URL.
+func Number(typed, repositoryURL string) (int, bool) {
+	match := numbered.FindStringSubmatch(typed)
+	if n := len(repositoryURL); match == nil && n > 0 && len(typed) > n && strings.EqualFold(typed[:n], repositoryURL) {
+		match = pagePath.FindStringSubmatch(typed[n:])
+	}
+	if match == nil {
+		return 0, false
+	}
+	number, err := strconv.Atoi(match[1])
+	return number, err == nil
+}
+
+// MayName reports whether Number could read what was typed, in some repository.
+func MayName(typed string) bool { return numbered.MatchString(typed) || strings.Contains(typed, "://") }
+
+// PageOf is the address of a pull request in the repository at a URL.
+func (k Kind) PageOf(repositoryURL string, number int) string {
+	return fmt.Sprint(repositoryURL, map[Kind]string{Gitea: "/pulls/", GitHub: "/pull/", GitLab: "/-/merge_requests/"}[k], number)
+}
+
+// MaxDependsOn bounds the pull requests that one may depend on.
+const MaxDependsOn = 20
+
+// DependsOn reads the Depends-On lines of a description, outside code blocks and hidden comments. What names no pull
+// request of this repository is foreign, unless it is no reference at all, like a template's "none".
+func DependsOn(body, repositoryURL string) (numbers []int, foreign []string) {
+	for _, line := range dependsOn.FindAllStringSubmatch(quotedText.ReplaceAllString(body, ""), -1) {
+		for _, word := range strings.FieldsFunc(line[1], func(r rune) bool { return strings.ContainsRune(", \t\r;()<>", r) }) {
+			word = strings.TrimSuffix(word, ".")
+			if number, ours := Number(word, repositoryURL); ours && !slices.Contains(numbers, number) {
+				numbers = append(numbers, number)
+			} else if !ours && (strings.Contains(word, "://") || strings.ContainsAny(strings.TrimRight(word, "#!"), "#!")) {
+				foreign = append(foreign, word)
+			}
+		}
+	}
+	return numbers, foreign
+}
+
+// Dossier is all that was read in order to judge one pull request.
+type Dossier struct {
+	Pull         PullRequest
+	Reviews      Reviews
+	Conversation Conversation
+	// Self is the queue's own login.
+	Self string
+	// Roles has each reviewer's, and Teams the members of each team that a rule names.
+	Roles map[string]Role
+	Teams map[string][]string
+	// HeadRuns are the runs on the pull request's head.
+	HeadRuns []Run
+	// Owners is the target's CODEOWNERS, and Paths are those that the pull request changes.
+	Owners CodeOwners
+	Paths  []string
+	// Others has every other open pull request, and those that Depends-On names.
+	Others []PullRequest
+	// QueuedBranches are those of the repository that have a queue.
+	QueuedBranches []string
+}
+
+// Other finds one of Others.
+func (d Dossier) Other(number int) (PullRequest, bool) {
+	if i := slices.IndexFunc(d.Others, func(other PullRequest) bool { return other.Number == number }); i >= 0 {
+		return d.Others[i], true
+	}
+	return PullRequest{}, false
+}
+
+// Parent finds the open pull request whose branch this one targets, if such a chain leads to a target. Branches that
+// have queues of their own are not part of any stack.
+func Parent(pull PullRequest, open []PullRequest, target string, queued []string) (parent PullRequest, stacked bool) {
+	for depth, at := 0, pull; depth < MaxDependsOn && at.Target != target && !slices.Contains(queued, at.Target); depth++ {
+		i := slices.IndexFunc(open, func(other PullRequest) bool { return other.State == Open && !other.Fork && other.Branch == at.Target })
+		if i < 0 {
+			break
+		}
+		if at = open[i]; depth == 0 {
+			parent = at
+		}
+		if at.Target == target {
+			return parent, true
+		}
+	}
+	return PullRequest{}, false
+}
+
+// RetargetedAt is when someone other than the queue last changed the target. What was approved or asked for until then
+// was meant for another branch.
+func (c Conversation) RetargetedAt(self string) (at time.Time) {
+	for _, act := range c.Retargetings {
+		if !SameUser(act.Actor, self) {
+			at = act.At
+		}
+	}
+	return at
+}

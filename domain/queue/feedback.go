@@ -1,0 +1,87 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/interlock-mq/interlock/domain/forge"
+)
+
+// Feedback is what a pull request should show, which is nothing until something has been asked of the queue. It leaves
+// out what changes often, such as a place in line. Conclusion, unless empty, is about to be recorded for its ending.
+func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Feedback, bool) {
+	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
+	feedback, revision := forge.Feedback{Passing: true}, pull.Head
+	if item := s.ItemOf(pull.Number); item != nil {
+		feedback, revision = s.itemFeedback(item), item.Change.Revision
+	} else if ending := memory.Ending; ending != nil {
+		feedback, revision = s.endingFeedback(*ending, cmp.Or(ending.Conclusion, conclusion)), ending.Revision
+	}
+	if revision != pull.Head {
+		// A status on the new head would speak of code that the queue has not seen.
+		feedback.State = ""
+	}
+	feedback.Reply = memory.Reply
+	return feedback, feedback.Headline != "" || feedback.Reply != ""
+}
+
+func (s State) itemFeedback(item *Item) forge.Feedback {
+	reason := sentence("%s", item.Detail)
+	switch candidate := s.Candidate(item.Candidate); {
+	case item.State == ItemStale:
+		return forge.Feedback{State: forge.Failed, Headline: "Not queued", Reason: reason, Advice: "Approvals do not carry over. Comment `/queue` to queue the new revision."}
+	case item.Reason == ReviewMissing || item.Reason == NotReady:
+		feedback := forge.Feedback{State: forge.Running, Headline: "Not ready", Reason: reason, Advice: "It joins the line by itself once nothing is missing."}
+		if item.Assessment != nil && len(item.Assessment.Blockers) > 1 {
+			feedback.Reason = sentence("%s", item.Assessment.Blockers[0].Detail)
+			for _, blocker := range item.Assessment.Blockers[1:] {
+				feedback.Details = append(feedback.Details, sentence("also, %s", blocker.Detail))
+			}
+		}
+		return feedback
+	case item.resumesByItself():
+		return forge.Feedback{State: forge.Running, Headline: "Waiting", Reason: reason}
+	case item.State.IsSetAside():
+		feedback := forge.Feedback{
+			State: forge.Failed, Headline: map[bool]string{true: "Failed", false: "Blocked"}[item.State == ItemFailed], Reason: reason, Details: item.Conflicts,
+			Advice: "Comment `/queue` once it is mended, or `/queue retry` to try it again as it is. Approving it again does not queue it.",
+		}
+		if item.Candidate != "" && len(item.Conflicts) == 0 {
+			feedback.Details = []string{"Its last candidate was " + item.Candidate.Short() + "."}
+		}
+		return feedback
+	case candidate == nil || item.State == ItemWaiting:
+		feedback := forge.Feedback{State: forge.Running, Headline: "Queued", Reason: sentence("the revision %s is in line for %s", item.Change.Revision.Short(), s.Remote.Target), Passing: true}
+		if holds := s.holdsOn(item); len(holds) > 0 {
+			feedback.Details = []string{sentence("it waits for %s", strings.Join(holds, " and "))}
+		}
+		return feedback
+	default:
+		return forge.Feedback{
+			State: forge.Running, Headline: "Testing", Passing: true,
+			Reason: sentence("its candidate is %s, the commit %s on the branch %s", candidate.ID.Short(), candidate.Commit, candidate.Branch),
+		}
+	}
+}
+
+func (s State) endingFeedback(ending Ending, conclusion Conclusion) forge.Feedback {
+	if ending.LandedCommit == "" {
+		feedback := forge.Feedback{State: forge.Failed, Headline: "Not queued", Reason: sentence("%s", ending.Detail), Advice: "Comment `/queue` to queue it again."}
+		if ending.Reason == AlreadyInTarget {
+			feedback.State, feedback.Headline, feedback.Advice = forge.Passed, "Not landed by the queue", ""
+		}
+		return feedback
+	}
+	feedback := forge.Feedback{
+		State: forge.Passed, Headline: "Landed", Reason: fmt.Sprintf("It is on %s as %s, and was tested as candidate %s.", s.Remote.Target, ending.LandedCommit, ending.Candidate.Short()),
+	}
+	link := fmt.Sprintf("[%s](%s/commit/%s)", ending.LandedCommit.Short(), s.Remote.Page(), ending.LandedCommit)
+	switch conclusion {
+	case ShownAsClosed:
+		feedback.Advice = s.ForgeKind().Name() + " did not record this landing as a merge, so the pull request shows as closed. Its commit is " + link + "."
+	case LeftOpen:
+		feedback.Advice = fmt.Sprintf("The revision %s landed as %s. The pull request was left open: see whether it has more to land.", ending.Revision.Short(), link)
+	}
+	return feedback
+}

@@ -1,0 +1,200 @@
+package queue_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+)
+
+// onForge is a queue on a forge that wants one approval, and the check build from ci.
+type onForge struct {
+	queue.State
+	t   *testing.T
+	now time.Time
+}
+
+func newOnForge(t *testing.T, file string) *onForge {
+	rules, err := policy.Default().Amend(policy.Amendment{File: new("checks: [{name: build, producer: ci}]\nretries: {provider: 0}\n" + file)}, "admin")
+	if err != nil {
+		t.Fatal(err)
+	}
+	q := &onForge{t: t, now: time.Date(2025, time.March, 1, 12, 0, 0, 0, time.UTC)}
+	remote := repo.Remote{URL: "https://git.example.com/team/app", Target: "trunk", Forge: string(forge.GitHub)}
+	q.do(queue.Create{
+		Definition: queue.Created{ID: "q", Name: "app", Remote: remote, Head: "base", Policy: rules, PolicyDigest: rules.Digest()},
+		Protection: &forge.Protection{Gate: forge.Gate{WeMayPush: true}, Approvals: 1},
+	})
+	return q
+}
+
+func (q *onForge) do(command queue.Command) {
+	q.t.Helper()
+	stamp := event.Stamp{Actor: "someone", At: q.now}
+	payloads, err := queue.Decide(q.State, stamp, command)
+	if err != nil {
+		q.t.Fatal(err)
+	}
+	for _, payload := range payloads {
+		q.State = queue.Fold(q.State, event.Event{Stamp: stamp, Payload: payload})
+	}
+}
+
+func approvedPull(number int, beneath ...repo.CommitID) queue.Proposal {
+	head := repo.CommitID(fmt.Sprint("head", number))
+	return queue.Proposal{
+		NewID:  queue.ItemID(fmt.Sprint("item", number)),
+		Change: repo.Change{Name: forge.Name(number), Ref: fmt.Sprint("refs/pull/", number), Revision: head, Commits: append([]repo.CommitID{head}, beneath...)},
+		Dossier: &forge.Dossier{
+			Pull:    forge.PullRequest{Number: number, State: forge.Open, Target: "trunk", Head: head},
+			Reviews: forge.Reviews{Verdicts: []forge.Review{{Author: "ann", Verdict: forge.Approved, Revision: head}}}, Roles: map[string]forge.Role{"ann": forge.Writer},
+		},
+	}
+}
+
+func (q *onForge) enqueue(proposals ...queue.Proposal) { q.do(queue.Enqueue{Changes: proposals}) }
+
+// test publishes the next candidate, as a commit.
+func (q *onForge) test(commit repo.CommitID) {
+	plan, _ := q.NextBuild()
+	steps := make([]repo.Step, len(plan.Items))
+	steps[len(steps)-1].Commit = commit
+	q.do(queue.RecordBuild{Plan: plan, Build: repo.Build{Steps: steps}})
+	candidate, _ := q.NextPublication()
+	q.do(queue.RecordPublication{Candidate: candidate.ID, Publication: candidate.Publication()})
+}
+
+func (q *onForge) want(number int, state queue.ItemState, detail string) {
+	q.t.Helper()
+	if item := q.ItemOf(number); item.State != state || !strings.Contains(item.Detail, detail) {
+		q.t.Errorf("#%d is %s (%s), want %s (%s)", number, item.State, item.Detail, state, detail)
+	}
+}
+
+func builds(states ...forge.RunState) (runs []forge.Run) {
+	for _, state := range states {
+		runs = append(runs, forge.Run{Name: "build", Producer: "ci", State: state})
+	}
+	return runs
+}
+
+func TestEachCheckIsJudgedFromItsRuns(t *testing.T) {
+	for name, c := range map[string]struct {
+		runs   []forge.Run
+		state  queue.ItemState
+		detail string
+	}{
+		"a pass":                      {builds(forge.Passed), queue.ItemReady, ""},
+		"skipped":                     {builds(forge.Skipped), queue.ItemBlocked, "was skipped"},
+		"neutral":                     {builds(forge.Neutral), queue.ItemBlocked, "was neutral"},
+		"cancelled":                   {builds(forge.Cancelled), queue.ItemBlocked, "was cancelled"},
+		"a namesake that was skipped": {builds(forge.Passed, forge.Skipped), queue.ItemBlocked, "was skipped"},
+		"a namesake that still runs":  {builds(forge.Passed, forge.Running), queue.ItemValidating, ""},
+		"a namesake that failed":      {builds(forge.Passed, forge.Running, forge.Failed), queue.ItemFailed, "failed"},
+		"another producer":            {[]forge.Run{{Name: "build", Producer: "author", State: forge.Passed}}, queue.ItemValidating, ""},
+		"another branch":              {[]forge.Run{{Name: "build", Producer: "ci", State: forge.Passed, Branch: "feature"}}, queue.ItemValidating, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			q := newOnForge(t, "mode: serial")
+			q.enqueue(approvedPull(1))
+			q.test("candidate")
+			q.do(queue.ObserveRuns{Commit: "candidate", Runs: c.runs})
+			q.want(1, c.state, c.detail)
+		})
+	}
+}
+
+func TestARestartedCheckIsPendingAgain(t *testing.T) {
+	q := newOnForge(t, "mode: serial")
+	q.enqueue(approvedPull(1))
+	q.test("candidate")
+	q.do(queue.ObserveRuns{Commit: "candidate", Runs: builds(forge.Passed)})
+	q.do(queue.ObserveRuns{Commit: "candidate", Runs: builds(forge.Queued)})
+	q.want(1, queue.ItemValidating, "")
+}
+
+func TestAnEarlierRunOfTheSameCommitDoesNotCount(t *testing.T) {
+	q := newOnForge(t, "mode: serial\nstrategy: fast-forward")
+	q.enqueue(approvedPull(1))
+	q.test("head1")
+	for _, c := range []struct {
+		began time.Duration
+		state queue.ItemState
+	}{{-time.Minute, queue.ItemValidating}, {0, queue.ItemValidating}, {time.Second, queue.ItemReady}} {
+		q.do(queue.ObserveRuns{Commit: "head1", Runs: []forge.Run{{Name: "build", Producer: "ci", State: forge.Passed, StartedAt: q.now.Add(c.began)}}})
+		q.want(1, c.state, "")
+	}
+}
+
+func TestWaitingForARunnerOrForTheForgeIsNotNeverStarting(t *testing.T) {
+	for name, cause := range map[string]queue.Command{
+		"busy runners": queue.ObserveRuns{Commit: "candidate", Runs: builds(forge.Queued)}, "a rate limit": queue.NoteForgeTrouble{Detail: "throttled"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			q := newOnForge(t, "mode: serial")
+			q.enqueue(approvedPull(1))
+			q.test("candidate")
+			q.do(cause)
+			q.now = q.now.Add(time.Hour)
+			q.do(queue.Expire{})
+			q.do(queue.NoteForgeTrouble{})
+			q.do(queue.Expire{})
+			q.want(1, queue.ItemValidating, "")
+			q.now = q.now.Add(time.Hour)
+			q.do(queue.Expire{})
+			q.want(1, queue.ItemBlocked, "never started")
+		})
+	}
+}
+
+func TestSilentCISaysWhereItsStatusWent(t *testing.T) {
+	q, pull := newOnForge(t, "mode: serial"), approvedPull(1)
+	q.enqueue(pull)
+	q.test("candidate")
+	q.now, pull.Dossier.HeadRuns = q.now.Add(time.Hour), builds(forge.Passed)
+	q.do(queue.Assess{Item: pull.NewID, Dossier: *pull.Dossier})
+	q.do(queue.Expire{})
+	q.want(1, queue.ItemBlocked, "it reported on head1 instead")
+}
+
+func TestEachPullRequestOfABatchNeedsItsOwnApproval(t *testing.T) {
+	q, second := newOnForge(t, "mode: batch"), approvedPull(2)
+	q.enqueue(approvedPull(1), second)
+	q.test("batch")
+	q.do(queue.ObserveRuns{Commit: "batch", Runs: builds(forge.Passed)})
+	q.want(2, queue.ItemReady, "")
+	second.Dossier.Reviews.Verdicts = nil
+	q.do(queue.Assess{Item: second.NewID, Dossier: *second.Dossier})
+	q.want(1, queue.ItemWaiting, "")
+	q.want(2, queue.ItemBlocked, "needs 1 approval")
+}
+
+func TestAPullRequestWaitsForOneThatItContains(t *testing.T) {
+	q, base, top := newOnForge(t, "pull_requests: {high_risk_labels: [schema]}"), approvedPull(1), approvedPull(2, "head1")
+	top.Dossier.Others = []forge.PullRequest{base.Dossier.Pull}
+	q.enqueue(top)
+	q.want(2, queue.ItemBlocked, "it contains #1, which has not been queued")
+	base.Dossier.Reviews.Verdicts = nil
+	q.enqueue(base)
+	top.Dossier.Pull.Labels = []string{"schema"}
+	q.do(queue.Assess{Item: top.NewID, Dossier: *top.Dossier})
+	q.want(2, queue.ItemBlocked, "it contains #1, which is blocked")
+	if risk := q.ItemOf(2).Risk; risk != "HIGH" {
+		t.Errorf("got the risk %s, want that of its label", risk)
+	}
+}
+
+func TestPullRequestsThatDependOnEachOtherBothWait(t *testing.T) {
+	q, first, second := newOnForge(t, ""), approvedPull(1), approvedPull(2)
+	first.Dossier.Pull.Body, first.Dossier.Others = "Depends-On: #2", []forge.PullRequest{second.Dossier.Pull}
+	second.Dossier.Pull.Body, second.Dossier.Others = "Depends-On: #1", []forge.PullRequest{first.Dossier.Pull}
+	q.enqueue(first, second)
+	q.want(1, queue.ItemBlocked, "depends on #2, which depends on it")
+	q.want(2, queue.ItemBlocked, "must land after #1")
+}
