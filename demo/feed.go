@@ -51,7 +51,7 @@ func (d *demo) enqueue(ctx context.Context, branch string) error {
 func (d *demo) awaitTurn(ctx context.Context) error {
 	for {
 		select {
-		case <-time.After(d.CheckTime/10 + rand.N(d.CheckTime/2)):
+		case <-time.After(d.CheckTime/20 + rand.N(d.CheckTime/3)):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -69,6 +69,9 @@ func TestEveryPageShowsUsersTextAsText(t *testing.T) {
 
 	s.signIn("/", s.token)
 	showsText(".card", "app", "Healthy", "In line")
+	s.Click(`.top a[href$="/runners"]`)
+	showsText("#runners", "1 of 2 slots busy")
+	s.Click(".brand")
 	s.Click(".card h2 a")
 	showsText(".carriage", branch, markup)
 	s.Click(".carriage .change")
@@ -78,7 +81,7 @@ func TestEveryPageShowsUsersTextAsText(t *testing.T) {
 	// Output comes while the check runs, and then the rest is added to it.
 	s.Click("#attempts a")
 	showsText("#output pre", markup)
-	showsText("#reproduce", "git fetch "+s.remote.Path, "INTERLOCK_BASE="+string(s.remote.Head()))
+	showsText("#reproduce", "interlock reproduce --candidate "+s.awaitItem(branch, client.ItemStateValidating).Candidate.ID[:12]+" --check '"+markup+"'")
 	must(0, os.WriteFile(gate, nil, 0o600))(t)
 	s.Await(`document.querySelector("#output pre")?.textContent === %s`, markup+"\nthe 2nd line\n")
 	s.Sees("#explanation", "Landed and verified")

@@ -10,6 +10,7 @@ import { Store, useStore } from "./lib/store.js";
 import { AuditPage } from "./pages/audit.js";
 import { QueueFrame } from "./pages/queue_frame.js";
 import { QueuesPage } from "./pages/queues.js";
+import { RunnersPage } from "./pages/runners.js";
 import { SearchPage } from "./pages/search.js";
 import { SignInPage } from "./pages/sign_in.js";
 import { Dialog } from "./parts/dialog.js";
@@ -22,6 +23,7 @@ const linkFailure = new Store(/** @type {Failure | undefined} */ (undefined));
 function page() {
   const [section = "queues", queue, ...rest] = segments() ?? ["?"];
   if (section === "queues") return queue ? h(QueueFrame, { name: queue, rest, key: queue }) : h(QueuesPage, {});
+  if (section === "runners") return h(RunnersPage, {});
   if (section === "audit") return h(AuditPage, {});
   if (section === "search") return h(SearchPage, {});
   return missing("page at", address.value.pathname);

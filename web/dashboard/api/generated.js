@@ -11,7 +11,7 @@ export const listProjections = { name: "ListProjections", text: "query ListProje
 export const replayProjections = { name: "ReplayProjections", text: "mutation ReplayProjections ($input: ReplayProjectionsInput!) { replayProjections(input: $input) { projections { name } } }" };
 
 /** @type {api.Operation<api.ShowCandidateResult, api.ShowCandidateVariables>} */
-export const showCandidate = { name: "ShowCandidate", text: "query ShowCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateDetail } } fragment CandidateDetail on Candidate { id queue { repo } attempt branch state mergeability purpose rationale parentId reason detail base commit tree policyDigest pathCount builtAt finishedAt steps { change revision strategy commit inherited landedSince item { ... ItemName } } evidence(allAttempts: true) { ... CheckDetail } } fragment ItemName on Item { id change title } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+export const showCandidate = { name: "ShowCandidate", text: "query ShowCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateDetail } } fragment CandidateDetail on Candidate { id attempt branch state mergeability purpose rationale parentId reason detail base commit tree policyDigest pathCount builtAt finishedAt steps { change revision strategy commit inherited landedSince item { ... ItemName } } evidence(allAttempts: true) { ... CheckDetail } } fragment ItemName on Item { id change title } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer runner detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.CandidateOutputResult, api.CandidateOutputVariables>} */
 export const candidateOutput = { name: "CandidateOutput", text: "query CandidateOutput ($queue: String!, $candidate: String!, $check: String!, $offset: Int!, $last: Int) { candidate(queue: $queue, id: $candidate) { evidence(allAttempts: true, check: $check) { ... RunOutput } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
@@ -32,7 +32,7 @@ export const lookUpCommit = { name: "LookUpCommit", text: "query LookUpCommit ($
 export const showEnablement = { name: "ShowEnablement", text: "query ShowEnablement ($queue: String!, $after: String) { queue(name: $queue) { breakage { state detail bad openedAt culprit { ... ItemName } } enablementHistory(first: 10, after: $after) { nodes { ... Interval } pageInfo { ... PageEnd } } } } fragment ItemName on Item { id change title } fragment Interval on QueueEnablementStatus { state version effectiveFromCommitUri changedAtMs actor reason } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.ShowValidationResult, api.ShowValidationVariables>} */
-export const showValidation = { name: "ShowValidation", text: "query ShowValidation ($queue: String!, $attempt: Int!) { queue(name: $queue) { validation(attempt: $attempt) { attempt commit purpose state detail base requestedBy requestedAt finishedAt evidence { ... CheckDetail } } } } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+export const showValidation = { name: "ShowValidation", text: "query ShowValidation ($queue: String!, $attempt: Int!) { queue(name: $queue) { validation(attempt: $attempt) { attempt commit purpose state detail base requestedBy requestedAt finishedAt evidence { ... CheckDetail } } } } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer runner detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.ValidationOutputResult, api.ValidationOutputVariables>} */
 export const validationOutput = { name: "ValidationOutput", text: "query ValidationOutput ($queue: String!, $attempt: Int!, $offset: Int!, $last: Int) { queue(name: $queue) { validation(attempt: $attempt) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
@@ -87,6 +87,9 @@ export const setOperationalState = { name: "SetOperationalState", text: "mutatio
 
 /** @type {api.Operation<api.SetEnablementResult, api.SetEnablementVariables>} */
 export const setEnablement = { name: "SetEnablement", text: "mutation SetEnablement ($input: SetEnablementInput!) { setEnablement(input: $input) { changed } }" };
+
+/** @type {api.Operation<api.ListRunnersResult, api.ListRunnersVariables>} */
+export const listRunners = { name: "ListRunners", text: "query ListRunners { runners { ... RunnerRow } checkRequests { ... RequestRow } } fragment RunnerRow on Runner { name token labels slots busy connectedAt } fragment RequestRow on CheckRequest { lane queue check subject commit labels servable requestedAt }" };
 
 /** @type {api.Operation<api.ListQueueNamesResult, api.ListQueueNamesVariables>} */
 export const listQueueNames = { name: "ListQueueNames", text: "query ListQueueNames { queues(first: 1000, includeArchived: true) { nodes { name } } }" };
@@ -223,6 +226,13 @@ export const itemStateMeanings = {
   BLOCKED: "Set aside through no failure of its tests.",
   FAILED: "A check failed or timed out.",
   CANCELLED: "It left the queue without being landed by it.",
+};
+
+/** @type {Record<api.Lane, string>} */
+export const laneMeanings = {
+  TARGET: "Candidates, and after them post-merge validation.",
+  READY: "Proposals that are marked ready.",
+  OTHER: "All else.",
 };
 
 /** @type {Record<api.Mergeability, string>} */

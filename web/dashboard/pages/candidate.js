@@ -26,7 +26,7 @@ export function CandidatePage({ queue, id }) {
         <p>${candidate.rationale || candidatePurposeMeanings[candidate.purpose]}</p>
       </section>
       <div class="columns">
-        <div>${evidencePanels(candidate.evidence, read)}${steps(queue, candidate)}${reproduction(candidate)}</div>
+        <div>${evidencePanels(candidate.evidence, read)}${reproduction(candidate)}${steps(queue, candidate)}</div>
         ${details(queue, candidate)}
       </div>`;
   });
@@ -54,11 +54,10 @@ function steps(queue, candidate) {
 
 /** @param {CandidateDetail} candidate */
 function reproduction(candidate) {
-  const lines = [`git fetch ${shellWord(candidate.queue.repo)} ${shellWord(candidate.branch)}`, `git checkout --detach ${candidate.commit}`];
-  const check = chosenRun(candidate.evidence)?.definition.command;
-  if (check) lines.push(`CI=true INTERLOCK_COMMIT=${candidate.commit} \\\n  INTERLOCK_BASE=${candidate.base} \\\n  sh -c ${shellWord(check)}`);
-  const body = html`<div class="padded">${command(lines.join(" &&\n"))}</div>`;
-  return panel({ id: "reproduce", title: "Reproduce it", note: "In a clone, while the candidate's branch is kept" }, body);
+  const check = chosenRun(candidate.evidence)?.check;
+  const line = `interlock reproduce --candidate ${candidate.id.slice(0, 12)} ${check ? `--check ${shellWord(check)}` : "--checkout-only"}`;
+  const note = check ? "Checks this very commit out, and runs the check as a runner would" : "Checks this very commit out";
+  return panel({ id: "reproduce", title: "Reproduce it", note }, html`<div class="padded">${command(line)}</div>`);
 }
 
 /**

@@ -56,6 +56,7 @@ export function TargetCommits({ queue: { name, target, lastGreen } }) {
             <div class="on-line ${row.status?.enablement.state.toLowerCase() ?? ""}">
               <p class="clipped">${commitLink(name, row.commit)} ${row.title}</p>
               <p class="quiet">${row.author.name}, ${ago(row.arrivedAt)} ${row.commit === lastGreen?.commit && badge(["good", "flag", "Last green"])}</p>
+              ${row.error && html`<p>${row.error.message}</p>`}
             </div>`,
         },
         { title: "Arrival", kind: "tight", cell: (row) => html`<span title=${row.detail}>${standingBadge(row.standing)}</span>` },
@@ -64,7 +65,7 @@ export function TargetCommits({ queue: { name, target, lastGreen } }) {
           kind: "tight",
           cell: ({ status }) => status && `${status.enablement.state === "ENABLED" ? "Yes" : "No"} (v${status.enablement.version})`,
         },
-        { title: "Post-merge", cell: ({ status, error }) => (status ? postMergeResult(name, status) : error?.message) },
+        { title: "Post-merge", kind: "tight", cell: ({ status }) => status && postMergeResult(name, status) },
       ],
       "No commit arrived in this period.",
     ),

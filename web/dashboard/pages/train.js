@@ -40,7 +40,8 @@ const listFormat = new Intl.ListFormat("en-GB");
  */
 const waitsForColumn = {
   title: "Waits for",
-  cell: ({ explanation: { summary, waitsFor } }) => html`<p class="why" title=${summary}>${listFormat.format(waitsFor) || summary}</p>`,
+  cell: ({ state, explanation: { summary, waitsFor } }) =>
+    html`<p class="why" title=${summary}>${listFormat.format(waitsFor) || (state === "READY" ? "its push" : summary)}</p>`,
 };
 
 /**

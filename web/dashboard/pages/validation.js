@@ -19,7 +19,7 @@ export function ValidationPage({ queue, attempt }) {
     const details = facts([
       ["Commit", commitLink(queue, run.commit)],
       ["Why", validationPurposeMeanings[run.purpose]],
-      ["Last green before it", run.base && commitLink(queue, run.base)],
+      ["Base", run.base && commitLink(queue, run.base)],
       ["Asked by", run.requestedBy],
       ["Asked", moment(run.requestedAt)],
       ["Ended", run.finishedAt && moment(run.finishedAt)],

@@ -48,7 +48,7 @@ export function evidencePanels(runs, read) {
       {
         title: "By",
         kind: "tight",
-        cell: (run) => html`<span title=${run.producer}>${run.producer?.startsWith("runner:") ? "a runner" : (run.producer ?? run.definition.producer)}</span>`,
+        cell: (run) => html`<span title=${run.producer}>${(run.status !== "OVERRIDDEN" && run.runner) || (run.producer ?? run.definition.producer)}</span>`,
       },
       { title: "Took", kind: "number", cell: (run) => run.startedAt && elapsed(run.startedAt, run.finishedAt ? Date.parse(run.finishedAt) : null) },
       { title: "Links", kind: "actions", cell: (run) => (run.definition.command ? outputLink(run) : run.url && outsideLink(run.url, "Open in CI")) },

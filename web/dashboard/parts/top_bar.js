@@ -31,6 +31,7 @@ export function TopBar() {
       ${brand()}
       <nav aria-label="Sections">
         <a href=${pathTo([])} aria-current=${section === "queues" && "page"}>Queues</a>
+        <a href=${pathTo(["runners"])} aria-current=${section === "runners" && "page"}>Runners</a>
         <a href=${pathTo(["audit"])} aria-current=${section === "audit" && "page"}>Audit</a>
         <a href=${pathTo(["explorer"])} target="_blank">API</a>
       </nav>
