@@ -167,9 +167,12 @@ func (s *site) begin(control string) {
 // confirm submits the dialog, and waits for what it did.
 func (s *site) confirm(outcome string) {
 	s.t.Helper()
+	// The message goes away by itself, so it is noted as it comes.
+	s.Await(`((toast) => (new MutationObserver(() => { window.told += toast.textContent }).observe(toast, {subtree: true, childList: true, characterData: true}),
+		window.told = "told: "))(document.querySelector("#toast"))`)
 	s.Click("dialog [type=submit]")
 	s.Lacks("dialog")
-	s.Sees("#toast", outcome)
+	s.Await("told.includes(%s)", outcome)
 }
 
 // markDocument returns a check that the page has not been loaded again since.

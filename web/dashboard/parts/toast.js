@@ -1,7 +1,8 @@
 import { html } from "../lib/html.js";
 import { Store, useStore } from "../lib/store.js";
 
-const message = new Store("");
+// Each message is a new object, so that the same words twice are announced twice.
+const message = new Store({ text: "" });
 let timer = 0;
 
 /**
@@ -9,12 +10,12 @@ let timer = 0;
  * @param {string} text
  */
 export function toast(text) {
-  message.set(text);
+  message.set({ text });
   clearTimeout(timer);
-  timer = window.setTimeout(() => message.set(""), 6000);
+  timer = window.setTimeout(() => message.set({ text: "" }), 6000);
 }
 
 export function Toast() {
-  const text = useStore(message);
-  return html`<div id="toast" role="status">${text && html`<p>${text}</p>`}</div>`;
+  const shown = useStore(message);
+  return html`<div id="toast" role="status">${shown.text && html`<p key=${shown}>${shown.text}</p>`}</div>`;
 }
