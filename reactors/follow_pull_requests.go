@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
@@ -42,16 +43,21 @@ func lacks(item *queue.Item, gap forge.Gap) bool {
 	return item != nil && item.Assessment != nil && slices.ContainsFunc(item.Assessment.Blockers, func(b forge.Blocker) bool { return b.Gap == gap })
 }
 
-// needsSweep reports whether something should not wait for the next timed sweep.
-func (f *follower) needsSweep() bool {
-	if f.hinted[0] {
-		delete(f.hinted, 0)
-		for number := range f.pulls {
-			if lacks(f.state.ItemOf(number), forge.NeedsChecks) || f.state.MayAutoEnqueue(f.pulls[number].pull) && f.pulls[number].pull.UpdatedAt.After(time.Now().Add(-time.Hour)) {
-				f.hinted[number] = true
-			}
+// takeHint turns a hint that names no pull request, as that of a status does, into those that a check may hold up.
+func (f *follower) takeHint() (hinted bool) {
+	hinted = f.hinted[0]
+	delete(f.hinted, 0)
+	for number, known := range f.pulls {
+		unasked := f.state.MayAutoEnqueue(known.pull) && time.Since(known.pull.UpdatedAt) < time.Hour
+		if hinted && (unasked || lacks(f.state.ItemOf(number), forge.NeedsChecks)) {
+			f.hinted[number] = true
 		}
 	}
+	return hinted
+}
+
+// needsSweep reports whether something should not wait for the next timed sweep.
+func (f *follower) needsSweep() bool {
 	for _, ending := range f.state.Unconcluded.All() {
 		if f.followed(ending.Number()).concluding != ending.Item {
 			return true
@@ -74,7 +80,6 @@ func (f *follower) mark(pull forge.PullRequest, open int) string {
 // sweep lists the open pull requests, and reads those that may have changed. Not every change shows in the list, so a
 // timed sweep also reads the one with an item, and the one without, that were read longest ago.
 func (f *follower) sweep(ctx context.Context, timed bool) error {
-	f.needsSweep()
 	survey, err := f.Commands.Survey(ctx, f.state)
 	if err != nil {
 		return err
@@ -119,7 +124,8 @@ func (f *follower) sweep(ctx context.Context, timed bool) error {
 		if !due[number] {
 			continue
 		}
-		if err := f.isolate(ctx, number, f.read(ctx, survey, number)); err != nil {
+		// What the credential may not read, an operator must hear of.
+		if err := f.read(ctx, survey, number); f.isolate(ctx, number, err) != nil || err != nil && fault.CodeOf(err) == fault.PermissionDenied {
 			return err
 		}
 	}
@@ -172,7 +178,7 @@ func (f *follower) read(ctx context.Context, survey *commands.Survey, number int
 		return nil
 	}
 	f.writes = f.writes.With(time.Now())
-	return survey.Forge.RemoveLabel(ctx, number, f.state.Policy.PullRequests.Label)
+	return f.isolate(ctx, number, survey.Forge.RemoveLabel(ctx, number, f.state.Policy.PullRequests.Label))
 }
 
 // rerunHeadChecks is a courtesy: where the forge cannot, the comment still says which check failed.

@@ -114,8 +114,7 @@ func (f *follower) pass(ctx context.Context) error {
 		return err
 	}
 	f.startRuns(ctx)
-	// Hints of statuses and pushes name no pull request.
-	if f.every(runsPollFactor, &f.runsDueAt) || f.hinted[0] || f.hasNewStaleRuns() {
+	if hinted := f.takeHint(); f.every(runsPollFactor, &f.runsDueAt) || hinted || f.hasNewStaleRuns() {
 		if err := errors.Join(f.readRuns(ctx, adapter), f.stopStaleRuns(ctx, adapter)); err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (r *reactor) land(ctx context.Context, state queue.State, candidate *queue.
 	}
 	if state.OnForge() {
 		if err := r.confirm(ctx, state, candidate); err != nil {
-			return err
+			return remoteError{err}
 		}
 	}
 	observation, err := r.observe(ctx, state, itemsOf(state, candidate.Items()))

@@ -19,7 +19,7 @@ func takesIdempotencyKey(mutation field) bool {
 func TestEveryMutationIsSafeToRepeat(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
-	outsideTheLog := []string{"setSecret", "deleteSecret", "replayProjections"}
+	outsideTheLog := []string{"setSecret", "deleteSecret", "replayProjections", "fixForge"}
 	refusals := map[string]fault.Code{"createToken": fault.AlreadyExists, "revokeToken": fault.NotFound}
 	for _, f := range fieldsOf("Mutation") {
 		before := h.head()

@@ -55,6 +55,9 @@ func showLineage(page *console.Page, l client.Lineage) {
 		console.Row{"Submission:", fmt.Sprintf("%s, from %s, %s at %s",
 			shortID(push.ID), shortCommit(push.ExpectedHead), push.State, localTime(valueOf(push.ResolvedAt)))},
 	)
+	if strategy == client.StrategyProviderNative {
+		page.Line("The forge made the commit that landed. Its tree was compared with the tested one only afterwards.")
+	}
 	if len(l.Evidence) == 0 {
 		page.Heading("The policy required no check of it.")
 		return

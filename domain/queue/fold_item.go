@@ -78,11 +78,12 @@ func (s State) indexKeys(item *Item) (keys indexKeys) {
 	if item == nil || item.Closed {
 		return keys
 	}
-	if item.State.IsInLine() {
+	switch {
+	case item.State.IsInLine():
 		keys.line = s.rank(item)
-	} else if item.Reason == QueueFull {
+	case item.Reason == QueueFull:
 		keys.deferred = s.rank(item)
-	} else if !item.resumesByItself() {
+	case !item.resumesByItself():
 		keys.setAside = keyed.Ordinal(int64(item.Number))
 	}
 	if len(item.Dependencies) > 0 || item.State == ItemBlocked && item.Reason == DependencyBlocked {

@@ -198,3 +198,17 @@ func TestPullRequestsThatDependOnEachOtherBothWait(t *testing.T) {
 	q.want(1, queue.ItemBlocked, "depends on #2, which depends on it")
 	q.want(2, queue.ItemBlocked, "must land after #1")
 }
+
+func TestNoPolicyMayWaitForTheQueuesOwnStatusOrGetPastProtection(t *testing.T) {
+	q := newOnForge(t, "strategy: squash\nallowed_strategies: [squash]")
+	q.do(queue.ObserveProtection{Protection: forge.Protection{LinearHistory: true}})
+	for want, amendment := range map[string]policy.Amendment{
+		"the queue's own status": {Checks: []policy.Check{{Name: forge.StatusName, External: true}}},
+		"linear history":         {File: new("allow_no_checks: true")},
+	} {
+		_, err := queue.Decide(q.State, event.Stamp{Actor: "admin"}, queue.ChangePolicy{Amendment: amendment})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got the error %v, want one about %s", err, want)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func TestARunThatCannotBeCancelledKeepsItsSlot(t *testing.T) {
 	current := s.awaitRun(next)
 
 	// Rate limit: the item keeps its place and its candidate.
-	mend := gate.fail(http.StatusTooManyRequests)
+	mend := gate.fail("", http.StatusTooManyRequests)
 	s.verdict = passing
 	s.await("the queue is throttled", func() bool { return strings.Contains(strings.Join(s.queue().Notices, " "), "rate limit") })
 	mend()

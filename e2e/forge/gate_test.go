@@ -57,9 +57,12 @@ func (g *gate) hold(suffix string) (reached func() bool, release func()) {
 	return arrived.Load, release
 }
 
-// fail answers every request to the API with a status, until mend is called.
-func (g *gate) fail(status int) (mend func()) {
-	g.intercept.Store(new(func(w http.ResponseWriter, _ *http.Request) bool {
+// fail answers the requests whose paths end in a suffix with a status, until mend is called.
+func (g *gate) fail(suffix string, status int) (mend func()) {
+	g.intercept.Store(new(func(w http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasSuffix(r.URL.Path, suffix) {
+			return false
+		}
 		w.Header().Set("Retry-After", "1")
 		w.WriteHeader(status)
 		return true

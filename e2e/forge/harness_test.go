@@ -2,22 +2,19 @@
 package forge_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/sourcegraph/conc"
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/internal/pgtest"
+	"github.com/interlock-mq/interlock/internal/servertest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
 	"github.com/interlock-mq/interlock/scm/gitea/giteatest"
 	"github.com/interlock-mq/interlock/server"
@@ -79,23 +76,7 @@ func newStory(t *testing.T, stage func(*testing.T) forgetest.Stage, adjust ...fu
 }
 
 func (s *story) start() {
-	ready, config := make(chan string, 1), s.config
-	config.Ready = func(url string) { ready <- url }
-	ctx, cancel := context.WithCancel(context.Background())
-	var serving conc.WaitGroup
-	serving.Go(func() {
-		defer close(ready)
-		if err := server.Run(ctx, config); err != nil {
-			s.t.Error(err)
-		}
-	})
-	s.stop = sync.OnceFunc(func() {
-		cancel()
-		serving.Wait()
-	})
-	if s.url = <-ready; s.url == "" {
-		s.t.FailNow()
-	}
+	s.url, s.stop = servertest.Start(s.t, s.config)
 	s.token = must(datadir.Dir(s.config.DataDir).ReadAdminToken())(s.t)
 	s.api = must(client.New(s.url, s.token))(s.t)
 }

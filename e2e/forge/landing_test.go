@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"testing"
 
 	"golang.org/x/crypto/ssh"
@@ -123,4 +124,26 @@ func TestTheForgeMergesAndItsResultIsVerified(t *testing.T) {
 	s.await("the queue freezes", func() bool { return s.queue().OperationalState == client.OperationalStateFrozen })
 	s.contains("the incident", string(s.events("incident.opened")[0].Payload), "which was not tested")
 	s.awaitItem(second, client.ItemStateCancelled, "")
+}
+
+func TestARefusedPushIsReportedAndALandingIsNeverLeftOpen(t *testing.T) {
+	gate := newGate(t)
+	s := newStory(t, onGitea)
+	s.Protect(trunk, forge.Protection{})
+	must(0, s.createAt(gate.before(s.Options().URL), ""))(t)
+	pull := s.Propose("refused")
+	s.enqueue("1")
+	s.awaitComment(pull, "the remote refused the push")
+
+	must(s.api.FixForge(t.Context(), client.FixForgeInput{Queue: app}))(t)
+	mend := gate.fail("/merge", http.StatusBadGateway)
+	must(s.api.RetryItem(t.Context(), client.ItemInput{Queue: app, Item: "1"}))(t)
+	landed := s.awaitItem(pull, client.ItemStateCompleted, "")
+	s.stop()
+	s.equal("the state while the forge cannot be told", s.Read(pull.Number).State, forge.Open)
+	mend()
+	s.start()
+	s.awaitLanding(pull, forge.Merged)
+	s.equal("the item of a repeated request", s.enqueue("1")[0].Item.ID, landed.ID)
+	s.equal("the target", s.Fetch(), *landed.LandedCommit)
 }

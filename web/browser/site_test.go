@@ -7,19 +7,18 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
-	"github.com/sourcegraph/conc"
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/internal/browsertest"
 	"github.com/interlock-mq/interlock/internal/gittest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
+	"github.com/interlock-mq/interlock/internal/servertest"
 	"github.com/interlock-mq/interlock/server"
 	"github.com/interlock-mq/interlock/server/datadir"
 )
@@ -64,25 +63,11 @@ func newSite(t *testing.T) *site {
 }
 
 func (s *site) start() {
-	ready, config := make(chan string, 1), s.config
-	config.Ready = func(url string) { ready <- url }
-	ctx, cancel := context.WithCancel(context.Background())
-	var running conc.WaitGroup
-	running.Go(func() {
-		defer close(ready)
-		if err := server.Run(ctx, config); err != nil {
-			s.t.Error(err)
-		}
-	})
-	s.stop = sync.OnceFunc(func() {
+	address, stop := servertest.Start(s.t, s.config)
+	s.stop = func() {
 		// Another test's server may be given the port next, so nothing more is sent to it.
 		s.backend.Store(&url.URL{})
-		cancel()
-		running.Wait()
-	})
-	address, started := <-ready
-	if !started {
-		s.t.FailNow()
+		stop()
 	}
 	s.backend.Store(must(url.Parse(address))(s.t))
 }
