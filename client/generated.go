@@ -1421,15 +1421,10 @@ func (v *Figures) GetBypassRate() *float64 { return v.BypassRate }
 type FixForgeInput struct {
 	// The queue's name.
 	Queue string `json:"queue"`
-	// Names the request. Sending it again does no harm in any case.
-	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // GetQueue returns FixForgeInput.Queue, and is useful for accessing the field via an interface.
 func (v *FixForgeInput) GetQueue() string { return v.Queue }
-
-// GetIdempotencyKey returns FixForgeInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *FixForgeInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // ForgeFinding includes the GraphQL fields of ForgeFinding requested by the fragment ForgeFinding.
 // The GraphQL type's documentation follows.

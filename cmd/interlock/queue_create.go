@@ -41,10 +41,8 @@ interlock queue create app --repo ../app.git --target main --policy interlock.ya
 	requireFlags(cmd, "repo")
 	completeFlagWithPaths(cmd, "repo")
 	completeFlag(cmd, "credential", completeSecrets)
-	return a.define(cmd, []operand{{name: "QUEUE"}}, online(func(ctx context.Context, api *client.Client, args []string) (err error) {
-		if input.Name = args[0]; input.Target == "" && input.Credential == nil {
-			return wrongUsage("--target is required, except for a repository on a forge, which needs --credential")
-		}
+	create := online(func(ctx context.Context, api *client.Client, args []string) (err error) {
+		input.Name = args[0]
 		if input.Repo, err = repositoryURL(input.Repo); err != nil {
 			return err
 		}
@@ -68,5 +66,11 @@ interlock queue create app --repo ../app.git --target main --policy interlock.ya
 				page.Line("Start its post-merge checks with: interlock enablement enable %s", input.Name)
 			}
 		})
-	}))
+	})
+	return a.define(cmd, []operand{{name: "QUEUE"}}, func(ctx context.Context, args []string) error {
+		if input.Target == "" && input.Credential == nil {
+			return wrongUsage("--target is required, except for a repository on a forge, which needs --credential")
+		}
+		return create(ctx, args)
+	})
 }

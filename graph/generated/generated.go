@@ -6120,8 +6120,6 @@ type ForgeFinding {
 input FixForgeInput {
   "The queue's name."
   queue: String!
-  "Names the request. Sending it again does no harm in any case."
-  idempotencyKey: String
 }
 
 "A repository's set-up, after a fix."
@@ -27736,7 +27734,7 @@ func (ec *executionContext) unmarshalInputFixForgeInput(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"queue", "idempotencyKey"}
+	fieldsInOrder := [...]string{"queue"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -27750,13 +27748,6 @@ func (ec *executionContext) unmarshalInputFixForgeInput(ctx context.Context, obj
 				return it, err
 			}
 			it.Queue = data
-		case "idempotencyKey":
-			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
-			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
-			if err != nil {
-				return it, err
-			}
-			it.IdempotencyKey = data
 		}
 	}
 	return it, nil

@@ -515,8 +515,6 @@ type Explanation struct {
 type FixForgeInput struct {
 	// The queue's name.
 	Queue string `json:"queue"`
-	// Names the request. Sending it again does no harm in any case.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // A repository's set-up, after a fix.
