@@ -105,7 +105,7 @@ linters:
         domain-has-no-io:
           files: ["${base-path}/domain/**", "!$test"]
           list-mode: lax
-          allow: [net/mail, net/url]
+          allow: [net/mail, net/netip, net/url]
           deny:
             - { pkg: os, desc: the domain does no I/O }
             - { pkg: net, desc: the domain does no I/O }

@@ -53,6 +53,7 @@ models:
   SubmissionState: { model: github.com/interlock-mq/interlock/domain/queue.SubmissionState }
   ValidationPurpose: { model: github.com/interlock-mq/interlock/domain/queue.Purpose }
   ValidationState: { model: github.com/interlock-mq/interlock/domain/queue.ValidationState }
+  WebhookFormat: { model: github.com/interlock-mq/interlock/domain/webhook.Format }
   Person: { model: github.com/interlock-mq/interlock/domain/repo.Person }
 
   Analytics: { model: github.com/interlock-mq/interlock/projections.Analytics }

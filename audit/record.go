@@ -44,7 +44,7 @@ type Scope struct {
 	Events []string  `json:"events,omitempty"`
 	Since  time.Time `json:"since,omitzero"`
 	Until  time.Time `json:"until,omitzero"`
-	// WithoutTokens is true when the exporter was not allowed to see the events about tokens.
+	// WithoutTokens is true when the exporter was not allowed to see the events about tokens and webhooks.
 	WithoutTokens bool `json:"withoutTokens,omitempty"`
 }
 

@@ -898,6 +898,45 @@ var AllCoverage = []Coverage{
 	CoverageCoveredByLaterRun,
 }
 
+// An outgoing webhook to make.
+type CreateOutgoingWebhookInput struct {
+	// Up to 63 letters and digits, with dots, dashes or underscores between them.
+	Name string `json:"name"`
+	// An http or https URL of at most 2,000 bytes. It is stored encrypted, outside the log.
+	Url string `json:"url"`
+	// `JSON` unless given.
+	Format *WebhookFormat `json:"format"`
+	// Only events that match one of these: a noun such as `item`, or a whole name such as `item.completed`.
+	On []string `json:"on"`
+	// Only this queue's events.
+	Queue *string `json:"queue"`
+	// Of the events about particular changes, only those that touch one of these patterns, or a path of `owners`.
+	Paths []string `json:"paths"`
+	// Owners as the target's CODEOWNERS names them.
+	Owners []string `json:"owners"`
+}
+
+// GetName returns CreateOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetName() string { return v.Name }
+
+// GetUrl returns CreateOutgoingWebhookInput.Url, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetUrl() string { return v.Url }
+
+// GetFormat returns CreateOutgoingWebhookInput.Format, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetFormat() *WebhookFormat { return v.Format }
+
+// GetOn returns CreateOutgoingWebhookInput.On, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetOn() []string { return v.On }
+
+// GetQueue returns CreateOutgoingWebhookInput.Queue, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetQueue() *string { return v.Queue }
+
+// GetPaths returns CreateOutgoingWebhookInput.Paths, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetPaths() []string { return v.Paths }
+
+// GetOwners returns CreateOutgoingWebhookInput.Owners, and is useful for accessing the field via an interface.
+func (v *CreateOutgoingWebhookInput) GetOwners() []string { return v.Owners }
+
 // A queue to create.
 type CreateQueueInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
@@ -977,6 +1016,37 @@ func (v *CreateTokenPayload) GetToken() Token { return v.Token }
 
 // GetBearer returns CreateTokenPayload.Bearer, and is useful for accessing the field via an interface.
 func (v *CreateTokenPayload) GetBearer() string { return v.Bearer }
+
+// An outgoing webhook to end.
+type DeleteOutgoingWebhookInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetName returns DeleteOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
+func (v *DeleteOutgoingWebhookInput) GetName() string { return v.Name }
+
+// GetIdempotencyKey returns DeleteOutgoingWebhookInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *DeleteOutgoingWebhookInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// DeleteOutgoingWebhookPayload includes the GraphQL fields of DeleteOutgoingWebhookPayload requested by the fragment DeleteOutgoingWebhookPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `deleteOutgoingWebhook`.
+type DeleteOutgoingWebhookPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The webhook's name.
+	Name string `json:"name"`
+}
+
+// GetPosition returns DeleteOutgoingWebhookPayload.Position, and is useful for accessing the field via an interface.
+func (v *DeleteOutgoingWebhookPayload) GetPosition() string { return v.Position }
+
+// GetName returns DeleteOutgoingWebhookPayload.Name, and is useful for accessing the field via an interface.
+func (v *DeleteOutgoingWebhookPayload) GetName() string { return v.Name }
 
 // A secret to delete.
 type DeleteSecretInput struct {
@@ -1160,7 +1230,7 @@ func (v *EnqueuePayload) GetAdmissions() []Admission { return v.Admissions }
 // Event includes the GraphQL fields of Event requested by the fragment Event.
 // The GraphQL type's documentation follows.
 //
-// One transition, as the log has it. Events about tokens are shown only with `merge_queue.admin`.
+// One transition, as the log has it. Events about tokens and webhooks are shown only with `merge_queue.admin`.
 type Event struct {
 	// Its id, which a move to another log keeps.
 	ID string `json:"id"`
@@ -2181,6 +2251,100 @@ func (v *OperationalStatePayload) GetPending() bool { return v.Pending }
 // GetQueue returns OperationalStatePayload.Queue, and is useful for accessing the field via an interface.
 func (v *OperationalStatePayload) GetQueue() *Queue { return v.Queue }
 
+// OutgoingWebhook includes the GraphQL fields of OutgoingWebhook requested by the fragment OutgoingWebhook.
+// The GraphQL type's documentation follows.
+//
+// A subscription that sends events to a URL: each at least once, in the order of the log.
+type OutgoingWebhook struct {
+	// Its name.
+	Name string `json:"name"`
+	// The receiver's host. The rest of the URL may be a secret, and is never shown.
+	Host string `json:"host"`
+	// The shape of what is sent.
+	Format WebhookFormat `json:"format"`
+	// The nouns and whole names of its events. Empty is every event, or for `SLACK` those that need attention.
+	On []string `json:"on"`
+	// The only queue whose events it takes.
+	Queue *string `json:"queue"`
+	// With these or `owners`, an event about particular changes is sent only if they touch one of the paths.
+	Paths []string `json:"paths"`
+	// Owners from the target's CODEOWNERS, whose paths count as `paths` do.
+	Owners []string `json:"owners"`
+	// Whether its events are kept waiting.
+	Paused bool `json:"paused"`
+	// How many attempts at its next event have failed.
+	Failures int `json:"failures"`
+	// When that event is tried again. Null unless it is failing, and not paused.
+	NextAttemptAt *time.Time `json:"nextAttemptAt"`
+	// The latest attempt, other than pings and redeliveries.
+	LastDelivery *WebhookDelivery `json:"lastDelivery"`
+	// Who made it.
+	CreatedBy string `json:"createdBy"`
+	// When.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// GetName returns OutgoingWebhook.Name, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetName() string { return v.Name }
+
+// GetHost returns OutgoingWebhook.Host, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetHost() string { return v.Host }
+
+// GetFormat returns OutgoingWebhook.Format, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetFormat() WebhookFormat { return v.Format }
+
+// GetOn returns OutgoingWebhook.On, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetOn() []string { return v.On }
+
+// GetQueue returns OutgoingWebhook.Queue, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetQueue() *string { return v.Queue }
+
+// GetPaths returns OutgoingWebhook.Paths, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetPaths() []string { return v.Paths }
+
+// GetOwners returns OutgoingWebhook.Owners, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetOwners() []string { return v.Owners }
+
+// GetPaused returns OutgoingWebhook.Paused, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetPaused() bool { return v.Paused }
+
+// GetFailures returns OutgoingWebhook.Failures, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetFailures() int { return v.Failures }
+
+// GetNextAttemptAt returns OutgoingWebhook.NextAttemptAt, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetNextAttemptAt() *time.Time { return v.NextAttemptAt }
+
+// GetLastDelivery returns OutgoingWebhook.LastDelivery, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetLastDelivery() *WebhookDelivery { return v.LastDelivery }
+
+// GetCreatedBy returns OutgoingWebhook.CreatedBy, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetCreatedBy() string { return v.CreatedBy }
+
+// GetCreatedAt returns OutgoingWebhook.CreatedAt, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhook) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// OutgoingWebhookPayload includes the GraphQL fields of OutgoingWebhookPayload requested by the fragment OutgoingWebhookPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of an outgoing webhook.
+type OutgoingWebhookPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The webhook.
+	Webhook OutgoingWebhook `json:"webhook"`
+	// Its signing secret, if that is new. It is never shown again.
+	Secret *string `json:"secret"`
+}
+
+// GetPosition returns OutgoingWebhookPayload.Position, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhookPayload) GetPosition() string { return v.Position }
+
+// GetWebhook returns OutgoingWebhookPayload.Webhook, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhookPayload) GetWebhook() OutgoingWebhook { return v.Webhook }
+
+// GetSecret returns OutgoingWebhookPayload.Secret, and is useful for accessing the field via an interface.
+func (v *OutgoingWebhookPayload) GetSecret() *string { return v.Secret }
+
 // A check to waive for an item.
 type OverrideCheckInput struct {
 	// The queue's name.
@@ -2226,6 +2390,15 @@ func (v *Person) GetName() string { return v.Name }
 
 // GetEmail returns Person.Email, and is useful for accessing the field via an interface.
 func (v *Person) GetEmail() string { return v.Email }
+
+// An outgoing webhook to test.
+type PingOutgoingWebhookInput struct {
+	// Its name.
+	Name string `json:"name"`
+}
+
+// GetName returns PingOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
+func (v *PingOutgoingWebhookInput) GetName() string { return v.Name }
 
 // Policy includes the GraphQL fields of Policy requested by the fragment Policy.
 // The GraphQL type's documentation follows.
@@ -2951,6 +3124,20 @@ func (v *Rebuild) GetEvents() int64 { return v.Events }
 // GetTotal returns Rebuild.Total, and is useful for accessing the field via an interface.
 func (v *Rebuild) GetTotal() int64 { return v.Total }
 
+// An event to send again.
+type RedeliverEventInput struct {
+	// The outgoing webhook's name.
+	Name string `json:"name"`
+	// The event's id.
+	EventId string `json:"eventId"`
+}
+
+// GetName returns RedeliverEventInput.Name, and is useful for accessing the field via an interface.
+func (v *RedeliverEventInput) GetName() string { return v.Name }
+
+// GetEventId returns RedeliverEventInput.EventId, and is useful for accessing the field via an interface.
+func (v *RedeliverEventInput) GetEventId() string { return v.EventId }
+
 // RemoteProbe includes the GraphQL fields of RemoteProbe requested by the fragment RemoteProbe.
 // The GraphQL type's documentation follows.
 //
@@ -3487,6 +3674,60 @@ func (v *SetOperationalStateInput) GetExpectedVersion() *int { return v.Expected
 
 // GetIdempotencyKey returns SetOperationalStateInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *SetOperationalStateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// A change to an outgoing webhook. What is left out stays as it is, and an empty list clears one.
+type SetOutgoingWebhookInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its new URL.
+	Url *string `json:"url"`
+	// Its new format.
+	Format *WebhookFormat `json:"format"`
+	// The nouns and whole names of its events.
+	On []string `json:"on"`
+	// The only queue whose events it takes, or the empty string for all.
+	Queue *string `json:"queue"`
+	// Its path patterns.
+	Paths []string `json:"paths"`
+	// Its owners.
+	Owners []string `json:"owners"`
+	// Whether to keep its events waiting.
+	Paused *bool `json:"paused"`
+	// The id of an event to pass over, such as one that the receiver will never accept.
+	SkipEvent *string `json:"skipEvent"`
+	// Makes a new signing secret. The old one signs beside it for 24 hours.
+	RotateSecret *bool `json:"rotateSecret"`
+}
+
+// GetName returns SetOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetName() string { return v.Name }
+
+// GetUrl returns SetOutgoingWebhookInput.Url, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetUrl() *string { return v.Url }
+
+// GetFormat returns SetOutgoingWebhookInput.Format, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetFormat() *WebhookFormat { return v.Format }
+
+// GetOn returns SetOutgoingWebhookInput.On, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetOn() []string { return v.On }
+
+// GetQueue returns SetOutgoingWebhookInput.Queue, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetQueue() *string { return v.Queue }
+
+// GetPaths returns SetOutgoingWebhookInput.Paths, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetPaths() []string { return v.Paths }
+
+// GetOwners returns SetOutgoingWebhookInput.Owners, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetOwners() []string { return v.Owners }
+
+// GetPaused returns SetOutgoingWebhookInput.Paused, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetPaused() *bool { return v.Paused }
+
+// GetSkipEvent returns SetOutgoingWebhookInput.SkipEvent, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetSkipEvent() *string { return v.SkipEvent }
+
+// GetRotateSecret returns SetOutgoingWebhookInput.RotateSecret, and is useful for accessing the field via an interface.
+func (v *SetOutgoingWebhookInput) GetRotateSecret() *bool { return v.RotateSecret }
 
 // A change of policy.
 type SetPolicyInput struct {
@@ -4276,6 +4517,75 @@ func (v *WasteCause) GetRuns() int { return v.Runs }
 // GetCISeconds returns WasteCause.CISeconds, and is useful for accessing the field via an interface.
 func (v *WasteCause) GetCISeconds() float64 { return v.CISeconds }
 
+// WebhookDelivery includes the GraphQL fields of WebhookDelivery requested by the fragment WebhookDelivery.
+// The GraphQL type's documentation follows.
+//
+// One attempt to send an event to an outgoing webhook.
+type WebhookDelivery struct {
+	// The event's id, which is also the `webhook-id` header.
+	EventId string `json:"eventId"`
+	// The event's name.
+	Event string `json:"event"`
+	// Which attempt at the event it was, from 1. Null for a ping or a redelivery.
+	Attempt *int `json:"attempt"`
+	// When it began.
+	At time.Time `json:"at"`
+	// How long it took.
+	DurationMs int `json:"durationMs"`
+	// The HTTP status of the answer, if there was one.
+	Status *int `json:"status"`
+	// Why it failed. Null if the receiver accepted it.
+	Failure *string `json:"failure"`
+}
+
+// GetEventId returns WebhookDelivery.EventId, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetEventId() string { return v.EventId }
+
+// GetEvent returns WebhookDelivery.Event, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetEvent() string { return v.Event }
+
+// GetAttempt returns WebhookDelivery.Attempt, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetAttempt() *int { return v.Attempt }
+
+// GetAt returns WebhookDelivery.At, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetAt() time.Time { return v.At }
+
+// GetDurationMs returns WebhookDelivery.DurationMs, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetDurationMs() int { return v.DurationMs }
+
+// GetStatus returns WebhookDelivery.Status, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetStatus() *int { return v.Status }
+
+// GetFailure returns WebhookDelivery.Failure, and is useful for accessing the field via an interface.
+func (v *WebhookDelivery) GetFailure() *string { return v.Failure }
+
+// WebhookDeliveryPayload includes the GraphQL fields of WebhookDeliveryPayload requested by the fragment WebhookDeliveryPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a ping or a redelivery.
+type WebhookDeliveryPayload struct {
+	// The attempt. One that failed is an answer, not an error.
+	Delivery WebhookDelivery `json:"delivery"`
+}
+
+// GetDelivery returns WebhookDeliveryPayload.Delivery, and is useful for accessing the field via an interface.
+func (v *WebhookDeliveryPayload) GetDelivery() WebhookDelivery { return v.Delivery }
+
+// The shape of what an outgoing webhook is sent.
+type WebhookFormat string
+
+const (
+	// The event, with the fields of `Event`.
+	WebhookFormatJson WebhookFormat = "JSON"
+	// A message for people, as Slack's incoming webhooks take it.
+	WebhookFormatSlack WebhookFormat = "SLACK"
+)
+
+var AllWebhookFormat = []WebhookFormat{
+	WebhookFormatJson,
+	WebhookFormatSlack,
+}
+
 // __archiveQueueInput is used internally by genqlient
 type __archiveQueueInput struct {
 	Input ArchiveQueueInput `json:"input"`
@@ -4300,6 +4610,14 @@ type __closeIncidentInput struct {
 // GetInput returns __closeIncidentInput.Input, and is useful for accessing the field via an interface.
 func (v *__closeIncidentInput) GetInput() CloseIncidentInput { return v.Input }
 
+// __createOutgoingWebhookInput is used internally by genqlient
+type __createOutgoingWebhookInput struct {
+	Input CreateOutgoingWebhookInput `json:"input"`
+}
+
+// GetInput returns __createOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
+func (v *__createOutgoingWebhookInput) GetInput() CreateOutgoingWebhookInput { return v.Input }
+
 // __createQueueInput is used internally by genqlient
 type __createQueueInput struct {
 	Input CreateQueueInput `json:"input"`
@@ -4315,6 +4633,14 @@ type __createTokenInput struct {
 
 // GetInput returns __createTokenInput.Input, and is useful for accessing the field via an interface.
 func (v *__createTokenInput) GetInput() CreateTokenInput { return v.Input }
+
+// __deleteOutgoingWebhookInput is used internally by genqlient
+type __deleteOutgoingWebhookInput struct {
+	Input DeleteOutgoingWebhookInput `json:"input"`
+}
+
+// GetInput returns __deleteOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
+func (v *__deleteOutgoingWebhookInput) GetInput() DeleteOutgoingWebhookInput { return v.Input }
 
 // __deleteSecretInput is used internally by genqlient
 type __deleteSecretInput struct {
@@ -4479,6 +4805,14 @@ func (v *__getLineageInput) GetQueue() string { return v.Queue }
 
 // GetCommit returns __getLineageInput.Commit, and is useful for accessing the field via an interface.
 func (v *__getLineageInput) GetCommit() string { return v.Commit }
+
+// __getOutgoingWebhookInput is used internally by genqlient
+type __getOutgoingWebhookInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __getOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
+func (v *__getOutgoingWebhookInput) GetName() string { return v.Name }
 
 // __getOutputInput is used internally by genqlient
 type __getOutputInput struct {
@@ -4884,6 +5218,14 @@ func (v *__listValidationsInput) GetFirst() int { return v.First }
 // GetAfter returns __listValidationsInput.After, and is useful for accessing the field via an interface.
 func (v *__listValidationsInput) GetAfter() *string { return v.After }
 
+// __listWebhookDeliveriesInput is used internally by genqlient
+type __listWebhookDeliveriesInput struct {
+	Name string `json:"name"`
+}
+
+// GetName returns __listWebhookDeliveriesInput.Name, and is useful for accessing the field via an interface.
+func (v *__listWebhookDeliveriesInput) GetName() string { return v.Name }
+
 // __overrideCheckInput is used internally by genqlient
 type __overrideCheckInput struct {
 	Input OverrideCheckInput `json:"input"`
@@ -4891,6 +5233,14 @@ type __overrideCheckInput struct {
 
 // GetInput returns __overrideCheckInput.Input, and is useful for accessing the field via an interface.
 func (v *__overrideCheckInput) GetInput() OverrideCheckInput { return v.Input }
+
+// __pingOutgoingWebhookInput is used internally by genqlient
+type __pingOutgoingWebhookInput struct {
+	Input PingOutgoingWebhookInput `json:"input"`
+}
+
+// GetInput returns __pingOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
+func (v *__pingOutgoingWebhookInput) GetInput() PingOutgoingWebhookInput { return v.Input }
 
 // __prioritizeItemInput is used internally by genqlient
 type __prioritizeItemInput struct {
@@ -4907,6 +5257,14 @@ type __probeRemoteInput struct {
 
 // GetQueue returns __probeRemoteInput.Queue, and is useful for accessing the field via an interface.
 func (v *__probeRemoteInput) GetQueue() string { return v.Queue }
+
+// __redeliverEventInput is used internally by genqlient
+type __redeliverEventInput struct {
+	Input RedeliverEventInput `json:"input"`
+}
+
+// GetInput returns __redeliverEventInput.Input, and is useful for accessing the field via an interface.
+func (v *__redeliverEventInput) GetInput() RedeliverEventInput { return v.Input }
 
 // __releaseItemInput is used internally by genqlient
 type __releaseItemInput struct {
@@ -5004,6 +5362,14 @@ type __setOperationalStateInput struct {
 // GetInput returns __setOperationalStateInput.Input, and is useful for accessing the field via an interface.
 func (v *__setOperationalStateInput) GetInput() SetOperationalStateInput { return v.Input }
 
+// __setOutgoingWebhookInput is used internally by genqlient
+type __setOutgoingWebhookInput struct {
+	Input SetOutgoingWebhookInput `json:"input"`
+}
+
+// GetInput returns __setOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
+func (v *__setOutgoingWebhookInput) GetInput() SetOutgoingWebhookInput { return v.Input }
+
 // __setPolicyInput is used internally by genqlient
 type __setPolicyInput struct {
 	Input SetPolicyInput `json:"input"`
@@ -5071,6 +5437,17 @@ type closeIncidentResponse struct {
 // GetCloseIncident returns closeIncidentResponse.CloseIncident, and is useful for accessing the field via an interface.
 func (v *closeIncidentResponse) GetCloseIncident() IncidentPayload { return v.CloseIncident }
 
+// createOutgoingWebhookResponse is returned by createOutgoingWebhook on success.
+type createOutgoingWebhookResponse struct {
+	// Subscribes a URL to the events from now on. Its secret is shown only here, so a repeat is ALREADY_EXISTS. Needs `merge_queue.admin`.
+	CreateOutgoingWebhook OutgoingWebhookPayload `json:"createOutgoingWebhook"`
+}
+
+// GetCreateOutgoingWebhook returns createOutgoingWebhookResponse.CreateOutgoingWebhook, and is useful for accessing the field via an interface.
+func (v *createOutgoingWebhookResponse) GetCreateOutgoingWebhook() OutgoingWebhookPayload {
+	return v.CreateOutgoingWebhook
+}
+
 // createQueueResponse is returned by createQueue on success.
 type createQueueResponse struct {
 	// Creates a queue, having checked the repository. Needs `merge_queue.admin`.
@@ -5088,6 +5465,17 @@ type createTokenResponse struct {
 
 // GetCreateToken returns createTokenResponse.CreateToken, and is useful for accessing the field via an interface.
 func (v *createTokenResponse) GetCreateToken() CreateTokenPayload { return v.CreateToken }
+
+// deleteOutgoingWebhookResponse is returned by deleteOutgoingWebhook on success.
+type deleteOutgoingWebhookResponse struct {
+	// Ends an outgoing webhook, and drops what it has not been sent. Needs `merge_queue.admin`.
+	DeleteOutgoingWebhook DeleteOutgoingWebhookPayload `json:"deleteOutgoingWebhook"`
+}
+
+// GetDeleteOutgoingWebhook returns deleteOutgoingWebhookResponse.DeleteOutgoingWebhook, and is useful for accessing the field via an interface.
+func (v *deleteOutgoingWebhookResponse) GetDeleteOutgoingWebhook() DeleteOutgoingWebhookPayload {
+	return v.DeleteOutgoingWebhook
+}
 
 // deleteSecretResponse is returned by deleteSecret on success.
 type deleteSecretResponse struct {
@@ -5558,6 +5946,15 @@ type getLineageResponse struct {
 
 // GetLineage returns getLineageResponse.Lineage, and is useful for accessing the field via an interface.
 func (v *getLineageResponse) GetLineage() *Lineage { return v.Lineage }
+
+// getOutgoingWebhookResponse is returned by getOutgoingWebhook on success.
+type getOutgoingWebhookResponse struct {
+	// One outgoing webhook. Needs `merge_queue.admin`.
+	OutgoingWebhook OutgoingWebhook `json:"outgoingWebhook"`
+}
+
+// GetOutgoingWebhook returns getOutgoingWebhookResponse.OutgoingWebhook, and is useful for accessing the field via an interface.
+func (v *getOutgoingWebhookResponse) GetOutgoingWebhook() OutgoingWebhook { return v.OutgoingWebhook }
 
 // getOutputCandidate includes the requested fields of the GraphQL type Candidate.
 // The GraphQL type's documentation follows.
@@ -6435,6 +6832,17 @@ type listLineResponse struct {
 // GetQueue returns listLineResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listLineResponse) GetQueue() *listLineQueue { return v.Queue }
 
+// listOutgoingWebhooksResponse is returned by listOutgoingWebhooks on success.
+type listOutgoingWebhooksResponse struct {
+	// The outgoing webhooks, by name. Needs `merge_queue.admin`.
+	OutgoingWebhooks []OutgoingWebhook `json:"outgoingWebhooks"`
+}
+
+// GetOutgoingWebhooks returns listOutgoingWebhooksResponse.OutgoingWebhooks, and is useful for accessing the field via an interface.
+func (v *listOutgoingWebhooksResponse) GetOutgoingWebhooks() []OutgoingWebhook {
+	return v.OutgoingWebhooks
+}
+
 // listProjectionsResponse is returned by listProjections on success.
 type listProjectionsResponse struct {
 	// Where each read model stands.
@@ -6633,6 +7041,17 @@ type listValidationsResponse struct {
 // GetQueue returns listValidationsResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listValidationsResponse) GetQueue() *listValidationsQueue { return v.Queue }
 
+// listWebhookDeliveriesResponse is returned by listWebhookDeliveries on success.
+type listWebhookDeliveriesResponse struct {
+	// An outgoing webhook's latest 500 attempts, newest first. Needs `merge_queue.admin`.
+	WebhookDeliveries []WebhookDelivery `json:"webhookDeliveries"`
+}
+
+// GetWebhookDeliveries returns listWebhookDeliveriesResponse.WebhookDeliveries, and is useful for accessing the field via an interface.
+func (v *listWebhookDeliveriesResponse) GetWebhookDeliveries() []WebhookDelivery {
+	return v.WebhookDeliveries
+}
+
 // overrideCheckResponse is returned by overrideCheck on success.
 type overrideCheckResponse struct {
 	// Waives one check for one revision, which from then on is tested and landed alone. An item that its checks had
@@ -6659,6 +7078,17 @@ func (v *pageEnd) GetHasNextPage() bool { return v.HasNextPage }
 
 // GetEndCursor returns pageEnd.EndCursor, and is useful for accessing the field via an interface.
 func (v *pageEnd) GetEndCursor() *string { return v.EndCursor }
+
+// pingOutgoingWebhookResponse is returned by pingOutgoingWebhook on success.
+type pingOutgoingWebhookResponse struct {
+	// Sends a test message, and waits for the answer. Needs `merge_queue.admin`.
+	PingOutgoingWebhook WebhookDeliveryPayload `json:"pingOutgoingWebhook"`
+}
+
+// GetPingOutgoingWebhook returns pingOutgoingWebhookResponse.PingOutgoingWebhook, and is useful for accessing the field via an interface.
+func (v *pingOutgoingWebhookResponse) GetPingOutgoingWebhook() WebhookDeliveryPayload {
+	return v.PingOutgoingWebhook
+}
 
 // prioritizeItemResponse is returned by prioritizeItem on success.
 type prioritizeItemResponse struct {
@@ -6689,6 +7119,15 @@ type probeRemoteResponse struct {
 
 // GetQueue returns probeRemoteResponse.Queue, and is useful for accessing the field via an interface.
 func (v *probeRemoteResponse) GetQueue() *probeRemoteQueue { return v.Queue }
+
+// redeliverEventResponse is returned by redeliverEvent on success.
+type redeliverEventResponse struct {
+	// Sends an event out of turn, and waits for the answer. Needs `merge_queue.admin`.
+	RedeliverEvent WebhookDeliveryPayload `json:"redeliverEvent"`
+}
+
+// GetRedeliverEvent returns redeliverEventResponse.RedeliverEvent, and is useful for accessing the field via an interface.
+func (v *redeliverEventResponse) GetRedeliverEvent() WebhookDeliveryPayload { return v.RedeliverEvent }
 
 // releaseItemResponse is returned by releaseItem on success.
 type releaseItemResponse struct {
@@ -6805,6 +7244,17 @@ type setOperationalStateResponse struct {
 // GetSetOperationalState returns setOperationalStateResponse.SetOperationalState, and is useful for accessing the field via an interface.
 func (v *setOperationalStateResponse) GetSetOperationalState() OperationalStatePayload {
 	return v.SetOperationalState
+}
+
+// setOutgoingWebhookResponse is returned by setOutgoingWebhook on success.
+type setOutgoingWebhookResponse struct {
+	// Changes an outgoing webhook. An event that is failing is then tried at once. Needs `merge_queue.admin`.
+	SetOutgoingWebhook OutgoingWebhookPayload `json:"setOutgoingWebhook"`
+}
+
+// GetSetOutgoingWebhook returns setOutgoingWebhookResponse.SetOutgoingWebhook, and is useful for accessing the field via an interface.
+func (v *setOutgoingWebhookResponse) GetSetOutgoingWebhook() OutgoingWebhookPayload {
+	return v.SetOutgoingWebhook
 }
 
 // setPolicyResponse is returned by setPolicy on success.
@@ -7223,6 +7673,73 @@ func closeIncident(
 	return data_, err_
 }
 
+// The mutation executed by createOutgoingWebhook.
+const createOutgoingWebhook_Operation = `
+mutation createOutgoingWebhook ($input: CreateOutgoingWebhookInput!) {
+	createOutgoingWebhook(input: $input) {
+		... OutgoingWebhookPayload
+	}
+}
+fragment OutgoingWebhookPayload on OutgoingWebhookPayload {
+	position
+	webhook {
+		... OutgoingWebhook
+	}
+	secret
+}
+fragment OutgoingWebhook on OutgoingWebhook {
+	name
+	host
+	format
+	on
+	queue
+	paths
+	owners
+	paused
+	failures
+	nextAttemptAt
+	lastDelivery {
+		... WebhookDelivery
+	}
+	createdBy
+	createdAt
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func createOutgoingWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CreateOutgoingWebhookInput,
+) (data_ *createOutgoingWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "createOutgoingWebhook",
+		Query:  createOutgoingWebhook_Operation,
+		Variables: &__createOutgoingWebhookInput{
+			Input: input,
+		},
+	}
+
+	data_ = &createOutgoingWebhookResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by createQueue.
 const createQueue_Operation = `
 mutation createQueue ($input: CreateQueueInput!) {
@@ -7480,6 +7997,44 @@ func createToken(
 	}
 
 	data_ = &createTokenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by deleteOutgoingWebhook.
+const deleteOutgoingWebhook_Operation = `
+mutation deleteOutgoingWebhook ($input: DeleteOutgoingWebhookInput!) {
+	deleteOutgoingWebhook(input: $input) {
+		... DeleteOutgoingWebhookPayload
+	}
+}
+fragment DeleteOutgoingWebhookPayload on DeleteOutgoingWebhookPayload {
+	position
+	name
+}
+`
+
+func deleteOutgoingWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input DeleteOutgoingWebhookInput,
+) (data_ *deleteOutgoingWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "deleteOutgoingWebhook",
+		Query:  deleteOutgoingWebhook_Operation,
+		Variables: &__deleteOutgoingWebhookInput{
+			Input: input,
+		},
+	}
+
+	data_ = &deleteOutgoingWebhookResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9097,6 +9652,66 @@ func getLineage(
 	}
 
 	data_ = &getLineageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getOutgoingWebhook.
+const getOutgoingWebhook_Operation = `
+query getOutgoingWebhook ($name: String!) {
+	outgoingWebhook(name: $name) {
+		... OutgoingWebhook
+	}
+}
+fragment OutgoingWebhook on OutgoingWebhook {
+	name
+	host
+	format
+	on
+	queue
+	paths
+	owners
+	paused
+	failures
+	nextAttemptAt
+	lastDelivery {
+		... WebhookDelivery
+	}
+	createdBy
+	createdAt
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func getOutgoingWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *getOutgoingWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getOutgoingWebhook",
+		Query:  getOutgoingWebhook_Operation,
+		Variables: &__getOutgoingWebhookInput{
+			Name: name,
+		},
+	}
+
+	data_ = &getOutgoingWebhookResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10953,6 +11568,62 @@ func listLine(
 	return data_, err_
 }
 
+// The query executed by listOutgoingWebhooks.
+const listOutgoingWebhooks_Operation = `
+query listOutgoingWebhooks {
+	outgoingWebhooks {
+		... OutgoingWebhook
+	}
+}
+fragment OutgoingWebhook on OutgoingWebhook {
+	name
+	host
+	format
+	on
+	queue
+	paths
+	owners
+	paused
+	failures
+	nextAttemptAt
+	lastDelivery {
+		... WebhookDelivery
+	}
+	createdBy
+	createdAt
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func listOutgoingWebhooks(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *listOutgoingWebhooksResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listOutgoingWebhooks",
+		Query:  listOutgoingWebhooks_Operation,
+	}
+
+	data_ = &listOutgoingWebhooksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listProjections.
 const listProjections_Operation = `
 query listProjections {
@@ -11585,6 +12256,49 @@ func listValidations(
 	return data_, err_
 }
 
+// The query executed by listWebhookDeliveries.
+const listWebhookDeliveries_Operation = `
+query listWebhookDeliveries ($name: String!) {
+	webhookDeliveries(name: $name) {
+		... WebhookDelivery
+	}
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func listWebhookDeliveries(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	name string,
+) (data_ *listWebhookDeliveriesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listWebhookDeliveries",
+		Query:  listWebhookDeliveries_Operation,
+		Variables: &__listWebhookDeliveriesInput{
+			Name: name,
+		},
+	}
+
+	data_ = &listWebhookDeliveriesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by overrideCheck.
 const overrideCheck_Operation = `
 mutation overrideCheck ($input: OverrideCheckInput!) {
@@ -11701,6 +12415,54 @@ func overrideCheck(
 	}
 
 	data_ = &overrideCheckResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by pingOutgoingWebhook.
+const pingOutgoingWebhook_Operation = `
+mutation pingOutgoingWebhook ($input: PingOutgoingWebhookInput!) {
+	pingOutgoingWebhook(input: $input) {
+		... WebhookDeliveryPayload
+	}
+}
+fragment WebhookDeliveryPayload on WebhookDeliveryPayload {
+	delivery {
+		... WebhookDelivery
+	}
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func pingOutgoingWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input PingOutgoingWebhookInput,
+) (data_ *pingOutgoingWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "pingOutgoingWebhook",
+		Query:  pingOutgoingWebhook_Operation,
+		Variables: &__pingOutgoingWebhookInput{
+			Input: input,
+		},
+	}
+
+	data_ = &pingOutgoingWebhookResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -11870,6 +12632,54 @@ func probeRemote(
 	}
 
 	data_ = &probeRemoteResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by redeliverEvent.
+const redeliverEvent_Operation = `
+mutation redeliverEvent ($input: RedeliverEventInput!) {
+	redeliverEvent(input: $input) {
+		... WebhookDeliveryPayload
+	}
+}
+fragment WebhookDeliveryPayload on WebhookDeliveryPayload {
+	delivery {
+		... WebhookDelivery
+	}
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func redeliverEvent(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RedeliverEventInput,
+) (data_ *redeliverEventResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "redeliverEvent",
+		Query:  redeliverEvent_Operation,
+		Variables: &__redeliverEventInput{
+			Input: input,
+		},
+	}
+
+	data_ = &redeliverEventResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13238,6 +14048,73 @@ func setOperationalState(
 	}
 
 	data_ = &setOperationalStateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setOutgoingWebhook.
+const setOutgoingWebhook_Operation = `
+mutation setOutgoingWebhook ($input: SetOutgoingWebhookInput!) {
+	setOutgoingWebhook(input: $input) {
+		... OutgoingWebhookPayload
+	}
+}
+fragment OutgoingWebhookPayload on OutgoingWebhookPayload {
+	position
+	webhook {
+		... OutgoingWebhook
+	}
+	secret
+}
+fragment OutgoingWebhook on OutgoingWebhook {
+	name
+	host
+	format
+	on
+	queue
+	paths
+	owners
+	paused
+	failures
+	nextAttemptAt
+	lastDelivery {
+		... WebhookDelivery
+	}
+	createdBy
+	createdAt
+}
+fragment WebhookDelivery on WebhookDelivery {
+	eventId
+	event
+	attempt
+	at
+	durationMs
+	status
+	failure
+}
+`
+
+func setOutgoingWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetOutgoingWebhookInput,
+) (data_ *setOutgoingWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setOutgoingWebhook",
+		Query:  setOutgoingWebhook_Operation,
+		Variables: &__setOutgoingWebhookInput{
+			Input: input,
+		},
+	}
+
+	data_ = &setOutgoingWebhookResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/reservation"
+	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/eventstore/aggregate"
@@ -75,6 +76,7 @@ type Service struct {
 	ports        Options
 	queues       *streams[queue.State]
 	tokens       *streams[access.Tokens]
+	outgoing     *streams[webhook.Subscriptions]
 	reservations *streams[reservation.State]
 	dispatcher   dispatcher
 	fleet        fleet
@@ -88,6 +90,7 @@ func New(options Options) *Service {
 		ports:        options,
 		queues:       newStreams(options, queue.SnapshotFormat, queue.Events, queue.Fold),
 		tokens:       newStreams(options, "", access.Events, access.Fold),
+		outgoing:     newStreams(options, "", webhook.Events, webhook.Fold),
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
 		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
 		fleet:        fleet{present: map[[3]string]*Presence{}},
@@ -126,6 +129,8 @@ func (s *Service) Run(ctx context.Context, from eventstore.Position) error {
 			switch stored.Stream {
 			case access.TokenStream:
 				s.tokens.hear(stored)
+			case webhook.Stream:
+				s.outgoing.hear(stored)
 			case reservation.Stream:
 				s.reservations.hear(stored)
 			default:

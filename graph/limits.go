@@ -24,6 +24,7 @@ var effortCosts = map[string]int{
 	"Query.simulate": 25_000, "Query.auditReport": 25_000, "Query.events": 10_000, "Query.queue": 1000, "Query.lineage": 250,
 	"Query.queueStatus": 200, "Query.queueStatuses": 25_000, "Breakage.culprit": 100,
 	"Queue.analytics": 20_000, "Queue.recentMedianWaitSeconds": 50,
+	"Query.outgoingWebhooks": 5000, "Query.outgoingWebhook": 100, "Query.webhookDeliveries": 5000,
 	"Queue.probe": 2500, "Candidate.paths": 250, "Evidence.output": 100, "Item.explanation": 10,
 }
 

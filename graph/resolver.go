@@ -32,6 +32,8 @@ type Resolver struct {
 	Feed        *projections.Feed
 	Output      Output
 	ListSecrets func(ctx context.Context, tenant string) ([]Secret, error)
+	Courier     Courier
+	Deliveries  Deliveries
 	Version     string
 	AuditKey    string
 	// Stopping is closed when subscriptions must end.

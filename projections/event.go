@@ -5,7 +5,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
@@ -15,6 +14,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/reservation"
 	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/eventstore"
 )
 
@@ -29,7 +29,7 @@ type Event struct {
 
 // Catalogs has the events of each kind of stream.
 func Catalogs() []event.Catalog {
-	return []event.Catalog{queue.Events, reservation.Events, access.Events}
+	return []event.Catalog{queue.Events, reservation.Events, access.Events, webhook.Events}
 }
 
 // EventNames lists the events of every kind of stream.
@@ -51,15 +51,14 @@ type EventFilter struct {
 	Since, Until time.Time
 }
 
-func isNamed(name, pattern string) bool {
-	noun, _, _ := strings.Cut(name, ".")
-	return pattern == name || pattern == noun
+// maySee keeps the events about tokens and webhooks to those who may list them.
+func (f EventFilter) maySee(stream string) bool {
+	return stream != access.TokenStream && stream != webhook.Stream || f.Caller.Can(access.Administer)
 }
 
 // Matches reports whether an event passes the filter.
 func (f EventFilter) Matches(e *Event) bool {
-	return e.Tenant == f.Caller.Tenant && (e.Stream != access.TokenStream || f.Caller.Can(access.Administer)) &&
-		(len(f.On) == 0 || slices.ContainsFunc(f.On, func(pattern string) bool { return isNamed(e.Type, pattern) })) &&
+	return e.Tenant == f.Caller.Tenant && f.maySee(e.Stream) && event.Matches(e.Type, f.On) &&
 		(f.Queue == "" || e.Queue == f.Queue) && (f.Actor == "" || e.Actor == f.Actor) &&
 		!e.At.Before(f.Since) && (f.Until.IsZero() || e.At.Before(f.Until))
 }
@@ -70,7 +69,7 @@ func (f EventFilter) rulesOut(stream string) bool {
 	if key, isQueue := queue.KeyOf(stream); isQueue {
 		return key.Tenant != f.Caller.Tenant || f.Queue != "" && key.Name != f.Queue
 	}
-	return f.Queue != "" || stream == access.TokenStream && !f.Caller.Can(access.Administer)
+	return f.Queue != "" || !f.maySee(stream)
 }
 
 // CheckFilter refuses a filter that could only ever match nothing, since silence would look like an answer.
@@ -80,7 +79,7 @@ func (f *Feed) CheckFilter(ctx context.Context, filter EventFilter) error {
 		return fault.New(fault.InvalidArgument, "the filter names %d events, which is more than there are", len(filter.On))
 	}
 	for _, pattern := range filter.On {
-		if !slices.ContainsFunc(names, func(name string) bool { return isNamed(name, pattern) }) {
+		if !slices.ContainsFunc(names, func(name string) bool { return event.IsNamed(name, pattern) }) {
 			err := fault.New(fault.InvalidArgument, "no event is named %q", text.Clip(pattern, 80))
 			if nearest, found := text.Nearest(pattern, names); found {
 				return err.Try("did you mean %s?", nearest)
@@ -133,7 +132,7 @@ func (f *Feed) Past(ctx context.Context, filter EventFilter, after Position) ite
 		for recorded, err := range stored {
 			var e *Event
 			if err == nil {
-				e, err = f.open(ctx, recorded)
+				e, err = f.Open(ctx, recorded)
 			}
 			if errors.Is(err, eventstore.ErrBrokenChain) && filter.rulesOut(recorded.Stream) {
 				continue
@@ -160,7 +159,8 @@ func (f *Feed) source(ctx context.Context, filter EventFilter, after Position) (
 	return f.log.ReadAll(ctx, after), err
 }
 
-func (f *Feed) open(ctx context.Context, recorded eventstore.Recorded) (*Event, error) {
+// Open checks a stored event, and adds the queue that it is about.
+func (f *Feed) Open(ctx context.Context, recorded eventstore.Recorded) (*Event, error) {
 	header, err := eventstore.Open(recorded)
 	if err != nil {
 		return nil, fault.New(fault.Internal, "%v", err).Because(err)

@@ -93,7 +93,7 @@ func (f *Feed) digest(ctx context.Context, stored []eventstore.Recorded) (*decid
 	d := &decided{stream: stored[0].Stream, end: stored[len(stored)-1].Position}
 	for _, recorded := range stored {
 		d.size += recorded.Size()
-		e, err := f.open(ctx, recorded)
+		e, err := f.Open(ctx, recorded)
 		if errors.Is(err, eventstore.ErrBrokenChain) {
 			d.unreadable, d.unfoldable = err, err
 			return d, nil

@@ -57,7 +57,7 @@ func TestOnlyATokenInForceIsLetIn(t *testing.T) {
 func TestEveryFieldAnswersOnlyTheRolesThatMayAsk(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
-	adminQueries := []string{"tokens", "secrets"}
+	adminQueries := []string{"tokens", "secrets", "outgoingWebhooks", "outgoingWebhook", "webhookDeliveries"}
 	developers := []string{"enqueue", "retryItem", "removeItem", "holdItem", "releaseItem", "revertItem", "rerunValidation", "cancelValidation"}
 	granted := map[access.Role][]string{
 		access.Viewer:    nil,

@@ -3,6 +3,7 @@ package server
 import (
 	"log/slog"
 	"net"
+	"net/netip"
 	"regexp"
 	"time"
 
@@ -13,11 +14,15 @@ import (
 
 // Limits on a Config.
 const (
-	maxRunners      = 256
-	minPollInterval = 10 * time.Millisecond
+	maxRunners        = 256
+	maxWebhookTimeout = 25 * time.Second
+	minPollInterval   = 10 * time.Millisecond
 )
 
 var publicURL = regexp.MustCompile(`^https?://([\w.-]+|\[[0-9A-Fa-f:]+\])(:\d+)?(/[\w./~-]*)?$`)
+
+// DefaultWebhookTimeout is how long an outgoing webhook's receiver has to answer.
+const DefaultWebhookTimeout = 15 * time.Second
 
 // Config is how to run a server.
 type Config struct {
@@ -37,6 +42,10 @@ type Config struct {
 	RebuildReadModels bool
 	// PollInterval is how often the remote of a queue with work is read.
 	PollInterval time.Duration
+	// WebhookNetworks are the private networks that outgoing webhooks may reach.
+	WebhookNetworks []netip.Prefix
+	// WebhookTimeout is DefaultWebhookTimeout if it is zero.
+	WebhookTimeout time.Duration
 	// Committer makes Interlock's commits. It may be empty.
 	Committer repo.Person
 	Version   string
@@ -58,6 +67,8 @@ func (c Config) validate() error {
 		return fault.New(fault.InvalidArgument, "the data folder has no name")
 	case c.Runners < 0 || c.Runners > maxRunners:
 		return fault.New(fault.InvalidArgument, "the number of runners is %d, and must be from 0 to %d", c.Runners, maxRunners)
+	case c.WebhookTimeout < 0 || c.WebhookTimeout > maxWebhookTimeout:
+		return fault.New(fault.InvalidArgument, "the webhook timeout is %s, and must be at most %s", c.WebhookTimeout, maxWebhookTimeout)
 	case c.PollInterval < minPollInterval:
 		return fault.New(fault.InvalidArgument, "the poll interval is %s, and must be at least %s", c.PollInterval, minPollInterval)
 	}

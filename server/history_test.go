@@ -2,6 +2,8 @@ package server_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/interlock-mq/interlock/domain/access"
@@ -17,6 +19,8 @@ type history struct {
 	// firstGreen is a commit of the queue validated, and waitingRun the attempt of a run there.
 	firstGreen repo.CommitID
 	waitingRun int
+	// receiver is the URL of its webhooks, and firstEvent an id.
+	receiver, firstEvent string
 }
 
 func newHistory(t *testing.T) *history {
@@ -45,7 +49,17 @@ func newHistory(t *testing.T) *history {
 	for _, name := range []string{"key", "to-delete"} {
 		h.mutate("setSecret", object{"name": name, "value": "a-value"}).ok()
 	}
+	h.subscribeTwice()
 	return h
+}
+
+func (h *history) subscribeTwice() {
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	h.t.Cleanup(receiver.Close)
+	h.receiver, h.firstEvent = receiver.URL, pick[string](h.ask(`{ events(first: 1) { nodes { id } } }`, nil), "events.nodes.0.id")
+	for _, name := range []string{"hook", "to-delete"} {
+		h.mutate("createOutgoingWebhook", object{"name": name, "url": h.receiver, "on": []string{"remote.failed"}}).ok()
+	}
 }
 
 // bypassAndLoseTwice leaves app frozen, with two bypasses, a closed incident and an open one.
@@ -110,16 +124,18 @@ func (h *history) arguments(f field) object {
 		return object{"input": h.input(f.name)}
 	}
 	arguments := map[string]object{
-		"Query.queue":         {"name": "app"},
-		"Query.candidate":     {"id": h.landed.Commit},
-		"Query.simulate":      {"queue": "app", "changes": []string{"to-enqueue"}},
-		"Query.lineage":       {"queue": "app", "commit": h.landed.Commit},
-		"Query.auditReport":   {"queue": "app"},
-		"Query.queueStatus":   {"queue": "app"},
-		"Query.queueStatuses": {"queue": "app", "changeUris": []string{h.landed.Commit}},
-		"Queue.validation":    {"attempt": 1},
-		"Queue.item":          {"id": "landed"},
-		"Subscription.train":  {"queue": "app"},
+		"Query.queue":             {"name": "app"},
+		"Query.candidate":         {"id": h.landed.Commit},
+		"Query.simulate":          {"queue": "app", "changes": []string{"to-enqueue"}},
+		"Query.lineage":           {"queue": "app", "commit": h.landed.Commit},
+		"Query.auditReport":       {"queue": "app"},
+		"Query.queueStatus":       {"queue": "app"},
+		"Query.queueStatuses":     {"queue": "app", "changeUris": []string{h.landed.Commit}},
+		"Query.outgoingWebhook":   {"name": "hook"},
+		"Query.webhookDeliveries": {"name": "hook"},
+		"Queue.validation":        {"attempt": 1},
+		"Queue.item":              {"id": "landed"},
+		"Subscription.train":      {"queue": "app"},
 	}[f.String()]
 	if arguments == nil {
 		return object{}
@@ -155,6 +171,12 @@ func (h *history) input(mutation string) object {
 		"setSecret":           {"name": "new", "value": "a-value"},
 		"deleteSecret":        {"name": "to-delete"},
 		"replayProjections":   {},
+
+		"createOutgoingWebhook": {"name": "new", "url": h.receiver},
+		"setOutgoingWebhook":    {"name": "hook", "url": h.receiver + "/moved"},
+		"deleteOutgoingWebhook": {"name": "to-delete"},
+		"pingOutgoingWebhook":   {"name": "hook"},
+		"redeliverEvent":        {"name": "hook", "eventId": h.firstEvent},
 	}[mutation]
 	if !known {
 		h.t.Fatalf("history.input has no request for the mutation %s", mutation)

@@ -55,6 +55,7 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 func (s *server) routes(stopping <-chan struct{}) http.Handler {
 	resolver := &graph.Resolver{
 		Commands: s.commands, Reader: s.projector.Reader(s.git), Feed: s.feed, Output: s.output, ListSecrets: s.listSecrets,
+		Courier: s.courier, Deliveries: s.deliveries,
 		Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
 	}
 	mux := http.NewServeMux()

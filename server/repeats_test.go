@@ -19,8 +19,11 @@ func takesIdempotencyKey(mutation field) bool {
 func TestEveryMutationIsSafeToRepeat(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
-	outsideTheLog := []string{"setSecret", "deleteSecret", "replayProjections", "fixForge"}
-	refusals := map[string]fault.Code{"createToken": fault.AlreadyExists, "revokeToken": fault.NotFound}
+	outsideTheLog := []string{"setSecret", "deleteSecret", "replayProjections", "fixForge", "pingOutgoingWebhook", "redeliverEvent"}
+	refusals := map[string]fault.Code{
+		"createOutgoingWebhook": fault.AlreadyExists, "deleteOutgoingWebhook": fault.NotFound,
+		"createToken": fault.AlreadyExists, "revokeToken": fault.NotFound,
+	}
 	for _, f := range fieldsOf("Mutation") {
 		before := h.head()
 		h.mutate(f.name, h.input(f.name)).ok()

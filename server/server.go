@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -20,6 +21,7 @@ import (
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/projections"
 	"github.com/interlock-mq/interlock/reactors"
+	"github.com/interlock-mq/interlock/reactors/outgoing"
 	"github.com/interlock-mq/interlock/runner"
 	"github.com/interlock-mq/interlock/scm/forges"
 	"github.com/interlock-mq/interlock/scm/git"
@@ -38,6 +40,8 @@ type server struct {
 	commands       *commands.Service
 	projector      *projections.Projector
 	feed           *projections.Feed
+	deliveries     *storage.Deliveries
+	courier        *outgoing.Courier
 	auditKey       ed25519.PrivateKey
 	auditPublicKey string
 	// headAtStart is how far the read models must have come for the server to be ready.
@@ -104,6 +108,11 @@ func (s *server) wire(ctx context.Context) error {
 	}
 	reading := projections.Options{Pool: s.pool, Log: s.log, Snapshots: snapshots, Logger: s.Logger}
 	s.projector, s.feed = projections.New(reading), projections.NewFeed(reading, s.headAtStart)
+	s.deliveries = storage.NewDeliveries(s.pool)
+	s.courier = outgoing.New(outgoing.Options{
+		Commands: s.commands, Source: outgoingSource{s.log, s.feed, s.projector.Reader(s.git), s.git}, Store: s.deliveries,
+		Allowed: s.WebhookNetworks, Timeout: cmp.Or(s.WebhookTimeout, DefaultWebhookTimeout), PublicURL: s.PublicURL, Logger: s.Logger,
+	})
 	if s.RebuildReadModels {
 		if err := errors.Join(projections.Discard(ctx, s.pool), snapshots.Clear(ctx)); err != nil {
 			return fmt.Errorf("drop the read models: %w", err)
@@ -186,6 +195,10 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 			Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, LocalRunner: s.localRunner, Started: started, Logger: s.Logger,
 			Forges: s.forges, Hints: &s.hints, Secrets: s.secrets, PublicURL: s.PublicURL,
 		})
+		return nil
+	})
+	start(func(ctx context.Context) error {
+		s.courier.Run(ctx)
 		return nil
 	})
 	if s.Runners > 0 {

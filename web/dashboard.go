@@ -14,7 +14,7 @@ import (
 //go:generate go run ../internal/webgen ../graph/schema operations dashboard/api
 
 // viewPatterns are the paths that the dashboard draws. It tells them apart itself, in router.js.
-var viewPatterns = []string{"/{$}", "/queues/", "/runners", "/search", "/audit", "/sign-in"}
+var viewPatterns = []string{"/{$}", "/queues/", "/runners", "/search", "/audit", "/outgoing-webhooks", "/outgoing-webhooks/", "/sign-in"}
 
 // importMap is inline because browsers take it in no other way. The policy admits it by its hash.
 const importMap = `{"imports": {"preact": "ROOT/dashboard/vendor/preact.js", "preact/hooks": "ROOT/dashboard/vendor/hooks.js", ` +

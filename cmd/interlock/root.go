@@ -22,6 +22,7 @@ func (a *app) rootCommand() *cobra.Command {
 		group("log", "Back up and move the event log", a.logExportCommand(), a.logImportCommand()),
 		group("token", "Make and end bearer tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()),
 		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand()),
+		a.webhookCommand(),
 		a.simCommand(),
 		a.versionCommand(),
 		a.completionCommand(),

@@ -21,6 +21,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/graph/model"
@@ -241,6 +242,11 @@ type ComplexityRoot struct {
 		Bearer   func(childComplexity int) int
 		Position func(childComplexity int) int
 		Token    func(childComplexity int) int
+	}
+
+	DeleteOutgoingWebhookPayload struct {
+		Name     func(childComplexity int) int
+		Position func(childComplexity int) int
 	}
 
 	Dependency struct {
@@ -470,31 +476,36 @@ type ComplexityRoot struct {
 	}
 
 	Mutation struct {
-		ArchiveQueue        func(childComplexity int, input model.ArchiveQueueInput) int
-		CancelValidation    func(childComplexity int, input model.CancelValidationInput) int
-		CloseIncident       func(childComplexity int, input model.CloseIncidentInput) int
-		CreateQueue         func(childComplexity int, input model.CreateQueueInput) int
-		CreateToken         func(childComplexity int, input model.CreateTokenInput) int
-		DeleteSecret        func(childComplexity int, input model.DeleteSecretInput) int
-		Enqueue             func(childComplexity int, input model.EnqueueInput) int
-		FixForge            func(childComplexity int, input model.FixForgeInput) int
-		HoldItem            func(childComplexity int, input model.ItemReasonInput) int
-		OverrideCheck       func(childComplexity int, input model.OverrideCheckInput) int
-		PrioritizeItem      func(childComplexity int, input model.PrioritizeItemInput) int
-		ReleaseItem         func(childComplexity int, input model.ItemInput) int
-		RemoveItem          func(childComplexity int, input model.ItemReasonInput) int
-		ReplayProjections   func(childComplexity int, input model.ReplayProjectionsInput) int
-		ReportCheck         func(childComplexity int, input model.ReportCheckInput) int
-		RerunValidation     func(childComplexity int, input model.RerunValidationInput) int
-		RestartLineage      func(childComplexity int, input model.RestartLineageInput) int
-		RetryItem           func(childComplexity int, input model.ItemInput) int
-		RevertItem          func(childComplexity int, input model.RevertItemInput) int
-		RevokeToken         func(childComplexity int, input model.RevokeTokenInput) int
-		SetCredential       func(childComplexity int, input model.SetCredentialInput) int
-		SetEnablement       func(childComplexity int, input model.SetEnablementInput) int
-		SetOperationalState func(childComplexity int, input model.SetOperationalStateInput) int
-		SetPolicy           func(childComplexity int, input model.SetPolicyInput) int
-		SetSecret           func(childComplexity int, input model.SetSecretInput) int
+		ArchiveQueue          func(childComplexity int, input model.ArchiveQueueInput) int
+		CancelValidation      func(childComplexity int, input model.CancelValidationInput) int
+		CloseIncident         func(childComplexity int, input model.CloseIncidentInput) int
+		CreateOutgoingWebhook func(childComplexity int, input model.CreateOutgoingWebhookInput) int
+		CreateQueue           func(childComplexity int, input model.CreateQueueInput) int
+		CreateToken           func(childComplexity int, input model.CreateTokenInput) int
+		DeleteOutgoingWebhook func(childComplexity int, input model.DeleteOutgoingWebhookInput) int
+		DeleteSecret          func(childComplexity int, input model.DeleteSecretInput) int
+		Enqueue               func(childComplexity int, input model.EnqueueInput) int
+		FixForge              func(childComplexity int, input model.FixForgeInput) int
+		HoldItem              func(childComplexity int, input model.ItemReasonInput) int
+		OverrideCheck         func(childComplexity int, input model.OverrideCheckInput) int
+		PingOutgoingWebhook   func(childComplexity int, input model.PingOutgoingWebhookInput) int
+		PrioritizeItem        func(childComplexity int, input model.PrioritizeItemInput) int
+		RedeliverEvent        func(childComplexity int, input model.RedeliverEventInput) int
+		ReleaseItem           func(childComplexity int, input model.ItemInput) int
+		RemoveItem            func(childComplexity int, input model.ItemReasonInput) int
+		ReplayProjections     func(childComplexity int, input model.ReplayProjectionsInput) int
+		ReportCheck           func(childComplexity int, input model.ReportCheckInput) int
+		RerunValidation       func(childComplexity int, input model.RerunValidationInput) int
+		RestartLineage        func(childComplexity int, input model.RestartLineageInput) int
+		RetryItem             func(childComplexity int, input model.ItemInput) int
+		RevertItem            func(childComplexity int, input model.RevertItemInput) int
+		RevokeToken           func(childComplexity int, input model.RevokeTokenInput) int
+		SetCredential         func(childComplexity int, input model.SetCredentialInput) int
+		SetEnablement         func(childComplexity int, input model.SetEnablementInput) int
+		SetOperationalState   func(childComplexity int, input model.SetOperationalStateInput) int
+		SetOutgoingWebhook    func(childComplexity int, input model.SetOutgoingWebhookInput) int
+		SetPolicy             func(childComplexity int, input model.SetPolicyInput) int
+		SetSecret             func(childComplexity int, input model.SetSecretInput) int
 	}
 
 	Note struct {
@@ -513,6 +524,28 @@ type ComplexityRoot struct {
 		Pending  func(childComplexity int) int
 		Position func(childComplexity int) int
 		Queue    func(childComplexity int) int
+	}
+
+	OutgoingWebhook struct {
+		CreatedAt     func(childComplexity int) int
+		CreatedBy     func(childComplexity int) int
+		Failures      func(childComplexity int) int
+		Format        func(childComplexity int) int
+		Host          func(childComplexity int) int
+		LastDelivery  func(childComplexity int) int
+		Name          func(childComplexity int) int
+		NextAttemptAt func(childComplexity int) int
+		On            func(childComplexity int) int
+		Owners        func(childComplexity int) int
+		Paths         func(childComplexity int) int
+		Paused        func(childComplexity int) int
+		Queue         func(childComplexity int) int
+	}
+
+	OutgoingWebhookPayload struct {
+		Position func(childComplexity int) int
+		Secret   func(childComplexity int) int
+		Webhook  func(childComplexity int) int
 	}
 
 	PageInfo struct {
@@ -586,22 +619,25 @@ type ComplexityRoot struct {
 	}
 
 	Query struct {
-		AuditReport   func(childComplexity int, queue string, since *time.Time, until *time.Time) int
-		Candidate     func(childComplexity int, id string, queue *string) int
-		CheckRequests func(childComplexity int) int
-		Events        func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
-		Lineage       func(childComplexity int, queue string, commit string) int
-		Projections   func(childComplexity int) int
-		Queue         func(childComplexity int, name string, position *eventstore.Position, at *time.Time) int
-		QueueStatus   func(childComplexity int, queue string, changeURI *string, viaFirstParent bool) int
-		QueueStatuses func(childComplexity int, queue string, changeUris []string, viaFirstParent bool) int
-		Queues        func(childComplexity int, first *int, after *string, includeArchived bool) int
-		Runners       func(childComplexity int) int
-		Secrets       func(childComplexity int) int
-		Server        func(childComplexity int) int
-		Simulate      func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
-		Tokens        func(childComplexity int) int
-		Viewer        func(childComplexity int) int
+		AuditReport       func(childComplexity int, queue string, since *time.Time, until *time.Time) int
+		Candidate         func(childComplexity int, id string, queue *string) int
+		CheckRequests     func(childComplexity int) int
+		Events            func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
+		Lineage           func(childComplexity int, queue string, commit string) int
+		OutgoingWebhook   func(childComplexity int, name string) int
+		OutgoingWebhooks  func(childComplexity int) int
+		Projections       func(childComplexity int) int
+		Queue             func(childComplexity int, name string, position *eventstore.Position, at *time.Time) int
+		QueueStatus       func(childComplexity int, queue string, changeURI *string, viaFirstParent bool) int
+		QueueStatuses     func(childComplexity int, queue string, changeUris []string, viaFirstParent bool) int
+		Queues            func(childComplexity int, first *int, after *string, includeArchived bool) int
+		Runners           func(childComplexity int) int
+		Secrets           func(childComplexity int) int
+		Server            func(childComplexity int) int
+		Simulate          func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
+		Tokens            func(childComplexity int) int
+		Viewer            func(childComplexity int) int
+		WebhookDeliveries func(childComplexity int, name string) int
 	}
 
 	Queue struct {
@@ -936,6 +972,20 @@ type ComplexityRoot struct {
 		Reason    func(childComplexity int) int
 		Runs      func(childComplexity int) int
 	}
+
+	WebhookDelivery struct {
+		At         func(childComplexity int) int
+		Attempt    func(childComplexity int) int
+		DurationMs func(childComplexity int) int
+		Event      func(childComplexity int) int
+		EventID    func(childComplexity int) int
+		Failure    func(childComplexity int) int
+		Status     func(childComplexity int) int
+	}
+
+	WebhookDeliveryPayload struct {
+		Delivery func(childComplexity int) int
+	}
 }
 
 // endregion ***************************** api!.gotpl *****************************
@@ -1011,6 +1061,11 @@ type MutationResolver interface {
 	RerunValidation(ctx context.Context, input model.RerunValidationInput) (*model.ValidationPayload, error)
 	CancelValidation(ctx context.Context, input model.CancelValidationInput) (*model.ValidationPayload, error)
 	RevertItem(ctx context.Context, input model.RevertItemInput) (*model.RevertPayload, error)
+	CreateOutgoingWebhook(ctx context.Context, input model.CreateOutgoingWebhookInput) (*model.OutgoingWebhookPayload, error)
+	SetOutgoingWebhook(ctx context.Context, input model.SetOutgoingWebhookInput) (*model.OutgoingWebhookPayload, error)
+	DeleteOutgoingWebhook(ctx context.Context, input model.DeleteOutgoingWebhookInput) (*model.DeleteOutgoingWebhookPayload, error)
+	PingOutgoingWebhook(ctx context.Context, input model.PingOutgoingWebhookInput) (*model.WebhookDeliveryPayload, error)
+	RedeliverEvent(ctx context.Context, input model.RedeliverEventInput) (*model.WebhookDeliveryPayload, error)
 }
 type PolicyResolver interface {
 	File(ctx context.Context, obj *model.Policy) (string, error)
@@ -1032,6 +1087,9 @@ type QueryResolver interface {
 	Projections(ctx context.Context) ([]*model.Projection, error)
 	Runners(ctx context.Context) ([]*model.Runner, error)
 	CheckRequests(ctx context.Context) ([]*model.CheckRequest, error)
+	OutgoingWebhooks(ctx context.Context) ([]*model.OutgoingWebhook, error)
+	OutgoingWebhook(ctx context.Context, name string) (*model.OutgoingWebhook, error)
+	WebhookDeliveries(ctx context.Context, name string) ([]*model.WebhookDelivery, error)
 }
 type QueueResolver interface {
 	CurrentCandidates(ctx context.Context, obj *model.Queue) ([]*model.Candidate, error)
@@ -1830,6 +1888,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.CreateTokenPayload.Token(childComplexity), true
+
+	case "DeleteOutgoingWebhookPayload.name":
+		if e.ComplexityRoot.DeleteOutgoingWebhookPayload.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.DeleteOutgoingWebhookPayload.Name(childComplexity), true
+	case "DeleteOutgoingWebhookPayload.position":
+		if e.ComplexityRoot.DeleteOutgoingWebhookPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.DeleteOutgoingWebhookPayload.Position(childComplexity), true
 
 	case "Dependency.change":
 		if e.ComplexityRoot.Dependency.Change == nil {
@@ -2788,6 +2859,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.CloseIncident(childComplexity, args["input"].(model.CloseIncidentInput)), true
+	case "Mutation.createOutgoingWebhook":
+		if e.ComplexityRoot.Mutation.CreateOutgoingWebhook == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_createOutgoingWebhook_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.CreateOutgoingWebhook(childComplexity, args["input"].(model.CreateOutgoingWebhookInput)), true
 	case "Mutation.createQueue":
 		if e.ComplexityRoot.Mutation.CreateQueue == nil {
 			break
@@ -2810,6 +2892,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.CreateToken(childComplexity, args["input"].(model.CreateTokenInput)), true
+	case "Mutation.deleteOutgoingWebhook":
+		if e.ComplexityRoot.Mutation.DeleteOutgoingWebhook == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_deleteOutgoingWebhook_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.DeleteOutgoingWebhook(childComplexity, args["input"].(model.DeleteOutgoingWebhookInput)), true
 	case "Mutation.deleteSecret":
 		if e.ComplexityRoot.Mutation.DeleteSecret == nil {
 			break
@@ -2865,6 +2958,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.OverrideCheck(childComplexity, args["input"].(model.OverrideCheckInput)), true
+	case "Mutation.pingOutgoingWebhook":
+		if e.ComplexityRoot.Mutation.PingOutgoingWebhook == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_pingOutgoingWebhook_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.PingOutgoingWebhook(childComplexity, args["input"].(model.PingOutgoingWebhookInput)), true
 	case "Mutation.prioritizeItem":
 		if e.ComplexityRoot.Mutation.PrioritizeItem == nil {
 			break
@@ -2876,6 +2980,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.PrioritizeItem(childComplexity, args["input"].(model.PrioritizeItemInput)), true
+	case "Mutation.redeliverEvent":
+		if e.ComplexityRoot.Mutation.RedeliverEvent == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_redeliverEvent_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.RedeliverEvent(childComplexity, args["input"].(model.RedeliverEventInput)), true
 	case "Mutation.releaseItem":
 		if e.ComplexityRoot.Mutation.ReleaseItem == nil {
 			break
@@ -3008,6 +3123,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.SetOperationalState(childComplexity, args["input"].(model.SetOperationalStateInput)), true
+	case "Mutation.setOutgoingWebhook":
+		if e.ComplexityRoot.Mutation.SetOutgoingWebhook == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_setOutgoingWebhook_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.SetOutgoingWebhook(childComplexity, args["input"].(model.SetOutgoingWebhookInput)), true
 	case "Mutation.setPolicy":
 		if e.ComplexityRoot.Mutation.SetPolicy == nil {
 			break
@@ -3087,6 +3213,104 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.OperationalStatePayload.Queue(childComplexity), true
+
+	case "OutgoingWebhook.createdAt":
+		if e.ComplexityRoot.OutgoingWebhook.CreatedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.CreatedAt(childComplexity), true
+	case "OutgoingWebhook.createdBy":
+		if e.ComplexityRoot.OutgoingWebhook.CreatedBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.CreatedBy(childComplexity), true
+	case "OutgoingWebhook.failures":
+		if e.ComplexityRoot.OutgoingWebhook.Failures == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Failures(childComplexity), true
+	case "OutgoingWebhook.format":
+		if e.ComplexityRoot.OutgoingWebhook.Format == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Format(childComplexity), true
+	case "OutgoingWebhook.host":
+		if e.ComplexityRoot.OutgoingWebhook.Host == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Host(childComplexity), true
+	case "OutgoingWebhook.lastDelivery":
+		if e.ComplexityRoot.OutgoingWebhook.LastDelivery == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.LastDelivery(childComplexity), true
+	case "OutgoingWebhook.name":
+		if e.ComplexityRoot.OutgoingWebhook.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Name(childComplexity), true
+	case "OutgoingWebhook.nextAttemptAt":
+		if e.ComplexityRoot.OutgoingWebhook.NextAttemptAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.NextAttemptAt(childComplexity), true
+	case "OutgoingWebhook.on":
+		if e.ComplexityRoot.OutgoingWebhook.On == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.On(childComplexity), true
+	case "OutgoingWebhook.owners":
+		if e.ComplexityRoot.OutgoingWebhook.Owners == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Owners(childComplexity), true
+	case "OutgoingWebhook.paths":
+		if e.ComplexityRoot.OutgoingWebhook.Paths == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Paths(childComplexity), true
+	case "OutgoingWebhook.paused":
+		if e.ComplexityRoot.OutgoingWebhook.Paused == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Paused(childComplexity), true
+	case "OutgoingWebhook.queue":
+		if e.ComplexityRoot.OutgoingWebhook.Queue == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhook.Queue(childComplexity), true
+
+	case "OutgoingWebhookPayload.position":
+		if e.ComplexityRoot.OutgoingWebhookPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhookPayload.Position(childComplexity), true
+	case "OutgoingWebhookPayload.secret":
+		if e.ComplexityRoot.OutgoingWebhookPayload.Secret == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhookPayload.Secret(childComplexity), true
+	case "OutgoingWebhookPayload.webhook":
+		if e.ComplexityRoot.OutgoingWebhookPayload.Webhook == nil {
+			break
+		}
+
+		return e.ComplexityRoot.OutgoingWebhookPayload.Webhook(childComplexity), true
 
 	case "PageInfo.endCursor":
 		if e.ComplexityRoot.PageInfo.EndCursor == nil {
@@ -3440,6 +3664,23 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Lineage(childComplexity, args["queue"].(string), args["commit"].(string)), true
+	case "Query.outgoingWebhook":
+		if e.ComplexityRoot.Query.OutgoingWebhook == nil {
+			break
+		}
+
+		args, err := ec.field_Query_outgoingWebhook_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.OutgoingWebhook(childComplexity, args["name"].(string)), true
+	case "Query.outgoingWebhooks":
+		if e.ComplexityRoot.Query.OutgoingWebhooks == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Query.OutgoingWebhooks(childComplexity), true
 	case "Query.projections":
 		if e.ComplexityRoot.Query.Projections == nil {
 			break
@@ -3531,6 +3772,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Viewer(childComplexity), true
+	case "Query.webhookDeliveries":
+		if e.ComplexityRoot.Query.WebhookDeliveries == nil {
+			break
+		}
+
+		args, err := ec.field_Query_webhookDeliveries_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.WebhookDeliveries(childComplexity, args["name"].(string)), true
 
 	case "Queue.analytics":
 		if e.ComplexityRoot.Queue.Analytics == nil {
@@ -4891,6 +5143,56 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.WasteCause.Runs(childComplexity), true
 
+	case "WebhookDelivery.at":
+		if e.ComplexityRoot.WebhookDelivery.At == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.At(childComplexity), true
+	case "WebhookDelivery.attempt":
+		if e.ComplexityRoot.WebhookDelivery.Attempt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.Attempt(childComplexity), true
+	case "WebhookDelivery.durationMs":
+		if e.ComplexityRoot.WebhookDelivery.DurationMs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.DurationMs(childComplexity), true
+	case "WebhookDelivery.event":
+		if e.ComplexityRoot.WebhookDelivery.Event == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.Event(childComplexity), true
+	case "WebhookDelivery.eventId":
+		if e.ComplexityRoot.WebhookDelivery.EventID == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.EventID(childComplexity), true
+	case "WebhookDelivery.failure":
+		if e.ComplexityRoot.WebhookDelivery.Failure == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.Failure(childComplexity), true
+	case "WebhookDelivery.status":
+		if e.ComplexityRoot.WebhookDelivery.Status == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDelivery.Status(childComplexity), true
+
+	case "WebhookDeliveryPayload.delivery":
+		if e.ComplexityRoot.WebhookDeliveryPayload.Delivery == nil {
+			break
+		}
+
+		return e.ComplexityRoot.WebhookDeliveryPayload.Delivery(childComplexity), true
+
 	}
 	return 0, false
 }
@@ -4904,16 +5206,20 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CancelValidationInput", ec.unmarshalInputCancelValidationInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("CloseIncidentInput", ec.unmarshalInputCloseIncidentInput),
+			graphql.NewInputUnmarshaler("CreateOutgoingWebhookInput", ec.unmarshalInputCreateOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("CreateQueueInput", ec.unmarshalInputCreateQueueInput),
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
+			graphql.NewInputUnmarshaler("DeleteOutgoingWebhookInput", ec.unmarshalInputDeleteOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("DeleteSecretInput", ec.unmarshalInputDeleteSecretInput),
 			graphql.NewInputUnmarshaler("EnqueueInput", ec.unmarshalInputEnqueueInput),
 			graphql.NewInputUnmarshaler("FixForgeInput", ec.unmarshalInputFixForgeInput),
 			graphql.NewInputUnmarshaler("ItemInput", ec.unmarshalInputItemInput),
 			graphql.NewInputUnmarshaler("ItemReasonInput", ec.unmarshalInputItemReasonInput),
 			graphql.NewInputUnmarshaler("OverrideCheckInput", ec.unmarshalInputOverrideCheckInput),
+			graphql.NewInputUnmarshaler("PingOutgoingWebhookInput", ec.unmarshalInputPingOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
+			graphql.NewInputUnmarshaler("RedeliverEventInput", ec.unmarshalInputRedeliverEventInput),
 			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
 			graphql.NewInputUnmarshaler("ReportCheckInput", ec.unmarshalInputReportCheckInput),
 			graphql.NewInputUnmarshaler("RerunValidationInput", ec.unmarshalInputRerunValidationInput),
@@ -4923,6 +5229,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("SetCredentialInput", ec.unmarshalInputSetCredentialInput),
 			graphql.NewInputUnmarshaler("SetEnablementInput", ec.unmarshalInputSetEnablementInput),
 			graphql.NewInputUnmarshaler("SetOperationalStateInput", ec.unmarshalInputSetOperationalStateInput),
+			graphql.NewInputUnmarshaler("SetOutgoingWebhookInput", ec.unmarshalInputSetOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("SetPolicyInput", ec.unmarshalInputSetPolicyInput),
 			graphql.NewInputUnmarshaler("SetSecretInput", ec.unmarshalInputSetSecretInput),
 		)
@@ -5943,7 +6250,7 @@ extend type Query {
   projections: [Projection!]!
 }
 
-"One transition, as the log has it. Events about tokens are shown only with ` + "`" + `merge_queue.admin` + "`" + `."
+"One transition, as the log has it. Events about tokens and webhooks are shown only with ` + "`" + `merge_queue.admin` + "`" + `."
 type Event {
   "Its id, which a move to another log keeps."
   id: ID!
@@ -7592,6 +7899,172 @@ type RevertPayload {
   admission: Admission!
 }
 `, BuiltIn: false},
+	{Name: "../schema/webhooks.graphql", Input: `"A subscription that sends events to a URL: each at least once, in the order of the log."
+type OutgoingWebhook {
+  "Its name."
+  name: String!
+  "The receiver's host. The rest of the URL may be a secret, and is never shown."
+  host: String!
+  "The shape of what is sent."
+  format: WebhookFormat!
+  "The nouns and whole names of its events. Empty is every event, or for ` + "`" + `SLACK` + "`" + ` those that need attention."
+  on: [String!]!
+  "The only queue whose events it takes."
+  queue: String
+  "With these or ` + "`" + `owners` + "`" + `, an event about particular changes is sent only if they touch one of the paths."
+  paths: [String!]!
+  "Owners from the target's CODEOWNERS, whose paths count as ` + "`" + `paths` + "`" + ` do."
+  owners: [String!]!
+  "Whether its events are kept waiting."
+  paused: Boolean!
+  "How many attempts at its next event have failed."
+  failures: Int!
+  "When that event is tried again. Null unless it is failing, and not paused."
+  nextAttemptAt: Time
+  "The latest attempt, other than pings and redeliveries."
+  lastDelivery: WebhookDelivery
+  "Who made it."
+  createdBy: String!
+  "When."
+  createdAt: Time!
+}
+
+"The shape of what an outgoing webhook is sent."
+enum WebhookFormat {
+  "The event, with the fields of ` + "`" + `Event` + "`" + `."
+  JSON
+  "A message for people, as Slack's incoming webhooks take it."
+  SLACK
+}
+
+"One attempt to send an event to an outgoing webhook."
+type WebhookDelivery {
+  "The event's id, which is also the ` + "`" + `webhook-id` + "`" + ` header."
+  eventId: ID!
+  "The event's name."
+  event: String!
+  "Which attempt at the event it was, from 1. Null for a ping or a redelivery."
+  attempt: Int
+  "When it began."
+  at: Time!
+  "How long it took."
+  durationMs: Int!
+  "The HTTP status of the answer, if there was one."
+  status: Int
+  "Why it failed. Null if the receiver accepted it."
+  failure: String
+}
+
+extend type Query {
+  "The outgoing webhooks, by name. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  outgoingWebhooks: [OutgoingWebhook!]!
+  "One outgoing webhook. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  outgoingWebhook("Its name." name: String!): OutgoingWebhook!
+  "An outgoing webhook's latest 500 attempts, newest first. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  webhookDeliveries("The webhook's name." name: String!): [WebhookDelivery!]!
+}
+
+extend type Mutation {
+  "Subscribes a URL to the events from now on. Its secret is shown only here, so a repeat is ALREADY_EXISTS. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  createOutgoingWebhook("The request." input: CreateOutgoingWebhookInput!): OutgoingWebhookPayload!
+  "Changes an outgoing webhook. An event that is failing is then tried at once. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  setOutgoingWebhook("The request." input: SetOutgoingWebhookInput!): OutgoingWebhookPayload!
+  "Ends an outgoing webhook, and drops what it has not been sent. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  deleteOutgoingWebhook("The request." input: DeleteOutgoingWebhookInput!): DeleteOutgoingWebhookPayload!
+  "Sends a test message, and waits for the answer. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  pingOutgoingWebhook("The request." input: PingOutgoingWebhookInput!): WebhookDeliveryPayload!
+  "Sends an event out of turn, and waits for the answer. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  redeliverEvent("The request." input: RedeliverEventInput!): WebhookDeliveryPayload!
+}
+
+"An outgoing webhook to make."
+input CreateOutgoingWebhookInput {
+  "Up to 63 letters and digits, with dots, dashes or underscores between them."
+  name: String!
+  "An http or https URL of at most 2,000 bytes. It is stored encrypted, outside the log."
+  url: String!
+  "` + "`" + `JSON` + "`" + ` unless given."
+  format: WebhookFormat
+  "Only events that match one of these: a noun such as ` + "`" + `item` + "`" + `, or a whole name such as ` + "`" + `item.completed` + "`" + `."
+  on: [String!]
+  "Only this queue's events."
+  queue: String
+  "Of the events about particular changes, only those that touch one of these patterns, or a path of ` + "`" + `owners` + "`" + `."
+  paths: [String!]
+  "Owners as the target's CODEOWNERS names them."
+  owners: [String!]
+}
+
+"A change to an outgoing webhook. What is left out stays as it is, and an empty list clears one."
+input SetOutgoingWebhookInput {
+  "Its name."
+  name: String!
+  "Its new URL."
+  url: String
+  "Its new format."
+  format: WebhookFormat
+  "The nouns and whole names of its events."
+  on: [String!]
+  "The only queue whose events it takes, or the empty string for all."
+  queue: String
+  "Its path patterns."
+  paths: [String!]
+  "Its owners."
+  owners: [String!]
+  "Whether to keep its events waiting."
+  paused: Boolean
+  "The id of an event to pass over, such as one that the receiver will never accept."
+  skipEvent: ID
+  "Makes a new signing secret. The old one signs beside it for 24 hours."
+  rotateSecret: Boolean
+}
+
+"An outgoing webhook to end."
+input DeleteOutgoingWebhookInput {
+  "Its name."
+  name: String!
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"An outgoing webhook to test."
+input PingOutgoingWebhookInput {
+  "Its name."
+  name: String!
+}
+
+"An event to send again."
+input RedeliverEventInput {
+  "The outgoing webhook's name."
+  name: String!
+  "The event's id."
+  eventId: ID!
+}
+
+"The answer to a change of an outgoing webhook."
+type OutgoingWebhookPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The webhook."
+  webhook: OutgoingWebhook!
+  "Its signing secret, if that is new. It is never shown again."
+  secret: String
+}
+
+"The answer to ` + "`" + `deleteOutgoingWebhook` + "`" + `."
+type DeleteOutgoingWebhookPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The webhook's name."
+  name: String!
+}
+
+"The answer to a ping or a redelivery."
+type WebhookDeliveryPayload {
+  "The attempt. One that failed is an answer, not an error."
+  delivery: WebhookDelivery!
+}
+`, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
 
@@ -7961,6 +8434,16 @@ func (ec *executionContext) childFields_CreateTokenPayload(ctx context.Context, 
 		return ec.fieldContext_CreateTokenPayload_bearer(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CreateTokenPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_DeleteOutgoingWebhookPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_DeleteOutgoingWebhookPayload_position(ctx, field)
+	case "name":
+		return ec.fieldContext_DeleteOutgoingWebhookPayload_name(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DeleteOutgoingWebhookPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Dependency(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -8449,6 +8932,50 @@ func (ec *executionContext) childFields_OperationalStatePayload(ctx context.Cont
 		return ec.fieldContext_OperationalStatePayload_queue(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type OperationalStatePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_OutgoingWebhook(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_OutgoingWebhook_name(ctx, field)
+	case "host":
+		return ec.fieldContext_OutgoingWebhook_host(ctx, field)
+	case "format":
+		return ec.fieldContext_OutgoingWebhook_format(ctx, field)
+	case "on":
+		return ec.fieldContext_OutgoingWebhook_on(ctx, field)
+	case "queue":
+		return ec.fieldContext_OutgoingWebhook_queue(ctx, field)
+	case "paths":
+		return ec.fieldContext_OutgoingWebhook_paths(ctx, field)
+	case "owners":
+		return ec.fieldContext_OutgoingWebhook_owners(ctx, field)
+	case "paused":
+		return ec.fieldContext_OutgoingWebhook_paused(ctx, field)
+	case "failures":
+		return ec.fieldContext_OutgoingWebhook_failures(ctx, field)
+	case "nextAttemptAt":
+		return ec.fieldContext_OutgoingWebhook_nextAttemptAt(ctx, field)
+	case "lastDelivery":
+		return ec.fieldContext_OutgoingWebhook_lastDelivery(ctx, field)
+	case "createdBy":
+		return ec.fieldContext_OutgoingWebhook_createdBy(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_OutgoingWebhook_createdAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OutgoingWebhook", field.Name)
+}
+
+func (ec *executionContext) childFields_OutgoingWebhookPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_OutgoingWebhookPayload_position(ctx, field)
+	case "webhook":
+		return ec.fieldContext_OutgoingWebhookPayload_webhook(ctx, field)
+	case "secret":
+		return ec.fieldContext_OutgoingWebhookPayload_secret(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OutgoingWebhookPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_PageInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -9247,6 +9774,34 @@ func (ec *executionContext) childFields_WasteCause(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type WasteCause", field.Name)
 }
 
+func (ec *executionContext) childFields_WebhookDelivery(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "eventId":
+		return ec.fieldContext_WebhookDelivery_eventId(ctx, field)
+	case "event":
+		return ec.fieldContext_WebhookDelivery_event(ctx, field)
+	case "attempt":
+		return ec.fieldContext_WebhookDelivery_attempt(ctx, field)
+	case "at":
+		return ec.fieldContext_WebhookDelivery_at(ctx, field)
+	case "durationMs":
+		return ec.fieldContext_WebhookDelivery_durationMs(ctx, field)
+	case "status":
+		return ec.fieldContext_WebhookDelivery_status(ctx, field)
+	case "failure":
+		return ec.fieldContext_WebhookDelivery_failure(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WebhookDelivery", field.Name)
+}
+
+func (ec *executionContext) childFields_WebhookDeliveryPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "delivery":
+		return ec.fieldContext_WebhookDeliveryPayload_delivery(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WebhookDeliveryPayload", field.Name)
+}
+
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -9471,6 +10026,20 @@ func (ec *executionContext) field_Mutation_closeIncident_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_createOutgoingWebhook_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CreateOutgoingWebhookInput, error) {
+			return ec.unmarshalNCreateOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateOutgoingWebhookInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_createQueue_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -9491,6 +10060,20 @@ func (ec *executionContext) field_Mutation_createToken_args(ctx context.Context,
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CreateTokenInput, error) {
 			return ec.unmarshalNCreateTokenInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateTokenInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_deleteOutgoingWebhook_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.DeleteOutgoingWebhookInput, error) {
+			return ec.unmarshalNDeleteOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteOutgoingWebhookInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -9569,12 +10152,40 @@ func (ec *executionContext) field_Mutation_overrideCheck_args(ctx context.Contex
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_pingOutgoingWebhook_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.PingOutgoingWebhookInput, error) {
+			return ec.unmarshalNPingOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPingOutgoingWebhookInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_prioritizeItem_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.PrioritizeItemInput, error) {
 			return ec.unmarshalNPrioritizeItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPrioritizeItemInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_redeliverEvent_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RedeliverEventInput, error) {
+			return ec.unmarshalNRedeliverEventInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRedeliverEventInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -9743,6 +10354,20 @@ func (ec *executionContext) field_Mutation_setOperationalState_args(ctx context.
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.SetOperationalStateInput, error) {
 			return ec.unmarshalNSetOperationalStateInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetOperationalStateInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setOutgoingWebhook_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.SetOutgoingWebhookInput, error) {
+			return ec.unmarshalNSetOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetOutgoingWebhookInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -9929,6 +10554,20 @@ func (ec *executionContext) field_Query_lineage_args(ctx context.Context, rawArg
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_outgoingWebhook_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_queueStatus_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -10076,6 +10715,20 @@ func (ec *executionContext) field_Query_simulate_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["strategy"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_webhookDeliveries_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "name",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["name"] = arg0
 	return args, nil
 }
 
@@ -13581,6 +14234,52 @@ func (ec *executionContext) _CreateTokenPayload_bearer(ctx context.Context, fiel
 }
 func (ec *executionContext) fieldContext_CreateTokenPayload_bearer(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("CreateTokenPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _DeleteOutgoingWebhookPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.DeleteOutgoingWebhookPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DeleteOutgoingWebhookPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DeleteOutgoingWebhookPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DeleteOutgoingWebhookPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _DeleteOutgoingWebhookPayload_name(ctx context.Context, field graphql.CollectedField, obj *model.DeleteOutgoingWebhookPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DeleteOutgoingWebhookPayload_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DeleteOutgoingWebhookPayload_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DeleteOutgoingWebhookPayload", field, false, false, "String")
 }
 
 func (ec *executionContext) _Dependency_item(ctx context.Context, field graphql.CollectedField, obj *model.Dependency) (ret graphql.Marshaler) {
@@ -18489,6 +19188,226 @@ func (ec *executionContext) fieldContext_Mutation_revertItem(ctx context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_createOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createOutgoingWebhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateOutgoingWebhook(ctx, fc.Args["input"].(model.CreateOutgoingWebhookInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.OutgoingWebhookPayload) graphql.Marshaler {
+			return ec.marshalNOutgoingWebhookPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhookPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OutgoingWebhookPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createOutgoingWebhook_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setOutgoingWebhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetOutgoingWebhook(ctx, fc.Args["input"].(model.SetOutgoingWebhookInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.OutgoingWebhookPayload) graphql.Marshaler {
+			return ec.marshalNOutgoingWebhookPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhookPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OutgoingWebhookPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setOutgoingWebhook_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteOutgoingWebhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteOutgoingWebhook(ctx, fc.Args["input"].(model.DeleteOutgoingWebhookInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeleteOutgoingWebhookPayload) graphql.Marshaler {
+			return ec.marshalNDeleteOutgoingWebhookPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteOutgoingWebhookPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeleteOutgoingWebhookPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteOutgoingWebhook_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_pingOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_pingOutgoingWebhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().PingOutgoingWebhook(ctx, fc.Args["input"].(model.PingOutgoingWebhookInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.WebhookDeliveryPayload) graphql.Marshaler {
+			return ec.marshalNWebhookDeliveryPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDeliveryPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_pingOutgoingWebhook(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WebhookDeliveryPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_pingOutgoingWebhook_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_redeliverEvent(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_redeliverEvent(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RedeliverEvent(ctx, fc.Args["input"].(model.RedeliverEventInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.WebhookDeliveryPayload) graphql.Marshaler {
+			return ec.marshalNWebhookDeliveryPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDeliveryPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_redeliverEvent(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WebhookDeliveryPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_redeliverEvent_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Note_actor(ctx context.Context, field graphql.CollectedField, obj *model.Note) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18703,6 +19622,392 @@ func (ec *executionContext) fieldContext_OperationalStatePayload_queue(_ context
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _OutgoingWebhook_name(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_host(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_host(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Host, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_host(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_format(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_format(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Format, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v webhook.Format) graphql.Marshaler {
+			return ec.marshalNWebhookFormat2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_format(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "WebhookFormat")
+}
+
+func (ec *executionContext) _OutgoingWebhook_on(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_on(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.On, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_on(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_queue(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_queue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Queue, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_queue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_paths(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_paths(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Paths, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_paths(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_owners(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_owners(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Owners, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_owners(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_paused(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_paused(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Paused, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_paused(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _OutgoingWebhook_failures(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_failures(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failures, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_failures(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "Int")
+}
+
+func (ec *executionContext) _OutgoingWebhook_nextAttemptAt(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_nextAttemptAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NextAttemptAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_nextAttemptAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "Time")
+}
+
+func (ec *executionContext) _OutgoingWebhook_lastDelivery(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_lastDelivery(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LastDelivery, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.WebhookDelivery) graphql.Marshaler {
+			return ec.marshalOWebhookDelivery2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDelivery(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_lastDelivery(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OutgoingWebhook",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WebhookDelivery(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OutgoingWebhook_createdBy(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_createdBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_createdBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "String")
+}
+
+func (ec *executionContext) _OutgoingWebhook_createdAt(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhook_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhook_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhook", field, false, false, "Time")
+}
+
+func (ec *executionContext) _OutgoingWebhookPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhookPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhookPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhookPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhookPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _OutgoingWebhookPayload_webhook(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhookPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhookPayload_webhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Webhook, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.OutgoingWebhook) graphql.Marshaler {
+			return ec.marshalNOutgoingWebhook2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhook(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhookPayload_webhook(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OutgoingWebhookPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OutgoingWebhook(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _OutgoingWebhookPayload_secret(ctx context.Context, field graphql.CollectedField, obj *model.OutgoingWebhookPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OutgoingWebhookPayload_secret(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Secret, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_OutgoingWebhookPayload_secret(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OutgoingWebhookPayload", field, false, false, "String")
 }
 
 func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *model.PageInfo) (ret graphql.Marshaler) {
@@ -20529,6 +21834,126 @@ func (ec *executionContext) fieldContext_Query_checkRequests(_ context.Context, 
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_CheckRequest(ctx, field)
 		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_outgoingWebhooks(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_outgoingWebhooks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().OutgoingWebhooks(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.OutgoingWebhook) graphql.Marshaler {
+			return ec.marshalNOutgoingWebhook2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhookᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_outgoingWebhooks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OutgoingWebhook(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_outgoingWebhook(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_outgoingWebhook(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().OutgoingWebhook(ctx, fc.Args["name"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.OutgoingWebhook) graphql.Marshaler {
+			return ec.marshalNOutgoingWebhook2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhook(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_outgoingWebhook(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OutgoingWebhook(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_outgoingWebhook_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_webhookDeliveries(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_webhookDeliveries(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().WebhookDeliveries(ctx, fc.Args["name"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.WebhookDelivery) graphql.Marshaler {
+			return ec.marshalNWebhookDelivery2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDeliveryᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_webhookDeliveries(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WebhookDelivery(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_webhookDeliveries_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
 	}
 	return fc, nil
 }
@@ -26135,6 +27560,199 @@ func (ec *executionContext) fieldContext_WasteCause_ciSeconds(_ context.Context,
 	return graphql.NewScalarFieldContext("WasteCause", field, false, false, "Float")
 }
 
+func (ec *executionContext) _WebhookDelivery_eventId(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_eventId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EventID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_eventId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "ID")
+}
+
+func (ec *executionContext) _WebhookDelivery_event(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_event(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Event, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_event(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "String")
+}
+
+func (ec *executionContext) _WebhookDelivery_attempt(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_attempt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Attempt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_attempt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WebhookDelivery_at(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "Time")
+}
+
+func (ec *executionContext) _WebhookDelivery_durationMs(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_durationMs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DurationMs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_durationMs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WebhookDelivery_status(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WebhookDelivery_failure(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDelivery) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDelivery_failure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDelivery_failure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WebhookDelivery", field, false, false, "String")
+}
+
+func (ec *executionContext) _WebhookDeliveryPayload_delivery(ctx context.Context, field graphql.CollectedField, obj *model.WebhookDeliveryPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WebhookDeliveryPayload_delivery(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Delivery, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.WebhookDelivery) graphql.Marshaler {
+			return ec.marshalNWebhookDelivery2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDelivery(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WebhookDeliveryPayload_delivery(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WebhookDeliveryPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WebhookDelivery(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) ___Directive_name(ctx context.Context, field graphql.CollectedField, obj *introspection.Directive) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -27457,6 +29075,90 @@ func UnmarshalCloseIncidentInput(ctx context.Context, raw any) (model.CloseIncid
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCreateOutgoingWebhookInput(ctx context.Context, obj any) (model.CreateOutgoingWebhookInput, error) {
+	var it model.CreateOutgoingWebhookInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "url", "format", "on", "queue", "paths", "owners"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "url":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("url"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.URL = data
+		case "format":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("format"))
+			data, err := ec.unmarshalOWebhookFormat2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Format = data
+		case "on":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("on"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.On = data
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "paths":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("paths"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Paths = data
+		case "owners":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("owners"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Owners = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCreateOutgoingWebhookInput unmarshals raw into the CreateOutgoingWebhookInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCreateOutgoingWebhookInput(ctx context.Context, raw any) (model.CreateOutgoingWebhookInput, error) {
+	var out model.CreateOutgoingWebhookInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateOutgoingWebhookInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCreateQueueInput(ctx context.Context, obj any) (model.CreateQueueInput, error) {
 	var it model.CreateQueueInput
 	if obj == nil {
@@ -27594,6 +29296,55 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 func UnmarshalCreateTokenInput(ctx context.Context, raw any) (model.CreateTokenInput, error) {
 	var out model.CreateTokenInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateTokenInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDeleteOutgoingWebhookInput(ctx context.Context, obj any) (model.DeleteOutgoingWebhookInput, error) {
+	var it model.DeleteOutgoingWebhookInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDeleteOutgoingWebhookInput unmarshals raw into the DeleteOutgoingWebhookInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDeleteOutgoingWebhookInput(ctx context.Context, raw any) (model.DeleteOutgoingWebhookInput, error) {
+	var out model.DeleteOutgoingWebhookInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DeleteOutgoingWebhookInput", raw, &out)
 	return out, err
 }
 
@@ -27954,6 +29705,48 @@ func UnmarshalOverrideCheckInput(ctx context.Context, raw any) (model.OverrideCh
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputPingOutgoingWebhookInput(ctx context.Context, obj any) (model.PingOutgoingWebhookInput, error) {
+	var it model.PingOutgoingWebhookInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalPingOutgoingWebhookInput unmarshals raw into the PingOutgoingWebhookInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalPingOutgoingWebhookInput(ctx context.Context, raw any) (model.PingOutgoingWebhookInput, error) {
+	var out model.PingOutgoingWebhookInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "PingOutgoingWebhookInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj any) (model.PolicyInput, error) {
 	var it model.PolicyInput
 	if obj == nil {
@@ -28126,6 +29919,55 @@ func (ec *executionContext) unmarshalInputPrioritizeItemInput(ctx context.Contex
 func UnmarshalPrioritizeItemInput(ctx context.Context, raw any) (model.PrioritizeItemInput, error) {
 	var out model.PrioritizeItemInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "PrioritizeItemInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRedeliverEventInput(ctx context.Context, obj any) (model.RedeliverEventInput, error) {
+	var it model.RedeliverEventInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "eventId"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "eventId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("eventId"))
+			data, err := ec.unmarshalNID2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.EventID = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRedeliverEventInput unmarshals raw into the RedeliverEventInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRedeliverEventInput(ctx context.Context, raw any) (model.RedeliverEventInput, error) {
+	var out model.RedeliverEventInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RedeliverEventInput", raw, &out)
 	return out, err
 }
 
@@ -28707,6 +30549,111 @@ func (ec *executionContext) unmarshalInputSetOperationalStateInput(ctx context.C
 func UnmarshalSetOperationalStateInput(ctx context.Context, raw any) (model.SetOperationalStateInput, error) {
 	var out model.SetOperationalStateInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetOperationalStateInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputSetOutgoingWebhookInput(ctx context.Context, obj any) (model.SetOutgoingWebhookInput, error) {
+	var it model.SetOutgoingWebhookInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "url", "format", "on", "queue", "paths", "owners", "paused", "skipEvent", "rotateSecret"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "url":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("url"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.URL = data
+		case "format":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("format"))
+			data, err := ec.unmarshalOWebhookFormat2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Format = data
+		case "on":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("on"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.On = data
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "paths":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("paths"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Paths = data
+		case "owners":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("owners"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Owners = data
+		case "paused":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("paused"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Paused = data
+		case "skipEvent":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("skipEvent"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SkipEvent = data
+		case "rotateSecret":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("rotateSecret"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RotateSecret = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetOutgoingWebhookInput unmarshals raw into the SetOutgoingWebhookInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetOutgoingWebhookInput(ctx context.Context, raw any) (model.SetOutgoingWebhookInput, error) {
+	var out model.SetOutgoingWebhookInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetOutgoingWebhookInput", raw, &out)
 	return out, err
 }
 
@@ -30007,6 +31954,44 @@ func (ec *executionContext) _CreateTokenPayload(ctx context.Context, sel ast.Sel
 			}
 		case "bearer":
 			out.Values[i] = ec._CreateTokenPayload_bearer(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var deleteOutgoingWebhookPayloadImplementors = []string{"DeleteOutgoingWebhookPayload"}
+
+func (ec *executionContext) _DeleteOutgoingWebhookPayload(ctx context.Context, sel ast.SelectionSet, obj *model.DeleteOutgoingWebhookPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, deleteOutgoingWebhookPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("DeleteOutgoingWebhookPayload")
+		case "position":
+			out.Values[i] = ec._DeleteOutgoingWebhookPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._DeleteOutgoingWebhookPayload_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -31704,6 +33689,41 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "createOutgoingWebhook":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createOutgoingWebhook(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setOutgoingWebhook":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setOutgoingWebhook(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteOutgoingWebhook":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteOutgoingWebhook(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pingOutgoingWebhook":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_pingOutgoingWebhook(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "redeliverEvent":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_redeliverEvent(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -31830,6 +33850,142 @@ func (ec *executionContext) _OperationalStatePayload(ctx context.Context, sel as
 			}
 		case "queue":
 			out.Values[i] = ec._OperationalStatePayload_queue(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var outgoingWebhookImplementors = []string{"OutgoingWebhook"}
+
+func (ec *executionContext) _OutgoingWebhook(ctx context.Context, sel ast.SelectionSet, obj *model.OutgoingWebhook) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, outgoingWebhookImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("OutgoingWebhook")
+		case "name":
+			out.Values[i] = ec._OutgoingWebhook_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "host":
+			out.Values[i] = ec._OutgoingWebhook_host(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "format":
+			out.Values[i] = ec._OutgoingWebhook_format(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "on":
+			out.Values[i] = ec._OutgoingWebhook_on(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "queue":
+			out.Values[i] = ec._OutgoingWebhook_queue(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "paths":
+			out.Values[i] = ec._OutgoingWebhook_paths(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "owners":
+			out.Values[i] = ec._OutgoingWebhook_owners(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "paused":
+			out.Values[i] = ec._OutgoingWebhook_paused(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failures":
+			out.Values[i] = ec._OutgoingWebhook_failures(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "nextAttemptAt":
+			out.Values[i] = ec._OutgoingWebhook_nextAttemptAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "lastDelivery":
+			out.Values[i] = ec._OutgoingWebhook_lastDelivery(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "createdBy":
+			out.Values[i] = ec._OutgoingWebhook_createdBy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createdAt":
+			out.Values[i] = ec._OutgoingWebhook_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var outgoingWebhookPayloadImplementors = []string{"OutgoingWebhookPayload"}
+
+func (ec *executionContext) _OutgoingWebhookPayload(ctx context.Context, sel ast.SelectionSet, obj *model.OutgoingWebhookPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, outgoingWebhookPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("OutgoingWebhookPayload")
+		case "position":
+			out.Values[i] = ec._OutgoingWebhookPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "webhook":
+			out.Values[i] = ec._OutgoingWebhookPayload_webhook(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "secret":
+			out.Values[i] = ec._OutgoingWebhookPayload_secret(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -32406,6 +34562,24 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_checkRequests(ctx, field)
+				})
+		case "outgoingWebhooks":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_outgoingWebhooks(ctx, field)
+				})
+		case "outgoingWebhook":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_outgoingWebhook(ctx, field)
+				})
+		case "webhookDeliveries":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_webhookDeliveries(ctx, field)
 				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
@@ -34654,6 +36828,102 @@ func (ec *executionContext) _WasteCause(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var webhookDeliveryImplementors = []string{"WebhookDelivery"}
+
+func (ec *executionContext) _WebhookDelivery(ctx context.Context, sel ast.SelectionSet, obj *model.WebhookDelivery) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, webhookDeliveryImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WebhookDelivery")
+		case "eventId":
+			out.Values[i] = ec._WebhookDelivery_eventId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "event":
+			out.Values[i] = ec._WebhookDelivery_event(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "attempt":
+			out.Values[i] = ec._WebhookDelivery_attempt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._WebhookDelivery_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "durationMs":
+			out.Values[i] = ec._WebhookDelivery_durationMs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._WebhookDelivery_status(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "failure":
+			out.Values[i] = ec._WebhookDelivery_failure(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var webhookDeliveryPayloadImplementors = []string{"WebhookDeliveryPayload"}
+
+func (ec *executionContext) _WebhookDeliveryPayload(ctx context.Context, sel ast.SelectionSet, obj *model.WebhookDeliveryPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, webhookDeliveryPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WebhookDeliveryPayload")
+		case "delivery":
+			out.Values[i] = ec._WebhookDeliveryPayload_delivery(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var __DirectiveImplementors = []string{"__Directive"}
 
 func (ec *executionContext) ___Directive(ctx context.Context, sel ast.SelectionSet, obj *introspection.Directive) graphql.Marshaler {
@@ -35499,6 +37769,11 @@ func (ec *executionContext) marshalNCoverage2githubᚗcomᚋinterlockᚑmqᚋint
 	return res
 }
 
+func (ec *executionContext) unmarshalNCreateOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateOutgoingWebhookInput(ctx context.Context, v any) (model.CreateOutgoingWebhookInput, error) {
+	res, err := ec.unmarshalInputCreateOutgoingWebhookInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCreateQueueInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateQueueInput(ctx context.Context, v any) (model.CreateQueueInput, error) {
 	res, err := ec.unmarshalInputCreateQueueInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -35515,6 +37790,19 @@ func (ec *executionContext) marshalNCreateTokenPayload2ᚖgithubᚗcomᚋinterlo
 		return graphql.Null
 	}
 	return ec._CreateTokenPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNDeleteOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteOutgoingWebhookInput(ctx context.Context, v any) (model.DeleteOutgoingWebhookInput, error) {
+	res, err := ec.unmarshalInputDeleteOutgoingWebhookInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNDeleteOutgoingWebhookPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteOutgoingWebhookPayload(ctx context.Context, sel ast.SelectionSet, v *model.DeleteOutgoingWebhookPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "DeleteOutgoingWebhookPayload!")
+		return graphql.Null
+	}
+	return ec._DeleteOutgoingWebhookPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNDeleteSecretInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteSecretInput(ctx context.Context, v any) (model.DeleteSecretInput, error) {
@@ -36134,6 +38422,38 @@ func (ec *executionContext) marshalNOperationalStatePayload2ᚖgithubᚗcomᚋin
 	return ec._OperationalStatePayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNOutgoingWebhook2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhookᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.OutgoingWebhook) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNOutgoingWebhook2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhook(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNOutgoingWebhook2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhook(ctx context.Context, sel ast.SelectionSet, v *model.OutgoingWebhook) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "OutgoingWebhook!")
+		return graphql.Null
+	}
+	return ec._OutgoingWebhook(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNOutgoingWebhookPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOutgoingWebhookPayload(ctx context.Context, sel ast.SelectionSet, v *model.OutgoingWebhookPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "OutgoingWebhookPayload!")
+		return graphql.Null
+	}
+	return ec._OutgoingWebhookPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNOverrideCheckInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐOverrideCheckInput(ctx context.Context, v any) (model.OverrideCheckInput, error) {
 	res, err := ec.unmarshalInputOverrideCheckInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -36153,6 +38473,11 @@ func (ec *executionContext) marshalNPerson2ᚖgithubᚗcomᚋinterlockᚑmqᚋin
 		return graphql.Null
 	}
 	return ec._Person(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNPingOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPingOutgoingWebhookInput(ctx context.Context, v any) (model.PingOutgoingWebhookInput, error) {
+	res, err := ec.unmarshalInputPingOutgoingWebhookInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPolicy(ctx context.Context, sel ast.SelectionSet, v *model.Policy) graphql.Marshaler {
@@ -36426,6 +38751,11 @@ func (ec *executionContext) marshalNReason2githubᚗcomᚋinterlockᚑmqᚋinter
 	return res
 }
 
+func (ec *executionContext) unmarshalNRedeliverEventInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRedeliverEventInput(ctx context.Context, v any) (model.RedeliverEventInput, error) {
+	res, err := ec.unmarshalInputRedeliverEventInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNRemoteProbe2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRemoteProbe(ctx context.Context, sel ast.SelectionSet, v *model.RemoteProbe) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "RemoteProbe!")
@@ -36641,6 +38971,11 @@ func (ec *executionContext) unmarshalNSetEnablementInput2githubᚗcomᚋinterloc
 
 func (ec *executionContext) unmarshalNSetOperationalStateInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetOperationalStateInput(ctx context.Context, v any) (model.SetOperationalStateInput, error) {
 	res, err := ec.unmarshalInputSetOperationalStateInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNSetOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetOutgoingWebhookInput(ctx context.Context, v any) (model.SetOutgoingWebhookInput, error) {
+	res, err := ec.unmarshalInputSetOutgoingWebhookInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -37134,6 +39469,53 @@ func (ec *executionContext) marshalNWasteCause2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._WasteCause(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWebhookDelivery2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDeliveryᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.WebhookDelivery) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWebhookDelivery2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDelivery(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWebhookDelivery2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDelivery(ctx context.Context, sel ast.SelectionSet, v *model.WebhookDelivery) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WebhookDelivery!")
+		return graphql.Null
+	}
+	return ec._WebhookDelivery(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWebhookDeliveryPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDeliveryPayload(ctx context.Context, sel ast.SelectionSet, v *model.WebhookDeliveryPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WebhookDeliveryPayload!")
+		return graphql.Null
+	}
+	return ec._WebhookDeliveryPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNWebhookFormat2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx context.Context, v any) (webhook.Format, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := webhook.Format(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNWebhookFormat2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx context.Context, sel ast.SelectionSet, v webhook.Format) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "WebhookFormat!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalN__Directive2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirective(ctx context.Context, sel ast.SelectionSet, v introspection.Directive) graphql.Marshaler {
@@ -37849,6 +40231,32 @@ func (ec *executionContext) marshalOValidationState2ᚕgithubᚗcomᚋinterlock�
 	}
 
 	return ret
+}
+
+func (ec *executionContext) marshalOWebhookDelivery2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐWebhookDelivery(ctx context.Context, sel ast.SelectionSet, v *model.WebhookDelivery) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WebhookDelivery(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOWebhookFormat2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx context.Context, v any) (*webhook.Format, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := webhook.Format(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOWebhookFormat2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋwebhookᚐFormat(ctx context.Context, sel ast.SelectionSet, v *webhook.Format) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) marshalO__EnumValue2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐEnumValueᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.EnumValue) graphql.Marshaler {

@@ -14,6 +14,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/projections"
@@ -336,6 +337,24 @@ type CommitValidation struct {
 	Runs []*Validation `json:"runs"`
 }
 
+// An outgoing webhook to make.
+type CreateOutgoingWebhookInput struct {
+	// Up to 63 letters and digits, with dots, dashes or underscores between them.
+	Name string `json:"name"`
+	// An http or https URL of at most 2,000 bytes. It is stored encrypted, outside the log.
+	URL string `json:"url"`
+	// `JSON` unless given.
+	Format *webhook.Format `json:"format,omitempty"`
+	// Only events that match one of these: a noun such as `item`, or a whole name such as `item.completed`.
+	On []string `json:"on,omitempty"`
+	// Only this queue's events.
+	Queue *string `json:"queue,omitempty"`
+	// Of the events about particular changes, only those that touch one of these patterns, or a path of `owners`.
+	Paths []string `json:"paths,omitempty"`
+	// Owners as the target's CODEOWNERS names them.
+	Owners []string `json:"owners,omitempty"`
+}
+
 // A queue to create.
 type CreateQueueInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
@@ -372,6 +391,22 @@ type CreateTokenPayload struct {
 	Token *Token `json:"token"`
 	// Its value, to send as `Authorization: Bearer`.
 	Bearer string `json:"bearer"`
+}
+
+// An outgoing webhook to end.
+type DeleteOutgoingWebhookInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// The answer to `deleteOutgoingWebhook`.
+type DeleteOutgoingWebhookPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The webhook's name.
+	Name string `json:"name"`
 }
 
 // A secret to delete.
@@ -426,7 +461,7 @@ type EnqueuePayload struct {
 	Admissions []*Admission `json:"admissions"`
 }
 
-// One transition, as the log has it. Events about tokens are shown only with `merge_queue.admin`.
+// One transition, as the log has it. Events about tokens and webhooks are shown only with `merge_queue.admin`.
 type Event struct {
 	// Its id, which a move to another log keeps.
 	ID string `json:"id"`
@@ -789,6 +824,46 @@ type OperationalStatePayload struct {
 	Queue *Queue `json:"queue,omitempty"`
 }
 
+// A subscription that sends events to a URL: each at least once, in the order of the log.
+type OutgoingWebhook struct {
+	// Its name.
+	Name string `json:"name"`
+	// The receiver's host. The rest of the URL may be a secret, and is never shown.
+	Host string `json:"host"`
+	// The shape of what is sent.
+	Format webhook.Format `json:"format"`
+	// The nouns and whole names of its events. Empty is every event, or for `SLACK` those that need attention.
+	On []string `json:"on"`
+	// The only queue whose events it takes.
+	Queue *string `json:"queue,omitempty"`
+	// With these or `owners`, an event about particular changes is sent only if they touch one of the paths.
+	Paths []string `json:"paths"`
+	// Owners from the target's CODEOWNERS, whose paths count as `paths` do.
+	Owners []string `json:"owners"`
+	// Whether its events are kept waiting.
+	Paused bool `json:"paused"`
+	// How many attempts at its next event have failed.
+	Failures int `json:"failures"`
+	// When that event is tried again. Null unless it is failing, and not paused.
+	NextAttemptAt *time.Time `json:"nextAttemptAt,omitempty"`
+	// The latest attempt, other than pings and redeliveries.
+	LastDelivery *WebhookDelivery `json:"lastDelivery,omitempty"`
+	// Who made it.
+	CreatedBy string `json:"createdBy"`
+	// When.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// The answer to a change of an outgoing webhook.
+type OutgoingWebhookPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The webhook.
+	Webhook *OutgoingWebhook `json:"webhook"`
+	// Its signing secret, if that is new. It is never shown again.
+	Secret *string `json:"secret,omitempty"`
+}
+
 // A check to waive for an item.
 type OverrideCheckInput struct {
 	// The queue's name.
@@ -809,6 +884,12 @@ type PageInfo struct {
 	HasNextPage bool `json:"hasNextPage"`
 	// The cursor of the page's last entry, to pass as `after`. Null for an empty page.
 	EndCursor *string `json:"endCursor,omitempty"`
+}
+
+// An outgoing webhook to test.
+type PingOutgoingWebhookInput struct {
+	// Its name.
+	Name string `json:"name"`
 }
 
 // A queue's rules, with every default filled in.
@@ -1116,6 +1197,14 @@ type Rebuild struct {
 	Total int64 `json:"total"`
 }
 
+// An event to send again.
+type RedeliverEventInput struct {
+	// The outgoing webhook's name.
+	Name string `json:"name"`
+	// The event's id.
+	EventID string `json:"eventId"`
+}
+
 // The remote's answer to a look at it.
 type RemoteProbe struct {
 	// True when the target is there and may be pushed to.
@@ -1336,6 +1425,30 @@ type SetOperationalStateInput struct {
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A change to an outgoing webhook. What is left out stays as it is, and an empty list clears one.
+type SetOutgoingWebhookInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Its new URL.
+	URL *string `json:"url,omitempty"`
+	// Its new format.
+	Format *webhook.Format `json:"format,omitempty"`
+	// The nouns and whole names of its events.
+	On []string `json:"on,omitempty"`
+	// The only queue whose events it takes, or the empty string for all.
+	Queue *string `json:"queue,omitempty"`
+	// Its path patterns.
+	Paths []string `json:"paths,omitempty"`
+	// Its owners.
+	Owners []string `json:"owners,omitempty"`
+	// Whether to keep its events waiting.
+	Paused *bool `json:"paused,omitempty"`
+	// The id of an event to pass over, such as one that the receiver will never accept.
+	SkipEvent *string `json:"skipEvent,omitempty"`
+	// Makes a new signing secret. The old one signs beside it for 24 hours.
+	RotateSecret *bool `json:"rotateSecret,omitempty"`
 }
 
 // A change of policy.
@@ -1620,4 +1733,28 @@ type Viewer struct {
 	Role access.Role `json:"role"`
 	// What the role may do, such as `merge_queue.enqueue`.
 	Permissions []string `json:"permissions"`
+}
+
+// One attempt to send an event to an outgoing webhook.
+type WebhookDelivery struct {
+	// The event's id, which is also the `webhook-id` header.
+	EventID string `json:"eventId"`
+	// The event's name.
+	Event string `json:"event"`
+	// Which attempt at the event it was, from 1. Null for a ping or a redelivery.
+	Attempt *int `json:"attempt,omitempty"`
+	// When it began.
+	At time.Time `json:"at"`
+	// How long it took.
+	DurationMs int `json:"durationMs"`
+	// The HTTP status of the answer, if there was one.
+	Status *int `json:"status,omitempty"`
+	// Why it failed. Null if the receiver accepted it.
+	Failure *string `json:"failure,omitempty"`
+}
+
+// The answer to a ping or a redelivery.
+type WebhookDeliveryPayload struct {
+	// The attempt. One that failed is an answer, not an error.
+	Delivery *WebhookDelivery `json:"delivery"`
 }

@@ -13,6 +13,7 @@ import { QueuesPage } from "./pages/queues.js";
 import { RunnersPage } from "./pages/runners.js";
 import { SearchPage } from "./pages/search.js";
 import { SignInPage } from "./pages/sign_in.js";
+import { WebhookPage, WebhooksPage } from "./pages/webhooks.js";
 import { Dialog } from "./parts/dialog.js";
 import { empty, missing } from "./parts/layout.js";
 import { Toast } from "./parts/toast.js";
@@ -25,6 +26,7 @@ function page() {
   if (section === "queues") return queue ? h(QueueFrame, { name: queue, rest, key: queue }) : h(QueuesPage, {});
   if (section === "runners") return h(RunnersPage, {});
   if (section === "audit") return h(AuditPage, {});
+  if (section === "outgoing-webhooks") return queue ? h(WebhookPage, { name: queue, key: queue }) : h(WebhooksPage, {});
   if (section === "search") return h(SearchPage, {});
   return missing("page at", address.value.pathname);
 }

@@ -115,6 +115,27 @@ export const listSubmissions = { name: "ListSubmissions", text: "query ListSubmi
 /** @type {api.Operation<api.CloseIncidentResult, api.CloseIncidentVariables>} */
 export const closeIncident = { name: "CloseIncident", text: "mutation CloseIncident ($input: CloseIncidentInput!) { closeIncident(input: $input) { position } }" };
 
+/** @type {api.Operation<api.ListWebhooksResult, api.ListWebhooksVariables>} */
+export const listWebhooks = { name: "ListWebhooks", text: "query ListWebhooks { outgoingWebhooks { ... WebhookRow } } fragment WebhookRow on OutgoingWebhook { name host format on queue paths owners paused failures nextAttemptAt createdBy createdAt lastDelivery { ... DeliveryRow } } fragment DeliveryRow on WebhookDelivery { eventId event attempt at durationMs status failure }" };
+
+/** @type {api.Operation<api.GetWebhookResult, api.GetWebhookVariables>} */
+export const getWebhook = { name: "GetWebhook", text: "query GetWebhook ($name: String!) { outgoingWebhook(name: $name) { ... WebhookRow } webhookDeliveries(name: $name) { ... DeliveryRow } } fragment WebhookRow on OutgoingWebhook { name host format on queue paths owners paused failures nextAttemptAt createdBy createdAt lastDelivery { ... DeliveryRow } } fragment DeliveryRow on WebhookDelivery { eventId event attempt at durationMs status failure }" };
+
+/** @type {api.Operation<api.CreateOutgoingWebhookResult, api.CreateOutgoingWebhookVariables>} */
+export const createOutgoingWebhook = { name: "CreateOutgoingWebhook", text: "mutation CreateOutgoingWebhook ($input: CreateOutgoingWebhookInput!) { createOutgoingWebhook(input: $input) { secret } }" };
+
+/** @type {api.Operation<api.SetOutgoingWebhookResult, api.SetOutgoingWebhookVariables>} */
+export const setOutgoingWebhook = { name: "SetOutgoingWebhook", text: "mutation SetOutgoingWebhook ($input: SetOutgoingWebhookInput!) { setOutgoingWebhook(input: $input) { secret } }" };
+
+/** @type {api.Operation<api.DeleteOutgoingWebhookResult, api.DeleteOutgoingWebhookVariables>} */
+export const deleteOutgoingWebhook = { name: "DeleteOutgoingWebhook", text: "mutation DeleteOutgoingWebhook ($input: DeleteOutgoingWebhookInput!) { deleteOutgoingWebhook(input: $input) { name } }" };
+
+/** @type {api.Operation<api.PingOutgoingWebhookResult, api.PingOutgoingWebhookVariables>} */
+export const pingOutgoingWebhook = { name: "PingOutgoingWebhook", text: "mutation PingOutgoingWebhook ($input: PingOutgoingWebhookInput!) { pingOutgoingWebhook(input: $input) { delivery { ... DeliveryRow } } } fragment DeliveryRow on WebhookDelivery { eventId event attempt at durationMs status failure }" };
+
+/** @type {api.Operation<api.RedeliverEventResult, api.RedeliverEventVariables>} */
+export const redeliverEvent = { name: "RedeliverEvent", text: "mutation RedeliverEvent ($input: RedeliverEventInput!) { redeliverEvent(input: $input) { delivery { ... DeliveryRow } } } fragment DeliveryRow on WebhookDelivery { eventId event attempt at durationMs status failure }" };
+
 /** @type {Record<api.AdmissionOutcome, string>} */
 export const admissionOutcomeMeanings = {
   ADMITTED: "It is in line, or has landed.",
@@ -369,4 +390,10 @@ export const validationStateMeanings = {
   INCONCLUSIVE: "No check failed, but one did not pass either. That is not red.",
   SUPERSEDED: "A newer head came while it waited.",
   CANCELLED: "It was ended without a result. That is not red.",
+};
+
+/** @type {Record<api.WebhookFormat, string>} */
+export const webhookFormatMeanings = {
+  JSON: "The event, with the fields of Event.",
+  SLACK: "A message for people, as Slack's incoming webhooks take it.",
 };

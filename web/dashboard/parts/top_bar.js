@@ -1,6 +1,6 @@
 import { connection } from "../api/live.js";
 import { asFailure, viewer } from "../api/request.js";
-import { signOut } from "../api/session.js";
+import { may, signOut } from "../api/session.js";
 import { label } from "../lib/format.js";
 import { html, onSubmit } from "../lib/html.js";
 import { address, go, pathTo, segments } from "../lib/router.js";
@@ -33,6 +33,7 @@ export function TopBar() {
         <a href=${pathTo([])} aria-current=${section === "queues" && "page"}>Queues</a>
         <a href=${pathTo(["runners"])} aria-current=${section === "runners" && "page"}>Runners</a>
         <a href=${pathTo(["audit"])} aria-current=${section === "audit" && "page"}>Audit</a>
+        ${may("admin") && html`<a href=${pathTo(["outgoing-webhooks"])} aria-current=${section === "outgoing-webhooks" && "page"}>Webhooks</a>`}
         <a href=${pathTo(["explorer"])} target="_blank">API</a>
       </nav>
       <form role="search" onSubmit=${search}>

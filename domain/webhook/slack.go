@@ -1,0 +1,133 @@
+package webhook
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/interlock-mq/interlock/domain/planner"
+	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/text"
+)
+
+const maxSlackLineBytes = 1000
+
+// notice is an event in words. All of it is plain text.
+type notice struct {
+	headline, detail string
+	// page is the dashboard's, below the queue's.
+	page string
+}
+
+func itemPage(id queue.ItemID) string { return "/items/" + url.PathEscape(string(id)) }
+
+// noticeOf words the events that need a person's attention, and those that say the need is over.
+func noticeOf(e Envelope) (notice, bool) {
+	switch p := decode(e).(type) {
+	case queue.ItemWasBlocked:
+		return notice{p.Change + " is blocked", p.Detail, itemPage(p.Item)}, true
+	case queue.ItemWasFailed:
+		return notice{p.Change + " failed, and left the line", p.Detail, itemPage(p.Item)}, true
+	case queue.CandidateBuilt:
+		var changes []string
+		for _, step := range p.Steps[min(p.Inherited, len(p.Steps)):] {
+			changes = append(changes, step.Change)
+		}
+		if p.Purpose == planner.Probe {
+			return notice{"a run that failed is being split, to test " + text.List(changes, 5), p.Rationale, "/candidates/" + string(p.ID)}, true
+		}
+	case queue.TargetBypassed:
+		how := "moved"
+		if p.Rewritten {
+			how = "was rewritten"
+		}
+		return notice{"the target " + how + " outside the queue", fmt.Sprintf("It went from %s to %s.", p.From.Short(), p.To.Short()), "/submissions"}, true
+	case queue.Frozen:
+		return notice{e.Actor + " froze the queue", p.Reason, ""}, true
+	case queue.Paused:
+		return notice{e.Actor + " paused the queue", p.Reason, ""}, true
+	case queue.Resumed:
+		return notice{e.Actor + " resumed the queue", p.Reason, ""}, true
+	case queue.FreezeWindowOpened:
+		if p.Until.IsZero() {
+			return notice{"the freeze " + p.Name + " has begun", "", ""}, true
+		}
+		return notice{"the freeze " + p.Name + " has begun", "It lasts until " + p.Until.UTC().Format(time.DateTime) + " UTC.", ""}, true
+	case queue.FreezeWindowClosed:
+		return notice{"the freeze " + p.Name + " is over", "", ""}, true
+	case queue.SubmissionInterrupted:
+		return notice{"it is unknown whether a push landed, so the target is being inspected", p.Detail, "/submissions"}, true
+	case queue.TargetWasFailed:
+		return notice{fmt.Sprintf("the target is red: %s fails at %s", p.Check, p.Commit.Short()), p.Detail, ""}, true
+	case queue.BreakageOpened:
+		return notice{"the target is red after merging, at " + p.Commit.Short(), "", "/coverage"}, true
+	case queue.BreakageClosed:
+		return notice{"the target is green again, at " + p.FixedBy.Short(), "", "/coverage"}, true
+	case queue.IncidentOpened:
+		return notice{"an incident was opened", p.Detail, "/submissions"}, true
+	case queue.IncidentClosed:
+		return notice{e.Actor + " closed an incident", p.Resolution, "/submissions"}, true
+	}
+	return notice{}, false
+}
+
+// plainNotice words any other event from the fields that many share.
+func plainNotice(e Envelope) notice {
+	if e.Event == PingEvent {
+		return notice{headline: "this is a test, sent by " + e.Actor}
+	}
+	var common struct {
+		queue.Subject
+		Name   string `json:"name"`
+		Check  string `json:"check"`
+		Detail string `json:"detail"`
+		Reason string `json:"reason"`
+	}
+	_ = json.Unmarshal(e.Payload, &common) // A field of another type is only left out.
+	n := notice{headline: strings.NewReplacer(".", " ", "_", " ").Replace(e.Event), detail: cmp.Or(common.Detail, common.Reason)}
+	if subject := cmp.Or(common.Change, common.Check, common.Name); subject != "" {
+		n.headline += ": " + subject
+	}
+	if common.Item != "" {
+		n.page = itemPage(common.Item)
+	}
+	return n
+}
+
+// slackEscapes keep text from making a link or a mention. The word joiner is for Slack's imitators, which find
+// mentions and Markdown's links in bare text.
+var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u2060", "](", "]\u2060(")
+
+func slackLine(plain string) string {
+	return slackEscapes.Replace(text.Clip(strings.Join(strings.Fields(plain), " "), maxSlackLineBytes))
+}
+
+// slackMessage is the part of Slack's format that its imitators share.
+type slackMessage struct {
+	Text string `json:"text"`
+	// Markup is off, so that a branch's underscores stay underscores.
+	Markup      bool `json:"mrkdwn"`
+	UnfurlLinks bool `json:"unfurl_links"`
+}
+
+// Body is what is sent for an event. The public URL may be empty.
+func (f Format) Body(e Envelope, publicURL string) ([]byte, error) {
+	if f != Slack {
+		return json.Marshal(e)
+	}
+	n, notable := noticeOf(e)
+	if !notable {
+		n = plainNotice(e)
+	}
+	lines := []string{slackLine(fmt.Sprintf("[%s] %s", cmp.Or(e.QueueName(), "Interlock"), n.headline))}
+	if n.detail != "" {
+		lines = append(lines, slackLine(n.detail))
+	}
+	if publicURL != "" && e.Queue != nil {
+		lines = append(lines, publicURL+"/queues/"+*e.Queue+n.page)
+	}
+	return json.Marshal(slackMessage{Text: strings.Join(lines, "\n")})
+}
