@@ -64,7 +64,7 @@ func ConcernOf(e Envelope) (concern Concern, found bool) {
 	if e.Queue == nil || json.Unmarshal(e.Payload, &named) != nil {
 		return Concern{}, false
 	}
-	items := append(named.Items, named.Item, named.Culprit.Item)
+	items := slices.Concat(named.Items, []queue.ItemID{named.Item, named.Culprit.Item})
 	for _, step := range named.Steps {
 		items = append(items, step.Item)
 	}
