@@ -1,10 +1,14 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v4"
+
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -27,4 +31,18 @@ func (d *Duration) UnmarshalText(written []byte) error {
 	}
 	*d = Duration(parsed)
 	return nil
+}
+
+func duration(into *Duration) form.Reader {
+	return form.Scalar(func(written string) error { return into.UnmarshalText([]byte(written)) })
+}
+
+// TimeLimit refuses 0, which elsewhere means "no limit" and here would mean the default.
+func TimeLimit(into *Duration) form.Reader {
+	return func(node *yaml.Node) error {
+		if err := duration(into)(node); err != nil || *into != 0 {
+			return err
+		}
+		return errors.New("every wait has a limit, so it cannot be 0")
+	}
 }

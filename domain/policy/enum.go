@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -31,4 +32,11 @@ func spellEach[T ~string](values []T) []string {
 		spelt[i] = Spell(value)
 	}
 	return spelt
+}
+
+func enum[T ~string](into *T, choices []T) form.Reader {
+	return form.Scalar(func(written string) (err error) {
+		*into, err = ParseEnum(written, choices)
+		return err
+	})
 }

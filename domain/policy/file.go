@@ -1,36 +1,15 @@
 package policy
 
 import (
-	"bytes"
 	"fmt"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/interlock-mq/interlock/domain/form"
 )
 
-// DecodeFile returns a policy file's text, whether it was saved as UTF-8 or UTF-16, with or without a BOM.
-func DecodeFile(saved []byte) (string, error) {
-	var fallback transform.Transformer = transform.Nop
-	switch {
-	case len(saved) > 1 && saved[0] != 0 && saved[1] == 0:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case len(saved) > 1 && saved[0] == 0 && saved[1] != 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(fallback), saved)
-	if err != nil {
-		return "", invalid("the policy cannot be read as text: %v", err)
-	}
-	for number, line := range bytes.Split(decoded, []byte("\n")) {
-		// A comment's words mean nothing, so an accent from an old code page does no harm there.
-		if !utf8.Valid(line) && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
-			return "", invalid("line %d of the policy is not UTF-8", number+1).Try("save the file as UTF-8")
-		}
-	}
-	return string(bytes.ToValidUTF8(decoded, []byte("?"))), nil
-}
+// DecodeFile returns a policy file's text, however it was saved.
+func DecodeFile(saved []byte) (string, error) { return form.Decode("policy", saved) }
 
 type checkFile struct {
 	Name          string   `yaml:"name"`

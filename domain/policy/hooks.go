@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -32,16 +33,16 @@ var (
 	plainRunID   = regexp.MustCompile(`^\w[\w-]*$`)
 )
 
-func hookReader(into **Hook) reader {
+func hookReader(into **Hook) form.Reader {
 	return func(node *yaml.Node) error {
 		hook := &Hook{Method: "POST"}
 		*into = hook
-		return readMapping(node, []field{
-			{"url", verbatim(&hook.URL)},
-			{"method", enum(&hook.Method, []string{"POST", "PUT", "PATCH", "DELETE"})},
-			{"body", verbatim(&hook.Body)},
-			{"secret", verbatim(&hook.Secret)},
-		})
+		return form.Mapping(node,
+			form.Key("url", form.Verbatim(&hook.URL)),
+			form.Key("method", enum(&hook.Method, []string{"POST", "PUT", "PATCH", "DELETE"})),
+			form.Key("body", form.Verbatim(&hook.Body)),
+			form.Key("secret", form.Verbatim(&hook.Secret)),
+		)
 	}
 }
 

@@ -2,13 +2,12 @@ package policy
 
 import (
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -17,39 +16,32 @@ func parse(file string) (Policy, error) {
 	if len(file) > MaxFileBytes {
 		return Policy{}, invalid("the policy is %d bytes long, and the limit is %d", len(file), MaxFileBytes)
 	}
-	root, err := soleDocument(strings.TrimPrefix(file, "\ufeff"))
-	if err != nil {
-		return Policy{}, err
-	}
 	p := Default()
-	if root == nil {
-		return p, nil
-	}
 	p.Strategy = ""
-	err = readMapping(root, []field{
-		{"mode", enum(&p.Mode, Modes())},
-		{"slots", integer(&p.Slots)},
-		{"strategy", enum(&p.Strategy, repo.AllStrategies())},
-		{"allowed_strategies", list(&p.AllowedStrategies, func(s *repo.Strategy) reader { return enum(s, repo.AllStrategies()) })},
-		{"checks", list(&p.Checks, checkReader)},
-		{"allow_no_checks", boolean(&p.AllowNoChecks)},
-		{"checks_while_paused", boolean(&p.ChecksWhilePaused)},
-		{"failure_budget", integer(&p.FailureBudget)},
-		{"priority_head_start", duration(&p.PriorityHeadStart)},
-		{"branch_grace", duration(&p.BranchGrace)},
-		{"max_overtakes", integer(&p.MaxOvertakes)},
-		{"full_run_every", integer(&p.FullRunEvery)},
-		{"evidence_max_age", duration(&p.EvidenceMaxAge)},
-		{"red_target_interval", duration(&p.RedTargetInterval)},
-		{"limits", p.Limits.read},
-		{"batches", p.Batches.read},
-		{"risk", p.Risk.read},
-		{"retries", p.Retries.read},
-		{"freeze_windows", list(&p.FreezeWindows, freezeWindowReader)},
-		{"post_merge", p.PostMerge.read},
-		{"pull_requests", p.PullRequests.read},
-		{"signing_key", verbatim(&p.SigningKey)},
-	})
+	err := form.Read("policy", file,
+		form.Key("mode", enum(&p.Mode, Modes())),
+		form.Key("slots", form.Integer(&p.Slots)),
+		form.Key("strategy", enum(&p.Strategy, repo.AllStrategies())),
+		form.Key("allowed_strategies", form.List(&p.AllowedStrategies, func(s *repo.Strategy) form.Reader { return enum(s, repo.AllStrategies()) })),
+		form.Key("checks", form.List(&p.Checks, checkReader)),
+		form.Key("allow_no_checks", form.Boolean(&p.AllowNoChecks)),
+		form.Key("checks_while_paused", form.Boolean(&p.ChecksWhilePaused)),
+		form.Key("failure_budget", form.Integer(&p.FailureBudget)),
+		form.Key("priority_head_start", duration(&p.PriorityHeadStart)),
+		form.Key("branch_grace", duration(&p.BranchGrace)),
+		form.Key("max_overtakes", form.Integer(&p.MaxOvertakes)),
+		form.Key("full_run_every", form.Integer(&p.FullRunEvery)),
+		form.Key("evidence_max_age", duration(&p.EvidenceMaxAge)),
+		form.Key("red_target_interval", duration(&p.RedTargetInterval)),
+		form.Key("limits", p.Limits.read),
+		form.Key("batches", p.Batches.read),
+		form.Key("risk", p.Risk.read),
+		form.Key("retries", p.Retries.read),
+		form.Key("freeze_windows", form.List(&p.FreezeWindows, freezeWindowReader)),
+		form.Key("post_merge", p.PostMerge.read),
+		form.Key("pull_requests", p.PullRequests.read),
+		form.Key("signing_key", form.Verbatim(&p.SigningKey)),
+	)
 	if err != nil {
 		return Policy{}, err
 	}
@@ -67,66 +59,35 @@ func parse(file string) (Policy, error) {
 	return p, nil
 }
 
-func checkReader(c *Check) reader {
+func checkReader(c *Check) form.Reader {
 	return func(node *yaml.Node) error {
-		err := readMapping(node, []field{
-			{"name", verbatim(&c.Name)},
-			{"command", verbatim(&c.Command)},
-			{"external", boolean(&c.External)},
-			{"producer", verbatim(&c.Producer)},
-			{"paths", list(&c.Paths, pattern)},
-			{"labels", list(&c.Labels, verbatim)},
-			{"timeout", timeLimit(&c.Timeout)},
-			{"start_timeout", timeLimit(&c.StartTimeout)},
-			{"accept_skipped", boolean(&c.AcceptSkipped)},
-			{"accept_neutral", boolean(&c.AcceptNeutral)},
-			{"quarantined", boolean(&c.Quarantined)},
-			{"start_hook", hookReader(&c.StartHook)},
-			{"cancel_hook", hookReader(&c.CancelHook)},
-		})
+		err := form.Mapping(node,
+			form.Key("name", form.Verbatim(&c.Name)),
+			form.Key("command", form.Verbatim(&c.Command)),
+			form.Key("external", form.Boolean(&c.External)),
+			form.Key("producer", form.Verbatim(&c.Producer)),
+			form.Key("paths", form.List(&c.Paths, pattern)),
+			form.Key("labels", form.List(&c.Labels, form.Verbatim)),
+			form.Key("timeout", TimeLimit(&c.Timeout)),
+			form.Key("start_timeout", TimeLimit(&c.StartTimeout)),
+			form.Key("accept_skipped", form.Boolean(&c.AcceptSkipped)),
+			form.Key("accept_neutral", form.Boolean(&c.AcceptNeutral)),
+			form.Key("quarantined", form.Boolean(&c.Quarantined)),
+			form.Key("start_hook", hookReader(&c.StartHook)),
+			form.Key("cancel_hook", hookReader(&c.CancelHook)),
+		)
 		c.External = c.External || c.Producer != "" && c.Command == ""
 		return err
 	}
 }
 
 // pattern takes "/docs/", "./docs" and "docs" to be the same folder.
-func pattern(into *string) reader {
-	return scalar(func(written string) error {
+func pattern(into *string) form.Reader {
+	return form.Scalar(func(written string) error {
 		if strings.Contains(written, ", ") {
 			return errors.New("each pattern needs an entry of its own, as in [docs, api], and {a,b} takes no spaces")
 		}
 		*into = strings.Trim(strings.TrimPrefix(strings.TrimSpace(written), "./"), "/")
 		return nil
 	})
-}
-
-// soleDocument returns nil for a file with nothing but comments.
-func soleDocument(file string) (*yaml.Node, error) {
-	loader, err := yaml.NewLoader(strings.NewReader(file))
-	if err != nil {
-		return nil, err
-	}
-	var root *yaml.Node
-	for {
-		var document yaml.Node
-		if err := loader.Load(&document); errors.Is(err, io.EOF) {
-			return root, nil
-		} else if err != nil {
-			return nil, syntaxError(err).Try("indent with plain spaces, and quote values that start with * or hold a colon and a space")
-		}
-		if len(document.Content) == 0 || isNull(document.Content[0]) {
-			continue
-		}
-		if root != nil {
-			return nil, at(document.Content[0], "a second YAML document starts here, and a policy is one")
-		}
-		root = document.Content[0]
-	}
-}
-
-func syntaxError(err error) *fault.Error {
-	if located, ok := errors.AsType[*yaml.LoadError](err); ok && located.Mark.Line > 0 {
-		return invalid("line %d of the policy is not valid YAML: %s", located.Mark.Line, located.Message)
-	}
-	return invalid("the policy is not valid YAML: %s", strings.Join(strings.Fields(err.Error()), " "))
 }

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/planner"
 )
 
@@ -122,40 +123,40 @@ func (r Risk) Of(paths []string, asked planner.Risk) planner.Risk {
 }
 
 func (l *Limits) read(node *yaml.Node) error {
-	return readMapping(node, []field{
-		{"waiting", integer(&l.Waiting)},
-		{"candidates", automatic(&l.Candidates)},
-		{"depth", automatic(&l.Depth)},
-		{"batch_size", automatic(&l.BatchSize)},
-	})
+	return form.Mapping(node,
+		form.Key("waiting", form.Integer(&l.Waiting)),
+		form.Key("candidates", automatic(&l.Candidates)),
+		form.Key("depth", automatic(&l.Depth)),
+		form.Key("batch_size", automatic(&l.BatchSize)),
+	)
 }
 
 func (b *Batches) read(node *yaml.Node) error {
-	return readMapping(node, []field{{"on_failure", enum(&b.OnFailure, Recoveries())}, {"split_runs", integer(&b.SplitRuns)}})
+	return form.Mapping(node, form.Key("on_failure", enum(&b.OnFailure, Recoveries())), form.Key("split_runs", form.Integer(&b.SplitRuns)))
 }
 
 func (r *Risk) read(node *yaml.Node) error {
-	err := readMapping(node, []field{{"high", list(&r.High, pattern)}, {"low", list(&r.Low, pattern)}})
+	err := form.Mapping(node, form.Key("high", form.List(&r.High, pattern)), form.Key("low", form.List(&r.Low, pattern)))
 	r.High, r.Low = nilIfEmpty(r.High), nilIfEmpty(r.Low)
 	return err
 }
 
 func (r *Retries) read(node *yaml.Node) error {
-	return readMapping(node, []field{
-		{"infrastructure", integer(&r.Infrastructure)},
-		{"provider", integer(&r.Provider)},
-		{"flake", automatic(&r.Flake)},
-	})
+	return form.Mapping(node,
+		form.Key("infrastructure", form.Integer(&r.Infrastructure)),
+		form.Key("provider", form.Integer(&r.Provider)),
+		form.Key("flake", automatic(&r.Flake)),
+	)
 }
 
 // automatic reads a whole number, or the word auto.
-func automatic(into **int) reader {
+func automatic(into **int) form.Reader {
 	return func(node *yaml.Node) error {
 		if *into = nil; strings.EqualFold(strings.TrimSpace(node.Value), "auto") {
 			return nil
 		}
 		*into = new(int)
-		return integer(*into)(node)
+		return form.Integer(*into)(node)
 	}
 }
 

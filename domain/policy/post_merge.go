@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -26,12 +27,12 @@ type PostMerge struct {
 }
 
 func (p *PostMerge) read(node *yaml.Node) error {
-	return readMapping(node, []field{
-		{"checks", list(&p.Checks, checkReader)},
-		{"reuse_candidate_evidence", boolean(&p.ReuseCandidateEvidence)},
-		{"verified_branch", verbatim(&p.VerifiedBranch)},
-		{"bisect_runs", integer(&p.BisectRuns)},
-	})
+	return form.Mapping(node,
+		form.Key("checks", form.List(&p.Checks, checkReader)),
+		form.Key("reuse_candidate_evidence", form.Boolean(&p.ReuseCandidateEvidence)),
+		form.Key("verified_branch", form.Verbatim(&p.VerifiedBranch)),
+		form.Key("bisect_runs", form.Integer(&p.BisectRuns)),
+	)
 }
 
 var plainBranch = regexp.MustCompile(`^\w[\w-]*([./]\w[\w-]*)*$`)

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 )
@@ -68,19 +69,19 @@ func defaultPullRequests() PullRequests {
 }
 
 func (p *PullRequests) read(node *yaml.Node) error {
-	err := readMapping(node, []field{
-		{"label", verbatim(&p.Label)},
-		{"auto_enqueue", boolean(&p.AutoEnqueue)},
-		{"approvals", integer(&p.Approvals)},
-		{"evidence", enum(&p.Evidence, []Layers{BothLayers, CandidateLayer, HeadLayer})},
-		{"head_checks", list(&p.HeadChecks, verbatim)},
-		{"hold_labels", list(&p.HoldLabels, verbatim)},
-		{"high_risk_labels", list(&p.HighRiskLabels, verbatim)},
-		{"low_risk_labels", list(&p.LowRiskLabels, verbatim)},
-		{"delete_branches", boolean(&p.DeleteBranches)},
-		{"on_drift", enum(&p.OnDrift, []DriftResponse{ReportDrift, FreezeOnDrift})},
-		{"native_method", enum(&p.NativeMethod, []repo.Strategy{repo.Merge, repo.Squash, repo.Rebase})},
-	})
+	err := form.Mapping(node,
+		form.Key("label", form.Verbatim(&p.Label)),
+		form.Key("auto_enqueue", form.Boolean(&p.AutoEnqueue)),
+		form.Key("approvals", form.Integer(&p.Approvals)),
+		form.Key("evidence", enum(&p.Evidence, []Layers{BothLayers, CandidateLayer, HeadLayer})),
+		form.Key("head_checks", form.List(&p.HeadChecks, form.Verbatim)),
+		form.Key("hold_labels", form.List(&p.HoldLabels, form.Verbatim)),
+		form.Key("high_risk_labels", form.List(&p.HighRiskLabels, form.Verbatim)),
+		form.Key("low_risk_labels", form.List(&p.LowRiskLabels, form.Verbatim)),
+		form.Key("delete_branches", form.Boolean(&p.DeleteBranches)),
+		form.Key("on_drift", enum(&p.OnDrift, []DriftResponse{ReportDrift, FreezeOnDrift})),
+		form.Key("native_method", enum(&p.NativeMethod, []repo.Strategy{repo.Merge, repo.Squash, repo.Rebase})),
+	)
 	for _, names := range []*[]string{&p.HeadChecks, &p.HoldLabels, &p.HighRiskLabels, &p.LowRiskLabels} {
 		*names = nilIfEmpty(*names)
 	}

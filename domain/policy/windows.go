@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/form"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -28,15 +29,15 @@ type FreezeWindow struct {
 	AllowHotfixes bool `json:"allowHotfixes,omitempty" yaml:"allow_hotfixes,omitempty"`
 }
 
-func freezeWindowReader(w *FreezeWindow) reader {
+func freezeWindowReader(w *FreezeWindow) form.Reader {
 	return func(node *yaml.Node) error {
-		return readMapping(node, []field{
-			{"name", verbatim(&w.Name)},
-			{"from", verbatim(&w.From)},
-			{"until", verbatim(&w.Until)},
-			{"time_zone", verbatim(&w.TimeZone)},
-			{"allow_hotfixes", boolean(&w.AllowHotfixes)},
-		})
+		return form.Mapping(node,
+			form.Key("name", form.Verbatim(&w.Name)),
+			form.Key("from", form.Verbatim(&w.From)),
+			form.Key("until", form.Verbatim(&w.Until)),
+			form.Key("time_zone", form.Verbatim(&w.TimeZone)),
+			form.Key("allow_hotfixes", form.Boolean(&w.AllowHotfixes)),
+		)
 	}
 }
 

@@ -1,4 +1,4 @@
-package policy
+package form
 
 import (
 	"errors"
@@ -9,25 +9,23 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
-// A reader stores one YAML value. The library's own decoding is not used because its errors speak of Go types
-// and cannot suggest the key that was meant.
-type reader func(*yaml.Node) error
+// A Reader stores one YAML value. Its error is a clause, which Mapping puts after the line and the key.
+type Reader func(*yaml.Node) error
 
-type field struct {
+// Field is a key that a mapping may have.
+type Field struct {
 	key  string
-	read reader
+	read Reader
 }
+
+// Key makes a Field.
+func Key(name string, read Reader) Field { return Field{name, read} }
 
 // maxListLength also bounds what a file can multiply through aliases.
 const maxListLength = 1000
-
-func at(node *yaml.Node, format string, args ...any) *fault.Error {
-	return invalid("line %d of the policy: %s", node.Line, fmt.Sprintf(format, args...))
-}
 
 func resolved(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
@@ -38,7 +36,8 @@ func resolved(node *yaml.Node) *yaml.Node {
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
-func readMapping(node *yaml.Node, fields []field) error {
+// Mapping reads keys and their values, and refuses a key that is not among fields.
+func Mapping(node *yaml.Node, fields ...Field) error {
 	keys := make([]string, len(fields))
 	for i, f := range fields {
 		keys[i] = f.key
@@ -56,11 +55,11 @@ func readMapping(node *yaml.Node, fields []field) error {
 		case seen[key.Value]:
 			return at(key, "%s is set twice", key.Value)
 		case isNull(value):
-			return at(key, "%s has no value", key.Value).Try("give it one, or remove the line to use the default")
+			return at(key, "%s has no value", key.Value).try("give it one, or remove the line to use the default")
 		}
 		seen[key.Value] = true
 		if err := fields[i].read(value); err != nil {
-			if _, located := errors.AsType[*fault.Error](err); located {
+			if _, located := errors.AsType[mistake](err); located {
 				return err
 			}
 			return at(key, "%s: %v", key.Value, err)
@@ -72,15 +71,16 @@ func readMapping(node *yaml.Node, fields []field) error {
 func unknownKey(key *yaml.Node, keys []string) error {
 	err := at(key, "unknown key %q", text.Clip(key.Value, 80))
 	if key.Value == "<<" {
-		return err.Try("merge keys are not supported; repeat the keys, with an alias for each value")
+		return err.try("merge keys are not supported; repeat the keys, with an alias for each value")
 	}
 	if nearest, found := text.Nearest(key.Value, keys); found {
-		return err.Try("did you mean %s?", nearest)
+		return err.try("did you mean %s?", nearest)
 	}
-	return err.Try("the keys here are %s", strings.Join(keys, ", "))
+	return err.try("the keys here are %s", strings.Join(keys, ", "))
 }
 
-func scalar(store func(written string) error) reader {
+// Scalar passes on a single value as it was written.
+func Scalar(store func(written string) error) Reader {
 	return func(node *yaml.Node) error {
 		if node.Kind != yaml.ScalarNode {
 			return errors.New("expected a single value; quote it if it starts with [ or {")
@@ -112,8 +112,8 @@ func endsInsideQuotes(value string) bool {
 	return open != 0
 }
 
-// list also takes a lone value for a list of one.
-func list[T any](into *[]T, element func(*T) reader) reader {
+// List also takes a lone value for a list of one.
+func List[T any](into *[]T, element func(*T) Reader) Reader {
 	return func(node *yaml.Node) error {
 		nodes := node.Content
 		switch {
@@ -134,22 +134,17 @@ func list[T any](into *[]T, element func(*T) reader) reader {
 	}
 }
 
-func verbatim(into *string) reader {
-	return scalar(func(written string) error {
+// Verbatim reads text, without the space around it.
+func Verbatim(into *string) Reader {
+	return Scalar(func(written string) error {
 		*into = strings.TrimSpace(written)
 		return nil
 	})
 }
 
-func enum[T ~string](into *T, choices []T) reader {
-	return scalar(func(written string) (err error) {
-		*into, err = ParseEnum(written, choices)
-		return err
-	})
-}
-
-func integer(into *int) reader {
-	return scalar(func(written string) (err error) {
+// Integer reads a whole number.
+func Integer(into *int) Reader {
+	return Scalar(func(written string) (err error) {
 		if *into, err = strconv.Atoi(strings.TrimSpace(written)); err != nil {
 			return fmt.Errorf("%q is not a whole number", text.Clip(written, 40))
 		}
@@ -157,8 +152,9 @@ func integer(into *int) reader {
 	})
 }
 
-func boolean(into *bool) reader {
-	return scalar(func(written string) error {
+// Boolean reads true or false, also as yes and no, or on and off.
+func Boolean(into *bool) Reader {
+	return Scalar(func(written string) error {
 		switch strings.ToLower(strings.TrimSpace(written)) {
 		case "true", "yes", "on":
 			*into = true
@@ -169,18 +165,4 @@ func boolean(into *bool) reader {
 		}
 		return nil
 	})
-}
-
-func duration(into *Duration) reader {
-	return scalar(func(written string) error { return into.UnmarshalText([]byte(written)) })
-}
-
-// timeLimit refuses 0, which elsewhere means "no limit" and here would mean the default.
-func timeLimit(into *Duration) reader {
-	return func(node *yaml.Node) error {
-		if err := duration(into)(node); err != nil || *into != 0 {
-			return err
-		}
-		return errors.New("every wait has a limit, so it cannot be 0")
-	}
 }
