@@ -46,6 +46,8 @@ type Scope struct {
 	Until  time.Time `json:"until,omitzero"`
 	// WithoutTokens is true when the exporter was not allowed to see the events about tokens and webhooks.
 	WithoutTokens bool `json:"withoutTokens,omitempty"`
+	// Readable, unless empty, names the only queues that the exporter was allowed to read.
+	Readable []string `json:"readable,omitempty"`
 }
 
 // keepsStreamsWhole reports whether each stream in the export is there from its first event, with no gap.

@@ -85,7 +85,7 @@ func TestEveryDropIsFound(t *testing.T) {
 	lines, records, key := realLines(), realRecords(), serverKey()
 	for i, dropped := range records {
 		want := "an event has been dropped: the export was signed with"
-		if slices.ContainsFunc(records[i+1:], func(later audit.Record) bool { return later.Stream == dropped.Stream }) {
+		if dropped.Queue != "" && slices.ContainsFunc(records[i+1:], func(later audit.Record) bool { return later.Stream == dropped.Stream }) {
 			want = fmt.Sprintf("event %d is missing before line", dropped.Revision)
 		}
 		wantRefused(t, fmt.Sprint("without line ", i+1), replaced(lines, i), key, want)

@@ -16,9 +16,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/reservation"
 	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/eventstore"
 )
 
@@ -154,6 +157,7 @@ func (v *verifier) check(record Record) error {
 	switch {
 	case record.Revision <= tip.Revision || record.Position.Compare(v.last) <= 0:
 		return unsound("%s is out of order, or repeated", which)
+	case record.Revision > tip.Revision+1 && isShared(record.Stream):
 	case record.Revision > tip.Revision+1:
 		v.gap = cmp.Or[error](v.gap, unsound("%s before %s: an event has been dropped", missing(tip.Revision+1, record.Revision-1), which))
 	case header.PreviousHash != tip.Hash:
@@ -161,6 +165,11 @@ func (v *verifier) check(record Record) error {
 	}
 	v.tips[record.Stream], v.last = eventstore.Tip{Revision: record.Revision, Hash: header.Hash}, record.Position
 	return nil
+}
+
+// isShared reports whether a stream has other tenants' events too, which leave gaps in this one's export.
+func isShared(stream string) bool {
+	return stream == access.TokenStream || stream == reservation.Stream || stream == webhook.Stream
 }
 
 func missing(first, last eventstore.Revision) string {
@@ -220,6 +229,8 @@ func (v Verdict) Proves() string {
 	whole := "every queue"
 	if v.Scope.Queue != "" {
 		whole = "the queue " + v.Scope.Queue
+	} else if names := v.Scope.Readable; len(names) > 0 {
+		whole = text.List(names, len(names))
 	} else if !v.Scope.WithoutTokens {
 		whole += " and token"
 	}

@@ -68,16 +68,16 @@ func (s *Service) Enqueue(ctx context.Context, request Request, name string, wan
 	return outcome, admissions, nil
 }
 
-func checkPriority(caller access.Caller, priority queue.Priority) error {
+func checkPriority(caller access.Caller, name string, priority queue.Priority) error {
 	if priority == "" || priority == queue.Normal {
 		return nil
 	}
-	return caller.Require(access.ManagePriority)
+	return caller.RequireOn(access.ManagePriority, name)
 }
 
 func (s *Service) resolve(ctx context.Context, caller access.Caller, state queue.State, wanted Wanted) (queue.Enqueue, []repo.Change, error) {
 	command := queue.Enqueue{Priority: wanted.Priority, Strategy: wanted.Strategy, Risk: wanted.Risk}
-	if err := checkPriority(caller, wanted.Priority); err != nil {
+	if err := checkPriority(caller, state.Name, wanted.Priority); err != nil {
 		return command, nil, err
 	}
 	if err := checkChangeNames("changes", wanted.Changes, 1, queue.MaxChangesPerRequest); err != nil {

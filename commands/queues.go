@@ -10,7 +10,7 @@ import (
 )
 
 func authorize(request Request, permission access.Permission, name string) error {
-	if err := request.Caller.Require(permission); err != nil {
+	if err := request.Caller.RequireOn(permission, name); err != nil {
 		return err
 	}
 	if text.CheckName("queue", name) != nil {

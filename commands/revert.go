@@ -27,7 +27,7 @@ func (s *Service) Revert(ctx context.Context, request Request, name string, undo
 	if already := outcome.State.Reverting(undo.Item.ID); repeated || already != nil {
 		return outcome, outcome.State.RevertAdmission(outcome.Events, undo.Item.ID), nil
 	}
-	if err := checkPriority(request.Caller, undo.Priority); err != nil {
+	if err := checkPriority(request.Caller, name, undo.Priority); err != nil {
 		return outcome, queue.Admission{}, err
 	}
 	if err := outcome.State.CheckUnreviewed(request.Caller); err != nil {

@@ -9,7 +9,7 @@ import (
 
 func (queries) Viewer(ctx context.Context) (*model.Viewer, error) {
 	caller := callerOf(ctx)
-	permissions := mapped(caller.Role.Permissions(), func(permission access.Permission) string { return string(permission) })
+	permissions := mapped(caller.Permissions(""), func(permission access.Permission) string { return string(permission) })
 	return &model.Viewer{Actor: caller.Actor, Tenant: caller.Tenant, Role: caller.Role, Permissions: permissions}, nil
 }
 

@@ -65,7 +65,7 @@ func loadCandidate(ctx context.Context, view projections.View, id queue.Candidat
 }
 
 func (r queries) Candidate(ctx context.Context, id string, name *string) (*model.Candidate, error) {
-	row, err := r.Reader.FindCandidate(ctx, present(ctx, valueOf(name)).Key, id)
+	row, err := r.Reader.FindCandidate(ctx, callerOf(ctx), valueOf(name), id)
 	return candidateModel(projections.View{Key: row.Queue}, row.Value), err
 }
 

@@ -42,6 +42,7 @@ func (r *Resolver) Handler() http.Handler {
 	server.Use(limits{})
 
 	server.AroundOperations(r.guard)
+	server.AroundFields(guardRootField)
 	// Mutations run one after another, and each must see what those before it did.
 	server.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler {
 		return next(withLoaders(ctx, r.Reader))

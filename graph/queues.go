@@ -82,7 +82,7 @@ func (r queries) Queues(ctx context.Context, first *int, after *string, includeA
 	if err != nil {
 		return nil, err
 	}
-	found, more, err := r.Reader.Queues(ctx, callerOf(ctx).Tenant, afterName, size, includeArchived)
+	found, more, err := r.Reader.Queues(ctx, callerOf(ctx), afterName, size, includeArchived)
 	cursors := mapped(found, func(q *projections.Queue) string { return kind.encode(q.Name) })
 	return connect[model.QueueConnection](newPage(mapped(found, r.queueModel), cursors, more), err)
 }

@@ -21,7 +21,7 @@ func (itemResolver) RevertedBy(ctx context.Context, item *model.Item) (*model.It
 }
 
 func (r mutations) RevertItem(ctx context.Context, input model.RevertItemInput) (*model.RevertPayload, error) {
-	if err := callerOf(ctx).Require(access.Enqueue); err != nil {
+	if err := callerOf(ctx).RequireOn(access.Enqueue, input.Queue); err != nil {
 		return nil, err
 	}
 	q, err := r.Reader.Queue(ctx, present(ctx, input.Queue))

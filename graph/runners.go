@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/graph/model"
@@ -23,8 +24,9 @@ func (r queries) Runners(ctx context.Context) ([]*model.Runner, error) {
 }
 
 func (r queries) CheckRequests(ctx context.Context) ([]*model.CheckRequest, error) {
-	tenant := callerOf(ctx).Tenant
-	requests, runners := r.Commands.Requests(tenant), r.Commands.Runners(tenant)
+	caller := callerOf(ctx)
+	runners := r.Commands.Runners(caller.Tenant)
+	requests := slices.DeleteFunc(r.Commands.Requests(caller.Tenant), func(request work.Request) bool { return !caller.CanOn(access.Read, request.Queue) })
 	return mapped(requests[:min(len(requests), maxCheckRequests)], func(request work.Request) *model.CheckRequest {
 		return &model.CheckRequest{
 			Lane: request.Urgency.Lane(), Queue: request.Queue, Check: request.Check, Subject: request.Subject, Commit: string(request.Commit),

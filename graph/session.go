@@ -72,7 +72,7 @@ func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) gra
 	s := sessionOf(ctx)
 	_, _, err := r.Commands.Authenticate(ctx, s.bearer)
 	if err == nil {
-		err = s.caller.Require(access.Read)
+		err = s.caller.RequireSomewhere(access.Read)
 	}
 	if err == nil && s.operations.Add(1) > maxOperationsPerSocket {
 		s.operations.Add(-1)

@@ -80,7 +80,7 @@ func (incidentResolver) Submission(ctx context.Context, incident *model.Incident
 }
 
 func (r mutations) CloseIncident(ctx context.Context, input model.CloseIncidentInput) (*model.IncidentPayload, error) {
-	if err := callerOf(ctx).Require(access.Freeze); err != nil {
+	if err := callerOf(ctx).RequireOn(access.Freeze, input.Queue); err != nil {
 		return nil, err
 	}
 	view := present(ctx, input.Queue)

@@ -101,7 +101,7 @@ func (r mutations) validationPayload(ctx context.Context, outcome commands.Queue
 }
 
 func (r mutations) RerunValidation(ctx context.Context, input model.RerunValidationInput) (*model.ValidationPayload, error) {
-	if err := callerOf(ctx).Require(access.Enqueue); err != nil {
+	if err := callerOf(ctx).RequireOn(access.Enqueue, input.Queue); err != nil {
 		return nil, err
 	}
 	q, err := r.Reader.Queue(ctx, present(ctx, input.Queue))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
@@ -43,8 +44,8 @@ func (r Reader) CandidatesByAttempt(ctx context.Context, view View, attempts []i
 var candidateBranch = regexp.MustCompile(`^(?:refs/heads/|origin/)?(` + queue.BranchPrefix + `([^/]+)/([0-9a-f]+)-([0-9]{1,15}))$`)
 
 // FindCandidate finds an attempt by its branch or a rerun's, or the latest attempt by a prefix of its candidate's id or
-// commit. The key may name no queue, to search them all. The row's value is nil when there is none.
-func (r Reader) FindCandidate(ctx context.Context, key queue.Key, typed string) (Row[*Candidate], error) {
+// commit. Without a name it searches all that the caller may read. The row's value is nil when there is none.
+func (r Reader) FindCandidate(ctx context.Context, caller access.Caller, name, typed string) (Row[*Candidate], error) {
 	find := func(q *query, by string, same func(a, b *Candidate) bool) (Row[*Candidate], error) {
 		found, err := read[*Candidate](ctx, r, candidates, q, "body", "ORDER BY "+by+", number DESC LIMIT 100")
 		found = slices.CompactFunc(found, func(a, b Row[*Candidate]) bool { return a.Queue == b.Queue && same(a.Value, b.Value) })
@@ -53,21 +54,21 @@ func (r Reader) FindCandidate(ctx context.Context, key queue.Key, typed string) 
 		}
 		return found[0], nil
 	}
-	view, sameID := View{Key: key}, func(a, b *Candidate) bool { return a.ID == b.ID }
+	sameID := func(a, b *Candidate) bool { return a.ID == b.ID }
 	if parts := candidateBranch.FindStringSubmatch(typed); parts != nil {
 		// A rerun's branch has a later attempt than its candidate.
 		attempt, _ := strconv.Atoi(parts[4])
-		row, err := find(newQuery(view).where("queue = ? AND number <= ?", parts[2], attempt).startsWith(parts[3], "id"), "id", sameID)
+		row, err := find(readableBy(caller, name).where("queue = ? AND number <= ?", parts[2], attempt).startsWith(parts[3], "id"), "id", sameID)
 		if row.Value != nil && row.Value.Attempt != attempt && !slices.Contains(row.Value.RerunBranches, parts[1]) {
 			return Row[*Candidate]{}, nil
 		}
 		return row, err
 	}
-	row, err := find(newQuery(view).startsWith(abbreviation(typed), "id"), "id", sameID)
+	row, err := find(readableBy(caller, name).startsWith(abbreviation(typed), "id"), "id", sameID)
 	if err != nil || row.Value != nil || len(typed) < queue.MinCommitPrefix {
 		return row, err
 	}
-	return find(newQuery(view).startsWith(abbreviation(typed), "commit_id"), "commit_id, queue", func(a, b *Candidate) bool { return a.Commit == b.Commit })
+	return find(readableBy(caller, name).startsWith(abbreviation(typed), "commit_id"), "commit_id, queue", func(a, b *Candidate) bool { return a.Commit == b.Commit })
 }
 
 // Evidence returns the results of every attempt of the candidates with these ids, oldest first.

@@ -51,9 +51,16 @@ type EventFilter struct {
 	Since, Until time.Time
 }
 
-// maySee keeps the events about tokens and webhooks to those who may list them.
+// maySee keeps a queue's events to its readers, and those about access and webhooks to who may list them.
 func (f EventFilter) maySee(stream string) bool {
-	return stream != access.TokenStream && stream != webhook.Stream || f.Caller.Can(access.Administer)
+	if stream == access.TokenStream || stream == webhook.Stream {
+		return f.Caller.Can(access.Administer)
+	}
+	var name string
+	if key, isQueue := queue.KeyOf(stream); isQueue {
+		name = key.Name
+	}
+	return f.Caller.CanOn(access.Read, name)
 }
 
 // Matches reports whether an event passes the filter.
@@ -67,7 +74,7 @@ func (f EventFilter) Matches(e *Event) bool {
 // neither the caller's to know of, nor a reason to stop.
 func (f EventFilter) rulesOut(stream string) bool {
 	if key, isQueue := queue.KeyOf(stream); isQueue {
-		return key.Tenant != f.Caller.Tenant || f.Queue != "" && key.Name != f.Queue
+		return key.Tenant != f.Caller.Tenant || f.Queue != "" && key.Name != f.Queue || !f.maySee(stream)
 	}
 	return f.Queue != "" || !f.maySee(stream)
 }
@@ -92,6 +99,9 @@ func (f *Feed) CheckFilter(ctx context.Context, filter EventFilter) error {
 	}
 	if filter.Queue == "" {
 		return nil
+	}
+	if err := filter.Caller.RequireOn(access.Read, filter.Queue); err != nil {
+		return err
 	}
 	if text.CheckName("queue", filter.Queue) == nil {
 		remote, err := f.remoteOf(ctx, queue.Key{Tenant: filter.Caller.Tenant, Name: filter.Queue}.Stream())

@@ -198,7 +198,7 @@ func TestDamagedEventEndsOnlySubscriptionsThatCouldIncludeIt(t *testing.T) {
 	for _, feed := range []*Feed{memory, NewFeed(s.options(), s.head())} {
 		events := s.stored()
 		s.wantEvents(feed, asAdmin, eventstore.Start, slices.Concat(events[:2], events[len(events)-1:]))
-		stream, err := feed.Events(t.Context(), EventFilter{Caller: access.Caller{Tenant: "other"}}, &eventstore.Start)
+		stream, err := feed.Events(t.Context(), EventFilter{Caller: access.Caller{Tenant: "other", Role: access.Admin}}, &eventstore.Start)
 		must(t, err)
 		_, _, err = take(t, stream, func(*Event) bool { return false })
 		wantFault(t, err, fault.Internal, brokenHash)

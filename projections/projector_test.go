@@ -54,7 +54,7 @@ func TestUnfoldableEventStopsLoudlyJustBeforeItsAppend(t *testing.T) {
 				for range 2 {
 					r := s.start()
 					r.awaitAll("all have stopped", func(status Status) bool { return hasStopped(status) && status.Position == sound })
-					wantFault(t, r.Ready(eventstore.Start), fault.Unavailable, words)
+					wantStopped(t, r.Ready(eventstore.Start), words)
 					summary, err := r.Queue(t.Context(), View{Key: q.Key})
 					found, _ := r.itemsOf(q.Key)
 					if err != nil || summary.Trouble != nil || len(found) != soundItems || !s.logged.has("level=ERROR") {
@@ -68,7 +68,7 @@ func TestUnfoldableEventStopsLoudlyJustBeforeItsAppend(t *testing.T) {
 				r.awaitAll("the rebuild has stopped", hasStopped)
 				wantSame(t, "the checkpoints", s.column("SELECT DISTINCT position FROM projection_checkpoints"), []Position{sound})
 				_, err := r.itemsOf(q.Key)
-				wantFault(t, err, fault.Unavailable, words)
+				wantStopped(t, err, words)
 			})
 		})
 	}
@@ -221,4 +221,13 @@ func TestCheckLogRefusesReadModelsThatAreNotOfThisLog(t *testing.T) {
 	wantFault(t, New(ours.options()).CheckLog(t.Context()), fault.FailedPrecondition, "belongs to another event log")
 	must(t, Discard(t.Context(), ours.pool))
 	must(t, New(ours.options()).CheckLog(t.Context()))
+}
+
+// wantStopped wants the cause kept, and out of the message, which every tenant is shown.
+func wantStopped(t *testing.T, err error, cause string) {
+	t.Helper()
+	wantFault(t, err, fault.Unavailable, "has stopped")
+	if strings.Contains(err.Error(), cause) || !strings.Contains(errors.Unwrap(err).Error(), cause) {
+		t.Errorf("got %v because %v, want %q as the cause alone", err, errors.Unwrap(err), cause)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/eventstore"
@@ -30,6 +31,15 @@ func newQuery(view View) *query {
 	q.where("tenant = ?", view.Tenant)
 	if view.Name != "" {
 		q.where("queue = ?", view.Name)
+	}
+	return q
+}
+
+// readableBy is confined to the queues that a caller may read, and to the named one unless the name is empty.
+func readableBy(caller access.Caller, name string) *query {
+	q := newQuery(View{Key: queue.Key{Tenant: caller.Tenant, Name: name}})
+	if !caller.Can(access.Read) {
+		q.where("queue = ANY(?)", caller.Queues(access.Read))
 	}
 	return q
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
@@ -16,9 +17,9 @@ func (r Reader) summaries(ctx context.Context, q *query, tail string) ([]*Queue,
 	return queues, err
 }
 
-// Queues lists a tenant's queues by name, after a name. It returns up to size of them, and whether there are more.
-func (r Reader) Queues(ctx context.Context, tenant, after string, size int, includeArchived bool) ([]*Queue, bool, error) {
-	q := newQuery(View{Key: queue.Key{Tenant: tenant}}).where("queue > ?", after).where("? OR NOT final", includeArchived)
+// Queues lists the queues that a caller may read by name, after a name. It returns up to size of them, and whether there are more.
+func (r Reader) Queues(ctx context.Context, caller access.Caller, after string, size int, includeArchived bool) ([]*Queue, bool, error) {
+	q := readableBy(caller, "").where("queue > ?", after).where("? OR NOT final", includeArchived)
 	queues, err := r.summaries(ctx, q, "ORDER BY queue LIMIT "+q.parameter(size+1))
 	return queues[:min(len(queues), size)], len(queues) > size, err
 }

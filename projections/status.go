@@ -2,6 +2,7 @@ package projections
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -232,6 +233,8 @@ func (p *Projector) require(ctx context.Context, name string, view View) error {
 	}
 }
 
+// hasStopped does not say why, since the event that it stopped at may be another tenant's.
 func hasStopped(status Status) error {
-	return fault.New(fault.Unavailable, "the projection %s has stopped: %s", status.Name, status.Error).Try("interlock projections status")
+	return fault.New(fault.Unavailable, "the projection %s has stopped", status.Name).
+		Try("the site's admin sees why with: interlock projections status").Because(errors.New(status.Error))
 }

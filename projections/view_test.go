@@ -107,7 +107,7 @@ func TestTenantsWithOneQueueNameStayApart(t *testing.T) {
 	r.wantItems(ours)
 	item, err := r.FindItem(t.Context(), View{Key: ours.Key}, string(secret.ID))
 	must(t, err)
-	candidate, err := r.FindCandidate(t.Context(), queue.Key{Tenant: tenant}, string(theirs.Candidate().ID))
+	candidate, err := r.FindCandidate(t.Context(), asAdmin.Caller, "", string(theirs.Candidate().ID))
 	if item != nil || candidate.Value != nil || err != nil {
 		t.Errorf("another tenant's %v and %v were found: %v", item, candidate.Value, err)
 	}

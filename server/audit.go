@@ -65,7 +65,7 @@ func exportFilter(caller access.Caller, parameters url.Values) (filter projectio
 	filter = projections.EventFilter{
 		Caller: caller, Queue: parameters.Get("queue"), Actor: parameters.Get("actor"), On: parameters["event"], Since: instant("since"), Until: instant("until"),
 	}
-	return filter, cmp.Or(caller.Require(access.Read), err)
+	return filter, cmp.Or(caller.RequireSomewhere(access.Read), err)
 }
 
 // exportAudit streams events from the log itself, so no read model stands between an auditor and the record.
@@ -86,6 +86,9 @@ func (s *server) exportAudit(w http.ResponseWriter, r *http.Request, caller acce
 		scope := audit.Scope{
 			Tenant: caller.Tenant, Queue: filter.Queue, Actor: filter.Actor, Events: filter.On, Since: filter.Since, Until: filter.Until,
 			WithoutTokens: !caller.Can(access.Administer),
+		}
+		if !caller.Can(access.Read) {
+			scope.Readable = caller.Queues(access.Read)
 		}
 		export = audit.NewJSONLines(out, s.auditKey, scope, caller.Actor, time.Now().UTC())
 		w.Header().Set("Content-Type", "application/jsonl")

@@ -152,12 +152,15 @@ func (s *server) findSource(ctx context.Context, resolver *graph.Resolver, calle
 		job, _ := state.Job(call.Lease)
 		return state.Remote, job.Commit, err
 	}
-	if err := caller.Require(access.ReadSource); err != nil {
+	if err := caller.RequireSomewhere(access.ReadSource); err != nil {
 		return repo.Remote{}, "", err
 	}
-	found, err := resolver.Reader.FindCandidate(ctx, queue.Key{Tenant: caller.Tenant, Name: call.Queue}, call.Candidate)
+	found, err := resolver.Reader.FindCandidate(ctx, caller, call.Queue, call.Candidate)
 	if err == nil && found.Value == nil {
 		err = fault.New(fault.NotFound, "there is no candidate %.200q", call.Candidate)
+	}
+	if err == nil {
+		err = caller.RequireOn(access.ReadSource, found.Queue.Name)
 	}
 	if err != nil {
 		return repo.Remote{}, "", err

@@ -13,7 +13,7 @@ import (
 func TestWhoMayDoWhat(t *testing.T) {
 	operators, developers := []access.Role{access.Operator, access.Admin}, []access.Role{access.Developer, access.Operator, access.Admin}
 	for permission, allowed := range map[access.Permission][]access.Role{
-		access.Read: access.Roles(), access.Enqueue: developers, access.Remove: developers,
+		access.Read: append([]access.Role{access.Viewer, access.Reporter}, developers...), access.Enqueue: developers, access.Remove: developers,
 		access.ManagePriority: operators, access.Pause: operators, access.Freeze: operators,
 		access.ReportChecks: {access.Reporter, access.Admin}, access.Administer: {access.Admin},
 	} {

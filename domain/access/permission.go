@@ -1,13 +1,9 @@
 // Package access says who a caller is and what they may do.
 package access
 
-import (
-	"slices"
+import "slices"
 
-	"github.com/interlock-mq/interlock/domain/fault"
-)
-
-// DefaultTenant owns every queue and token.
+// DefaultTenant is the site's own. It always exists, and its admins are the site's.
 const DefaultTenant = "default"
 
 // Permission is the right to one kind of request.
@@ -27,6 +23,8 @@ const (
 	RunChecks        Permission = "merge_queue.checks.run"
 	ReadSource       Permission = "merge_queue.source.read"
 	Administer       Permission = "merge_queue.admin"
+	// AdministerSite is in no role. It belongs to those who may administer the whole of DefaultTenant.
+	AdministerSite Permission = "merge_queue.site.admin"
 )
 
 // Role is a named set of permissions.
@@ -64,27 +62,4 @@ func (r Role) Permissions() []Permission {
 	return nil
 }
 
-// Caller is an authenticated client. The zero value may do nothing.
-type Caller struct {
-	Tenant string
-	// Actor is the name that the log records.
-	Actor string
-	Role  Role
-}
-
-// SystemActor is the actor of what Interlock does by itself. No token may take the name.
-const SystemActor = "interlock"
-
-// Can reports whether the caller has a permission.
-func (c Caller) Can(permission Permission) bool {
-	return slices.Contains(c.Role.Permissions(), permission)
-}
-
-// Require is Can with an error for the caller.
-func (c Caller) Require(permission Permission) error {
-	if c.Can(permission) {
-		return nil
-	}
-	return fault.New(fault.PermissionDenied, "%s has the role %s, which lacks the permission %s", c.Actor, c.Role, permission).
-		Try("ask an admin for a token with another role")
-}
+func (r Role) has(permission Permission) bool { return slices.Contains(r.Permissions(), permission) }

@@ -62,7 +62,7 @@ var Events = event.NewCatalog(TokenCreated{}, TokenRevoked{})
 func Fold(tokens Tokens, e event.Event) Tokens {
 	switch p := e.Payload.(type) {
 	case TokenCreated:
-		tokens.ByHash = tokens.ByHash.With(p.Hash, Token{Caller{p.Tenant, p.Name, p.Role}, e.Actor, e.At})
+		tokens.ByHash = tokens.ByHash.With(p.Hash, Token{Caller{Tenant: p.Tenant, Actor: p.Name, Role: p.Role}, e.Actor, e.At})
 	case TokenRevoked:
 		tokens.ByHash = tokens.ByHash.Without(p.Hash)
 	}
@@ -102,7 +102,7 @@ func (t Tokens) Create(wanted TokenCreated, replace bool) ([]event.Payload, erro
 		return nil, fault.New(fault.InvalidArgument, "the name %s is kept for what Interlock does by itself", SystemActor)
 	case !slices.Contains(Roles(), wanted.Role):
 		return nil, fault.New(fault.InvalidArgument, "there is no role %q", wanted.Role)
-	case held && holder.Caller == Caller{wanted.Tenant, wanted.Name, wanted.Role}:
+	case held && hash == wanted.Hash && holder.Role == wanted.Role:
 		return nil, nil
 	case held && hash != wanted.Hash:
 		return nil, fault.New(fault.AlreadyExists, "that token is already in force under another name")

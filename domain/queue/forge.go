@@ -48,7 +48,7 @@ func (s Settings) enforced() *forge.Protection {
 
 // CheckUnreviewed refuses to let just anyone land a revert, which on a forge is the one change with no review.
 func (s Settings) CheckUnreviewed(caller access.Caller) error {
-	if s.OnForge() && (s.Policy.IsNative() || !caller.Can(access.ManagePriority)) {
+	if s.OnForge() && (s.Policy.IsNative() || !caller.CanOn(access.ManagePriority, s.Name)) {
 		return fault.New(fault.PermissionDenied, "a revert has no pull request, so on a forge it takes an operator, and a strategy other than provider-native").
 			Try("revert it in a pull request, and queue that")
 	}

@@ -74,7 +74,7 @@ func (c Operate) decide(d *decision) error {
 	}
 	unchanged := c.State == d.Operation.State && c.AllowHotfixes == d.Operation.AllowHotfixes
 	err := cmp.Or(
-		c.Caller.Require(permission), d.requireUnarchived(), checkReason(c.Reason),
+		c.Caller.RequireOn(permission, d.Name), d.requireUnarchived(), checkReason(c.Reason),
 		checkVersion("operational state", c.ExpectedVersion, d.Operation.Version, unchanged),
 	)
 	if err != nil || unchanged {
