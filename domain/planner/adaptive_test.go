@@ -150,3 +150,13 @@ func TestForecastSharesSuspicionAndWaitsByWhatIsUnderWay(t *testing.T) {
 		}
 	}
 }
+
+func TestALowRiskKeepsItsTurnInABacklog(t *testing.T) {
+	for _, batchSize := range []int{1, 3, 8} {
+		s := rehearse(t, defaults(2), 1).queueUp(60).Situation
+		s.BatchSize, s.Line[0].Risk = batchSize, LowRisk
+		if proposal, _ := Next(s); !slices.Contains(proposal.Changes, 1) {
+			t.Errorf("with batches of %d, the first run is %v", batchSize, proposal.Changes)
+		}
+	}
+}

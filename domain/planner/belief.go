@@ -197,6 +197,15 @@ func (b *belief) roughDoubts() []float64 {
 	return doubts
 }
 
+// rankingDoubt is the same for all changes that no run has told anything of. A class may keep a change out of a batch,
+// but never moves it in the line.
+func (b *belief) rankingDoubt(place int, doubt float64) float64 {
+	if change := &b.changes[place]; !change.suspect && !change.carried && !change.cleared {
+		return b.badRate
+	}
+	return doubt
+}
+
 func (f believedFailure) isWithin(included []bool) bool {
 	return !slices.ContainsFunc(f.places, func(place int) bool { return !included[place] })
 }

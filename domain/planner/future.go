@@ -44,6 +44,7 @@ func newFuture(b *belief) *future {
 		total += f.stakes[place].weight
 	}
 	scale := max(total/float64(max(len(b.Line), 1))/heaviestMean, 1)
+	inPlay := min(len(b.Line), b.Depth*b.BatchSize)
 	for place := range b.Line {
 		stake := &f.stakes[place]
 		if stake.weight /= scale; b.changes[place].suspect {
@@ -51,7 +52,7 @@ func newFuture(b *belief) *future {
 		}
 		if change := b.changes[place]; !change.cleared {
 			// Doubt costs in proportion to how many changes it may hold up.
-			stake.clearing = stake.weight * min(clearingPerDoubt*change.doubt*float64(len(b.Line)-1), mostClearing)
+			stake.clearing = stake.weight * min(clearingPerDoubt*b.rankingDoubt(place, change.doubt)*float64(inPlay-1), mostClearing)
 		}
 	}
 	doubts := b.badRate * float64(len(b.Line))

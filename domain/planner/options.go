@@ -65,11 +65,7 @@ func (f *future) gather(base []int, barred []bool, within worlds, worth func(pla
 		if included[place] || barred[place] {
 			continue
 		}
-		o, risk := offer{place: place, worth: worth(place)}, f.risk(place, within)
-		if believed := &f.changes[place]; !believed.suspect && !believed.carried && !believed.cleared {
-			// A class may keep a change out of a batch, but never moves it in the line.
-			risk = f.badRate
-		}
+		o, risk := offer{place: place, worth: worth(place)}, f.rankingDoubt(place, f.risk(place, within))
 		o.bargain = o.worth * (1 - risk) / risk
 		for _, id := range change.After {
 			if parent, known := f.find(id); known && !included[parent] {
