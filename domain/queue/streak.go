@@ -95,11 +95,12 @@ func (s Streak) hasPassedSince(check string, began time.Time) bool {
 
 // doubts reports whether a failure may be the target's or CI's, so that nobody can be ejected for it yet.
 func (d *decision) doubts(finding Finding) bool {
-	if finding.Check == "" || d.Streak.hasPassedSince(finding.Check, finding.StartedAt) {
-		return false
-	}
 	setbacks := d.Streak.Setbacks
 	i := slices.IndexFunc(setbacks, func(s Setback) bool { return s.Attempt == finding.Attempt && s.Check == finding.Check })
+	// Only a pass that came after the failure vouches for CI: an outage also fails the runs that began before it.
+	if finding.Check == "" || i < 0 && d.Streak.hasPassedSince(finding.Check, finding.StartedAt) {
+		return false
+	}
 	unrelated := i >= 0 && slices.ContainsFunc(setbacks, setbacks[i].isUnrelatedTo)
 	unproven := i >= 0 && slices.Contains(d.Streak.Unproven, finding.Check)
 	switch {

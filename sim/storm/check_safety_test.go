@@ -107,14 +107,14 @@ func (s *storm) checkEjection(e *entry, failed *trial, reason queue.Reason) {
 	}
 }
 
-// excuses a spell's first victim, who fails before there is a second to compare with, and the runs that were under way
-// when it began. And once the check has been able to pass, only the bare target could still tell the spell from flakes.
+// excuses a spell's first victim, who fails before there is a second to compare with. And once the check has been able
+// to pass, only the bare target could still tell the spell from flakes.
 func (s *storm) excuses(r result, victim *change, run *trial) bool {
 	if r.spell == nil || r.at.Before(s.failedAt) {
 		return false
 	}
 	r.spell.firstRun = cmp.Or(r.spell.firstRun, run.commit)
-	return r.spell.passable || run.builtAt.Before(r.spell.since) || r.spell.firstRun.has(victim)
+	return r.spell.passable || r.spell.firstRun.has(victim)
 }
 
 func (s *storm) checkRestored(lost, restored queue.State) {

@@ -22,7 +22,6 @@ type result struct {
 
 // spell is a time in which one check cannot pass: an outage of CI, or a target that another hand has broken.
 type spell struct {
-	since  time.Time
 	check  string
 	status queue.CheckStatus
 	// passable is true once it is over, or a fix has passed.
@@ -121,7 +120,7 @@ func (s *storm) beginOutage() {
 	if s.outage != nil {
 		return
 	}
-	s.outage = &spell{since: s.now, check: pick(s, s.rules.checks...), status: pick(s, queue.CheckFailed, queue.CheckErrored)}
+	s.outage = &spell{check: pick(s, s.rules.checks...), status: pick(s, queue.CheckFailed, queue.CheckErrored)}
 	s.trace("an outage of %s begins", s.outage.check)
 	s.after(s.between(10*time.Minute, 3*time.Hour), func() {
 		s.trace("the outage ends")

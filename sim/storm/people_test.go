@@ -204,7 +204,7 @@ func (s *storm) breakTarget() {
 	if s.git.head.breakage != 0 {
 		return
 	}
-	s.breakages = append(s.breakages, &spell{since: s.now, check: unit})
+	s.breakages = append(s.breakages, &spell{check: unit})
 	number := len(s.breakages)
 	s.pushOutside(number)
 	s.after(s.between(time.Minute, 3*time.Hour), func() {
