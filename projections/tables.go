@@ -87,7 +87,7 @@ func CandidateOf(candidate *queue.Candidate) *Candidate {
 
 var candidates = &table[*queue.Candidate]{
 	layout: layout{
-		name: "candidates", version: 2, columns: []string{"id", "commit_id", "state"},
+		name: "candidates", version: 3, columns: []string{"id", "commit_id", "state"},
 		indexes: []string{"(tenant, id)", "(tenant, commit_id)"},
 	},
 	changed: touchedCandidates, current: currentCandidates, identify: identifyAttempt,

@@ -104,8 +104,10 @@ type Candidate struct {
 	Permit string `json:"permit,omitempty"`
 	// Published is true while the branch and Permit are on the remote.
 	Published bool `json:"published"`
-	// Misses counts its submissions that left the target where it was, and MissedAt is the last one's end.
+	// Misses counts its submissions that left the target where it was, and Refusals those of them that had a clear
+	// answer. MissedAt is the last one's end.
 	Misses   int       `json:"misses,omitempty"`
+	Refusals int       `json:"refusals,omitempty"`
 	MissedAt time.Time `json:"missedAt,omitzero"`
 	// Uncertain is true while nobody knows whether it landed.
 	Uncertain bool `json:"uncertain,omitempty"`

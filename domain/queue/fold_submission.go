@@ -60,6 +60,8 @@ func (e Miss) foldTo(f *folding, state SubmissionState) {
 	f.Submission = nil
 	f.changeCandidate(submission.Candidate, func(c *Candidate) {
 		c.Uncertain, c.Permit, c.Published, c.MissedAt = false, e.NextPermit, e.NextPermit == "", f.At
-		c.Misses++
+		if c.Misses++; state == SubmissionFailed {
+			c.Refusals++
+		}
 	})
 }

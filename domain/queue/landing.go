@@ -11,8 +11,11 @@ import (
 
 // Bounds on landing one candidate.
 const (
-	// MaxSubmissions is how many of a candidate's submissions may leave the target where it was.
-	MaxSubmissions = 3
+	// MaxRefusals is how many of a candidate's pushes the remote may refuse.
+	MaxRefusals = 3
+	// MaxSubmissions is how many of its submissions may leave the target where it was. A crash or a lost answer says
+	// little against it, but a push that always hangs must not hold up the line for ever.
+	MaxSubmissions = 12
 	// MaxPushes is how often a push that cannot be fenced is sent before a person is called.
 	MaxPushes = 4
 )
@@ -222,7 +225,8 @@ func (d *decision) afterMiss(submission *Submission, detail string) {
 			d.restate(d.Item(id))
 		}
 	}
-	if candidate := d.Candidate(submission.Candidate); candidate != nil && candidate.Misses >= MaxSubmissions && detail != "" {
+	candidate := d.Candidate(submission.Candidate)
+	if candidate != nil && (candidate.Refusals >= MaxRefusals || candidate.Misses >= MaxSubmissions) && detail != "" {
 		d.refuse(candidate, Why{PushRefused, fmt.Sprintf("%d pushes to %s moved nothing; the last time, %s", candidate.Misses, d.Remote.Target, detail)})
 	}
 }

@@ -84,9 +84,8 @@ type entry struct {
 }
 
 type trial struct {
-	commit  *commit
-	bare    bool
-	builtAt time.Time
+	commit *commit
+	bare   bool
 	// awaited are the checks that have not passed.
 	awaited []string
 }
@@ -99,7 +98,7 @@ func (s *storm) watch(payload event.Payload) {
 	s.watchItems(payload)
 	switch e := payload.(type) {
 	case queue.CandidateBuilt:
-		built := &trial{commit: s.git.commits[e.Commit], bare: len(e.Steps) == 0, builtAt: s.now, awaited: slices.Clone(e.Checks)}
+		built := &trial{commit: s.git.commits[e.Commit], bare: len(e.Steps) == 0, awaited: slices.Clone(e.Checks)}
 		s.checkLimits(built, s.git.commits[e.Base])
 		s.checkRuns(built)
 		s.checkOvertaking(e.Steps)
@@ -147,8 +146,7 @@ func (s *storm) watchItems(payload event.Payload) {
 		if e.Candidate != "" || e.Reason == queue.Conflict {
 			s.eject(e.Item, e.Candidate, e.Reason)
 		} else if e.Reason == queue.PushRefused {
-			// Crashes have used up all its submissions, which calls for a person.
-			s.answerEjection(s.entries[e.Item].revision)
+			s.breaks(justEjections, "%s is blocked as refused, and the remote refuses nothing: %s", s.entries[e.Item], e.Detail)
 		}
 		s.leave(e.Item)
 	case queue.ItemOutdated:
