@@ -104,7 +104,7 @@ func (f *future) propose(o option) Proposal {
 	case len(own) > 1:
 		return Proposal{changes, Batch, fmt.Sprintf("testing these %d together should end the most waiting, and the run is %s", len(own), odds)}
 	case o.base > 0:
-		return Proposal{changes, Train, "it is tested on top of changes that may well land first, and the run is " + odds}
+		return Proposal{changes, Train, "what is beneath it may well land first, and the run is " + odds}
 	case own[0] == 0:
 		return Proposal{changes, Train, "it is first in line"}
 	}

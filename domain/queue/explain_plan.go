@@ -10,15 +10,21 @@ import (
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
-// explainCompany says with whom a candidate tests an item, and why.
-func (s State) explainCompany(item *Item, candidate *Candidate) (details []string) {
-	var beneath, beside []string
-	for i, step := range candidate.Remaining() {
-		if i < len(candidate.Changes)-candidate.own() && step.Item != item.ID {
-			beneath = append(beneath, step.Change)
-		} else if step.Item != item.ID {
-			beside = append(beside, step.Change)
+// explainChoice says with whom a candidate tests an item, and why. The rationale is about the steps that the candidate
+// added, and as things stood then.
+func explainChoice(item *Item, candidate *Candidate) string {
+	others := func(steps []Step) (names []string) {
+		for _, step := range steps {
+			if step.Item != item.ID {
+				names = append(names, step.Change)
+			}
 		}
+		return names
+	}
+	own := candidate.ownSteps()
+	landed, beneath, beside := others(candidate.Steps[:candidate.Landed]), others(candidate.Remaining()[:len(candidate.Changes)-len(own)]), others(own)
+	if len(beside) == len(own) {
+		return sentence("it is tested beneath %s, in a run that was started for what is on top", text.List(beside, 5))
 	}
 	company := "alone"
 	switch {
@@ -29,7 +35,14 @@ func (s State) explainCompany(item *Item, candidate *Candidate) (details []strin
 	case len(beside) > 0:
 		company = "together with " + text.List(beside, 5)
 	}
-	details = append(details, sentence("it is tested %s: %s", company, candidate.Rationale))
+	if len(landed) > 0 {
+		return sentence("it is tested %s, after the landing of %s. The run was started before that, for this reason: %s", company, text.List(landed, 5), candidate.Rationale)
+	}
+	return sentence("it is tested %s: %s", company, candidate.Rationale)
+}
+
+func (s State) explainCompany(item *Item, candidate *Candidate) []string {
+	details := []string{explainChoice(item, candidate)}
 	others := 0
 	for _, other := range s.Candidates {
 		if other != candidate && other.carries(item.ID) {
