@@ -43,8 +43,12 @@ func (r Reader) CandidatesByAttempt(ctx context.Context, view View, attempts []i
 
 var candidateBranch = regexp.MustCompile(`^(?:refs/heads/|origin/)?(` + queue.BranchPrefix + `([^/]+)/([0-9a-f]+)-([0-9]{1,15}))$`)
 
+// landedFirst is for a commit that is also tested as the bare target, once it has landed.
+const landedFirst = "state IN ('" + string(queue.CandidateLanded) + "', '" + string(queue.CandidateCarried) + "') DESC"
+
 // FindCandidate finds an attempt by its branch or a rerun's, or the latest attempt by a prefix of its candidate's id or
-// commit. Without a name it searches all that the caller may read. The row's value is nil when there is none.
+// commit. Of a commit's attempts, the one that landed comes first. Without a name it searches all that the caller may
+// read. The row's value is nil when there is none.
 func (r Reader) FindCandidate(ctx context.Context, caller access.Caller, name, typed string) (Row[*Candidate], error) {
 	find := func(q *query, by string, same func(a, b *Candidate) bool) (Row[*Candidate], error) {
 		found, err := read[*Candidate](ctx, r, candidates, q, "body", "ORDER BY "+by+", number DESC LIMIT 100")
@@ -68,7 +72,8 @@ func (r Reader) FindCandidate(ctx context.Context, caller access.Caller, name, t
 	if err != nil || row.Value != nil || len(typed) < queue.MinCommitPrefix {
 		return row, err
 	}
-	return find(readableBy(caller, name).startsWith(abbreviation(typed), "commit_id"), "commit_id, queue", func(a, b *Candidate) bool { return a.Commit == b.Commit })
+	sameCommit := func(a, b *Candidate) bool { return a.Commit == b.Commit }
+	return find(readableBy(caller, name).startsWith(abbreviation(typed), "commit_id"), "commit_id, queue, "+landedFirst, sameCommit)
 }
 
 // Evidence returns the results of every attempt of the candidates with these ids, oldest first.

@@ -115,6 +115,24 @@ func TestTenantsWithOneQueueNameStayApart(t *testing.T) {
 	wantFault(t, err, fault.NotFound, "main")
 }
 
+func TestALandedCommitFindsTheCandidateThatLandedIt(t *testing.T) {
+	s := onPostgres(t)
+	q := s.history.Queue(tenant, "main")
+	q.Add("landed")
+	q.Land()
+	// Two failures in a row have that commit tested again, as the bare target.
+	for _, branch := range []string{"one", "two"} {
+		q.Add(branch)
+		q.Fail()
+	}
+	if q.State.AlarmCount != 1 {
+		t.Fatal("the target was not tested")
+	}
+	found, err := s.start().settle().FindCandidate(t.Context(), asAdmin.Caller, "main", string(q.State.Head))
+	must(t, err)
+	wantSame(t, "the candidate's state", found.Value.State, queue.CandidateLanded)
+}
+
 func TestPlansMadeForEmptyTablesDoNotOutlastThem(t *testing.T) {
 	s := onPostgres(t)
 	q := s.history.Queue(tenant, "main")
