@@ -645,9 +645,9 @@ type CheckFigures struct {
 	Runs int `json:"runs"`
 	// The times that the queue ran it again on the same candidate.
 	Reruns int `json:"reruns"`
-	// The runs in which it failed, on a tree on which it has not passed since.
+	// The runs in which it failed, and that nothing has refuted since.
 	Deterministic int `json:"deterministic"`
-	// The runs in which it failed, on a tree on which it then passed.
+	// The runs in which it failed, and then passed on the same tree or as the same changes landed.
 	SuspectedFlaky int `json:"suspectedFlaky"`
 	// The runs in which it went wrong only by not being run.
 	Infrastructure int `json:"infrastructure"`

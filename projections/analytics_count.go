@@ -58,8 +58,6 @@ type tally struct {
 	ciMillis, wastedMillis int64
 }
 
-type checkOnContent struct{ check, content string }
-
 // counter turns occurrences, oldest first, into Analytics.
 type counter struct {
 	totals  tally
@@ -68,14 +66,13 @@ type counter struct {
 	ejected map[queue.Reason]*FailureCause
 	wasted  map[queue.Reason]*WasteCause
 	checks  map[string]*CheckFigures
-	// unrefuted counts the deterministic failures that no pass has followed.
-	unrefuted map[checkOnContent]int
+	flakes  flakeFinder
 }
 
 func newCounter(since, until time.Time, bucket time.Duration) *counter {
 	c := &counter{
 		totals: tally{Figures: Figures{Since: since, Until: until}}, bucket: bucket, ejected: map[queue.Reason]*FailureCause{},
-		wasted: map[queue.Reason]*WasteCause{}, checks: map[string]*CheckFigures{}, unrefuted: map[checkOnContent]int{},
+		wasted: map[queue.Reason]*WasteCause{}, checks: map[string]*CheckFigures{}, flakes: newFlakeFinder(),
 	}
 	for start := since; start.Before(until); start = start.Add(bucket) {
 		c.buckets = append(c.buckets, tally{Figures: Figures{Since: start, Until: start.Add(min(bucket, until.Sub(start)))}})
@@ -98,7 +95,11 @@ func (c *counter) add(occurred occurrence) {
 	var tookMillis int64
 	for _, check := range occurred.Checks {
 		tookMillis += check.TookMillis
-		c.addCheck(check, occurred.Content)
+		c.addCheck(check)
+	}
+	for _, check := range c.flakes.find(occurred) {
+		c.checks[check].Deterministic--
+		c.checks[check].SuspectedFlaky++
 	}
 	c.totals.add(occurred, tookMillis)
 	c.buckets[at.Sub(c.totals.Since)/c.bucket].add(occurred, tookMillis)
@@ -112,8 +113,8 @@ func (c *counter) add(occurred occurrence) {
 	}
 }
 
-func (c *counter) addCheck(check checkOccurrence, content string) {
-	figures, tested := entry(c.checks, check.Name), checkOnContent{check.Name, content}
+func (c *counter) addCheck(check checkOccurrence) {
+	figures := entry(c.checks, check.Name)
 	figures.Name, figures.Reruns, figures.CISeconds = check.Name, figures.Reruns+check.Reruns, plusMillis(figures.CISeconds, check.TookMillis)
 	if check.Stopped {
 		return
@@ -122,16 +123,10 @@ func (c *counter) addCheck(check checkOccurrence, content string) {
 	switch check.Diagnosis {
 	case queue.Deterministic:
 		figures.Deterministic++
-		c.unrefuted[tested]++
 	case queue.SuspectedFlaky:
 		figures.SuspectedFlaky++
 	case queue.InfrastructureFault:
 		figures.Infrastructure++
-	}
-	// A queue that reruns nothing shows a flake only when someone retries the change, and the same content passes.
-	if refuted := c.unrefuted[tested]; refuted > 0 && !check.NotPassed {
-		figures.Deterministic, figures.SuspectedFlaky = figures.Deterministic-refuted, figures.SuspectedFlaky+refuted
-		delete(c.unrefuted, tested)
 	}
 }
 

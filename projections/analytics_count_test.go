@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/event"
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -20,12 +21,13 @@ type story struct {
 	start    time.Time
 	minute   int
 	occurred []occurrence
+	trees    map[repo.CommitID]repo.TreeID
 }
 
 func newStory(t *testing.T, file string) *story {
 	rules, err := policy.Default().Amend(policy.Amendment{File: &file, Checks: []policy.Check{{Name: "ci", External: true}}}, "ci")
 	must(t, err)
-	s := &story{t: t, start: time.Date(2030, time.March, 1, 0, 0, 0, 0, time.UTC)}
+	s := &story{t: t, trees: map[repo.CommitID]repo.TreeID{}, start: time.Date(2030, time.March, 1, 0, 0, 0, 0, time.UTC)}
 	s.decide(queue.Create{Definition: queue.Created{
 		ID: "id", Name: "app", Head: commitOf("root"), Policy: rules, PolicyDigest: rules.Digest(), Remote: repo.Remote{Tenant: tenant, URL: "/app.git", Target: "main"},
 	}})
@@ -67,8 +69,10 @@ func (s *story) build() {
 	for plan, due := s.state.NextBuild(); due; plan, due = s.state.NextBuild() {
 		report, err := s.state.Follow(plan, func(recipe repo.Recipe) (built repo.Build, _ error) {
 			for _, step := range recipe.Steps {
+				tree := repo.TreeID(commitOf(fmt.Sprint(s.trees[recipe.Onto], step.Revision)))
 				recipe.Onto = commitOf(fmt.Sprint(recipe.Onto, step.Revision, step.At))
-				built.Steps, built.Paths = append(built.Steps, repo.Step{Commit: recipe.Onto, Tree: repo.TreeID(step.Revision)}), append(built.Paths, step.Change)
+				s.trees[recipe.Onto] = tree
+				built.Steps, built.Paths = append(built.Steps, repo.Step{Commit: recipe.Onto, Tree: tree}), append(built.Paths, step.Change)
 			}
 			return built, nil
 		})
@@ -161,6 +165,45 @@ func TestAFailureIsSuspectedFlakyOnceARetryPassesOnTheSameTree(t *testing.T) {
 	s.land()
 	wantSame(t, "the checks", s.count().Checks, []CheckFigures{{Name: "ci", Runs: 2, SuspectedFlaky: 1, CISeconds: 1200}})
 	wantSame(t, "the wait, from the first admission", s.count().Totals.MedianWaitSeconds, 40*60)
+}
+
+func TestAFailureIsSuspectedFlakyOnceAllItsChangesLandInOtherTrees(t *testing.T) {
+	s := newStory(t, "mode: batch\nslots: 1")
+	s.at(0).add("a", "b")
+	s.build()
+	s.at(10).report("b", queue.CheckFailed)
+	s.build()
+	s.at(20).report("a", queue.CheckPassed)
+	s.land()
+	wantSame(t, "the checks while b is in doubt", s.count().Checks, []CheckFigures{{Name: "ci", Runs: 2, Deterministic: 1, CISeconds: 1200}})
+	overtaking := repo.Change{Name: "c", Revision: commitOf("c"), Commits: []repo.CommitID{commitOf("c")}}
+	s.decide(queue.Enqueue{Changes: []queue.Proposal{{NewID: "c", Change: overtaking}}, Priority: queue.ReleaseCritical})
+	for _, next := range []string{"c", "b"} {
+		s.build()
+		s.at(s.minute+10).report(next, queue.CheckPassed)
+		s.land()
+	}
+	wantSame(t, "the checks", s.count().Checks, []CheckFigures{{Name: "ci", Runs: 4, SuspectedFlaky: 1, CISeconds: 2400}})
+}
+
+func TestFailuresOnARedTargetAreNoFlakesWhenTheirChangesLand(t *testing.T) {
+	failed, passed := []checkOccurrence{{Name: "ci", NotPassed: true, Diagnosis: queue.Deterministic}}, []checkOccurrence{{Name: "ci"}}
+	for name, c := range map[string]struct {
+		between occurrence
+		landing []checkOccurrence
+		want    []string
+	}{
+		"nothing between":   {occurrence{}, passed, []string{"ci"}},
+		"the target passes": {occurrence{Bare: true, Checks: passed}, passed, []string{"ci"}},
+		"the target fails":  {occurrence{Bare: true, Checks: failed}, passed, nil},
+		"a bypass":          {occurrence{Bypassed: true}, passed, nil},
+		"an override":       {occurrence{}, []checkOccurrence{{Name: "ci", Stopped: true}}, nil},
+	} {
+		finder := newFlakeFinder()
+		finder.find(occurrence{Content: "before", Changes: []planner.ID{1}, Checks: failed})
+		finder.find(c.between)
+		wantSame(t, name, finder.find(occurrence{Content: "after", Changes: []planner.ID{1}, Checks: c.landing, WaitsMillis: []int64{1}}), c.want)
+	}
 }
 
 func TestAQueueThatDidNothingHasNoRatios(t *testing.T) {

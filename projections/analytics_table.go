@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -19,6 +20,10 @@ type occurrence struct {
 	// Content abbreviates its tree, which a retried item gives again although its commits are new.
 	Content string       `json:"k,omitempty"`
 	Wasted  queue.Reason `json:"x,omitempty"`
+	// Changes numbers the items that it landed, or that a failed check may be blamed on.
+	Changes []planner.ID `json:"i,omitempty"`
+	// Bare is true for a test of the target with no change on it.
+	Bare bool `json:"o,omitempty"`
 	// WaitsMillis has an entry for each change that the candidate landed.
 	WaitsMillis []int64 `json:"w,omitempty"`
 
@@ -41,7 +46,7 @@ func hourOf(at time.Time) int { return int(at.Truncate(time.Hour).Unix() / 3600)
 
 // activity has a row for each hour in which something occurred, so that a period is a range of the primary key.
 var activity = &table[[]occurrence]{
-	layout: layout{name: "activity", version: 1, appends: true},
+	layout: layout{name: "activity", version: 2, appends: true},
 	changed: func(s step, pass func([]occurrence)) {
 		occurred := occurrences(s)
 		for i := range occurred {
@@ -83,6 +88,11 @@ func candidateEnd(state *queue.State, candidate *queue.Candidate) (end occurrenc
 			end.WaitsMillis = append(end.WaitsMillis, max(candidate.FinishedAt.Sub(state.Item(step.Item).AdmittedAt), 0).Milliseconds())
 		}
 	}
+	isRed := state.Alarm != nil && state.Alarm.Failures > 0
+	if candidate.State == queue.CandidateLanded || candidate.State == queue.CandidateFailed && !isRed {
+		end.Changes = candidate.Changes
+	}
+	end.Bare = candidate.Purpose == queue.TargetTest
 	all := candidate.AllEvidence()
 	for _, latest := range candidate.Evidence {
 		if check, occurred := checkEnd(candidate, latest.Check, all); occurred {

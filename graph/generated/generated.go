@@ -5539,9 +5539,9 @@ type CheckFigures {
   runs: Int!
   "The times that the queue ran it again on the same candidate."
   reruns: Int!
-  "The runs in which it failed, on a tree on which it has not passed since."
+  "The runs in which it failed, and that nothing has refuted since."
   deterministic: Int!
-  "The runs in which it failed, on a tree on which it then passed."
+  "The runs in which it failed, and then passed on the same tree or as the same changes landed."
   suspectedFlaky: Int!
   "The runs in which it went wrong only by not being run."
   infrastructure: Int!

@@ -137,7 +137,7 @@ function checks(queue, rows) {
     ],
     "No check ran in this period.",
   );
-  return panel({ id: "flaky", title: "Flaky checks", note: "A flake failed and then passed on one commit" }, body);
+  return panel({ id: "flaky", title: "Flaky checks", note: "A flake failed, and the same changes then passed" }, body);
 }
 
 /**
