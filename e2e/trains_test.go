@@ -50,6 +50,8 @@ func TestOfFortyChangesExactlyTheRightOnesLand(t *testing.T) {
 			q.do("add", append(names[:20:20], "--risk", "low")...)
 			q.do("add", names[20], "--risk", "high")
 			q.do("add", names[21:]...)
+			// Two waits, since one is short for forty runs in a row on a loaded machine.
+			q.awaitItem(names[20], "COMPLETED")
 			state := q.settle()
 
 			// Either of the pair may land in the mode that does not keep to the order.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/internal/gittest"
+	"github.com/interlock-mq/interlock/internal/queuetest"
 )
 
 func TestTheTrainCarriesEveryCandidateWithItsParent(t *testing.T) {
@@ -138,4 +139,32 @@ func TestAnOpenFreezeWindowHoldsWhatIsReady(t *testing.T) {
 	equal(t, "the policy's windows", pick[[]freeze](answer, "queue.policy.freezeWindows"), []freeze{{"always", "2200-01-01", true}})
 	equal(t, "a limit that was set, and one that follows the slots", pick[map[string]int](answer, "queue.policy.limits"), map[string]int{"batchSize": 5, "candidates": 8})
 	s.mutate("setOperationalState", object{"queue": "app", "state": "FROZEN", "allowHotfixes": true}).refused("hotfixes in a freeze", fault.InvalidArgument, "only a pause")
+}
+
+func TestAFailedFullRunShowsItsSuspectsAndItsSampledCheck(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const file = "checks: [{name: ci, external: true}, {name: docs, external: true, paths: [docs]}]\nmode: batch\nslots: 1\nfull_run_every: 1\nlimits: {batch_size: 2}"
+	s.createQueue("app", object{"file": file})
+	s.operate("app", "FROZEN").ok()
+	s.enqueue("app", "first", "second", "bystander")
+	s.operate("app", "ACTIVE").ok()
+	batch := s.awaitItem("app", "second", "VALIDATING")
+
+	type evidence struct {
+		Check   string
+		Sampled bool
+	}
+	found := s.ask(`query ($id: String!) { candidate(id: $id) { evidence { check sampled } } }`, object{"id": batch.Branch})
+	equal(t, "the evidence", pick[[]evidence](found, "candidate.evidence"), []evidence{{"ci", false}, {"docs", true}})
+
+	s.report("second", "FAILED")
+	type item struct{ Suspicion *float64 }
+	line := pick[[]item](s.ask(`{ queue(name: "app") { line { nodes { suspicion } } } }`, nil), "queue.line.nodes")
+	for i, suspect := range line[:2] {
+		if suspect.Suspicion == nil || *suspect.Suspicion < 0.3 || *suspect.Suspicion > 0.5 {
+			t.Errorf("item %d, one of two that failed together, has the suspicion %s", i, queuetest.JSON(t, suspect.Suspicion))
+		}
+	}
+	equal(t, "the suspicion of the change that was in no run", line[2].Suspicion, nil)
 }
