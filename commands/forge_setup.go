@@ -116,11 +116,13 @@ func (s *Service) ExamineForge(ctx context.Context, caller access.Caller, name s
 }
 
 func (s *Service) examine(ctx context.Context, state queue.State) (scm.Forge, ForgeSetup, error) {
-	in := forge.Installation{Queue: state.Name, Target: state.Remote.Target, WebhookURL: s.webhookURL(state)}
+	in := forge.Installation{Kind: state.ForgeKind(), Queue: state.Name, Target: state.Remote.Target, WebhookURL: s.webhookURL(state)}
 	adapter, repository, err := s.signIn(ctx, state.Remote)
 	if in.Repository = repository; err == nil && len(repository.Lacks) == 0 {
 		if in.Protection, err = adapter.Protection(ctx, in.Target); err == nil && in.WebhookURL != "" {
-			in.Webhooks, err = adapter.Webhooks(ctx)
+			if in.Webhooks, err = adapter.Webhooks(ctx); forge.IsRefusal(err) {
+				in.WebhooksHidden, err = err.Error(), nil
+			}
 		}
 	}
 	if err != nil {
@@ -149,11 +151,14 @@ func (s *Service) FixForge(ctx context.Context, caller access.Caller, name strin
 		return outcome, nil, err
 	}
 	adapter, setup, err := s.examine(ctx, state)
-	if url := s.webhookURL(state); err == nil && url != "" {
-		err = adapter.SetWebhook(ctx, url, s.webhookSecret(state))
-	}
 	if err == nil && setup.Protect {
 		err = adapter.Protect(ctx, state.Remote.Target)
+	}
+	if url := s.webhookURL(state); err == nil && url != "" {
+		// Where the plan has no webhook, one is there already or the checkup says why it cannot tell.
+		if err = adapter.SetWebhook(ctx, url, s.webhookSecret(state)); forge.IsRefusal(err) && !setup.SetWebhook {
+			err = nil
+		}
 	}
 	if err == nil {
 		outcome, err = s.ReadProtection(ctx, state)

@@ -130,6 +130,11 @@ func (v *Survey) Complete(ctx context.Context, state queue.State, d *forge.Dossi
 	if err := v.readDependencies(ctx, state, d); err != nil {
 		return err
 	}
+	if parent, stacked := forge.Parent(d.Pull, d.Others, state.Remote.Target, d.QueuedBranches); stacked {
+		if d.Stack.PushedAt, err = v.Forge.PushedAt(ctx, parent); err != nil {
+			return err
+		}
+	}
 	teams := slices.Clone(rules.ApproverTeams)
 	if rules.CodeOwners {
 		if err := v.readOwners(ctx, state, d); err != nil {

@@ -23,7 +23,13 @@ func (f *follower) tellAll(ctx context.Context, adapter scm.Forge) error {
 	for _, ending := range f.state.Unconcluded.All() {
 		concluding[ending.Number()] = true
 	}
+	// Writes are slow, and results must not go unread while a long list is worked through.
+	yieldAt := time.Now().Add(runsPollFactor * f.PollInterval)
 	for number, known := range f.pulls {
+		if time.Now().After(yieldAt) {
+			f.wakeAt = yieldAt
+			break
+		}
 		if !known.loaded || concluding[number] || !f.due(known.retryAt) {
 			continue
 		}
@@ -48,17 +54,19 @@ func (f *follower) tell(ctx context.Context, adapter scm.Forge, known *followed,
 	if !found || body == strings.TrimSpace(strings.ReplaceAll(known.comment.Body, "\r\n", "\n")) {
 		return nil
 	}
-	if feedback.Passing && (!f.due(known.quietUntil) || !f.writes.Afford(time.Now()) && (known.comment.ID != 0 || feedback.Headline == "")) {
+	// The first word on a pull request is worth as much as an outcome.
+	dispensable := feedback.Passing && (known.comment.ID != 0 || feedback.Headline == "")
+	if feedback.Passing && !f.due(known.quietUntil) || conclusion == "" && !f.affordsFeedback(dispensable) {
 		return nil
 	}
 	known.retryAt = time.Now().Add(protectionPollFactor * f.PollInterval)
 	if feedback.State != "" && known.pull.Head != "" {
-		f.writes = f.writes.With(time.Now())
+		f.spendWrite()
 		if err := adapter.SetStatus(ctx, known.pull, feedback.Status(link)); err != nil && !forge.IsRefusal(err) {
 			return err
 		}
 	}
-	f.writes = f.writes.With(time.Now())
+	f.spendWrite()
 	id, err := adapter.WriteComment(ctx, number, known.comment.ID, body)
 	if err != nil {
 		// A write with no clear answer may have added the comment, and the one to edit may be gone: look before the next.
@@ -87,9 +95,12 @@ func (f *follower) conclude(ctx context.Context, survey *commands.Survey, ending
 	}
 	conclusion := f.state.Conclude(ending, dossier.Pull)
 	if conclusion == "" {
-		if conclusion, err = f.markMerged(ctx, survey.Forge, ending); err != nil || conclusion == "" {
+		if conclusion, err = f.markMerged(ctx, survey.Forge, ending, dossier.Pull.Head); err != nil || conclusion == "" {
 			return err
 		}
+	}
+	if !f.affordsFeedback(false) {
+		return nil
 	}
 	// What the forge refuses for good, such as a comment on a locked pull request, must not keep the ending open.
 	if err := f.tell(ctx, survey.Forge, f.followed(number), conclusion); err != nil && !forge.IsRefusal(err) {
@@ -101,6 +112,7 @@ func (f *follower) conclude(ctx context.Context, survey *commands.Survey, ending
 			return err
 		}
 	} else if f.state.HasStrayLabel(dossier) {
+		f.spendWrite()
 		if err := survey.Forge.RemoveLabel(ctx, number, f.state.Policy.PullRequests.Label); err != nil && !forge.IsRefusal(err) {
 			return err
 		}
@@ -113,10 +125,14 @@ func (f *follower) retargetHeirs(ctx context.Context, survey *commands.Survey, l
 		if !f.state.IsHeir(child, landed) {
 			continue
 		}
-		f.writes = f.writes.With(time.Now())
-		if err := survey.Forge.Retarget(ctx, child.Number, f.state.Remote.Target); err == nil {
+		f.spendWrite()
+		err := survey.Forge.Retarget(ctx, child.Number, f.state.Remote.Target)
+		if err == nil {
+			// It is judged before the landing is concluded, or the queue would seem to be at rest in between.
 			survey.Open[i].Target = f.state.Remote.Target
-		} else if !forge.IsRefusal(err) {
+			err = f.read(ctx, survey, child.Number)
+		}
+		if err != nil && !forge.IsRefusal(err) {
 			return err
 		}
 	}
@@ -124,19 +140,19 @@ func (f *follower) retargetHeirs(ctx context.Context, survey *commands.Survey, l
 }
 
 // markMerged returns no conclusion while the forge may yet notice the merge by itself.
-func (f *follower) markMerged(ctx context.Context, adapter scm.Forge, ending queue.Ending) (queue.Conclusion, error) {
+func (f *follower) markMerged(ctx context.Context, adapter scm.Forge, ending queue.Ending, head repo.CommitID) (queue.Conclusion, error) {
 	err := adapter.MarkMerged(ctx, ending.Number(), ending.LandedCommit)
 	switch unsupported := errors.Is(err, forge.ErrUnsupported); {
 	case err == nil:
 		return queue.ShownAsMerged, nil
-	case unsupported && ending.MayYetBeDetected(time.Now()):
+	case unsupported && ending.MayYetBeDetected(head, time.Now()):
 		return "", nil
 	case !unsupported && !forge.IsRefusal(err):
 		return "", err
 	case !unsupported:
 		f.logger.Warn("the forge refused to record a merge", "change", ending.Change, "error", err)
 	}
-	f.writes = f.writes.With(time.Now())
+	f.spendWrite()
 	if err = adapter.Close(ctx, ending.Number()); forge.IsRefusal(err) {
 		return queue.LeftOpen, nil
 	}
@@ -149,8 +165,9 @@ func (f *follower) deleteBranch(ctx context.Context, survey *commands.Survey, en
 	}
 	ref := repo.BranchRef(pull.Branch)
 	tips, err := f.Git.ReadRefs(ctx, f.state.Remote, []string{ref})
-	if err != nil || tips[ref] != ending.Revision {
+	if err != nil || !ending.IsAt(tips[ref]) {
 		return err
 	}
+	f.spendWrite()
 	return survey.Forge.DeleteBranch(ctx, pull.Branch)
 }

@@ -40,7 +40,7 @@ func (f *follower) followed(number int) *followed {
 }
 
 func lacks(item *queue.Item, gap forge.Gap) bool {
-	return item != nil && item.Assessment != nil && slices.ContainsFunc(item.Assessment.Blockers, func(b forge.Blocker) bool { return b.Gap == gap })
+	return item != nil && item.Assessment != nil && item.Assessment.Lacks(gap)
 }
 
 // takeHint turns a hint that names no pull request, as that of a status does, into those that a check may hold up.
@@ -145,7 +145,7 @@ func (f *follower) revisit(ctx context.Context, survey *commands.Survey, number 
 func (f *follower) read(ctx context.Context, survey *commands.Survey, number int) error {
 	began, item := time.Now(), f.state.ItemOf(number)
 	dossier, err := f.revisit(ctx, survey, number)
-	if err != nil {
+	if err != nil || f.state.IsOwnPush(number, dossier.Pull.Head) {
 		return err
 	}
 	instructions := f.state.Instructions(dossier)
@@ -177,7 +177,7 @@ func (f *follower) read(ctx context.Context, survey *commands.Survey, number int
 	if !f.state.HasStrayLabel(dossier) {
 		return nil
 	}
-	f.writes = f.writes.With(time.Now())
+	f.spendWrite()
 	return f.isolate(ctx, number, survey.Forge.RemoveLabel(ctx, number, f.state.Policy.PullRequests.Label))
 }
 

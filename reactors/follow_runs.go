@@ -123,6 +123,9 @@ func (f *follower) stopStaleRuns(ctx context.Context, adapter scm.Forge) error {
 // cancel stops a run through the forge, or else through the check's hook, and reports whether either did.
 func (f *follower) cancel(ctx context.Context, adapter scm.Forge, check queue.Awaited, run forge.Run) bool {
 	err := adapter.CancelRun(ctx, run)
+	if err == nil {
+		f.spendWrite()
+	}
 	if hook := check.Definition.CancelHook; err != nil && hook != nil {
 		if filled, ok := check.Fill(*hook, run.URL); ok {
 			err = f.call(ctx, filled)

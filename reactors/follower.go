@@ -34,14 +34,14 @@ type follower struct {
 	runsDueAt, sweepDueAt, protectionDueAt time.Time
 	hinted                                 map[int]bool
 	pulls                                  map[int]*followed
-	writes                                 forge.Writes
+	writes                                 *writeLedger
 	// hooksDueAt holds back start hooks after a failure, and cancelled has the stale runs that need no second request.
 	hooksDueAt time.Time
 	cancelled  map[cancellation]bool
 }
 
-func follow(ctx context.Context, options Options, key queue.Key) {
-	f := &follower{reactor: newReactor(options, key), hinted: map[int]bool{}, pulls: map[int]*followed{}, cancelled: map[cancellation]bool{}}
+func follow(ctx context.Context, options Options, key queue.Key, writes *writeLedger) {
+	f := &follower{reactor: newReactor(options, key), writes: writes, hinted: map[int]bool{}, pulls: map[int]*followed{}, cancelled: map[cancellation]bool{}}
 	for failures := 0; ctx.Err() == nil; {
 		state, changed, err := f.Commands.Watch(ctx, key)
 		if err == nil && state.Exists() && (!state.OnForge() || state.Archived && state.Unconcluded.Len() == 0) {

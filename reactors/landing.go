@@ -106,6 +106,9 @@ func (r *reactor) resolve(ctx context.Context, state queue.State, refusal string
 		return nil
 	}
 	report, err := r.inspect(ctx, state)
+	if err == nil && !report.Inspection.Landed {
+		err = r.restoreBranches(ctx, state)
+	}
 	if err == nil && mayBeRepeated(submission, report) {
 		err = r.rehearsePush(ctx, state.Remote)
 	}

@@ -58,6 +58,7 @@ func (r *reactor) confirm(ctx context.Context, state queue.State, candidate *que
 func (r *reactor) send(ctx context.Context, state queue.State) (repo.Push, error) {
 	merge, native := state.NativeMerge()
 	if !native {
+		r.updateBranches(ctx, state)
 		return r.Git.Land(ctx, state.Remote, state.Submission.Landing())
 	}
 	adapter, err := r.Forges.Open(ctx, state.Remote)

@@ -10,6 +10,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/scm"
 	"github.com/interlock-mq/interlock/scm/git"
@@ -37,7 +38,7 @@ type Options struct {
 func Run(ctx context.Context, options Options) {
 	var reactors conc.WaitGroup
 	defer reactors.Wait()
-	running := map[queue.Key]bool{}
+	running, writes := map[queue.Key]bool{}, &writeLedger{spent: map[account]forge.Writes{}}
 	for ctx.Err() == nil {
 		keys, changed, err := options.Commands.Queues(ctx)
 		wait := time.Minute
@@ -49,7 +50,7 @@ func Run(ctx context.Context, options Options) {
 			if !running[key] {
 				running[key] = true
 				reactors.Go(func() { newReactor(options, key).run(ctx) })
-				reactors.Go(func() { follow(ctx, options, key) })
+				reactors.Go(func() { follow(ctx, options, key, writes) })
 			}
 		}
 		sleep(ctx, changed, time.Now().Add(wait))

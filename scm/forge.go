@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -48,6 +49,8 @@ type PullRequests interface {
 	// Reviews may leave out what rules have no use for.
 	Reviews(ctx context.Context, pull forge.PullRequest, rules forge.Protection) (forge.Reviews, error)
 	Conversation(ctx context.Context, pull forge.PullRequest) (forge.Conversation, error)
+	// PushedAt is no earlier than the push that gave the pull request its head, or zero if the forge does not say yet.
+	PushedAt(ctx context.Context, pull forge.PullRequest) (time.Time, error)
 
 	// SetStatus sets the status named forge.StatusName on the pull request's head.
 	SetStatus(ctx context.Context, pull forge.PullRequest, status forge.Status) error
@@ -98,6 +101,7 @@ type Setup interface {
 // Forges finds the adapter for a queue's remote.
 type Forges interface {
 	// Detect says which kind of forge a remote is on. It is empty for a plain git server, and without a credential.
+	// It fails when the server is too busy to say.
 	Detect(ctx context.Context, remote repo.Remote) (forge.Kind, error)
 	// Open returns the same adapter for as long as the credential is the same.
 	Open(ctx context.Context, remote repo.Remote) (Forge, error)

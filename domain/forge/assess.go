@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -38,6 +39,10 @@ type Assessment struct {
 	Approvers []string `json:"approvers,omitempty"`
 	// Blockers is empty when it may land.
 	Blockers []Blocker `json:"blockers,omitempty"`
+	// StackedOn is the head of the pull request whose branch it targets, if any.
+	StackedOn repo.CommitID `json:"stackedOn,omitempty"`
+	// Carried are those who approved it on top of a revision that has since landed.
+	Carried []string `json:"carried,omitempty"`
 }
 
 // Bounds on what an Assessment repeats of outside text.
@@ -56,12 +61,18 @@ func (a *Assessment) Block(gap Gap, format string, args ...any) {
 
 // Equal reports whether two assessments say the same.
 func (a Assessment) Equal(other Assessment) bool {
-	return slices.Equal(a.Approvers, other.Approvers) && slices.Equal(a.Blockers, other.Blockers)
+	return slices.Equal(a.Approvers, other.Approvers) && slices.Equal(a.Blockers, other.Blockers) &&
+		a.StackedOn == other.StackedOn && slices.Equal(a.Carried, other.Carried)
+}
+
+// Lacks reports whether a gap holds it up.
+func (a Assessment) Lacks(gap Gap) bool {
+	return slices.ContainsFunc(a.Blockers, func(blocker Blocker) bool { return blocker.Gap == gap })
 }
 
 // Assess judges a pull request by itself. Our push bypasses the forge's protection, so this asks all that it would have.
 func Assess(d Dossier, rules Protection, p policy.Policy) Assessment {
-	var a Assessment
+	a := Assessment{StackedOn: d.Stack.Head, Carried: d.Stack.Carried}
 	if d.Pull.Draft {
 		a.Block(NeedsRelease, "it is a draft")
 	}
@@ -81,82 +92,6 @@ func Assess(d Dossier, rules Protection, p policy.Policy) Assessment {
 		a.Block(NeedsRules, "%s", flaw.Detail)
 	}
 	return a
-}
-
-// standing lists the writers whose last verdict approves this very revision for this target, and those who object.
-func (d Dossier) standing() (approvers, objectors []string) {
-	last := map[string]Review{}
-	for _, review := range d.Reviews.Verdicts {
-		last[strings.ToLower(review.Author)] = review
-	}
-	retargeted := d.Conversation.RetargetedAt(d.Self)
-	for _, review := range last {
-		switch {
-		case !d.Roles[review.Author].AtLeast(Writer) || SameUser(review.Author, d.Pull.Author):
-		case review.Verdict == ChangesRequested:
-			objectors = append(objectors, review.Author)
-		case review.Verdict == Approved && review.Revision == d.Pull.Head && (retargeted.IsZero() || review.At.After(retargeted)):
-			approvers = append(approvers, review.Author)
-		}
-	}
-	slices.Sort(approvers)
-	slices.Sort(objectors)
-	return approvers, objectors
-}
-
-// isAmong reports whether a user is named, or in a team that is.
-func (d Dossier) isAmong(user string, users, teams []string) bool {
-	has := func(logins []string) bool {
-		return slices.ContainsFunc(logins, func(login string) bool { return SameUser(login, user) })
-	}
-	return has(users) || slices.ContainsFunc(teams, func(team string) bool { return has(d.Teams[team]) })
-}
-
-func (a *Assessment) assessReviews(d Dossier, rules Protection, needed int) {
-	approvers, objectors := d.standing()
-	a.Approvers = approvers[:min(len(approvers), maxApprovers)]
-	entitled, from := approvers, ""
-	if names := slices.Concat(rules.Approvers, rules.ApproverTeams); len(names) > 0 {
-		entitled = slices.DeleteFunc(slices.Clone(approvers), func(user string) bool { return !d.isAmong(user, rules.Approvers, rules.ApproverTeams) })
-		from = " from among " + text.List(names, 5)
-	}
-	revision := d.Pull.Head.Short()
-	switch {
-	case len(entitled) < needed:
-		a.Block(NeedsReview, "the revision %s needs %s%s, and has %d", revision, text.Count(needed, "approval"), from, len(entitled))
-	case d.Pull.Fork && len(approvers) == 0:
-		a.Block(NeedsReview, "it comes from a fork, so a writer must approve the revision %s before any CI runs it", revision)
-	case rules.LastPushApproval && !approvedBeyond(approvers, d.Reviews.Pusher):
-		a.Block(NeedsReview, "the revision %s needs the approval of someone who did not push it", revision)
-	}
-	if len(objectors) > 0 {
-		a.Block(NeedsReview, "changes were requested by %s", text.List(objectors, 5))
-	}
-	if rules.RequestedReviews && len(d.Reviews.Awaited) > 0 {
-		a.Block(NeedsReview, "a review was requested from %s", text.List(d.Reviews.Awaited, 5))
-	}
-	if rules.ResolvedThreads && d.Reviews.OpenThreads > 0 {
-		a.Block(NeedsReview, "it has %s", text.Count(d.Reviews.OpenThreads, "unresolved conversation"))
-	}
-	for _, quorum := range d.Reviews.Quorums {
-		given := slices.DeleteFunc(slices.Clone(approvers), func(user string) bool { return !d.isAmong(user, quorum.Approvers, nil) })
-		if len(given) < quorum.Approvals {
-			a.Block(NeedsReview, "the rule %s needs %s, and has %d", quorum.Name, text.Count(quorum.Approvals, "approval"), len(given))
-		}
-	}
-	if !rules.CodeOwners {
-		return
-	}
-	for _, claim := range d.Owners.Claims(d.Paths) {
-		if !slices.ContainsFunc(approvers, func(user string) bool { return d.isAmong(user, claim.Owners, claim.Owners) }) {
-			a.Block(NeedsReview, "%s needs the approval of one of its code owners, %s", claim.Path, text.List(claim.Owners, 5))
-		}
-	}
-}
-
-// approvedBeyond reports whether someone other than the pusher has approved. Of two people, one is not the pusher.
-func approvedBeyond(approvers []string, pusher string) bool {
-	return len(approvers) > 1 || len(approvers) == 1 && pusher != "" && !SameUser(approvers[0], pusher)
 }
 
 // HeadChecks lists what must pass on a pull request's head. The queue's own status is never among them.
@@ -192,6 +127,21 @@ func runsFor(check RequiredCheck, runs []Run, p policy.Policy) []Run {
 		trusted := cmp.Or(check.Producer, definition(run.Name, p).Producer, run.Producer)
 		return !check.Matches(run.Name) || !run.IsBy(trusted) || strings.HasPrefix(run.Branch, "interlock/")
 	})
+}
+
+// AsHeadRuns reads the runs on a head that is also its own candidate, as a fast-forward's is, and whose checks had passed.
+// The candidate's branch has started CI again, and a plain status does not say for which branch it is. So such a run
+// stands as passed while it is open, or if the candidate is judged by it. Any other failure holds the head up.
+func AsHeadRuns(runs []Run, p policy.Policy) []Run {
+	runs = slices.Clone(runs)
+	for i, run := range runs {
+		check := definition(run.Name, p)
+		judged := check.External && run.IsBy(check.Producer) && len(check.Paths) == 0 && !check.Quarantined
+		if run.Branch == "" && (run.State.IsOpen() || judged) {
+			runs[i].State = Passed
+		}
+	}
+	return runs
 }
 
 func (a *Assessment) assessCheck(check RequiredCheck, all []Run, p policy.Policy) {

@@ -6,15 +6,19 @@ import (
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
 // Installation is a repository's settings, as far as they bear on a queue.
 type Installation struct {
+	Kind          Kind
 	Queue, Target string
 	Repository    Repository
 	Protection    Protection
 	Webhooks      []Webhook
+	// WebhooksHidden is the forge's refusal to list them, if it refused.
+	WebhooksHidden string
 	// WebhookURL is where the forge should call. It is empty when the server has no public address.
 	WebhookURL string
 }
@@ -76,9 +80,14 @@ func Examine(in Installation, p policy.Policy) (c Checkup) {
 		note("merged", "the forge would show landed pull requests as closed, not merged", fixHint)
 		c.Protect, c.Plan = true, append(c.Plan, "Allow pull requests to be marked as merged.")
 	}
+	if rewrites := p.Strategy == repo.Squash || p.Strategy == repo.Rebase; rewrites && !in.Kind.MarksAnyCommit() && !p.PullRequests.UpdateBranches {
+		note("merged", in.Kind.Name()+" shows a "+policy.Spell(p.Strategy)+" as closed, not merged, unless the policy sets pull_requests.update_branches", "")
+	}
 	switch {
 	case in.WebhookURL == "":
 		note("webhook", "the server has no --public-url, so the forge is only polled", "")
+	case in.WebhooksHidden != "":
+		note("webhook", in.WebhooksHidden, "let the credential manage webhooks, and run: "+fixHint+"; until then the queue relies on polling")
 	case slices.Contains(in.Webhooks, Webhook{in.WebhookURL, true}):
 		note("webhook", "the forge calls "+in.WebhookURL, "")
 	default:

@@ -74,6 +74,7 @@ type Dossier struct {
 	// Owners is the target's CODEOWNERS, and Paths are those that the pull request changes.
 	Owners CodeOwners
 	Paths  []string
+	Stack  Stack
 	// Others has every other open pull request, and those that Depends-On names.
 	Others []PullRequest
 	// QueuedBranches are those of the repository that have a queue.
@@ -86,6 +87,16 @@ func (d Dossier) Other(number int) (PullRequest, bool) {
 		return d.Others[i], true
 	}
 	return PullRequest{}, false
+}
+
+// OwnsBranch reports whether the pull request's branch is in this repository, and serves nothing else: no queue, and no
+// other open pull request from it or to it.
+func (d Dossier) OwnsBranch() bool {
+	branch := d.Pull.Branch
+	shared := slices.ContainsFunc(d.Others, func(other PullRequest) bool {
+		return other.State == Open && (other.Target == branch || !other.Fork && other.Branch == branch)
+	})
+	return !d.Pull.Fork && branch != "" && !shared && !slices.Contains(d.QueuedBranches, branch)
 }
 
 // Parent finds the open pull request whose branch this one targets, if such a chain leads to a target. Branches that

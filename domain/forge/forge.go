@@ -25,6 +25,10 @@ func (k Kind) Name() string {
 	return map[Kind]string{Gitea: "Gitea", GitHub: "GitHub", GitLab: "GitLab"}[k]
 }
 
+// MarksAnyCommit reports whether the forge can be told which commit landed a pull request. The others show one as merged
+// only once its head is on the target.
+func (k Kind) MarksAnyCommit() bool { return k == Gitea }
+
 // Role is what a user may do in a repository.
 type Role string
 

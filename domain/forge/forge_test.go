@@ -43,6 +43,9 @@ func TestAssess(t *testing.T) {
 	retargetedBy := func(user string) func(*dossier) {
 		return func(d *dossier) { d.Conversation.Retargetings = []forge.Act{{Actor: user, At: noon.Add(time.Minute)}} }
 	}
+	stackedAt := func(at time.Time) func(*dossier) {
+		return func(d *dossier) { d.Stack = forge.Stack{Head: earlier, PushedAt: at} }
+	}
 	owned := func(file string) func(*dossier) {
 		return func(d *dossier) { d.Owners, d.Paths = forge.ParseCodeOwners(file), []string{"api/a.go"} }
 	}
@@ -60,7 +63,14 @@ func TestAssess(t *testing.T) {
 		"a dismissed approval":           {one, verdicts(approval("ann"), forge.Review{Author: "ann", Verdict: forge.Dismissed}), unapproved},
 		"one person twice":               {forge.Protection{Approvals: 2}, verdicts(approval("ann"), approval("ann")), "and has 1"},
 		"a retarget":                     {one, retargetedBy("author"), unapproved},
-		"the queue's own retarget":       {one, retargetedBy("bot"), ""},
+		"the queue's own retarget":       {one, retargetedBy("bot"), unapproved},
+		"an approval that is carried":    {one, func(d *dossier) { retargetedBy("bot")(d); d.Stack.Carried = []string{"ann"} }, ""},
+		"none is carried by a user's":    {one, func(d *dossier) { retargetedBy("author")(d); d.Stack.Carried = []string{"ann"} }, unapproved},
+		"the forge's own retarget":       {one, func(d *dossier) { d.Conversation.UnstackedAt = noon }, "since ann approved"},
+		"a parent pushed before":         {one, stackedAt(noon.Add(-time.Second)), ""},
+		"a parent pushed since":          {one, stackedAt(noon), unapproved},
+		"a parent pushed who knows when": {one, stackedAt(time.Time{}), unapproved},
+		"a branch that was put back":     {forge.Protection{LastPushApproval: true}, func(d *dossier) { d.Reviews.Pusher = "bot" }, "did not push it"},
 		"an old objection":               {one, verdicts(forge.Review{Author: "bob", Verdict: forge.ChangesRequested, Revision: earlier}, approval("ann")), "requested by bob"},
 		"a reader's objection":           {one, verdicts(forge.Review{Author: "rex", Verdict: forge.ChangesRequested}, approval("ann")), ""},
 		"an approver who is not listed":  {forge.Protection{Approvals: 1, Approvers: []string{"bob"}}, func(*dossier) {}, "from among bob"},
@@ -181,11 +191,16 @@ func TestOutsideTextStaysTextInFeedback(t *testing.T) {
 	}
 }
 
-func TestPassingStagesStopBeforeTheHoursWritesAreSpent(t *testing.T) {
+func TestFeedbackStopsBeforeGitHubsWritesAreSpent(t *testing.T) {
 	var writes forge.Writes
-	for writes.Afford(noon) {
-		writes = writes.With(noon)
+	spendAll := func(dispensable bool) int {
+		for writes.Afford(forge.GitHub, dispensable, noon) {
+			writes = writes.With(noon)
+		}
+		return len(writes)
 	}
-	equal(t, "the writes", len(writes), 250)
-	equal(t, "an hour later", writes.Afford(noon.Add(61*time.Minute)), true)
+	equal(t, "the writes for passing stages", spendAll(true), 250)
+	equal(t, "the writes for outcomes", spendAll(false), 450)
+	equal(t, "an hour later", writes.Afford(forge.GitHub, true, noon.Add(61*time.Minute)), true)
+	equal(t, "on Gitea", writes.Afford(forge.Gitea, true, noon), true)
 }

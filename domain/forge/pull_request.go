@@ -98,6 +98,8 @@ type Conversation struct {
 	Labelings []Labeling
 	// Retargetings are the times that a user changed the target. Only their Actor and At matter.
 	Retargetings []Act
+	// UnstackedAt is when the forge last changed the target by itself, because that branch was merged and deleted.
+	UnstackedAt time.Time
 }
 
 // Act is something that a user did on a pull request.

@@ -51,6 +51,8 @@ type PullRequests struct {
 	LowRiskLabels []string `json:"lowRiskLabels,omitempty"`
 	// DeleteBranches deletes a landed pull request's branch, unless another pull request needs it.
 	DeleteBranches bool `json:"deleteBranches"`
+	// UpdateBranches pushes a squash or a rebase to its pull request's branch first, so that GitHub and GitLab show it as merged.
+	UpdateBranches bool `json:"updateBranches,omitempty"`
 	// OnDrift is what follows when the target's protection is weakened.
 	OnDrift DriftResponse `json:"onDrift"`
 	// NativeMethod is how the forge merges under the strategy PROVIDER_NATIVE.
@@ -79,6 +81,7 @@ func (p *PullRequests) read(node *yaml.Node) error {
 		form.Key("high_risk_labels", form.List(&p.HighRiskLabels, form.Verbatim)),
 		form.Key("low_risk_labels", form.List(&p.LowRiskLabels, form.Verbatim)),
 		form.Key("delete_branches", form.Boolean(&p.DeleteBranches)),
+		form.Key("update_branches", form.Boolean(&p.UpdateBranches)),
 		form.Key("on_drift", enum(&p.OnDrift, []DriftResponse{ReportDrift, FreezeOnDrift})),
 		form.Key("native_method", enum(&p.NativeMethod, []repo.Strategy{repo.Merge, repo.Squash, repo.Rebase})),
 	)
@@ -122,6 +125,7 @@ type pullRequestsFile struct {
 	HighRiskLabels []string `yaml:"high_risk_labels,flow,omitempty"`
 	LowRiskLabels  []string `yaml:"low_risk_labels,flow,omitempty"`
 	DeleteBranches bool     `yaml:"delete_branches"`
+	UpdateBranches bool     `yaml:"update_branches"`
 	OnDrift        string   `yaml:"on_drift"`
 	NativeMethod   string   `yaml:"native_method"`
 }
@@ -133,7 +137,7 @@ func (p PullRequests) file() *pullRequestsFile {
 	}
 	return &pullRequestsFile{
 		p.Label, p.AutoEnqueue, p.Approvals, Spell(p.Evidence), p.HeadChecks, p.HoldLabels, p.HighRiskLabels, p.LowRiskLabels,
-		p.DeleteBranches, Spell(p.OnDrift), Spell(p.NativeMethod),
+		p.DeleteBranches, p.UpdateBranches, Spell(p.OnDrift), Spell(p.NativeMethod),
 	}
 }
 

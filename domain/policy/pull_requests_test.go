@@ -17,10 +17,10 @@ checks:
     producer: buildkite[bot]
     cancel_hook: {url: "https://ci.example.com/builds/{run}/cancel", method: put, secret: ci}
 pull_requests: {label: go, auto_enqueue: yes, approvals: 2, head_checks: lint, hold_labels: [], high_risk_labels: [db], low_risk_labels: [docs],
-  delete_branches: true, on_drift: freeze, native_method: squash}`)
+  delete_branches: true, update_branches: true, on_drift: freeze, native_method: squash}`)
 	same(t, "the section", p.PullRequests, policy.PullRequests{
 		Label: "go", AutoEnqueue: true, Approvals: 2, Evidence: policy.BothLayers, HeadChecks: []string{"lint"}, HighRiskLabels: []string{"db"},
-		LowRiskLabels: []string{"docs"}, DeleteBranches: true, OnDrift: policy.FreezeOnDrift, NativeMethod: repo.Squash,
+		LowRiskLabels: []string{"docs"}, DeleteBranches: true, UpdateBranches: true, OnDrift: policy.FreezeOnDrift, NativeMethod: repo.Squash,
 	})
 	same(t, "the slots", p.Rules().Slots, 1)
 	file, err := p.File()

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"slices"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -26,6 +25,11 @@ type Ending struct {
 func (e Ending) Number() int {
 	number, _ := forge.Number(e.Change, "")
 	return number
+}
+
+// IsAt reports whether a pull request's head is the revision that ended, or the commit that it landed as.
+func (e Ending) IsAt(head repo.CommitID) bool {
+	return head == e.Revision || head != "" && head == e.LandedCommit
 }
 
 // Conclusion is how a pull request was left once its item had ended.
@@ -53,7 +57,7 @@ func (s Settings) Conclude(ending Ending, pull forge.PullRequest) Conclusion {
 		return ShownAsMerged
 	case pull.State == forge.Closed:
 		return ShownAsClosed
-	case pull.Head != ending.Revision || pull.Target != s.Remote.Target:
+	case !ending.IsAt(pull.Head) || pull.Target != s.Remote.Target:
 		return LeftOpen
 	}
 	return ""
@@ -63,8 +67,8 @@ func (s Settings) Conclude(ending Ending, pull forge.PullRequest) Conclusion {
 const detectionTime = 5 * time.Minute
 
 // MayYetBeDetected reports whether a forge that cannot be told of a merge should still be waited for.
-func (e Ending) MayYetBeDetected(now time.Time) bool {
-	return e.Strategy != repo.Squash && e.Strategy != repo.Rebase && now.Before(e.At.Add(detectionTime))
+func (e Ending) MayYetBeDetected(head repo.CommitID, now time.Time) bool {
+	return (head == e.LandedCommit || e.Strategy != repo.Squash && e.Strategy != repo.Rebase) && now.Before(e.At.Add(detectionTime))
 }
 
 // IsHeir reports whether a queued pull request targets a landed one's branch, and must now target the queue's.
@@ -73,13 +77,8 @@ func (s State) IsHeir(child, landed forge.PullRequest) bool {
 }
 
 // MayDeleteBranch reports whether a landed pull request's branch should go, if it is still at the revision that landed.
-// Deleting it would close any other pull request from it or to it.
 func (s Settings) MayDeleteBranch(landed forge.Dossier) bool {
-	branch := landed.Pull.Branch
-	needed := slices.ContainsFunc(landed.Others, func(other forge.PullRequest) bool {
-		return other.State == forge.Open && (other.Target == branch || !other.Fork && other.Branch == branch)
-	})
-	return s.Policy.PullRequests.DeleteBranches && !landed.Pull.Fork && branch != "" && !needed && !slices.Contains(landed.QueuedBranches, branch)
+	return s.Policy.PullRequests.DeleteBranches && landed.OwnsBranch()
 }
 
 // HasStrayLabel reports whether the queue's label is on a pull request that it no longer stands for. Taking it off lets

@@ -12,13 +12,13 @@ import (
 // out what changes often, such as a place in line. Conclusion, unless empty, is about to be recorded for its ending.
 func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Feedback, bool) {
 	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
-	feedback, revision := forge.Feedback{Passing: true}, pull.Head
+	feedback, seen := forge.Feedback{Passing: true}, true
 	if item := s.ItemOf(pull.Number); item != nil {
-		feedback, revision = s.itemFeedback(item), item.Change.Revision
+		feedback, seen = s.itemFeedback(item), item.Change.Revision == pull.Head
 	} else if ending := memory.Ending; ending != nil {
-		feedback, revision = s.endingFeedback(*ending, cmp.Or(ending.Conclusion, conclusion)), ending.Revision
+		feedback, seen = s.endingFeedback(*ending, cmp.Or(ending.Conclusion, conclusion)), ending.IsAt(pull.Head)
 	}
-	if revision != pull.Head {
+	if !seen {
 		// A status on the new head would speak of code that the queue has not seen.
 		feedback.State = ""
 	}

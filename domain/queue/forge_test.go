@@ -212,3 +212,92 @@ func TestNoPolicyMayWaitForTheQueuesOwnStatusOrGetPastProtection(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeadThatIsItsOwnCandidateStillNeedsItsChecks(t *testing.T) {
+	lint := func(state forge.RunState, branch string) []forge.Run {
+		return append(builds(forge.Failed), forge.Run{Name: "lint", Producer: "ci", State: state, Branch: branch})
+	}
+	for name, c := range map[string]struct {
+		runs   []forge.Run
+		state  queue.ItemState
+		detail string
+	}{
+		"started again by the candidate": {lint(forge.Running, ""), queue.ItemValidating, ""},
+		"started again on the head":      {lint(forge.Running, "feature"), queue.ItemBlocked, "lint has not finished"},
+		"failed":                         {lint(forge.Failed, ""), queue.ItemBlocked, "lint ended as failed"},
+		"missing":                        {builds(forge.Passed), queue.ItemBlocked, "lint has not finished"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			q, pull := newOnForge(t, "mode: serial\nstrategy: fast-forward\npull_requests: {head_checks: [build, lint]}"), approvedPull(1)
+			pull.Dossier.HeadRuns = append(builds(forge.Passed), forge.Run{Name: "lint", Producer: "ci", State: forge.Passed})
+			q.enqueue(pull)
+			q.test("head1")
+			pull.Dossier.HeadRuns = c.runs
+			q.do(queue.Assess{Item: pull.NewID, Dossier: *pull.Dossier})
+			q.want(1, c.state, c.detail)
+		})
+	}
+}
+
+func TestAPullRequestMadeOfACandidateNeedsItsOwnHeadChecks(t *testing.T) {
+	q, first := newOnForge(t, "mode: serial\npull_requests: {head_checks: [build]}"), approvedPull(1)
+	first.Dossier.HeadRuns = builds(forge.Passed)
+	q.enqueue(first)
+	q.test("head2")
+	q.enqueue(approvedPull(2))
+	q.want(2, queue.ItemBlocked, "build has not finished")
+}
+
+// land takes the next item to the target, as a commit.
+func (q *onForge) land(commit repo.CommitID) {
+	q.test(commit)
+	q.do(queue.ObserveRuns{Commit: commit, Runs: builds(forge.Passed)})
+	candidate, _, _ := q.NextLanding()
+	step := candidate.Steps[0]
+	seen := queue.Observation{Known: q.Head, Head: q.Head, Sightings: []queue.Sighting{{Item: step.Item, Revision: step.Revision}}}
+	q.do(queue.Submit{ID: "push", Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: seen})
+	q.do(queue.Resolve{Submission: "push", Inspection: repo.Inspection{Head: commit, Landed: true}})
+}
+
+func TestApprovalsOfAStackedPullRequestStandOnlyOverTheParentThatLanded(t *testing.T) {
+	for parent, state := range map[repo.CommitID]queue.ItemState{"head1": queue.ItemWaiting, "dropped": queue.ItemBlocked} {
+		q, base, top := newOnForge(t, "mode: serial"), approvedPull(1), approvedPull(2, parent)
+		d := top.Dossier
+		d.Pull.Target, d.Stack.PushedAt, d.Reviews.Verdicts[0].At = "base", q.now.Add(-time.Hour), q.now
+		d.Others = []forge.PullRequest{{Number: 1, State: forge.Open, Target: "trunk", Branch: "base", Head: parent}}
+		q.enqueue(base, top)
+		q.land("landed")
+
+		d.Others = nil
+		if parent == "head1" {
+			// The forge shows the parent as merged before the queue has retargeted anything.
+			q.do(queue.Assess{Item: top.NewID, Dossier: *d})
+			q.want(2, queue.ItemBlocked, "stacked on #1")
+		}
+		d.Pull.Target, d.Conversation.UnstackedAt = "trunk", q.now.Add(time.Minute)
+		for range 2 {
+			q.do(queue.Assess{Item: top.NewID, Dossier: *d})
+			q.want(2, state, "")
+		}
+	}
+}
+
+func TestApprovingAFailedPullRequestAgainIsAnswered(t *testing.T) {
+	q, pull := newOnForge(t, "mode: serial"), approvedPull(1)
+	q.enqueue(pull)
+	q.test("candidate")
+	q.do(queue.ObserveRuns{Commit: "candidate", Runs: builds(forge.Failed)})
+	q.do(queue.Assess{Item: pull.NewID, Dossier: *pull.Dossier})
+	q.want(1, queue.ItemFailed, "")
+	if feedback, _ := q.Feedback(pull.Dossier.Pull, ""); !strings.Contains(feedback.Advice, "Approving it again does not queue it") {
+		t.Errorf("got the advice %q", feedback.Advice)
+	}
+}
+
+func TestOnlyAForgeThatSeesTheLandedHeadIsWaitedFor(t *testing.T) {
+	now := time.Now()
+	ending := queue.Ending{Strategy: repo.Rebase, Revision: "revision", LandedCommit: "landed", At: now}
+	if !ending.MayYetBeDetected("landed", now) || ending.MayYetBeDetected("revision", now) || ending.MayYetBeDetected("landed", now.Add(time.Hour)) {
+		t.Error("a rebase should be waited for only while the pull request's head is what landed, and not for long")
+	}
+}

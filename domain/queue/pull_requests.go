@@ -74,12 +74,10 @@ func (s State) assess(id ItemID, change repo.Change, dossier forge.Dossier) (for
 	if s.Protection == nil {
 		return forge.Assessment{Blockers: []forge.Blocker{{Gap: forge.NeedsRules, Detail: "the target's protection has not been read yet"}}}, nil
 	}
-	assessment := forge.Assess(dossier, *s.Protection, s.Policy)
-	if _, offered := s.Offers.Get(change.Revision); offered {
-		// A fast-forward's candidate is the head itself. Its checks passed there, and the runs since are the candidate's.
-		assessment.Blockers = slices.DeleteFunc(assessment.Blockers, func(b forge.Blocker) bool { return b.Gap == forge.NeedsChecks })
-	}
-	if parent, stacked := forge.Parent(dossier.Pull, dossier.Others, s.Remote.Target, dossier.QueuedBranches); stacked {
+	parent, stacked := forge.Parent(dossier.Pull, dossier.Others, s.Remote.Target, dossier.QueuedBranches)
+	dossier.Stack.Head = parent.Head
+	assessment := forge.Assess(s.withEarlierFindings(dossier, s.Item(id)), *s.Protection, s.Policy)
+	if stacked {
 		assessment.Block(forge.NeedsDependency, "it is stacked on %s, and is retargeted once that has landed", forge.Name(parent.Number))
 	}
 	for _, other := range dossier.Others {
@@ -100,9 +98,8 @@ func (s State) assess(id ItemID, change repo.Change, dossier forge.Dossier) (for
 	var dependencies []Dependency
 	for _, number := range numbers {
 		other, exists := dossier.Other(number)
-		_, landed := s.Landed.Get(other.Head)
 		switch item, name := s.ItemOf(number), forge.Name(number); {
-		case number == dossier.Pull.Number || other.State == forge.Merged || landed:
+		case number == dossier.Pull.Number || other.State == forge.Merged || s.hasLanded(other):
 		case !exists:
 			assessment.Block(forge.NeedsDependency, "it depends on %s, which is not a pull request", name)
 		case item == nil:
@@ -114,6 +111,45 @@ func (s State) assess(id ItemID, change repo.Change, dossier forge.Dossier) (for
 		}
 	}
 	return assessment, dependencies
+}
+
+// withEarlierFindings adds to a dossier what only its item's last assessment can tell. The item may be nil.
+func (s State) withEarlierFindings(dossier forge.Dossier, item *Item) forge.Dossier {
+	if item == nil || item.Assessment == nil {
+		return dossier
+	}
+	earlier := *item.Assessment
+	if _, landed := s.Landed.Get(earlier.StackedOn); landed {
+		dossier.Stack.Carried = earlier.Approvers
+	} else if earlier.StackedOn == "" {
+		dossier.Stack.Carried = earlier.Carried
+	}
+	if _, offered := s.Offers.Get(item.Change.Revision); offered && !earlier.Lacks(forge.NeedsChecks) {
+		dossier.HeadRuns = forge.AsHeadRuns(dossier.HeadRuns, s.Policy)
+	}
+	return dossier
+}
+
+// hasLanded reports whether a pull request's head has, which the forge may not show yet.
+func (s State) hasLanded(pull forge.PullRequest) bool {
+	_, landed := s.Landed.Get(pull.Head)
+	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
+	return landed || memory.Ending != nil && memory.Ending.LandedCommit != "" && memory.Ending.IsAt(pull.Head)
+}
+
+// awaitsRetargeting reports whether an item is stacked on one that is landing. The forge may show that as merged before
+// the queue has given the item its new target.
+func (s State) awaitsRetargeting(item *Item) bool {
+	if item.Assessment == nil || item.Assessment.StackedOn == "" {
+		return false
+	}
+	parent := item.Assessment.StackedOn
+	for _, ending := range s.Unconcluded.All() {
+		if ending.Revision == parent && ending.LandedCommit != "" {
+			return true
+		}
+	}
+	return s.Submission != nil && slices.ContainsFunc(s.Submission.Items, func(id ItemID) bool { return s.Item(id).Change.Revision == parent })
 }
 
 // admitProposal is admit, for a change that may be a pull request. One that is not ready gets its item all the same.
@@ -157,7 +193,7 @@ func (d *decision) reassessProposal(proposal Proposal) {
 func (d *decision) reassess(item *Item, dossier forge.Dossier) {
 	why, outside := d.outsider(dossier)
 	switch {
-	case d.isSubmitting(item.ID):
+	case d.isSubmitting(item.ID), outside && dossier.Pull.State == forge.Open && d.awaitsRetargeting(item):
 		return
 	case outside:
 		d.cancel(item, why)
@@ -226,7 +262,7 @@ func (s State) MayAutoEnqueue(pull forge.PullRequest) bool {
 	item := s.ItemOf(pull.Number)
 	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
 	return s.Policy.PullRequests.AutoEnqueue && !s.Archived && s.admits() && pull.State == forge.Open && !pull.Draft && pull.Target == s.Remote.Target &&
-		(item == nil || item.Change.Revision != pull.Head) && (memory.Ending == nil || memory.Ending.Revision != pull.Head)
+		(item == nil || item.Change.Revision != pull.Head) && (memory.Ending == nil || !memory.Ending.IsAt(pull.Head))
 }
 
 // AutoEnqueue admits a pull request if policy says so and it is ready, and otherwise records nothing.

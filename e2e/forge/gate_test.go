@@ -43,10 +43,14 @@ func (g *gate) before(repository string) string {
 
 // hold keeps the requests for a path waiting until they are released.
 func (g *gate) hold(suffix string) (reached func() bool, release func()) {
+	return g.holdWhen(func(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, suffix) })
+}
+
+func (g *gate) holdWhen(held func(*http.Request) bool) (reached func() bool, release func()) {
 	var arrived atomic.Bool
 	released := make(chan struct{})
 	g.intercept.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.HasSuffix(r.URL.Path, suffix) {
+		if held(r) {
 			arrived.Store(true)
 			<-released
 		}

@@ -17,6 +17,8 @@ import (
 	"github.com/interlock-mq/interlock/internal/servertest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
 	"github.com/interlock-mq/interlock/scm/gitea/giteatest"
+	"github.com/interlock-mq/interlock/scm/github/githubtest"
+	"github.com/interlock-mq/interlock/scm/gitlab/gitlabtest"
 	"github.com/interlock-mq/interlock/server"
 	"github.com/interlock-mq/interlock/server/datadir"
 )
@@ -36,6 +38,7 @@ func TestMain(m *testing.M) {
 	// Stories mostly wait.
 	_ = flag.Set("test.parallel", "4")
 	defer giteatest.Stop()
+	defer removeBinary()
 	pgtest.Main(m)
 }
 
@@ -54,7 +57,9 @@ type story struct {
 	runs    map[string]forge.RunState
 }
 
-func onGitea(t *testing.T) forgetest.Stage { return giteatest.NewStage(t) }
+func onGitea(t *testing.T) forgetest.Stage  { return giteatest.NewStage(t) }
+func onGitHub(t *testing.T) forgetest.Stage { return githubtest.New(t, githubtest.Config{}) }
+func onGitLab(t *testing.T) forgetest.Stage { return gitlabtest.NewStage(t, gitlabtest.Edition{}) }
 
 func passing(client.Candidate) forge.RunState { return forge.Passed }
 func running(client.Candidate) forge.RunState { return forge.Running }
@@ -208,7 +213,8 @@ func (s *story) awaitLanding(pull forge.PullRequest, shown forge.State) client.I
 	s.await("the forge has been told", func() bool {
 		return slices.ContainsFunc(s.events("pull_request.concluded"), func(e client.Event) bool { return strings.Contains(string(e.Payload), item.ID) })
 	})
-	s.equal(fmt.Sprintf("the state of #%d", pull.Number), s.Read(pull.Number).State, shown)
+	pull = s.Read(pull.Number)
+	s.equal(fmt.Sprintf("the state of #%d", pull.Number), pull.State, shown)
 	s.awaitComment(pull, "**Landed.** It is on trunk as "+*item.LandedCommit)
 	status, _ := s.Status(pull.Head)
 	s.equal("the status", status.State, forge.Passed)

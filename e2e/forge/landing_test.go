@@ -5,21 +5,16 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"golang.org/x/crypto/ssh"
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/domain/forge"
-	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/internal/gittest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
-	"github.com/interlock-mq/interlock/scm/github/githubtest"
-	"github.com/interlock-mq/interlock/scm/gitlab/gitlabtest"
 )
-
-func onGitHub(t *testing.T) forgetest.Stage { return githubtest.New(t, githubtest.Config{}) }
-func onGitLab(t *testing.T) forgetest.Stage { return gitlabtest.NewStage(t, gitlabtest.Edition{}) }
 
 func TestALabelledPullRequestLandsOnceItIsApproved(t *testing.T) {
 	t.Parallel()
@@ -80,27 +75,6 @@ func TestRebasesAndFastForwardsEndAsMerged(t *testing.T) {
 	s.equal("the runs that CI was asked for", len(s.runs), 2)
 }
 
-func TestStacksAndDependenciesLandInOrder(t *testing.T) {
-	s := newStory(t, onGitea)
-	s.setUp("strategy: squash\npull_requests: {delete_branches: true}")
-	base := s.Propose("base")
-	top := s.ProposeFiles(forgetest.Proposal{Branch: "top", Target: "base"}, gittest.Files{"top.txt": "top\n"})
-	unqueued := s.ProposeFiles(forgetest.Proposal{Branch: "unqueued", Target: "top"}, gittest.Files{"unqueued.txt": "later\n"})
-	user := s.ProposeFiles(forgetest.Proposal{Branch: "user", Target: trunk, Body: "Depends-On: " + top.URL}, gittest.Files{"user.txt": "user\n"})
-	s.contains("the deferral", *s.enqueue(user.URL)[0].Detail, "depends on #2, which has been neither queued nor merged")
-	s.contains("the deferral", *s.enqueue("#2")[0].Detail, "stacked on #1")
-	s.enqueue("#1")
-
-	for _, pull := range []forge.PullRequest{base, top, user} {
-		s.awaitLanding(pull, forge.Merged)
-	}
-	s.Fetch()
-	s.equal("the target", s.Clone.Log(trunk)[:3], []string{"Change user", "Change top", "Change base"})
-	// Deleted branch: one that another pull request targets is kept.
-	s.equal("the branches left", s.Clone.Git("ls-remote", s.GitURL(owner), repo.BranchRef("base"), repo.BranchRef("top"), repo.BranchRef("user")), string(top.Head)+"\trefs/heads/top")
-	s.equal("the state of the pull request that was not queued", s.Read(unqueued.Number).State, forge.Open)
-}
-
 func TestTheForgeMergesAndItsResultIsVerified(t *testing.T) {
 	gate := newGate(t)
 	s := newStory(t, onGitea)
@@ -146,4 +120,53 @@ func TestARefusedPushIsReportedAndALandingIsNeverLeftOpen(t *testing.T) {
 	s.awaitLanding(pull, forge.Merged)
 	s.equal("the item of a repeated request", s.enqueue("1")[0].Item.ID, landed.ID)
 	s.equal("the target", s.Fetch(), *landed.LandedCommit)
+}
+
+func TestUpdatedBranchesEndAsMerged(t *testing.T) {
+	t.Parallel()
+	for strategy, stage := range map[string]func(*testing.T) forgetest.Stage{"squash": onGitHub, "rebase": onGitLab} {
+		t.Run(strategy, func(t *testing.T) {
+			s := newStory(t, stage)
+			pulls := []forge.PullRequest{s.Revise(s.Propose("first")), s.Propose("second")}
+			gift := s.ProposeFiles(forgetest.Proposal{Branch: "gift", Target: trunk, Fork: true}, gittest.Files{"gift.txt": "horse\n"})
+			s.setUp("strategy: " + strategy + "\npull_requests: {update_branches: true, delete_branches: true}")
+			s.Review(reviewer, gift.Number, forge.Approved)
+			s.enqueue("1", "2", "3")
+			for _, pull := range pulls {
+				s.equal("the commit that landed", *s.awaitLanding(pull, forge.Merged).LandedCommit, s.Read(pull.Number).Head)
+				s.equal("the branch", s.Clone.Git("ls-remote", s.GitURL(owner), "refs/heads/"+pull.Branch), "")
+			}
+			s.awaitComment(gift, "/commit/"+*s.awaitLanding(gift, forge.Closed).LandedCommit)
+		})
+	}
+}
+
+// Own push: the queue updates a branch, loses the race for the target, and must not take its commit for a new revision.
+func TestALostRaceForTheTargetCostsAnUpdatedBranchNothing(t *testing.T) {
+	gate := newGate(t)
+	s := newStory(t, onGitLab)
+	must(0, s.createAt(gate.before(s.Options().URL), "strategy: squash\npull_requests: {update_branches: true, approvals: 1, auto_enqueue: true}"))(t)
+	pull := s.Propose("raced")
+	reached, release := gate.holdWhen(func(r *http.Request) bool {
+		return strings.HasSuffix(r.URL.Path, "/merge_requests/1") && s.Read(pull.Number).Head != pull.Head
+	})
+	s.Review(reviewer, pull.Number, forge.Approved)
+	s.await("the branch has been updated", reached)
+	s.Push(s.GitURL(owner), s.Clone.Commit(trunk, gittest.Files{"intruder.txt": "first\n"}), trunk)
+	release()
+	s.equal("the revision that landed", s.awaitLanding(pull, forge.Merged).Revision, pull.Head)
+	s.equal("the admissions", len(s.events("item.admitted")), 1)
+	s.equal("the submissions", len(s.events("submission.prepared")), 2)
+}
+
+// Blocked head: the forge refuses to merge the first pull request, and says why.
+func TestAMergeThatTheForgeRefusesHoldsUpNobody(t *testing.T) {
+	gate := newGate(t)
+	s := newStory(t, onGitea)
+	must(0, s.createAt(gate.before(s.Options().URL), "strategy: provider-native"))(t)
+	refused, next := s.Propose("refused"), s.Propose("next")
+	gate.fail("/pulls/1/merge", http.StatusMethodNotAllowed)
+	s.enqueue("1", "2")
+	s.awaitLanding(next, forge.Merged)
+	s.awaitComment(refused, "on Gitea: Method Not Allowed")
 }

@@ -5,40 +5,23 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/scm/gitea/giteatest"
+	"github.com/interlock-mq/interlock/scm/github/githubtest"
 	"github.com/interlock-mq/interlock/server"
 )
 
 func TestTheDoctorFixesTheForgeAndThatCanBeUndone(t *testing.T) {
-
 	deaf := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(deaf.Close)
 	s := newStory(t, onGitea, func(c *server.Config) { c.PublicURL = deaf.URL })
 	stage := s.Stage.(*giteatest.Stage)
 	dir := t.TempDir()
-	binary := filepath.Join(dir, "interlock")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../../cmd/interlock").CombinedOutput(); err != nil {
-		t.Fatalf("build interlock: %v\n%s", err, output)
-	}
-	run := func(status int, line string, says ...string) {
-		t.Helper()
-		cmd := exec.Command(binary, strings.Fields(line)...)
-		cmd.Dir, cmd.Env, cmd.Stdin = dir, []string{"INTERLOCK_URL=" + s.url, "INTERLOCK_TOKEN=" + s.token}, strings.NewReader(s.Options().Secret)
-		output, _ := cmd.CombinedOutput()
-		if cmd.ProcessState.ExitCode() != status {
-			t.Fatalf("%s: got the status %d, want %d:\n%s", line, cmd.ProcessState.ExitCode(), status, output)
-		}
-		for _, words := range says {
-			s.contains(line, string(output), words)
-		}
-	}
+	run := s.cli(dir)
 	must(0, os.WriteFile(filepath.Join(dir, "policy.yaml"), []byte("pull_requests: {on_drift: freeze}"), 0o600))(t)
 	create := fmt.Sprintf("queue create app --repo %s.git --credential forge --external-check build=ci --policy policy.yaml", s.Options().URL)
 
@@ -70,4 +53,15 @@ func TestTheDoctorFixesTheForgeAndThatCanBeUndone(t *testing.T) {
 	s.start()
 	s.await("the drift freezes the queue", func() bool { return s.queue().OperationalState == client.OperationalStateFrozen })
 	s.contains("the drift", string(s.events("protection.drifted")[0].Payload), "others may merge into it")
+}
+
+func TestTheDoctorWorksAroundWebhooksThatItMayNotSee(t *testing.T) {
+	deaf := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(deaf.Close)
+	s := newStory(t, onGitHub, func(c *server.Config) { c.PublicURL = deaf.URL })
+	s.Stage.(*githubtest.Site).WithAccess(func(a *githubtest.Access) { delete(a.Permissions, "repository_hooks") })
+	must(0, s.createAt(s.Options().URL, "strategy: squash"))(t)
+	run := s.cli(t.TempDir())
+	run(1, "queue doctor app", "others may push to it", "could not list the webhooks", "update_branches")
+	run(1, "queue doctor app --fix", "only the queue moves trunk", "let the credential manage webhooks")
 }

@@ -1,6 +1,7 @@
 package forges
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -72,7 +73,29 @@ func (p *Pool) Detect(ctx context.Context, remote repo.Remote) (forge.Kind, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	return Detect(ctx, options), nil
+	watch := &busyWatch{next: cmp.Or(options.HTTP.Transport, http.DefaultTransport)}
+	options.HTTP.Transport = watch
+	kind := Detect(ctx, options)
+	if kind == "" && (watch.busy || ctx.Err() != nil) {
+		// Taken for a plain remote, a forge would get a queue that lands what nobody has reviewed.
+		return "", fault.New(fault.Unavailable, "%s is too busy to say whether it is on a forge", remote.Page()).
+			Try("ask again, or say which with --forge gitea, github, gitlab or none")
+	}
+	return kind, nil
+}
+
+// busyWatch notices an answer that says nothing of what the server is.
+type busyWatch struct {
+	next http.RoundTripper
+	busy bool
+}
+
+func (w *busyWatch) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := w.next.RoundTrip(request)
+	if err == nil && (response.StatusCode == http.StatusTooManyRequests || response.StatusCode > http.StatusNotImplemented) {
+		w.busy = true
+	}
+	return response, err
 }
 
 // Open implements scm.Forges. It reads the secret each time, so that a new value takes effect at once.

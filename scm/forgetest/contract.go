@@ -23,6 +23,7 @@ func Run(t *testing.T, newStage func(*testing.T) Stage) {
 		"Forks":             forks,
 		"Reviews":           reviews,
 		"Conversation":      conversation,
+		"Stacks":            stacks,
 		"Feedback":          feedback,
 		"Runs":              runs,
 		"ManyRuns":          manyRuns,

@@ -142,6 +142,31 @@ func conversation(t *testing.T, s *Scene) {
 	})
 }
 
+// stacks checks what tells whether an approval was given on top of the parent's present head.
+func stacks(t *testing.T, s *Scene) {
+	old := s.Propose("base")
+	top := s.ProposeFiles(Proposal{Branch: "top", Target: "base"}, gittest.Files{"top": "top\n"})
+	s.Review(Reviewer, top.Number, forge.Approved)
+	approvals, err := s.Forge.Reviews(t.Context(), top, forge.Protection{})
+	s.must(err)
+	if pushed := s.AwaitPushNote(s.Revise(old)); pushed.Before(approvals.Verdicts[0].At) {
+		t.Errorf("the push is dated %v, before the approval that it followed at %v", pushed, approvals.Verdicts[0].At)
+	}
+	pushed, err := s.Forge.PushedAt(t.Context(), old)
+	s.must(err)
+	equal(t, "the time of a head that has been replaced", pushed, time.Time{})
+
+	// Gitea makes such a change in a user's name.
+	if stage, unstacks := s.Stage.(interface{ Unstack(int, string) }); unstacks {
+		stage.Unstack(top.Number, Target)
+		heard, err := s.Forge.Conversation(t.Context(), s.Read(top.Number))
+		s.must(err)
+		if heard.UnstackedAt.IsZero() || len(heard.Retargetings) > 0 {
+			t.Errorf("got the conversation %+v, want only the forge's own retargeting", heard)
+		}
+	}
+}
+
 func feedback(t *testing.T, s *Scene) {
 	pull := s.Propose("told")
 	for _, status := range []forge.Status{

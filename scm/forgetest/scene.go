@@ -71,6 +71,19 @@ func (s *Scene) Revise(pull forge.PullRequest) forge.PullRequest {
 	return s.Read(pull.Number)
 }
 
+// AwaitPushNote returns the time that the forge gives to the push of a pull request's head, once what is done next
+// will have a later one.
+func (s *Scene) AwaitPushNote(pull forge.PullRequest) (pushed time.Time) {
+	s.t.Helper()
+	Eventually(s.t, "the push is noted", func() bool {
+		var err error
+		pushed, err = s.Forge.PushedAt(s.t.Context(), pull)
+		s.must(err)
+		return !pushed.IsZero() && (s.Traits().Kind != forge.Gitea || time.Since(pushed) > time.Second)
+	})
+	return pushed
+}
+
 // Read returns a pull request as the adapter sees it.
 func (s *Scene) Read(number int) forge.PullRequest {
 	s.t.Helper()

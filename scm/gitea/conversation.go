@@ -59,12 +59,42 @@ type timelineEntry struct {
 	Updated time.Time  `json:"updated_at"`
 }
 
-// Conversation implements scm.Forge.
-func (f *Forge) Conversation(ctx context.Context, pull forge.PullRequest) (forge.Conversation, error) {
+func (f *Forge) timeline(ctx context.Context, pull forge.PullRequest) ([]timelineEntry, error) {
 	// Gitea drops some entries from a page after it has cut it, so an empty page would not be the end. Unpaged, it sends all.
 	var timeline []timelineEntry
 	err := f.call(ctx, fmt.Sprintf("read the comments of #%d", pull.Number), http.MethodGet, fmt.Sprintf("/issues/%d/timeline", pull.Number), nil, &timeline)
 	slices.SortFunc(timeline, func(a, b timelineEntry) int { return cmp.Compare(a.ID, b.ID) })
+	return timeline, err
+}
+
+// PushedAt implements scm.Forge.
+func (f *Forge) PushedAt(ctx context.Context, pull forge.PullRequest) (time.Time, error) {
+	timeline, err := f.timeline(ctx, pull)
+	pushes := slices.DeleteFunc(timeline, func(entry timelineEntry) bool { return entry.Type != "pull_push" })
+	if err != nil || len(pushes) == 0 || pushes[len(pushes)-1].isOfAnotherHead(pull) {
+		return time.Time{}, err
+	}
+	return pushes[len(pushes)-1].Created, nil
+}
+
+// isOfAnotherHead reads the note of a push. That of a forced one lists the old head, and then the new.
+func (e timelineEntry) isOfAnotherHead(pull forge.PullRequest) bool {
+	var push struct {
+		Forced  bool     `json:"is_force_push"`
+		Commits []string `json:"commit_ids"`
+	}
+	if json.Unmarshal([]byte(e.Body), &push) != nil || len(push.Commits) == 0 {
+		return false
+	}
+	if push.Forced {
+		push.Commits = push.Commits[len(push.Commits)-1:]
+	}
+	return !slices.Contains(push.Commits, string(pull.Head))
+}
+
+// Conversation implements scm.Forge.
+func (f *Forge) Conversation(ctx context.Context, pull forge.PullRequest) (forge.Conversation, error) {
+	timeline, err := f.timeline(ctx, pull)
 	outdatedUpTo := lastPush(timeline, pull)
 	var heard forge.Conversation
 	for i, entry := range timeline {
@@ -94,10 +124,7 @@ func lastPush(timeline []timelineEntry, pull forge.PullRequest) int {
 		return 0
 	}
 	last := pushes[len(pushes)-1]
-	var push struct {
-		Commits []string `json:"commit_ids"`
-	}
-	if json.Unmarshal([]byte(timeline[last].Body), &push) == nil && len(push.Commits) > 0 && !slices.Contains(push.Commits, string(pull.Head)) {
+	if timeline[last].isOfAnotherHead(pull) {
 		return len(timeline)
 	}
 	if len(pushes) == 1 && !timeline[last].Created.After(timeline[0].Created.Add(openingTime)) && slices.IndexFunc(timeline[:last], isComment) < 0 {

@@ -95,6 +95,10 @@ func (f *Forge) Protection(ctx context.Context, branch string) (forge.Protection
 		}
 	}
 	if found.EnableStatusCheck {
+		if len(found.StatusCheckContexts) == 0 {
+			// With no pattern, Gitea wants every status to pass.
+			found.StatusCheckContexts = []string{"*"}
+		}
 		for _, pattern := range found.StatusCheckContexts {
 			rules.Checks = append(rules.Checks, forge.RequiredCheck{Name: pattern})
 		}

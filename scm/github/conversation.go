@@ -45,9 +45,17 @@ func (f *Forge) Conversation(ctx context.Context, pull forge.PullRequest) (forge
 			heard.Labelings = append(heard.Labelings, forge.Labeling{Act: done, Label: event.GetLabel().GetName(), Removed: event.GetEvent() == "unlabeled"})
 		case "base_ref_changed":
 			heard.Retargetings = append(heard.Retargetings, done)
+		case "automatic_base_change_succeeded":
+			heard.UnstackedAt = done.At
 		}
 	}
 	return heard, nil
+}
+
+// PushedAt implements scm.Forge.
+func (f *Forge) PushedAt(ctx context.Context, pull forge.PullRequest) (time.Time, error) {
+	pushed, err := f.headPush(ctx, pull)
+	return pushed.at, err
 }
 
 // push is how a pull request came by its head. Either field is zero when GitHub does not say.

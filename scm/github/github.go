@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	gh "github.com/google/go-github/v93/github"
+	"golang.org/x/time/rate"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -50,7 +51,7 @@ func New(options scm.Options) (*Forge, error) {
 	rest, graphQL := endpoints(address)
 	f.graphQL = graphQL
 
-	limited := &limiter{next: options.HTTP.Transport}
+	limited := &limiter{next: options.HTTP.Transport, writes: rate.NewLimiter(1, writeBurst)}
 	if limited.next == nil {
 		limited.next = http.DefaultTransport
 	}

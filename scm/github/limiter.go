@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/interlock-mq/interlock/domain/forge"
 )
 
@@ -18,11 +20,14 @@ const (
 	maxAnswerBytes = 32 << 20
 	// No limit of GitHub's lasts longer than maxWait, so an answer that asks for more is mistaken.
 	maxWait = time.Hour + time.Minute
+	// After a burst, writes go a second apart, which stays under GitHub's 80 a minute.
+	writeBurst = 15
 )
 
 // limiter turns a rate limit into forge.Throttled, and sends nothing while it lasts: GitHub bans those who keep asking.
 type limiter struct {
-	next http.RoundTripper
+	next   http.RoundTripper
+	writes *rate.Limiter
 
 	mu sync.Mutex
 	// REST and GraphQL each have an hourly allowance. The secondary limit is on both.
@@ -38,6 +43,11 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if until := l.heldUntil(primaryUntil); time.Now().Before(until) {
 		return nil, forge.Throttled(forge.GitHub, until)
+	}
+	if request.Method != http.MethodGet && primaryUntil == &l.restUntil {
+		if err := l.writes.Wait(request.Context()); err != nil {
+			return nil, err
+		}
 	}
 	response, err := l.next.RoundTrip(request)
 	if err != nil {

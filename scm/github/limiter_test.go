@@ -53,6 +53,18 @@ func TestNothingIsSentWhileARateLimitLasts(t *testing.T) {
 	})
 }
 
+func TestWritesArePacedUnderTheSecondaryLimit(t *testing.T) {
+	site, s := newScene(t, githubtest.Config{Token: true})
+	number := s.Propose("busy").Number
+	site.WithAccess(func(a *githubtest.Access) { a.Hourly.Reset = time.Time{} })
+	synctest.Test(t, func(t *testing.T) {
+		adapter := site.Connect(answeredBy(site.Options(), site.ServeHTTP))
+		for range 2 * accessOf(site).Writes.Limit {
+			must(adapter.WriteComment(t.Context(), number, 0, "Hello"))(t)
+		}
+	})
+}
+
 func TestASecondaryLimitWithoutAnEndBacksOff(t *testing.T) {
 	site := githubtest.New(t, githubtest.Config{Token: true})
 	synctest.Test(t, func(t *testing.T) {

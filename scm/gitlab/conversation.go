@@ -14,8 +14,11 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 )
 
-// retargetedNote begins GitLab's note of a user's change. When a stacked merge request's parent merges, it has other words.
-const retargetedNote = "changed target branch from "
+// GitLab's notes of a new target: how a user's begins, and what is in the one for a parent that was merged.
+const (
+	retargetedNote = "changed target branch from "
+	unstackedNote  = "This merge request now targets the "
+)
 
 // savingTime allows for GitLab touching a note again while it first saves it.
 const savingTime = time.Second
@@ -48,6 +51,8 @@ func (f *Forge) Conversation(ctx context.Context, pull forge.PullRequest) (forge
 		switch at := timeOf(note.CreatedAt); {
 		case note.System && strings.HasPrefix(note.Body, retargetedNote):
 			heard.Retargetings = append(heard.Retargetings, act(note.ID, note.Author.Username, at))
+		case note.System && strings.Contains(note.Body, unstackedNote):
+			heard.UnstackedAt = at
 		case !note.System && note.Position == nil:
 			edited := timeOf(note.UpdatedAt).Sub(at) > savingTime
 			heard.Comments = append(heard.Comments, forge.Comment{Act: act(note.ID, note.Author.Username, at), Body: note.Body, Edited: edited})

@@ -9,6 +9,7 @@ import (
 
 	sdk "gitlab.com/gitlab-org/api/client-go/v3"
 
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -32,6 +33,15 @@ func (f *Forge) revisions(ctx context.Context, number int) (revisions, error) {
 	}
 	// A new target makes a new version of the same head.
 	return slices.CompactFunc(history, func(a, b revision) bool { return a.head == b.head }), err
+}
+
+// PushedAt is when GitLab began to show the head.
+func (f *Forge) PushedAt(ctx context.Context, pull forge.PullRequest) (time.Time, error) {
+	history, err := f.revisions(ctx, pull.Number)
+	if err != nil || len(history) == 0 || history[len(history)-1].head != pull.Head {
+		return time.Time{}, err
+	}
+	return history[len(history)-1].since, nil
 }
 
 // during returns the head that was shown from one moment to another, or nothing if a push fell between them.

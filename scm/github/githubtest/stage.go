@@ -103,6 +103,14 @@ func (s *Site) Retarget(login string, number int, target string) {
 	s.on(number, func(p *pull) { s.retarget(login, p, target) })
 }
 
+// Unstack is GitHub retargeting a pull request by itself, when the branch of a merged one is deleted from under it.
+func (s *Site) Unstack(number int, target string) {
+	s.on(number, func(p *pull) {
+		s.retarget(forgetest.Owner, p, target)
+		p.events[len(p.events)-1].Event = "automatic_base_change_succeeded"
+	})
+}
+
 func (s *Site) Close(_ string, number int) { s.on(number, s.close) }
 
 func (s *Site) Merge(login string, number int) {

@@ -122,6 +122,15 @@ func (s *Stage) retarget(by *user, mr *mergeRequest, target string) {
 	}
 }
 
+// Unstack is GitLab retargeting a merge request by itself, when the branch of a merged one is deleted from under it.
+func (s *Stage) Unstack(number int, target string) {
+	s.change(number, func(mr *mergeRequest) {
+		s.note(mr, note{Author: mr.Author, System: true, Body: fmt.Sprintf("deleted the `%s` branch. This merge request now targets the `%s` branch", mr.Target, target)})
+		mr.Target = target
+		s.revise(mr, mr.Head)
+	})
+}
+
 // Close closes it.
 func (s *Stage) Close(_ string, number int) {
 	s.change(number, func(mr *mergeRequest) { s.end(mr, "closed") })

@@ -1,0 +1,28 @@
+package forges_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/scm/forges"
+)
+
+type oneSecret string
+
+func (s oneSecret) Get(context.Context, string, string) ([]byte, error) { return []byte(s), nil }
+
+func TestABusyServerIsNotTakenForAPlainRemote(t *testing.T) {
+	for status, plain := range map[int]bool{
+		http.StatusNotFound: true, http.StatusUnauthorized: true, http.StatusTooManyRequests: false, http.StatusBadGateway: false,
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		kind, err := forges.NewPool(oneSecret("token")).Detect(t.Context(), repo.Remote{URL: server.URL + "/team/app", Credential: "forge"})
+		if kind != "" || (err == nil) != plain {
+			t.Errorf("a server that answers %d: got the kind %q and the error %v", status, kind, err)
+		}
+		server.Close()
+	}
+}
