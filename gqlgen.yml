@@ -44,6 +44,7 @@ models:
   OperationalState: { model: github.com/interlock-mq/interlock/domain/queue.OperationalState }
   Priority: { model: github.com/interlock-mq/interlock/domain/queue.Priority }
   ProjectionState: { model: github.com/interlock-mq/interlock/projections.Condition }
+  ProposalState: { model: github.com/interlock-mq/interlock/domain/queue.ProposalState }
   Reason: { model: github.com/interlock-mq/interlock/domain/queue.Reason }
   ReportedStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
   Risk: { model: github.com/interlock-mq/interlock/domain/planner.Risk }
@@ -84,6 +85,8 @@ models:
       validations: *resolved
       validation: *resolved
       breakages: *resolved
+      proposals: *resolved
+      proposal: *resolved
   Policy:
     extraFields:
       Source: { type: "*github.com/interlock-mq/interlock/domain/policy.Policy" }

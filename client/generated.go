@@ -744,6 +744,25 @@ func (v *CheckOverride) GetReason() string { return v.Reason }
 // GetAt returns CheckOverride.At, and is useful for accessing the field via an interface.
 func (v *CheckOverride) GetAt() time.Time { return v.At }
 
+// A proposal to check again.
+type CheckProposalInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The proposal, named as for `Queue.proposal`.
+	Change string `json:"change"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns CheckProposalInput.Queue, and is useful for accessing the field via an interface.
+func (v *CheckProposalInput) GetQueue() string { return v.Queue }
+
+// GetChange returns CheckProposalInput.Change, and is useful for accessing the field via an interface.
+func (v *CheckProposalInput) GetChange() string { return v.Change }
+
+// GetIdempotencyKey returns CheckProposalInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CheckProposalInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // CheckRequest includes the GraphQL fields of CheckRequest requested by the fragment CheckRequest.
 // The GraphQL type's documentation follows.
 //
@@ -2116,6 +2135,30 @@ func (v *LookupError) GetMessage() string { return v.Message }
 // GetHint returns LookupError.Hint, and is useful for accessing the field via an interface.
 func (v *LookupError) GetHint() *string { return v.Hint }
 
+// A branch to mark.
+type MarkProposalInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The branch's name.
+	Change string `json:"change"`
+	// Whether it is ready.
+	Ready bool `json:"ready"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns MarkProposalInput.Queue, and is useful for accessing the field via an interface.
+func (v *MarkProposalInput) GetQueue() string { return v.Queue }
+
+// GetChange returns MarkProposalInput.Change, and is useful for accessing the field via an interface.
+func (v *MarkProposalInput) GetChange() string { return v.Change }
+
+// GetReady returns MarkProposalInput.Ready, and is useful for accessing the field via an interface.
+func (v *MarkProposalInput) GetReady() bool { return v.Ready }
+
+// GetIdempotencyKey returns MarkProposalInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *MarkProposalInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // Whether a candidate may land. Only MERGEABLE does.
 type Mergeability string
 
@@ -2449,6 +2492,8 @@ type Policy struct {
 	FreezeWindows []FreezeWindow `json:"freezeWindows"`
 	// What is run on the target itself.
 	PostMerge PostMergePolicy `json:"postMerge"`
+	// What is run on a change before it is queued.
+	Proposals ProposalPolicy `json:"proposals"`
 	// The whole policy as a YAML file that reads back the same.
 	File string `json:"file"`
 }
@@ -2518,6 +2563,9 @@ func (v *Policy) GetFreezeWindows() []FreezeWindow { return v.FreezeWindows }
 
 // GetPostMerge returns Policy.PostMerge, and is useful for accessing the field via an interface.
 func (v *Policy) GetPostMerge() PostMergePolicy { return v.PostMerge }
+
+// GetProposals returns Policy.Proposals, and is useful for accessing the field via an interface.
+func (v *Policy) GetProposals() ProposalPolicy { return v.Proposals }
 
 // GetFile returns Policy.File, and is useful for accessing the field via an interface.
 func (v *Policy) GetFile() string { return v.File }
@@ -2754,6 +2802,161 @@ func (v *Proof) GetQuarantined() bool { return v.Quarantined }
 
 // GetOverrideReason returns Proof.OverrideReason, and is useful for accessing the field via an interface.
 func (v *Proof) GetOverrideReason() *string { return v.OverrideReason }
+
+// Proposal includes the GraphQL fields of Proposal requested by the fragment Proposal.
+// The GraphQL type's documentation follows.
+//
+// A pull request or a branch that may be queued one day, with what its checks say of it meanwhile.
+type Proposal struct {
+	// Its name: the branch's, or #N.
+	Change string `json:"change"`
+	// Its latest revision.
+	Head string `json:"head"`
+	// A pull request's title.
+	Title *string `json:"title"`
+	// Who opened a pull request.
+	Author *string `json:"author"`
+	// A pull request's page.
+	URL *string `json:"url"`
+	// Whether it is marked ready, which puts its checks in the lane READY.
+	Ready bool `json:"ready"`
+	// Where the checks of its head stand.
+	State ProposalState `json:"state"`
+	// Why that is not a pass.
+	Detail *string `json:"detail"`
+	// The target's commit that its head was merged with.
+	Base *string `json:"base"`
+	// That merge, which is pushed nowhere.
+	Commit *string `json:"commit"`
+	// The checks of the latest request for its head. There are none when that head had been judged before.
+	Evidence []Evidence `json:"evidence"`
+	// When that request was made.
+	RequestedAt *time.Time `json:"requestedAt"`
+	// When the queue first saw it.
+	OpenedAt time.Time `json:"openedAt"`
+	// When it stopped being a proposal.
+	ClosedAt *time.Time `json:"closedAt"`
+}
+
+// GetChange returns Proposal.Change, and is useful for accessing the field via an interface.
+func (v *Proposal) GetChange() string { return v.Change }
+
+// GetHead returns Proposal.Head, and is useful for accessing the field via an interface.
+func (v *Proposal) GetHead() string { return v.Head }
+
+// GetTitle returns Proposal.Title, and is useful for accessing the field via an interface.
+func (v *Proposal) GetTitle() *string { return v.Title }
+
+// GetAuthor returns Proposal.Author, and is useful for accessing the field via an interface.
+func (v *Proposal) GetAuthor() *string { return v.Author }
+
+// GetURL returns Proposal.URL, and is useful for accessing the field via an interface.
+func (v *Proposal) GetURL() *string { return v.URL }
+
+// GetReady returns Proposal.Ready, and is useful for accessing the field via an interface.
+func (v *Proposal) GetReady() bool { return v.Ready }
+
+// GetState returns Proposal.State, and is useful for accessing the field via an interface.
+func (v *Proposal) GetState() ProposalState { return v.State }
+
+// GetDetail returns Proposal.Detail, and is useful for accessing the field via an interface.
+func (v *Proposal) GetDetail() *string { return v.Detail }
+
+// GetBase returns Proposal.Base, and is useful for accessing the field via an interface.
+func (v *Proposal) GetBase() *string { return v.Base }
+
+// GetCommit returns Proposal.Commit, and is useful for accessing the field via an interface.
+func (v *Proposal) GetCommit() *string { return v.Commit }
+
+// GetEvidence returns Proposal.Evidence, and is useful for accessing the field via an interface.
+func (v *Proposal) GetEvidence() []Evidence { return v.Evidence }
+
+// GetRequestedAt returns Proposal.RequestedAt, and is useful for accessing the field via an interface.
+func (v *Proposal) GetRequestedAt() *time.Time { return v.RequestedAt }
+
+// GetOpenedAt returns Proposal.OpenedAt, and is useful for accessing the field via an interface.
+func (v *Proposal) GetOpenedAt() time.Time { return v.OpenedAt }
+
+// GetClosedAt returns Proposal.ClosedAt, and is useful for accessing the field via an interface.
+func (v *Proposal) GetClosedAt() *time.Time { return v.ClosedAt }
+
+// ProposalPayload includes the GraphQL fields of ProposalPayload requested by the fragment ProposalPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a mutation of a proposal.
+type ProposalPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The proposal.
+	Proposal *Proposal `json:"proposal"`
+}
+
+// GetPosition returns ProposalPayload.Position, and is useful for accessing the field via an interface.
+func (v *ProposalPayload) GetPosition() string { return v.Position }
+
+// GetProposal returns ProposalPayload.Proposal, and is useful for accessing the field via an interface.
+func (v *ProposalPayload) GetProposal() *Proposal { return v.Proposal }
+
+// ProposalPolicy includes the GraphQL fields of ProposalPolicy requested by the fragment ProposalPolicy.
+// The GraphQL type's documentation follows.
+//
+// What is run on a change before it is queued. No result of it stands in for a candidate's.
+type ProposalPolicy struct {
+	// The patterns of the branches that are proposals, as every pull request is.
+	Branches []string `json:"branches"`
+	// The checks.
+	Checks []Check `json:"checks"`
+	// Whether an item stays out of the line until they have passed for its revision.
+	Required bool `json:"required"`
+}
+
+// GetBranches returns ProposalPolicy.Branches, and is useful for accessing the field via an interface.
+func (v *ProposalPolicy) GetBranches() []string { return v.Branches }
+
+// GetChecks returns ProposalPolicy.Checks, and is useful for accessing the field via an interface.
+func (v *ProposalPolicy) GetChecks() []Check { return v.Checks }
+
+// GetRequired returns ProposalPolicy.Required, and is useful for accessing the field via an interface.
+func (v *ProposalPolicy) GetRequired() bool { return v.Required }
+
+// Where the checks of a proposal's head stand.
+type ProposalState string
+
+const (
+	// No check has judged it.
+	ProposalStateUnchecked ProposalState = "UNCHECKED"
+	// It comes from a fork, and no writer has approved this revision, so no runner gets it.
+	ProposalStateUntrusted ProposalState = "UNTRUSTED"
+	// Its checks wait for a runner.
+	ProposalStateWaiting ProposalState = "WAITING"
+	// Its checks have begun.
+	ProposalStateRunning ProposalState = "RUNNING"
+	// Every check passed.
+	ProposalStatePassed ProposalState = "PASSED"
+	// A check failed or timed out.
+	ProposalStateFailed ProposalState = "FAILED"
+	// It conflicts with the target.
+	ProposalStateConflict ProposalState = "CONFLICT"
+	// The target already has all of it.
+	ProposalStateNothingToLand ProposalState = "NOTHING_TO_LAND"
+	// A check could not be run.
+	ProposalStateInconclusive ProposalState = "INCONCLUSIVE"
+	// No runner took its checks within 7 days.
+	ProposalStateExpired ProposalState = "EXPIRED"
+)
+
+var AllProposalState = []ProposalState{
+	ProposalStateUnchecked,
+	ProposalStateUntrusted,
+	ProposalStateWaiting,
+	ProposalStateRunning,
+	ProposalStatePassed,
+	ProposalStateFailed,
+	ProposalStateConflict,
+	ProposalStateNothingToLand,
+	ProposalStateInconclusive,
+	ProposalStateExpired,
+}
 
 // PullRequest includes the GraphQL fields of PullRequest requested by the fragment PullRequest.
 // The GraphQL type's documentation follows.
@@ -4602,6 +4805,14 @@ type __cancelValidationInput struct {
 // GetInput returns __cancelValidationInput.Input, and is useful for accessing the field via an interface.
 func (v *__cancelValidationInput) GetInput() CancelValidationInput { return v.Input }
 
+// __checkProposalInput is used internally by genqlient
+type __checkProposalInput struct {
+	Input CheckProposalInput `json:"input"`
+}
+
+// GetInput returns __checkProposalInput.Input, and is useful for accessing the field via an interface.
+func (v *__checkProposalInput) GetInput() CheckProposalInput { return v.Input }
+
 // __closeIncidentInput is used internally by genqlient
 type __closeIncidentInput struct {
 	Input CloseIncidentInput `json:"input"`
@@ -4841,6 +5052,30 @@ func (v *__getPathsInput) GetId() string { return v.Id }
 
 // GetQueue returns __getPathsInput.Queue, and is useful for accessing the field via an interface.
 func (v *__getPathsInput) GetQueue() *string { return v.Queue }
+
+// __getProposalInput is used internally by genqlient
+type __getProposalInput struct {
+	Queue  string `json:"queue"`
+	Change string `json:"change"`
+}
+
+// GetQueue returns __getProposalInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getProposalInput) GetQueue() string { return v.Queue }
+
+// GetChange returns __getProposalInput.Change, and is useful for accessing the field via an interface.
+func (v *__getProposalInput) GetChange() string { return v.Change }
+
+// __getProposalOutputInput is used internally by genqlient
+type __getProposalOutputInput struct {
+	Queue  string `json:"queue"`
+	Change string `json:"change"`
+}
+
+// GetQueue returns __getProposalOutputInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getProposalOutputInput) GetQueue() string { return v.Queue }
+
+// GetChange returns __getProposalOutputInput.Change, and is useful for accessing the field via an interface.
+func (v *__getProposalOutputInput) GetChange() string { return v.Change }
 
 // __getQueueInput is used internally by genqlient
 type __getQueueInput struct {
@@ -5146,6 +5381,26 @@ func (v *__listLineInput) GetFirst() int { return v.First }
 // GetAfter returns __listLineInput.After, and is useful for accessing the field via an interface.
 func (v *__listLineInput) GetAfter() *string { return v.After }
 
+// __listProposalsInput is used internally by genqlient
+type __listProposalsInput struct {
+	Queue  string  `json:"queue"`
+	Closed bool    `json:"closed"`
+	First  int     `json:"first"`
+	After  *string `json:"after"`
+}
+
+// GetQueue returns __listProposalsInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listProposalsInput) GetQueue() string { return v.Queue }
+
+// GetClosed returns __listProposalsInput.Closed, and is useful for accessing the field via an interface.
+func (v *__listProposalsInput) GetClosed() bool { return v.Closed }
+
+// GetFirst returns __listProposalsInput.First, and is useful for accessing the field via an interface.
+func (v *__listProposalsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listProposalsInput.After, and is useful for accessing the field via an interface.
+func (v *__listProposalsInput) GetAfter() *string { return v.After }
+
 // __listQueuesInput is used internally by genqlient
 type __listQueuesInput struct {
 	IncludeArchived bool    `json:"includeArchived"`
@@ -5225,6 +5480,14 @@ type __listWebhookDeliveriesInput struct {
 
 // GetName returns __listWebhookDeliveriesInput.Name, and is useful for accessing the field via an interface.
 func (v *__listWebhookDeliveriesInput) GetName() string { return v.Name }
+
+// __markProposalInput is used internally by genqlient
+type __markProposalInput struct {
+	Input MarkProposalInput `json:"input"`
+}
+
+// GetInput returns __markProposalInput.Input, and is useful for accessing the field via an interface.
+func (v *__markProposalInput) GetInput() MarkProposalInput { return v.Input }
 
 // __overrideCheckInput is used internally by genqlient
 type __overrideCheckInput struct {
@@ -5427,6 +5690,15 @@ type cancelValidationResponse struct {
 
 // GetCancelValidation returns cancelValidationResponse.CancelValidation, and is useful for accessing the field via an interface.
 func (v *cancelValidationResponse) GetCancelValidation() ValidationPayload { return v.CancelValidation }
+
+// checkProposalResponse is returned by checkProposal on success.
+type checkProposalResponse struct {
+	// Runs a proposal's checks again, against the target as it is now. Needs `merge_queue.enqueue`.
+	CheckProposal ProposalPayload `json:"checkProposal"`
+}
+
+// GetCheckProposal returns checkProposalResponse.CheckProposal, and is useful for accessing the field via an interface.
+func (v *checkProposalResponse) GetCheckProposal() ProposalPayload { return v.CheckProposal }
 
 // closeIncidentResponse is returned by closeIncident on success.
 type closeIncidentResponse struct {
@@ -6014,6 +6286,79 @@ type getPathsResponse struct {
 
 // GetCandidate returns getPathsResponse.Candidate, and is useful for accessing the field via an interface.
 func (v *getPathsResponse) GetCandidate() *getPathsCandidate { return v.Candidate }
+
+// getProposalOutputQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type getProposalOutputQueue struct {
+	// A change's latest proposal, or null.
+	Proposal *getProposalOutputQueueProposal `json:"proposal"`
+}
+
+// GetProposal returns getProposalOutputQueue.Proposal, and is useful for accessing the field via an interface.
+func (v *getProposalOutputQueue) GetProposal() *getProposalOutputQueueProposal { return v.Proposal }
+
+// getProposalOutputQueueProposal includes the requested fields of the GraphQL type Proposal.
+// The GraphQL type's documentation follows.
+//
+// A pull request or a branch that may be queued one day, with what its checks say of it meanwhile.
+type getProposalOutputQueueProposal struct {
+	// The checks of the latest request for its head. There are none when that head had been judged before.
+	Evidence []getProposalOutputQueueProposalEvidence `json:"evidence"`
+}
+
+// GetEvidence returns getProposalOutputQueueProposal.Evidence, and is useful for accessing the field via an interface.
+func (v *getProposalOutputQueueProposal) GetEvidence() []getProposalOutputQueueProposalEvidence {
+	return v.Evidence
+}
+
+// getProposalOutputQueueProposalEvidence includes the requested fields of the GraphQL type Evidence.
+// The GraphQL type's documentation follows.
+//
+// What is known of one check of one attempt. It counts for nothing else.
+type getProposalOutputQueueProposalEvidence struct {
+	// The check's name.
+	Check string `json:"check"`
+	// What the latest run of its command has printed. At most 4 MiB are kept, from the start and the end.
+	Output CheckOutput `json:"output"`
+}
+
+// GetCheck returns getProposalOutputQueueProposalEvidence.Check, and is useful for accessing the field via an interface.
+func (v *getProposalOutputQueueProposalEvidence) GetCheck() string { return v.Check }
+
+// GetOutput returns getProposalOutputQueueProposalEvidence.Output, and is useful for accessing the field via an interface.
+func (v *getProposalOutputQueueProposalEvidence) GetOutput() CheckOutput { return v.Output }
+
+// getProposalOutputResponse is returned by getProposalOutput on success.
+type getProposalOutputResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *getProposalOutputQueue `json:"queue"`
+}
+
+// GetQueue returns getProposalOutputResponse.Queue, and is useful for accessing the field via an interface.
+func (v *getProposalOutputResponse) GetQueue() *getProposalOutputQueue { return v.Queue }
+
+// getProposalQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type getProposalQueue struct {
+	// A change's latest proposal, or null.
+	Proposal *Proposal `json:"proposal"`
+}
+
+// GetProposal returns getProposalQueue.Proposal, and is useful for accessing the field via an interface.
+func (v *getProposalQueue) GetProposal() *Proposal { return v.Proposal }
+
+// getProposalResponse is returned by getProposal on success.
+type getProposalResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *getProposalQueue `json:"queue"`
+}
+
+// GetQueue returns getProposalResponse.Queue, and is useful for accessing the field via an interface.
+func (v *getProposalResponse) GetQueue() *getProposalQueue { return v.Queue }
 
 // getQueueResponse is returned by getQueue on success.
 type getQueueResponse struct {
@@ -6852,6 +7197,46 @@ type listProjectionsResponse struct {
 // GetProjections returns listProjectionsResponse.Projections, and is useful for accessing the field via an interface.
 func (v *listProjectionsResponse) GetProjections() []Projection { return v.Projections }
 
+// listProposalsQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type listProposalsQueue struct {
+	// Its open proposals, newest first.
+	Proposals listProposalsQueueProposalsProposalConnection `json:"proposals"`
+}
+
+// GetProposals returns listProposalsQueue.Proposals, and is useful for accessing the field via an interface.
+func (v *listProposalsQueue) GetProposals() listProposalsQueueProposalsProposalConnection {
+	return v.Proposals
+}
+
+// listProposalsQueueProposalsProposalConnection includes the requested fields of the GraphQL type ProposalConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of proposals.
+type listProposalsQueueProposalsProposalConnection struct {
+	// The proposals.
+	Nodes []Proposal `json:"nodes"`
+	// Where the page ends.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetNodes returns listProposalsQueueProposalsProposalConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listProposalsQueueProposalsProposalConnection) GetNodes() []Proposal { return v.Nodes }
+
+// GetPageInfo returns listProposalsQueueProposalsProposalConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listProposalsQueueProposalsProposalConnection) GetPageInfo() pageEnd { return v.PageInfo }
+
+// listProposalsResponse is returned by listProposals on success.
+type listProposalsResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *listProposalsQueue `json:"queue"`
+}
+
+// GetQueue returns listProposalsResponse.Queue, and is useful for accessing the field via an interface.
+func (v *listProposalsResponse) GetQueue() *listProposalsQueue { return v.Queue }
+
 // listQueuesQueuesQueueConnection includes the requested fields of the GraphQL type QueueConnection.
 // The GraphQL type's documentation follows.
 //
@@ -7051,6 +7436,15 @@ type listWebhookDeliveriesResponse struct {
 func (v *listWebhookDeliveriesResponse) GetWebhookDeliveries() []WebhookDelivery {
 	return v.WebhookDeliveries
 }
+
+// markProposalResponse is returned by markProposal on success.
+type markProposalResponse struct {
+	// Marks a branch as ready, or as not. A pull request is ready unless it is a draft. Needs `merge_queue.enqueue`.
+	MarkProposal ProposalPayload `json:"markProposal"`
+}
+
+// GetMarkProposal returns markProposalResponse.MarkProposal, and is useful for accessing the field via an interface.
+func (v *markProposalResponse) GetMarkProposal() ProposalPayload { return v.MarkProposal }
 
 // overrideCheckResponse is returned by overrideCheck on success.
 type overrideCheckResponse struct {
@@ -7398,6 +7792,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Note on Note {
@@ -7494,6 +7891,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id
@@ -7602,6 +8006,95 @@ func cancelValidation(
 	}
 
 	data_ = &cancelValidationResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by checkProposal.
+const checkProposal_Operation = `
+mutation checkProposal ($input: CheckProposalInput!) {
+	checkProposal(input: $input) {
+		... ProposalPayload
+	}
+}
+fragment ProposalPayload on ProposalPayload {
+	position
+	proposal {
+		... Proposal
+	}
+}
+fragment Proposal on Proposal {
+	change
+	head
+	title
+	author
+	url
+	ready
+	state
+	detail
+	base
+	commit
+	evidence {
+		... Evidence
+	}
+	requestedAt
+	openedAt
+	closedAt
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	rerunBranch
+	definition {
+		... Check
+	}
+	status
+	diagnosis
+	sampled
+	producer
+	detail
+	url
+	runner
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	labels
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+	quarantined
+}
+`
+
+func checkProposal(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CheckProposalInput,
+) (data_ *checkProposalResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "checkProposal",
+		Query:  checkProposal_Operation,
+		Variables: &__checkProposalInput{
+			Input: input,
+		},
+	}
+
+	data_ = &checkProposalResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -7833,6 +8326,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Note on Note {
@@ -7929,6 +8425,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id
@@ -8694,6 +9197,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Note on Note {
@@ -8825,6 +9331,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 `
 
@@ -9495,6 +10008,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Submission on Submission {
@@ -9633,6 +10149,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 `
 
@@ -9806,6 +10329,140 @@ func getPaths(
 	return data_, err_
 }
 
+// The query executed by getProposal.
+const getProposal_Operation = `
+query getProposal ($queue: String!, $change: String!) {
+	queue(name: $queue) {
+		proposal(change: $change) {
+			... Proposal
+		}
+	}
+}
+fragment Proposal on Proposal {
+	change
+	head
+	title
+	author
+	url
+	ready
+	state
+	detail
+	base
+	commit
+	evidence {
+		... Evidence
+	}
+	requestedAt
+	openedAt
+	closedAt
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	rerunBranch
+	definition {
+		... Check
+	}
+	status
+	diagnosis
+	sampled
+	producer
+	detail
+	url
+	runner
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	labels
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+	quarantined
+}
+`
+
+func getProposal(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	change string,
+) (data_ *getProposalResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getProposal",
+		Query:  getProposal_Operation,
+		Variables: &__getProposalInput{
+			Queue:  queue,
+			Change: change,
+		},
+	}
+
+	data_ = &getProposalResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getProposalOutput.
+const getProposalOutput_Operation = `
+query getProposalOutput ($queue: String!, $change: String!) {
+	queue(name: $queue) {
+		proposal(change: $change) {
+			evidence {
+				check
+				output {
+					... CheckOutput
+				}
+			}
+		}
+	}
+}
+fragment CheckOutput on CheckOutput {
+	text
+	nextOffset
+}
+`
+
+func getProposalOutput(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	change string,
+) (data_ *getProposalOutputResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getProposalOutput",
+		Query:  getProposalOutput_Operation,
+		Variables: &__getProposalOutputInput{
+			Queue:  queue,
+			Change: change,
+		},
+	}
+
+	data_ = &getProposalOutputResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by getQueue.
 const getQueue_Operation = `
 query getQueue ($name: String!, $position: LogPosition, $at: Time) {
@@ -9892,6 +10549,9 @@ fragment Policy on Policy {
 	}
 	postMerge {
 		... PostMergePolicy
+	}
+	proposals {
+		... ProposalPolicy
 	}
 	file
 }
@@ -9989,6 +10649,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id
@@ -11669,6 +12336,106 @@ func listProjections(
 	return data_, err_
 }
 
+// The query executed by listProposals.
+const listProposals_Operation = `
+query listProposals ($queue: String!, $closed: Boolean!, $first: Int!, $after: String) {
+	queue(name: $queue) {
+		proposals(closed: $closed, first: $first, after: $after) {
+			nodes {
+				... Proposal
+			}
+			pageInfo {
+				... pageEnd
+			}
+		}
+	}
+}
+fragment Proposal on Proposal {
+	change
+	head
+	title
+	author
+	url
+	ready
+	state
+	detail
+	base
+	commit
+	evidence {
+		... Evidence
+	}
+	requestedAt
+	openedAt
+	closedAt
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	rerunBranch
+	definition {
+		... Check
+	}
+	status
+	diagnosis
+	sampled
+	producer
+	detail
+	url
+	runner
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	labels
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+	quarantined
+}
+`
+
+func listProposals(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	closed bool,
+	first int,
+	after *string,
+) (data_ *listProposalsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listProposals",
+		Query:  listProposals_Operation,
+		Variables: &__listProposalsInput{
+			Queue:  queue,
+			Closed: closed,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &listProposalsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listQueues.
 const listQueues_Operation = `
 query listQueues ($includeArchived: Boolean!, $first: Int!, $after: String) {
@@ -11764,6 +12531,9 @@ fragment Policy on Policy {
 	}
 	postMerge {
 		... PostMergePolicy
+	}
+	proposals {
+		... ProposalPolicy
 	}
 	file
 }
@@ -11861,6 +12631,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id
@@ -12288,6 +13065,95 @@ func listWebhookDeliveries(
 	}
 
 	data_ = &listWebhookDeliveriesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by markProposal.
+const markProposal_Operation = `
+mutation markProposal ($input: MarkProposalInput!) {
+	markProposal(input: $input) {
+		... ProposalPayload
+	}
+}
+fragment ProposalPayload on ProposalPayload {
+	position
+	proposal {
+		... Proposal
+	}
+}
+fragment Proposal on Proposal {
+	change
+	head
+	title
+	author
+	url
+	ready
+	state
+	detail
+	base
+	commit
+	evidence {
+		... Evidence
+	}
+	requestedAt
+	openedAt
+	closedAt
+}
+fragment Evidence on Evidence {
+	check
+	attempt
+	rerunBranch
+	definition {
+		... Check
+	}
+	status
+	diagnosis
+	sampled
+	producer
+	detail
+	url
+	runner
+	deliveries
+	startedAt
+	finishedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	labels
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+	quarantined
+}
+`
+
+func markProposal(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input MarkProposalInput,
+) (data_ *markProposalResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "markProposal",
+		Query:  markProposal_Operation,
+		Variables: &__markProposalInput{
+			Input: input,
+		},
+	}
+
+	data_ = &markProposalResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13659,6 +14525,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Note on Note {
@@ -13755,6 +14624,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id
@@ -13931,6 +14807,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Note on Note {
@@ -14027,6 +14906,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id
@@ -14219,6 +15105,9 @@ fragment Policy on Policy {
 	postMerge {
 		... PostMergePolicy
 	}
+	proposals {
+		... ProposalPolicy
+	}
 	file
 }
 fragment Note on Note {
@@ -14315,6 +15204,13 @@ fragment PostMergePolicy on PostMergePolicy {
 	reuseCandidateEvidence
 	verifiedBranch
 	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
 }
 fragment ItemRef on Item {
 	id

@@ -27,6 +27,7 @@ func policyModel(version projections.PolicyVersion) *model.Policy {
 		FreezeWindows: mapped(p.FreezeWindows, func(w policy.FreezeWindow) *model.FreezeWindow {
 			return &model.FreezeWindow{Name: w.Name, From: w.From, Until: w.Until, TimeZone: w.TimeZone, AllowHotfixes: w.AllowHotfixes}
 		}),
+		Proposals: &model.ProposalPolicy{Branches: p.Proposals.Branches, Checks: mapped(p.Proposals.Checks, checkModel), Required: p.Proposals.Required},
 		PostMerge: &model.PostMergePolicy{
 			Checks: mapped(p.PostMerge.Checks, checkModel), ReuseCandidateEvidence: p.PostMerge.ReuseCandidateEvidence,
 			VerifiedBranch: optional(p.PostMerge.VerifiedBranch), BisectRuns: p.PostMerge.BisectRuns,

@@ -34,6 +34,7 @@ var stories = map[string]func(*queuetest.History){
 	"03-trains.jsonl":      func(h *queuetest.History) { h.Queue(tenant, "main").TourTrains() },
 	"04-forge.jsonl":       func(h *queuetest.History) { h.TourForge(tenant, "main") },
 	"05-webhooks.jsonl":    func(h *queuetest.History) { h.TourWebhooks(tenant) },
+	"06-proposals.jsonl":   func(h *queuetest.History) { h.Queue(tenant, "main").TourProposals() },
 }
 
 var record = flag.Bool("record", false, "record the stories that have no file, and update the golden files")

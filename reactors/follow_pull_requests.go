@@ -67,7 +67,7 @@ func (f *follower) needsSweep() bool {
 }
 
 func (f *follower) mark(pull forge.PullRequest, open int) string {
-	mark := fmt.Sprint(pull.UpdatedAt.Unix(), pull.Head, pull.State, pull.Target, pull.Draft, pull.Labels, f.state.PolicyVersion, f.state.Protection)
+	mark := fmt.Sprint(pull.UpdatedAt.Unix(), pull.Head, pull.State, pull.Target, pull.Draft, pull.Labels, f.state.PolicyVersion, f.state.Protection, f.state.MayAutoEnqueue(pull))
 	if item := f.state.ItemOf(pull.Number); item != nil {
 		mark += fmt.Sprint(item.ID, item.Requeues, f.state.IsWanted(pull.Number), len(f.state.Overdue(item.ID, time.Now())))
 		if lacks(item, forge.NeedsDependency) {
@@ -82,6 +82,9 @@ func (f *follower) mark(pull forge.PullRequest, open int) string {
 func (f *follower) sweep(ctx context.Context, timed bool) error {
 	survey, err := f.Commands.Survey(ctx, f.state)
 	if err != nil {
+		return err
+	}
+	if err := f.record(ctx, queue.ObservePullRequests{Open: survey.Open, Since: f.state.Proposals.Version}); err != nil {
 		return err
 	}
 	due := f.hinted
@@ -149,8 +152,13 @@ func (f *follower) read(ctx context.Context, survey *commands.Survey, number int
 		return err
 	}
 	instructions := f.state.Instructions(dossier)
-	if item != nil || len(instructions) > 0 || f.state.MayAutoEnqueue(dossier.Pull) {
+	if item != nil || len(instructions) > 0 || f.state.MayAutoEnqueue(dossier.Pull) || f.state.AwaitsTrust(dossier.Pull) {
 		if err := survey.Complete(ctx, f.state, &dossier); err != nil {
+			return err
+		}
+	}
+	if f.state.AwaitsTrust(dossier.Pull) {
+		if err := f.record(ctx, queue.JudgeTrust{Dossier: dossier}); err != nil {
 			return err
 		}
 	}

@@ -51,6 +51,7 @@ func Run(ctx context.Context, options Options) {
 				running[key] = true
 				reactors.Go(func() { newReactor(options, key).run(ctx) })
 				reactors.Go(func() { follow(ctx, options, key, writes) })
+				reactors.Go(func() { propose(ctx, options, key) })
 			}
 		}
 		sleep(ctx, changed, time.Now().Add(wait))

@@ -24,6 +24,7 @@ func environment(job work.Job, space workspace, passed []string) []string {
 		"INTERLOCK_QUEUE="+job.Queue,
 		"INTERLOCK_CHECK="+job.Check,
 		"INTERLOCK_CANDIDATE="+job.Candidate,
+		"INTERLOCK_PROPOSAL="+job.Proposal,
 		"INTERLOCK_ATTEMPT="+strconv.Itoa(job.Attempt),
 		"INTERLOCK_BRANCH="+job.Branch,
 		"INTERLOCK_TARGET="+job.Target,

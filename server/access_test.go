@@ -58,7 +58,7 @@ func TestEveryFieldAnswersOnlyTheRolesThatMayAsk(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
 	adminQueries := []string{"tokens", "secrets", "outgoingWebhooks", "outgoingWebhook", "webhookDeliveries"}
-	developers := []string{"enqueue", "retryItem", "removeItem", "holdItem", "releaseItem", "revertItem", "rerunValidation", "cancelValidation"}
+	developers := []string{"enqueue", "retryItem", "removeItem", "holdItem", "releaseItem", "revertItem", "rerunValidation", "cancelValidation", "checkProposal", "markProposal"}
 	granted := map[access.Role][]string{
 		access.Viewer:    nil,
 		access.Reporter:  {"reportCheck"},

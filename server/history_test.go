@@ -25,7 +25,7 @@ type history struct {
 
 func newHistory(t *testing.T) *history {
 	h := &history{site: newSite(t)}
-	h.createQueue("app", externalCheck)
+	h.createAppWithProposals()
 	h.enqueue("app", "failed", "landed", "to-override")
 	h.report("failed", "FAILED")
 	h.report("landed", "PASSED")
@@ -78,6 +78,16 @@ func (h *history) bypassAndLoseTwice() {
 		h.openIncident = h.awaitIncident()
 		h.remote.RemoveHook("post-receive")
 	}
+}
+
+func (h *history) createAppWithProposals() {
+	h.branch("to-check")
+	h.branch("to-mark")
+	h.createQueue("app", with(externalCheck, "file", serially+"\nproposals: {branches: [to-check, to-mark], checks: [{name: docs, command: 'true', paths: docs}]}"))
+	eventually(h.t, "two verdicts", func() bool {
+		answer := h.ask(`{ queue(name: "app") { proposals { nodes { state } } } }`, nil)
+		return fmt.Sprint(pick[[]struct{ State string }](answer, "queue.proposals.nodes")) == "[{PASSED} {PASSED}]"
+	})
 }
 
 func (h *history) createEnabledQueue(name string) {
@@ -134,6 +144,7 @@ func (h *history) arguments(f field) object {
 		"Query.outgoingWebhook":   {"name": "hook"},
 		"Query.webhookDeliveries": {"name": "hook"},
 		"Queue.validation":        {"attempt": 1},
+		"Queue.proposal":          {"change": "to-check"},
 		"Queue.item":              {"id": "landed"},
 		"Subscription.train":      {"queue": "app"},
 	}[f.String()]
@@ -161,6 +172,8 @@ func (h *history) input(mutation string) object {
 		"prioritizeItem":      {"queue": "app", "item": "to-prioritize", "priority": "HIGH"},
 		"reportCheck":         {"queue": "testing", "commit": h.underTest.Commit, "check": "ci", "status": "RUNNING"},
 		"overrideCheck":       {"queue": "app", "item": "to-override", "check": "ci", "reason": "The check is wrong."},
+		"checkProposal":       {"queue": "app", "change": "to-check"},
+		"markProposal":        {"queue": "app", "change": "to-mark", "ready": true},
 		"setEnablement":       {"queue": "app", "state": "ENABLED"},
 		"restartLineage":      {"queue": "rewritten", "reason": "A large file was purged."},
 		"rerunValidation":     {"queue": "validated", "commit": h.firstGreen},

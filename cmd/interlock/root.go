@@ -13,6 +13,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.reproduceCommand(),
 		group("check", "Report, override and quarantine checks",
 			a.checkReportCommand(), a.checkOverrideCommand(), a.checkQuarantineCommand(), a.checkUnquarantineCommand()),
+		a.proposalCommand(),
 		a.enablementCommand(),
 		a.validationCommand(),
 		a.eventsCommand(),

@@ -64,6 +64,12 @@ func (d Dossier) standing() (approvers, lapsed, objectors []string) {
 	return approvers, lapsed, objectors
 }
 
+// IsTrusted reports whether CI may run the pull request's head: it is not from a fork, or a writer has approved it.
+func (d Dossier) IsTrusted() bool {
+	approvers, _, _ := d.standing()
+	return !d.Pull.Fork || len(approvers) > 0
+}
+
 // isAmong reports whether a user is named, or in a team that is.
 func (d Dossier) isAmong(user string, users, teams []string) bool {
 	has := func(logins []string) bool {
@@ -87,7 +93,7 @@ func (a *Assessment) assessReviews(d Dossier, rules Protection, needed int) {
 	switch {
 	case len(entitled) < needed:
 		a.Block(NeedsReview, "the revision %s needs %s%s, and has %d%s", revision, text.Count(needed, "approval"), from, len(entitled), since)
-	case d.Pull.Fork && len(approvers) == 0:
+	case !d.IsTrusted():
 		a.Block(NeedsReview, "it comes from a fork, so a writer must approve the revision %s before any CI runs it%s", revision, since)
 	case rules.LastPushApproval && !d.approvedBeyondPusher(approvers):
 		a.Block(NeedsReview, "the revision %s needs the approval of someone who did not push it", revision)

@@ -11,7 +11,7 @@ import (
 
 // Feedback is what a pull request should show.
 type Feedback struct {
-	// State is empty when there is only a Reply, which needs no status.
+	// State is empty when there is only a Reply or a Verdict, which need no status.
 	State RunState
 	// Headline is a few words, and Reason the sentence behind them.
 	Headline, Reason string
@@ -20,6 +20,8 @@ type Feedback struct {
 	Advice  string
 	// Reply answers the latest comment or label, where that did not simply take effect.
 	Reply string
+	// Verdict is a sentence on the proposal checks.
+	Verdict string
 	// Passing is true of a stage that the queue will leave by itself, which is not worth a scarce write.
 	Passing bool
 }
@@ -47,7 +49,7 @@ func (f Feedback) Comment(queue, link string) string {
 	for _, detail := range f.Details {
 		list = append(list, "- "+inert(detail))
 	}
-	parts = append(parts, strings.Join(list, "\n"), f.Advice)
+	parts = append(parts, strings.Join(list, "\n"), f.Advice, inert(f.Verdict))
 	if f.Reply != "" {
 		parts = append(parts, "> "+inert(f.Reply))
 	}

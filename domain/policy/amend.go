@@ -52,6 +52,7 @@ func (p Policy) Amend(amendment Amendment, author string) (Policy, error) {
 	}
 	p.Checks = amendChecks(p.Checks, amendment.RemoveChecks, amendment.Checks, author)
 	p.PostMerge.Checks = nilIfEmpty(amendChecks(p.PostMerge.Checks, amendment.RemovePostMergeChecks, amendment.PostMergeChecks, author))
+	p.Proposals.Checks = nilIfEmpty(amendChecks(p.Proposals.Checks, nil, nil, author))
 	for _, name := range slices.Concat(amendment.Quarantine, amendment.Unquarantine) {
 		i := slices.IndexFunc(p.Checks, func(check Check) bool { return check.Name == name })
 		if i < 0 {

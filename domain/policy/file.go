@@ -58,6 +58,7 @@ func (p Policy) File() (string, error) {
 		Retries           Retries           `yaml:"retries"`
 		FreezeWindows     []FreezeWindow    `yaml:"freeze_windows,omitempty"`
 		PostMerge         postMergeFile     `yaml:"post_merge"`
+		Proposals         *proposalsFile    `yaml:"proposals,omitempty"`
 		PullRequests      *pullRequestsFile `yaml:"pull_requests,omitempty"`
 		SigningKey        string            `yaml:"signing_key,omitempty"`
 	}{
@@ -65,7 +66,7 @@ func (p Policy) File() (string, error) {
 		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace,
 		p.MaxOvertakes, p.FullRunEvery, p.EvidenceMaxAge, p.RedTargetInterval,
 		p.Limits, batchesFile{Spell(p.Batches.OnFailure), p.Batches.SplitRuns}, p.Risk, p.Retries, p.FreezeWindows, p.PostMerge.file(),
-		p.PullRequests.file(), p.SigningKey,
+		p.Proposals.file(), p.PullRequests.file(), p.SigningKey,
 	})
 	if err != nil {
 		return "", fmt.Errorf("write the policy: %w", err)

@@ -39,6 +39,7 @@ func parse(file string) (Policy, error) {
 		form.Key("retries", p.Retries.read),
 		form.Key("freeze_windows", form.List(&p.FreezeWindows, freezeWindowReader)),
 		form.Key("post_merge", p.PostMerge.read),
+		form.Key("proposals", p.Proposals.read),
 		form.Key("pull_requests", p.PullRequests.read),
 		form.Key("signing_key", form.Verbatim(&p.SigningKey)),
 	)

@@ -49,6 +49,8 @@ type Policy struct {
 	Retries       Retries        `json:"retries"`
 	FreezeWindows []FreezeWindow `json:"freezeWindows,omitempty"`
 	PostMerge     PostMerge      `json:"postMerge"`
+	// Proposals is what is run on a change before it is queued.
+	Proposals Proposals `json:"proposals,omitzero"`
 	// PullRequests applies to a queue on a forge.
 	PullRequests PullRequests `json:"pullRequests"`
 	// SigningKey, unless empty, names the secret with the SSH key that signs Interlock's commits.

@@ -54,7 +54,7 @@ func (p Policy) validate() error {
 			return err
 		}
 	}
-	for _, check := range slices.Concat(p.Checks, p.PostMerge.Checks) {
+	for _, check := range slices.Concat(p.Checks, p.PostMerge.Checks, p.Proposals.Checks) {
 		size += len(check.Command) + len(strings.Join(check.Paths, " "))
 		for _, hook := range []*Hook{check.StartHook, check.CancelHook} {
 			if hook != nil {
@@ -64,6 +64,7 @@ func (p Policy) validate() error {
 	}
 	return cmp.Or(
 		p.PostMerge.validate(),
+		p.Proposals.validate(),
 		checkNamesUnique(p.Checks),
 		inRange("the size in bytes of all commands and paths", size, 0, MaxFileBytes/2),
 		p.validatePlanning(),

@@ -102,6 +102,7 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 		return nil
 	}
 	if sameRevision && !d.needsRequeue(previous) {
+		d.seekPass(previous)
 		return d.checkRepeat(previous, asked)
 	}
 	if why, refused := d.refusal(change); refused {
@@ -132,6 +133,7 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	if err := d.adoptDependents(d.Item(id)); err != nil {
 		return err
 	}
+	d.seekPass(d.Item(id))
 	d.restate(d.Item(id))
 	if item := d.Item(id); item.State.IsInLine() && d.lacksRoomFor(item, 0) {
 		d.block(item, lineIsFull)
@@ -275,6 +277,9 @@ func (c Retry) decide(d *decision) error {
 			Try("queue the new revision with: interlock queue add %s %s", d.Name, name)
 	case item.Reason == ManualHold:
 		return fault.New(fault.FailedPrecondition, "%s is %s", item.Change.Name, item.Detail).Try("interlock queue release %s %s", d.Name, name)
+	case !d.needsRequeue(item) && d.isGated(item) && d.lacksPass(item.Change.Name, item.Change.Revision):
+		d.seekPass(item)
+		return nil
 	case !d.needsRequeue(item):
 		return fault.New(fault.FailedPrecondition, "%s cannot move, because %s", item.Change.Name, item.Detail).
 			Try("it goes on by itself once that has changed")

@@ -131,7 +131,7 @@ func (a *auditor) validationEvent(payload event.Payload) {
 		move(e.Attempt, queue.ValidationRunning, queue.ValidationWaiting)
 		a.started(e)
 	case queue.CheckFinished:
-		if run := p.runs[e.Attempt]; run != nil {
+		if run := p.runs[e.Attempt]; run != nil && e.Proposal == "" {
 			a.require(run.state.IsOpen() && run.results[e.Check] == "", "the result of %s in validation %d changes", e.Check, e.Attempt)
 			run.results[e.Check] = e.Status
 		}

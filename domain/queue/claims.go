@@ -12,10 +12,10 @@ import (
 // MaxDeliveries bounds how often one check is handed to a runner.
 const MaxDeliveries = 5
 
-// claimable yields the checks that wait for a runner, the first to be taken first. That wait has no time limit.
+// claimable yields the checks that wait for a runner, the first to be taken first. Only a proposal's wait has a limit.
 func (s State) claimable() iter.Seq2[Trial, Evidence] {
 	return func(yield func(Trial, Evidence) bool) {
-		for trial, evidence := range s.checks() {
+		for trial, evidence := range s.checksWith(s.Proposals.Lanes) {
 			if evidence.Status == CheckPending && !evidence.Definition.External && s.tests(trial.Purpose) && !yield(trial, evidence) {
 				return
 			}
@@ -49,7 +49,7 @@ func (s State) Requests() iter.Seq[work.Request] {
 // Claims lists the checks that runners hold.
 func (s State) Claims() []Evidence {
 	var claims []Evidence
-	for _, evidence := range s.checks() {
+	for _, evidence := range s.checksWith(s.Proposals.Taken) {
 		if evidence.Status == CheckRunning && evidence.Lease != "" {
 			claims = append(claims, evidence)
 		}
@@ -66,7 +66,7 @@ func (s State) Job(lease string) (work.Job, bool) {
 	job := work.Job{
 		Claim: work.Claim{Tenant: s.Tenant, Queue: s.Name, Lease: lease},
 		Check: evidence.Check, Command: evidence.Definition.Command, Timeout: evidence.Definition.Timeout.Std(),
-		Candidate: string(evidence.Candidate), Attempt: evidence.Attempt, Branch: trial.Branch, Commit: trial.Commit,
+		Candidate: string(evidence.Candidate), Proposal: evidence.Proposal, Attempt: evidence.Attempt, Branch: trial.Branch, Commit: trial.Commit,
 		Repository: s.Repository, Target: s.Remote.Target, Base: trial.Base,
 	}
 	for _, step := range trial.Steps {
@@ -91,16 +91,22 @@ func (c ClaimCheck) decide(d *decision) error {
 		return fault.New(fault.InvalidArgument, "a claim needs a lease")
 	}
 	// A lease that served one check must not get another, or a resent result would answer for both.
-	for _, evidence := range d.checks() {
+	for _, evidence := range d.checksWith(d.Proposals.Taken) {
 		if evidence.Lease == c.Lease {
 			return nil
 		}
 	}
 	for _, evidence := range d.claimable() {
-		if work.Suits(c.Labels, evidence.Definition.Labels) {
-			d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Runner: c.Runner, Lease: c.Lease})
-			break
+		if !work.Suits(c.Labels, evidence.Definition.Labels) {
+			continue
 		}
+		// After a drop the runner chooses again, since the next in line may be another queue's.
+		if record := d.Proposals.Named(evidence.Proposal); record != nil && d.isMoot(record) {
+			d.drop(record)
+		} else {
+			d.emit(CheckStarted{Run: evidence.Run, Producer: d.Actor, Runner: c.Runner, Lease: c.Lease})
+		}
+		break
 	}
 	return nil
 }

@@ -50,6 +50,9 @@ func (s State) NextDeadline(now, listening time.Time) (next time.Time, found boo
 	for _, candidate := range s.Candidates {
 		consider(s.expiry(candidate))
 	}
+	for record := range s.Proposals.listed(s.Proposals.Lanes) {
+		consider(record.expiry())
+	}
 	consider(s.nextTargetTest())
 	open, changes := s.Policy.FreezeAt(now)
 	consider(changes, !s.Archived && !changes.IsZero())
@@ -57,7 +60,7 @@ func (s State) NextDeadline(now, listening time.Time) (next time.Time, found boo
 	return next, found
 }
 
-// Expire does what the passing of time calls for: it ends the external checks that are overdue and the evidence that is
+// Expire does what the passing of time calls for: it ends the external checks that are overdue and the evidence and requests that are
 // too old, opens and closes freeze windows, and asks for a red target to be tested again.
 type Expire struct {
 	// Listening is since when reports could be received.
@@ -74,6 +77,7 @@ func (c Expire) decide(d *decision) error {
 		d.emit(TargetRetestRequested{d.Alarm.Commit, d.nextToTryAgain()})
 	}
 	d.expireEvidence()
+	d.expireRequests()
 	d.followSchedule()
 	return nil
 }

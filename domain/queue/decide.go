@@ -53,6 +53,7 @@ func (d *decision) settle() {
 	d.invalidateOutdatedCandidates()
 	d.judgeCandidates()
 	d.judgeValidation()
+	d.judgeProposals()
 	d.requestOwed()
 	// An ejection blocks its dependents and makes room in the line, which may change the plan again.
 	for before := -1; before != len(d.events); {

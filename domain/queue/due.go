@@ -69,8 +69,8 @@ func (s State) ExpiredLeftovers(now time.Time) []Leftover {
 // mends. Read models ask after every event, so the planner is asked last.
 func (s State) AtRest() bool {
 	_, publishing := s.NextPublication()
-	_, _, claimable := s.NextClaim()
-	if publishing || claimable || s.awaitsForge() || s.Submission != nil && !s.awaitsOperator() || slices.ContainsFunc(s.Candidates, s.mayLand) {
+	_, next, claimable := s.NextClaim()
+	if publishing || claimable && next.Proposal == "" || s.awaitsVerdict() || s.awaitsForge() || s.Submission != nil && !s.awaitsOperator() || slices.ContainsFunc(s.Candidates, s.mayLand) {
 		return false
 	}
 	for trial, evidence := range s.checks() {

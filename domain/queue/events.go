@@ -28,6 +28,9 @@ var Events = event.NewCatalog(
 	EnablementChanged{}, LineageStarted{}, ValidationRequested{}, ValidationWasSuperseded{}, ValidationStarted{},
 	ValidationPublished{}, ValidationFinished{}, ValidationWasCancelled{}, LastGreenMoved{}, LastGreenReset{},
 	VerifiedBranchMoved{}, BreakageOpened{}, BreakageBisected{}, BreakageClosed{},
+
+	ProposalWasOpened{}, ProposalWasUpdated{}, ProposalWasClosed{}, ProposalRequested{}, ProposalPrepared{},
+	ProposalRequestDropped{}, ProposalJudged{},
 )
 
 // Created is a queue's first event.
@@ -41,7 +44,7 @@ type Created struct {
 	PolicyDigest string        `json:"policyDigest"`
 }
 
-// Archived ends a queue, closes the items that were set aside, and frees its target. Its history stays.
+// Archived ends a queue, closes its proposals and the items that were set aside, and frees its target. Its history stays.
 type Archived struct {
 	Reason string `json:"reason"`
 }

@@ -30,13 +30,15 @@ const (
 // IsOpen reports whether a result is still awaited.
 func (s CheckStatus) IsOpen() bool { return s == CheckPending || s == CheckRunning }
 
-// Run names one check of one attempt of one candidate or post-merge validation. Evidence counts for nothing else.
+// Run names one check of one attempt of one candidate, post-merge validation or proposal. Evidence counts for nothing else.
 type Run struct {
 	Candidate CandidateID `json:"candidate,omitempty"`
 	// PostMerge, instead of Candidate, is the commit of the target that is validated.
 	PostMerge repo.CommitID `json:"postMerge,omitempty"`
-	Attempt   int           `json:"attempt"`
-	Check     string        `json:"check"`
+	// Proposal, instead of those, is the name of the proposal that is checked.
+	Proposal string `json:"proposal,omitempty"`
+	Attempt  int    `json:"attempt"`
+	Check    string `json:"check"`
 }
 
 // Evidence is what is known of a Run.

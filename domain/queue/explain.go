@@ -104,6 +104,9 @@ func (s State) explainSetAside(item *Item) Explanation {
 	switch {
 	case item.Reason == ManualHold:
 		explanation.WaitsFor, explanation.Advice = []string{"its hold to be lifted"}, "Lift the hold with: "+command("release")
+	case item.Reason == NotReady && (item.Assessment == nil || len(item.Assessment.Blockers) == 0) && s.lacksPass(item.Change.Name, item.Change.Revision):
+		explanation.WaitsFor = []string{"its proposal checks to pass"}
+		explanation.Advice = fmt.Sprintf("It then joins the line by itself. See them with: interlock proposal show %s %s", s.Name, text.ShellWord(item.Change.Name))
 	case item.Reason == ReviewMissing || item.Reason == NotReady:
 		explanation.WaitsFor, explanation.Advice = []string{"its pull request to be ready"}, "It joins the line by itself once nothing is missing."
 	case item.Reason == QueueFull:

@@ -8,7 +8,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 )
 
-// Feedback is what a pull request should show, which is nothing until something has been asked of the queue. It leaves
+// Feedback is what a pull request should show, which is nothing until it has been queued, asked about or judged. It leaves
 // out what changes often, such as a place in line. Conclusion, unless empty, is about to be recorded for its ending.
 func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Feedback, bool) {
 	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
@@ -23,7 +23,10 @@ func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Fe
 		feedback.State = ""
 	}
 	feedback.Reply = memory.Reply
-	return feedback, feedback.Headline != "" || feedback.Reply != ""
+	if record := s.Proposals.Named(forge.Name(pull.Number)); record != nil && record.Verdict != nil && !strings.Contains(feedback.Reason, record.Verdict.Clause(s.Remote.Target)[1:]) {
+		feedback.Verdict = sentence("%s", record.Verdict.Clause(s.Remote.Target))
+	}
+	return feedback, feedback.Headline != "" || feedback.Reply != "" || feedback.Verdict != ""
 }
 
 func (s State) itemFeedback(item *Item) forge.Feedback {

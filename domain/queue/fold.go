@@ -41,12 +41,16 @@ func (e Created) fold(f *folding) {
 		Policy: e.Policy, PolicyDigest: e.PolicyDigest, PolicyVersion: 1,
 		Operation: Operation{State: Active, Version: 1, Note: *f.note("")}, Enablement: enablement.First(f.Actor, f.At),
 	}
+	f.Proposals.Digest = e.Policy.Proposals.Digest()
 }
 
 func (Archived) fold(f *folding) {
 	f.Archived = true
 	for _, id := range f.SetAside.All() {
 		f.changeItem(id, func(item *Item) { item.Closed = true })
+	}
+	for change := range f.Proposals.Open.All() {
+		f.closeProposal(change)
 	}
 }
 
@@ -74,6 +78,7 @@ func (e PolicyAmended) fold(f *folding) {
 		f.forgetResults()
 	}
 	f.Policy, f.PolicyDigest, f.PolicyVersion = e.Policy, e.PolicyDigest, e.Version
+	f.Proposals.Digest = e.Policy.Proposals.Digest()
 	f.restateAllCarried()
 	if reranked {
 		f.Line, f.Deferred = f.reranked(f.Line), f.reranked(f.Deferred)

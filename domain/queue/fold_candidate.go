@@ -152,6 +152,10 @@ func (e BranchesRemoved) fold(f *folding) {
 }
 
 func (f *folding) changeEvidence(run Run, edit func(*Evidence)) {
+	if run.Proposal != "" {
+		f.changeProposalEvidence(run, edit)
+		return
+	}
 	if run.PostMerge != "" {
 		f.changeValidation(run.Attempt, func(v *Validation) {
 			edit(&v.Evidence[slices.IndexFunc(v.Evidence, func(e Evidence) bool { return e.Check == run.Check })])
@@ -181,7 +185,7 @@ func (e CheckStarted) fold(f *folding) {
 }
 
 func (e CheckFinished) fold(f *folding) {
-	if e.Status == CheckPassed && e.PostMerge == "" {
+	if e.Status == CheckPassed && e.Candidate != "" {
 		f.noteCheckPassed(e.Check)
 	}
 	f.changeEvidence(e.Run, func(evidence *Evidence) {

@@ -49,7 +49,8 @@ func checkReplay(t failer, log []event.Event, want queue.State) {
 func checkIndexes(t failer, s queue.State) {
 	checkIndex(t, s, "Line", s.Line, func(item *queue.Item) bool { return item.State.IsInLine() })
 	checkIndex(t, s, "SetAside", s.SetAside, func(item *queue.Item) bool {
-		return item.State.IsSetAside() && item.Reason != queue.ManualHold && item.Reason != queue.DependencyBlocked && item.Reason != queue.QueueFull
+		return item.State.IsSetAside() && item.Reason != queue.ManualHold && item.Reason != queue.DependencyBlocked && item.Reason != queue.QueueFull &&
+			item.Reason != queue.NotReady
 	})
 	checkIndex(t, s, "Deferred", s.Deferred, func(item *queue.Item) bool { return item.Reason == queue.QueueFull })
 	checkIndex(t, s, "Dependents", s.Dependents, func(item *queue.Item) bool {

@@ -22,7 +22,11 @@ func (d *decision) restate(item *Item) {
 	if d.isSubmitting(item.ID) || !item.State.IsInLine() && !item.resumesByItself() {
 		return
 	}
+	d.openProposalFor(item)
 	why, refused := d.forgeRefusal(item)
+	if !refused {
+		why, refused = d.verdictRefusal(item)
+	}
 	if !refused {
 		why, refused = d.dependencyRefusal(item)
 	}

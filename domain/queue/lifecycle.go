@@ -114,6 +114,7 @@ func (c ChangePolicy) decide(d *decision) error {
 		}
 		d.restate(d.Item(id))
 	}
+	d.restateGated()
 	return nil
 }
 

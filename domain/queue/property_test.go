@@ -75,6 +75,11 @@ var (
 		"pause|freeze|drain|resume", "drain; bypass; observe; disable|enable", "policy remove-post=smoke; start; policy post=smoke", "wait 11m",
 		"start; tell passed|running|failed|skipped",
 	}
+	proposing = []string{
+		"notice", "push $b; notice", "push $b; notice; prepare", "list", "notice late", "prepare", "prepare; claim", "vet", "vet", "add $b; vet",
+		"prepare; claim; finish passed|failed|errored", "abandon", "ready|unready|recheck|retry $b", "point $b at=$o; notice; prepare; claim",
+		"delete $b; notice", "push $b file=shared; bypass file=shared; observe; notice; prepare", "wait 169h", "policy-file",
+	}
 )
 
 var policyFiles = []string{
@@ -105,6 +110,12 @@ var postMergeSections = []string{
 	"post_merge: {checks: [{name: smoke, command: make smoke}, {name: soak, producer: ci}], bisect_runs: 2}",
 	"post_merge: {checks: [{name: test, command: make}, {name: ci, producer: ci}], reuse_candidate_evidence: true}",
 	"",
+}
+
+var proposalSections = []string{
+	"", "", "",
+	"proposals: {branches: ['*'], checks: [{name: lint, command: make lint}]}",
+	"proposals: {branches: [a, b], required: true, checks: [{name: lint, command: make lint}, {name: test, command: make, paths: a.txt}]}",
 }
 
 // pick chooses evenly, where rapid's own sampling favours the first few.
@@ -142,7 +153,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		play := func(written string) {
 			l := parseLine(written)
 			if verb, hasFile := strings.CutSuffix(l.verb, "-file"); hasFile {
-				l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, planningSections...)+"\n"+pick(t, postMergeSections...)
+				l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, planningSections...)+"\n"+pick(t, postMergeSections...)+"\n"+pick(t, proposalSections...)
 			}
 			story = append(story, strings.TrimSpace(l.verb+" "+strings.Join(strings.Fields(written)[1:], " ")+"\n"+l.file))
 			w.perform(l)
@@ -152,7 +163,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		play("remote " + pick(t, "with-permits", "without-permits", "keeps-permits"))
 		play("add a b")
 		// Each history dwells on one theme, so that its rarer moves meet each other.
-		themes := [][]string{stacking, checking, pushing, racing, planning, planning, validating}
+		themes := [][]string{stacking, checking, pushing, racing, planning, planning, validating, proposing}
 		theme := pick(t, themes...)
 		kinds := append([][]string{progress, progress, progress, theme, theme, theme, theme, theme}, themes...)
 		moves := rapid.Custom(func(t *rapid.T) []string { return drawMove(t, pick(t, kinds...)) })

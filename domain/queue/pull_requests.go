@@ -262,7 +262,8 @@ func (s State) MayAutoEnqueue(pull forge.PullRequest) bool {
 	item := s.ItemOf(pull.Number)
 	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
 	return s.Policy.PullRequests.AutoEnqueue && !s.Archived && s.admits() && pull.State == forge.Open && !pull.Draft && pull.Target == s.Remote.Target &&
-		(item == nil || item.Change.Revision != pull.Head) && (memory.Ending == nil || !memory.Ending.IsAt(pull.Head))
+		(item == nil || item.Change.Revision != pull.Head) && (memory.Ending == nil || !memory.Ending.IsAt(pull.Head)) &&
+		!s.lacksPass(forge.Name(pull.Number), pull.Head)
 }
 
 // AutoEnqueue admits a pull request if policy says so and it is ready, and otherwise records nothing.

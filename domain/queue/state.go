@@ -106,6 +106,7 @@ type State struct {
 	Overtakings []time.Time
 
 	PostMerge PostMerge
+	Proposals Proposals
 
 	// PullRequests are by name. Unconcluded, by item, are the endings that the forge has yet to be told of.
 	PullRequests keyed.Recent[string, PullRequest]
@@ -135,6 +136,7 @@ type Touched struct {
 	Incident   *Incident
 	Validation *Validation
 	Breakage   *Breakage
+	Proposals  []*ProposalRecord
 }
 
 // Bounds on a State.

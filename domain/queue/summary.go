@@ -38,13 +38,14 @@ type Summary struct {
 	Submitting    SubmissionState `json:"submitting,omitempty"`
 	OpenIncidents []*Incident     `json:"openIncidents,omitempty"`
 	PostMerge     PostMergeStatus `json:"postMerge"`
+	OpenProposals int             `json:"openProposals,omitempty"`
 }
 
 // Summary condenses the state.
 func (s State) Summary() Summary {
 	summary := Summary{
 		Settings: s.Settings, Depth: s.Line.Len(), Parked: s.Items.Len() - s.Line.Len(), AtRest: s.AtRest(), OpenIncidents: s.Incidents,
-		Deferred: s.Deferred.Len(), SlotsInUse: s.occupied(), PostMerge: s.PostMerge.PostMergeStatus,
+		Deferred: s.Deferred.Len(), SlotsInUse: s.occupied(), PostMerge: s.PostMerge.PostMergeStatus, OpenProposals: s.Proposals.Open.Len(),
 	}
 	_, _, summary.NeedsRunner = s.NextClaim()
 	if s.Submission != nil {
@@ -102,6 +103,9 @@ func (s Summary) Notices(runners int) []string {
 		notices = append(notices, sentence("%s", withReason("the queue "+verb+" by "+s.Operation.Actor, s.Operation.Text)))
 	}
 	notices = append(notices, slices.Concat(s.forgeNotices(), s.planningNotices(), s.postMergeNotices())...)
+	if s.OpenProposals >= MaxProposals {
+		notices = append(notices, sentence("%d proposals are open, which is the limit, so a new one is checked only if it is queued", s.OpenProposals))
+	}
 	if runners == 0 && s.runsCommands() && !s.Archived {
 		notices = append(notices, sentence("checks with a command will wait, because %s", s.noRunner()))
 	}
@@ -154,7 +158,7 @@ func (s Summary) postMergeNotices() (notices []string) {
 
 // CommandChecks are the checks that need a runner.
 func (s Settings) CommandChecks() []policy.Check {
-	checks := slices.Clone(s.Policy.Checks)
+	checks := slices.Concat(s.Policy.Checks, s.Policy.Proposals.Checks)
 	if s.WatchesTarget() {
 		checks = append(checks, s.Policy.PostMerge.Checks...)
 	}

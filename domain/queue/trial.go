@@ -3,21 +3,23 @@ package queue
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
-// Trial is a commit under test: a current candidate, or the post-merge validation that runs.
+// Trial is a commit under test: a current candidate, the post-merge validation that runs, or a proposal's merge.
 type Trial struct {
 	Commit, Base repo.CommitID
 	Branch       string
 	// Steps are empty for a validation, and for a test of the target.
 	Steps    []Step
 	Evidence []Evidence
-	// Purpose is empty for a validation.
+	// Purpose is empty unless it is a candidate.
 	Purpose planner.Purpose
 	Urgency work.Urgency
 	// Since is when its checks were asked for, and PublishedAt when outside CI could first see it.
@@ -47,7 +49,7 @@ func (s State) byUrgency() iter.Seq[*Candidate] {
 	}
 }
 
-// trials yields candidates first, since a person waits for each of those.
+// trials yields the work for the target, candidates first, since a person waits for each of those.
 func (s State) trials() iter.Seq[Trial] {
 	return func(yield func(Trial) bool) {
 		for c := range s.byUrgency() {
@@ -65,14 +67,23 @@ func (s State) trials() iter.Seq[Trial] {
 	}
 }
 
-// checks yields every check of every trial.
-func (s State) checks() iter.Seq2[Trial, Evidence] {
+// checks yields every check of the work for the target.
+func (s State) checks() iter.Seq2[Trial, Evidence] { return s.checksWith(keyed.Map[string, string]{}) }
+
+// checksWith yields those, and then the checks of the proposals in an index.
+func (s State) checksWith(proposals keyed.Map[string, string]) iter.Seq2[Trial, Evidence] {
 	return func(yield func(Trial, Evidence) bool) {
+		each := func(trial Trial) bool {
+			return !slices.ContainsFunc(trial.Evidence, func(evidence Evidence) bool { return !yield(trial, evidence) })
+		}
 		for trial := range s.trials() {
-			for _, evidence := range trial.Evidence {
-				if !yield(trial, evidence) {
-					return
-				}
+			if !each(trial) {
+				return
+			}
+		}
+		for record := range s.Proposals.listed(proposals) {
+			if !each(record.trial()) {
+				return
 			}
 		}
 	}
@@ -80,7 +91,7 @@ func (s State) checks() iter.Seq2[Trial, Evidence] {
 
 // Leased returns the running check that a lease was granted for.
 func (s State) Leased(lease string) (Trial, Evidence, bool) {
-	for trial, evidence := range s.checks() {
+	for trial, evidence := range s.checksWith(s.Proposals.Taken) {
 		if lease != "" && evidence.Lease == lease && evidence.Status == CheckRunning {
 			return trial, evidence, true
 		}

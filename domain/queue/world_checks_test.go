@@ -20,11 +20,11 @@ func (w *world) performCheck(l line) bool {
 		}
 		if events, _ := w.decide(runner, queue.ClaimCheck{Lease: lease}); len(events) > 0 {
 			job, _ := w.state.Job(lease)
-			w.claims[lease] = queue.Run{Attempt: job.Attempt, Check: job.Check}
+			w.claims[lease] = queue.Run{Proposal: job.Proposal, Attempt: job.Attempt, Check: job.Check}
 		}
 	case "finish":
 		result := work.Result{Verdict: enum[work.Verdict](l.word(0)), Detail: l.options["detail"]}
-		if _, ok := w.decide(runner, queue.FinishCheck{Lease: lease, Result: result}); ok {
+		if _, ok := w.decide(runner, queue.FinishCheck{Lease: lease, Result: result}); ok && w.claims[lease].Proposal == "" {
 			w.audit.result(w.claims[lease].Attempt, w.claims[lease].Check, "", queue.CheckStatus(result.Verdict))
 		}
 	case "abandon":

@@ -75,7 +75,7 @@ func (w *world) describe(payload event.Payload) string {
 	case queue.Created:
 		return words(name, e.Name)
 	}
-	if described := w.describePostMerge(payload); described != "" {
+	if described := cmp.Or(w.describePostMerge(payload), w.describeProposal(payload)); described != "" {
 		return name + " " + described
 	}
 	parts := []any{name}

@@ -210,7 +210,7 @@ func (w *world) run() {
 
 func (w *world) round() {
 	w.now = w.now.Add(20 * time.Second)
-	for _, step := range []string{"send", "resolve", "build", "test", "land", "validate"} {
+	for _, step := range []string{"send", "resolve", "build", "test", "land", "validate", "vet"} {
 		w.do(step)
 	}
 }

@@ -44,6 +44,7 @@ type world struct {
 	observation *queue.Observation
 	built       *queue.RecordBuild
 	captured    *capture
+	listing     *queue.ObserveBranches
 
 	counts map[string]int
 	// labels give hashes readable names.
@@ -51,6 +52,8 @@ type world struct {
 	// items has each change's latest item, and claims what each lease was granted for.
 	items  map[string]*queue.Item
 	claims map[string]queue.Run
+	// vetted has the revisions that passed the proposal checks.
+	vetted map[string]bool
 	out    strings.Builder
 }
 
@@ -63,6 +66,7 @@ func newWorld(t failer) *world {
 	w := &world{
 		t: t, now: epoch, listening: epoch, remote: newRemote(),
 		counts: map[string]int{}, labels: map[string]string{}, items: map[string]*queue.Item{}, claims: map[string]queue.Run{},
+		vetted: map[string]bool{},
 	}
 	w.audit, w.snapshot = newAuditor(t, w.remote), encode(t, w.state)
 	w.labels[string(w.remote.head())] = "m0"
@@ -98,6 +102,9 @@ func (w *world) decide(actor string, command queue.Command) ([]event.Payload, bo
 				w.items[item.Change.Name] = item
 			}
 		}
+		if judged, ok := payload.(queue.ProposalJudged); ok && (judged.State == queue.ProposalPassed || judged.State == queue.ProposalNothingToLand) {
+			w.vetted[string(judged.Head)] = true
+		}
 		w.audit.event(payload, w.now)
 		w.audit.postMergeEvent(command, payload)
 		w.say("%s", w.describe(payload))
@@ -109,6 +116,7 @@ func (w *world) decide(actor string, command queue.Command) ([]event.Payload, bo
 	}
 	if len(events) > 0 {
 		checkIndexes(w.t, w.state)
+		checkProposals(w.t, w.state, w.vetted)
 		checkSnapshotDecidesAlike(w.t, w.snapshot, stamp, command, events)
 		if encode(w.t, before) != w.snapshot {
 			w.t.Fatalf("%T, or a command before it, changed the state that it was given", command)
@@ -162,7 +170,7 @@ func (w *world) do(written string) { w.perform(parseLine(written)) }
 
 func (w *world) perform(l line) {
 	if !w.performGit(l) && !w.performRequest(l) && !w.performCheck(l) && !w.performReaction(l) && !w.performQuestion(l) &&
-		!w.performEnablement(l) && !w.performValidation(l) {
+		!w.performEnablement(l) && !w.performValidation(l) && !w.performProposal(l) {
 		w.t.Fatalf("there is no verb %q", l.verb)
 	}
 }

@@ -34,10 +34,12 @@ type Job struct {
 	Repository string `json:"repository"`
 
 	// Candidate is empty for a post-merge check, whose Base is the last green ancestor, or empty when there is none.
-	Candidate string        `json:"candidate"`
-	Attempt   int           `json:"attempt"`
-	Branch    string        `json:"branch"`
-	Commit    repo.CommitID `json:"commit"`
+	Candidate string `json:"candidate"`
+	// Proposal, instead of Candidate, names the change whose head is merged with Base.
+	Proposal string        `json:"proposal,omitempty"`
+	Attempt  int           `json:"attempt"`
+	Branch   string        `json:"branch"`
+	Commit   repo.CommitID `json:"commit"`
 	// Target is the target branch, and Base its real commit that the whole candidate should be compared with.
 	Target string        `json:"target"`
 	Base   repo.CommitID `json:"base"`

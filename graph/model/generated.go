@@ -295,6 +295,16 @@ type CheckOverride struct {
 	At time.Time `json:"at"`
 }
 
+// A proposal to check again.
+type CheckProposalInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The proposal, named as for `Queue.proposal`.
+	Change string `json:"change"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A check that waits for a runner.
 type CheckRequest struct {
 	// Its lane.
@@ -794,6 +804,18 @@ type LookupError struct {
 	Hint *string `json:"hint,omitempty"`
 }
 
+// A branch to mark.
+type MarkProposalInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The branch's name.
+	Change string `json:"change"`
+	// Whether it is ready.
+	Ready bool `json:"ready"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // What someone said, and when.
 type Note struct {
 	// Who.
@@ -936,6 +958,8 @@ type Policy struct {
 	Retries *RetryPolicy `json:"retries"`
 	// The times at which nothing lands.
 	FreezeWindows []*FreezeWindow `json:"freezeWindows"`
+	// What is run on a change before it is queued.
+	Proposals *ProposalPolicy `json:"proposals"`
 	// What is run on the target itself.
 	PostMerge *PostMergePolicy `json:"postMerge"`
 	Source    *policy.Policy   `json:"-"`
@@ -1025,6 +1049,74 @@ type Proof struct {
 	Quarantined bool `json:"quarantined"`
 	// Why it was overridden.
 	OverrideReason *string `json:"overrideReason,omitempty"`
+}
+
+// A pull request or a branch that may be queued one day, with what its checks say of it meanwhile.
+type Proposal struct {
+	// Its name: the branch's, or #N.
+	Change string `json:"change"`
+	// Its latest revision.
+	Head string `json:"head"`
+	// A pull request's title.
+	Title *string `json:"title,omitempty"`
+	// Who opened a pull request.
+	Author *string `json:"author,omitempty"`
+	// A pull request's page.
+	URL *string `json:"url,omitempty"`
+	// Whether it is marked ready, which puts its checks in the lane READY.
+	Ready bool `json:"ready"`
+	// Where the checks of its head stand.
+	State queue.ProposalState `json:"state"`
+	// Why that is not a pass.
+	Detail *string `json:"detail,omitempty"`
+	// The target's commit that its head was merged with.
+	Base *string `json:"base,omitempty"`
+	// That merge, which is pushed nowhere.
+	Commit *string `json:"commit,omitempty"`
+	// The checks of the latest request for its head. There are none when that head had been judged before.
+	Evidence []*Evidence `json:"evidence"`
+	// When that request was made.
+	RequestedAt *time.Time `json:"requestedAt,omitempty"`
+	// When the queue first saw it.
+	OpenedAt time.Time `json:"openedAt"`
+	// When it stopped being a proposal.
+	ClosedAt *time.Time `json:"closedAt,omitempty"`
+}
+
+// A page of proposals.
+type ProposalConnection struct {
+	// The proposals.
+	Nodes []*Proposal `json:"nodes"`
+	// The proposals, each with its cursor.
+	Edges []*ProposalEdge `json:"edges"`
+	// Where the page ends.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// An entry in a page of proposals.
+type ProposalEdge struct {
+	// The entry.
+	Node *Proposal `json:"node"`
+	// Its cursor, to pass as `after`.
+	Cursor string `json:"cursor"`
+}
+
+// The answer to a mutation of a proposal.
+type ProposalPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The proposal.
+	Proposal *Proposal `json:"proposal,omitempty"`
+}
+
+// What is run on a change before it is queued. No result of it stands in for a candidate's.
+type ProposalPolicy struct {
+	// The patterns of the branches that are proposals, as every pull request is.
+	Branches []string `json:"branches"`
+	// The checks.
+	Checks []*Check `json:"checks"`
+	// Whether an item stays out of the line until they have passed for its revision.
+	Required bool `json:"required"`
 }
 
 // How an item's revision of a pull request stands.

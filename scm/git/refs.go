@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -36,6 +37,22 @@ func (c *Client) ReadRefs(ctx context.Context, remote repo.Remote, refs []string
 		}
 	}
 	return found, nil
+}
+
+// Branches reads the tips of all branches but Interlock's own from the remote now, by name.
+func (c *Client) Branches(ctx context.Context, remote repo.Remote) (map[string]repo.CommitID, error) {
+	e, err := c.endpoint(remote)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := e.list(ctx, branchPrefix)
+	tips := map[string]repo.CommitID{}
+	for _, name := range listed.branches() {
+		if utf8.ValidString(name) {
+			tips[name] = listed.tips[repo.BranchRef(name)]
+		}
+	}
+	return tips, err
 }
 
 // list reads at least the wanted refs or folders of refs, or everything when given none. Patterns would save nothing,

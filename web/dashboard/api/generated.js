@@ -70,6 +70,21 @@ export const overrideCheck = { name: "OverrideCheck", text: "mutation OverrideCh
 /** @type {api.Operation<api.RevertItemResult, api.RevertItemVariables>} */
 export const revertItem = { name: "RevertItem", text: "mutation RevertItem ($input: RevertItemInput!) { revertItem(input: $input) { admission { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
 
+/** @type {api.Operation<api.ListProposalsResult, api.ListProposalsVariables>} */
+export const listProposals = { name: "ListProposals", text: "query ListProposals ($queue: String!, $after: String) { queue(name: $queue) { proposals(first: 50, after: $after) { nodes { ... ProposalRow } pageInfo { ... PageEnd } } } } fragment ProposalRow on Proposal { change head title url ready state detail base requestedAt openedAt closedAt } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+
+/** @type {api.Operation<api.ShowProposalResult, api.ShowProposalVariables>} */
+export const showProposal = { name: "ShowProposal", text: "query ShowProposal ($queue: String!, $change: String!) { queue(name: $queue) { proposal(change: $change) { ... ProposalRow evidence { ... CheckDetail } } } } fragment ProposalRow on Proposal { change head title url ready state detail base requestedAt openedAt closedAt } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer runner detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
+
+/** @type {api.Operation<api.ProposalOutputResult, api.ProposalOutputVariables>} */
+export const proposalOutput = { name: "ProposalOutput", text: "query ProposalOutput ($queue: String!, $change: String!, $offset: Int!, $last: Int) { queue(name: $queue) { proposal(change: $change) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
+
+/** @type {api.Operation<api.CheckProposalResult, api.CheckProposalVariables>} */
+export const checkProposal = { name: "CheckProposal", text: "mutation CheckProposal ($input: CheckProposalInput!) { checkProposal(input: $input) { position } }" };
+
+/** @type {api.Operation<api.MarkProposalResult, api.MarkProposalVariables>} */
+export const markProposal = { name: "MarkProposal", text: "mutation MarkProposal ($input: MarkProposalInput!) { markProposal(input: $input) { position } }" };
+
 /** @type {api.Operation<api.ListQueuesResult, api.ListQueuesVariables>} */
 export const listQueues = { name: "ListQueues", text: "query ListQueues ($after: String) { queues(first: 48, after: $after) { nodes { ... QueueCard } pageInfo { ... PageEnd } } } fragment QueueCard on Queue { ... QueueGlance recentMedianWaitSeconds longest: items(first: 1, states: [WAITING,PREPARING,SPECULATING,VALIDATING,READY,SUBMITTING,SUBMITTED]) { nodes { admittedAt } } } fragment QueueGlance on Queue { name repo target head createdAt archived health notices depth setAside operationalState operationalVersion operationalNote { ... Note } enablement { state version } lastGreen { commit at } breakage { bad openedAt } targetAlarm { red } openFreezeWindow { name } policy { mode version checks { name quarantined } } } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
@@ -295,6 +310,20 @@ export const projectionStateMeanings = {
   FOLLOWING: "It answers, and follows the log.",
   BUILDING: "It has no table to answer from until its rebuild ends.",
   STOPPED: "It met an event that it cannot fold, and goes no further.",
+};
+
+/** @type {Record<api.ProposalState, string>} */
+export const proposalStateMeanings = {
+  UNCHECKED: "No check has judged it.",
+  UNTRUSTED: "It comes from a fork, and no writer has approved this revision, so no runner gets it.",
+  WAITING: "Its checks wait for a runner.",
+  RUNNING: "Its checks have begun.",
+  PASSED: "Every check passed.",
+  FAILED: "A check failed or timed out.",
+  CONFLICT: "It conflicts with the target.",
+  NOTHING_TO_LAND: "The target already has all of it.",
+  INCONCLUSIVE: "A check could not be run.",
+  EXPIRED: "No runner took its checks within 7 days.",
 };
 
 /** @type {Record<api.Reason, string>} */

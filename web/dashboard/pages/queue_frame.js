@@ -15,12 +15,14 @@ import { CandidatePage } from "./candidate.js";
 import { CoveragePage } from "./coverage.js";
 import { InsightsPage } from "./insights.js";
 import { ItemPage } from "./item.js";
+import { ProposalPage, ProposalsPage } from "./proposals.js";
 import { SubmissionsPage } from "./submissions.js";
 import { TrainPage } from "./train.js";
 import { ValidationPage } from "./validation.js";
 
 const tabs = [
   { text: "Train", path: [], covers: ["", "items", "candidates"] },
+  { text: "Proposals", path: ["proposals"], covers: ["proposals"] },
   { text: "Submissions", path: ["submissions"], covers: ["submissions"] },
   { text: "Coverage", path: ["coverage"], covers: ["coverage", "validations"] },
   { text: "Insights", path: ["insights"], covers: ["insights"] },
@@ -67,6 +69,7 @@ function content(queue, [section, ...rest]) {
   if (section === "items" && id) return h(ItemPage, { queue: queue.name, id, key: id });
   if (section === "candidates" && id) return h(CandidatePage, { queue: queue.name, id, key: id });
   if (section === "validations" && /^\d{1,9}$/.test(id)) return h(ValidationPage, { queue: queue.name, attempt: Number(id), key: id });
+  if (section === "proposals") return id ? h(ProposalPage, { queue: queue.name, change: id, key: id }) : h(ProposalsPage, { queue: queue.name });
   if (section === "submissions" && !id) return h(SubmissionsPage, { queue: queue.name });
   if (section === "coverage" && !id) return h(CoveragePage, { queue });
   if (section === "insights" && !id) return h(InsightsPage, { queue });

@@ -149,6 +149,19 @@ export const validationBadge = badges(meanings.validationStateMeanings, {
   CANCELLED: ["quiet", "dash"],
 });
 
+export const proposalBadge = badges(meanings.proposalStateMeanings, {
+  UNCHECKED: ["quiet", "dash"],
+  UNTRUSTED: ["warn", "barred"],
+  WAITING: ["quiet", "clock"],
+  RUNNING: ["busy", "spinner"],
+  PASSED: ["good", "check"],
+  FAILED: ["bad", "cross"],
+  CONFLICT: ["warn", "branch"],
+  NOTHING_TO_LAND: ["quiet", "dash"],
+  INCONCLUSIVE: ["warn", "question"],
+  EXPIRED: ["warn", "clock"],
+});
+
 export const standingBadge = badges(meanings.standingMeanings, {
   VERIFIED: ["good", "check"],
   OVERRIDDEN: ["warn", "flag"],
