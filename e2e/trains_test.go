@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -150,4 +151,19 @@ func TestAFlakeIsRerunOnTheSameCandidate(t *testing.T) {
 
 	equal(t, "the attempt of the candidate that landed", landed.Candidate.Attempt, 1)
 	mentions(t, "its evidence", s.cli("queue", "candidate", "show", landed.Candidate.ID).stdout, `"FAILED"`, `"PASSED"`, "SUSPECTED_FLAKY")
+}
+
+func TestTheSimulatorReadsWorkloadsAndDrawsAChart(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	const workloads = `{"small": {"changes": 200, "per_hour": 12, "slots": 4, "ci_minutes": 15, "bad": 0.05}}`
+	chart := filepath.Join(t.TempDir(), "waits.svg")
+	args := []string{"sim", "--workloads", "-", "--seeds", "1", "--policies", "serial,train,adaptive", "--svg", chart}
+
+	figures := decode[map[string]map[string]*struct{ P95 float64 }](s.run(call{args: args, stdin: workloads}).exits(0))["small"]
+
+	equal(t, "what cannot keep up", figures["serial"], nil)
+	equal(t, "whether adaptive is between one run and a train", 15 <= figures["adaptive"].P95 && figures["adaptive"].P95 < figures["train"].P95, true)
+	mentions(t, "the chart", readFile(t, chart), "<svg", "small", "adaptive")
+	s.run(call{args: args, stdin: `{"small": {"slot": 4}}`}).refused("INVALID_ARGUMENT", `no setting "slot"`)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -127,5 +128,8 @@ func (a *app) printResults(results []sim.Result, seeds int) error {
 				fmt.Sprintf("%.1f", f.CIMinutesPerChange), fmt.Sprintf("%.2f%%", f.WronglyEjectedPercent),
 			}
 		})
+		if slices.ContainsFunc(results, func(result sim.Result) bool { return result.Figures == nil }) {
+			page.Line("To keep up is to land something, and to finish by horizon_minutes: by default 1.5 times the last arrival's time.")
+		}
 	})
 }

@@ -96,7 +96,7 @@ func (f *future) propose(o option) Proposal {
 	case suspects == 1 && len(own) == 1:
 		return Proposal{changes, Probe, "it was in a run that failed, so it is tried apart from the other changes in doubt, and is " + odds}
 	case suspects > 0:
-		return Proposal{changes, Probe, fmt.Sprintf("it tries %d of the changes that were in a failed run, and is %s", suspects, odds)}
+		return Proposal{changes, Probe, fmt.Sprintf("the run tries %d of the changes that were in a failed run, and is %s", suspects, odds)}
 	case covered > 0 && leftOut > 0:
 		return Proposal{changes, Hedge, fmt.Sprintf("another run of these changes may not land, so this one leaves out %d in doubt, and is %s", leftOut, odds)}
 	case covered > 0:

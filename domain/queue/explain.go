@@ -96,7 +96,7 @@ func (s State) explainSetAside(item *Item) Explanation {
 	explanation.Details = []string{"It holds up nothing but the changes that depend on it."}
 	if item.Failures > 0 {
 		explanation.Details = append(explanation.Details,
-			sentence("the revision %s has failed %s, of %d allowed", item.Change.Revision.Short(), text.Count(item.Failures, "time"), s.Policy.FailureBudget))
+			sentence("the revision %s has been ejected %s, of %d allowed", item.Change.Revision.Short(), text.Count(item.Failures, "time"), s.Policy.FailureBudget))
 	}
 	command := func(verb string) string {
 		return fmt.Sprintf("interlock queue %s %s %s", verb, s.Name, text.ShellWord(item.Change.Name))
@@ -230,6 +230,9 @@ func (s State) explainWaiting(item *Item, runners int) Explanation {
 	}
 	if len(ahead) == 0 && s.occupied() > 0 || len(ahead) > 0 && s.Policy.Mode != planner.Serial {
 		say("slots in use: %d of %d", s.occupied(), s.Policy.Rules().Slots)
+	}
+	if rules := s.Policy.Rules(); rules.Mode == planner.Adaptive && s.occupied() > 0 && s.occupied() < rules.Slots && s.startsChecks() && !s.isRed() {
+		say("a slot stays free while no run that the policy allows is worth it")
 	}
 	if len(ahead) > 0 {
 		say("%s, in order of arrival and priority; its own priority is %s", s.explainMode(), policy.Spell(item.Priority))

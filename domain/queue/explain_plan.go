@@ -63,6 +63,8 @@ func (s State) explainStanding(item *Item, prospect Prospect) (details []string)
 	if source := "by the paths that it changes"; item.Risk != planner.NormalRisk && s.Policy.Mode != planner.Serial {
 		if item.AskedRisk == item.Risk {
 			source = "as was asked"
+		} else if item.Risk == planner.HighRisk && item.Assessment != nil {
+			source = "by its paths or its labels"
 		}
 		details = append(details, sentence("its risk is %s, %s", policy.Spell(item.Risk), source))
 	}
@@ -101,7 +103,7 @@ func (s State) explainSuspicion(item *Item, suspicion float64) string {
 	}
 	finding, company := s.finding(narrowest.Run), "with no other unlanded change"
 	if others := len(narrowest.Changes) - 1; others > 0 {
-		company = "with " + text.Count(others, "other change")
+		company = "with " + text.Count(others, "other unlanded change")
 	}
 	said := sentence("it is suspected, because it was in candidate %s %s, where %s", finding.Candidate.Short(), company, finding.Detail)
 	if count > 1 {
