@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := build
 .PHONY: build run demo test lint generate check-generated dogfood bench release-check help
-.PHONY: test-dependencies node-packages
+.PHONY: fuzz test-dependencies node-packages
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
 
@@ -38,6 +38,13 @@ bench: test-dependencies ## Run the benchmarks, one package at a time
 
 release-check: dogfood bench ## Run dogfood, bench, and every test, the long ones too, under the race detector
 	go test -tags long -race -count=1 -timeout 30m ./...
+
+fuzz: ## Run each fuzz target for FUZZTIME, 30s unless set
+	@for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),30s) ./$$(dirname $$file) || exit; \
+		done; \
+	done
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -2,6 +2,7 @@ package queue_test
 
 import (
 	"flag"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
@@ -144,37 +146,52 @@ func drawMove(t *rapid.T, moves []string) []string {
 	return strings.Split(strings.Join(fields, " "), " ; ")
 }
 
+// playRandomHistory returns its log, having checked every rule along the way.
+func playRandomHistory(t *rapid.T) []event.Event {
+	w := newWorld(t)
+	var story []string
+	defer func() { t.Logf("the story:\n%s", strings.Join(story, "\n")) }()
+	play := func(written string) {
+		l := parseLine(written)
+		if verb, hasFile := strings.CutSuffix(l.verb, "-file"); hasFile {
+			l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, planningSections...)+"\n"+pick(t, postMergeSections...)+"\n"+pick(t, proposalSections...)
+		}
+		story = append(story, strings.TrimSpace(l.verb+" "+strings.Join(strings.Fields(written)[1:], " ")+"\n"+l.file))
+		w.perform(l)
+		story = append(story, "----\n"+w.output())
+	}
+	play("create-file")
+	play("remote " + pick(t, "with-permits", "without-permits", "keeps-permits"))
+	play("add a b")
+	// Each history dwells on one theme, so that its rarer moves meet each other.
+	themes := [][]string{stacking, checking, pushing, racing, planning, planning, validating, proposing}
+	theme := pick(t, themes...)
+	kinds := append([][]string{progress, progress, progress, theme, theme, theme, theme, theme}, themes...)
+	moves := rapid.Custom(func(t *rapid.T) []string { return drawMove(t, pick(t, kinds...)) })
+	for _, move := range rapid.SliceOfN(moves, 25, 60).Draw(t, "moves") {
+		for _, written := range move {
+			play(written)
+		}
+	}
+	w.checkComesToRest(play)
+	checkReplay(t, w.log, w.state)
+	return w.log
+}
+
+// FuzzCommands lets the fuzzer choose the moves.
+func FuzzCommands(f *testing.F) {
+	for seed := range byte(3) {
+		choices := make([]byte, 1<<17)
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(choices)
+		f.Add(choices)
+	}
+	f.Fuzz(rapid.MakeFuzz(func(t *rapid.T) { playRandomHistory(t) }))
+}
+
 func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 	reached := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t)
-		var story []string
-		defer func() { t.Logf("the story:\n%s", strings.Join(story, "\n")) }()
-		play := func(written string) {
-			l := parseLine(written)
-			if verb, hasFile := strings.CutSuffix(l.verb, "-file"); hasFile {
-				l.verb, l.file = verb, pick(t, policyFiles...)+"\n"+pick(t, planningSections...)+"\n"+pick(t, postMergeSections...)+"\n"+pick(t, proposalSections...)
-			}
-			story = append(story, strings.TrimSpace(l.verb+" "+strings.Join(strings.Fields(written)[1:], " ")+"\n"+l.file))
-			w.perform(l)
-			story = append(story, "----\n"+w.output())
-		}
-		play("create-file")
-		play("remote " + pick(t, "with-permits", "without-permits", "keeps-permits"))
-		play("add a b")
-		// Each history dwells on one theme, so that its rarer moves meet each other.
-		themes := [][]string{stacking, checking, pushing, racing, planning, planning, validating, proposing}
-		theme := pick(t, themes...)
-		kinds := append([][]string{progress, progress, progress, theme, theme, theme, theme, theme}, themes...)
-		moves := rapid.Custom(func(t *rapid.T) []string { return drawMove(t, pick(t, kinds...)) })
-		for _, move := range rapid.SliceOfN(moves, 25, 60).Draw(t, "moves") {
-			for _, written := range move {
-				play(written)
-			}
-		}
-		w.checkComesToRest(play)
-		checkReplay(t, w.log, w.state)
-		for _, e := range w.log {
+		for _, e := range playRandomHistory(t) {
 			reached[e.Payload.EventName()]++
 		}
 	})

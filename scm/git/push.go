@@ -22,7 +22,7 @@ type update struct {
 // refStatus is a line of git push --porcelain.
 type refStatus struct{ flag, summary string }
 
-func (s refStatus) accepted() bool { return s.flag != "" && s.flag != "!" }
+func (s refStatus) accepted() bool { return len(s.flag) == 1 && strings.Contains(" +-*=", s.flag) }
 
 // refused is false for "[remote failure]", which only means that no answer came.
 func (s refStatus) refused() bool {
@@ -75,6 +75,10 @@ func (m *mirror) push(ctx context.Context, updates []update, options ...string) 
 	if err != nil {
 		return pushReply{}, err
 	}
+	return readPush(r), nil
+}
+
+func readPush(r reply) pushReply {
 	pushed := pushReply{reply: r, refs: map[string]refStatus{}}
 	for _, line := range records(r.stdout, "\n") {
 		if fields := strings.SplitN(line, "\t", 3); len(fields) == 3 {
@@ -82,5 +86,5 @@ func (m *mirror) push(ctx context.Context, updates []update, options ...string) 
 			pushed.refs[ref] = refStatus{flag: fields[0], summary: fields[2]}
 		}
 	}
-	return pushed, nil
+	return pushed
 }

@@ -66,23 +66,32 @@ func (e endpoint) list(ctx context.Context, wanted ...string) (listing, error) {
 	if !r.succeeded() {
 		return listing{}, e.diagnose(r)
 	}
-	listed := listing{tips: map[string]repo.CommitID{}, peeled: map[string]repo.CommitID{}}
-	for _, line := range records(r.stdout, "\n") {
+	listed, understood := readListing(r.stdout)
+	if !understood {
+		return listing{}, e.unsupportedHash()
+	}
+	return listed, nil
+}
+
+// readListing reads what ls-remote printed. It understands only ids of SHA-1.
+func readListing(printed string) (listed listing, understood bool) {
+	listed = listing{tips: map[string]repo.CommitID{}, peeled: map[string]repo.CommitID{}}
+	for _, line := range records(printed, "\n") {
 		value, ref, _ := strings.Cut(line, "\t")
 		switch {
 		case strings.HasPrefix(value, "ref: "):
 			if ref == "HEAD" {
 				listed.defaultBranch = strings.TrimPrefix(value, "ref: "+branchPrefix)
 			}
-		case len(value) != idLength:
-			return listing{}, e.unsupportedHash()
+		case ref == "" || checkIDs(repo.CommitID(value)) != nil:
+			return listing{}, false
 		case strings.HasSuffix(ref, "^{}"):
 			listed.peeled[strings.TrimSuffix(ref, "^{}")] = repo.CommitID(value)
 		case ref != "HEAD":
 			listed.tips[ref], listed.peeled[ref] = repo.CommitID(value), repo.CommitID(value)
 		}
 	}
-	return listed, nil
+	return listed, true
 }
 
 // narrowestScope spares a forge from listing a ref for every pull request there ever was.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -132,13 +133,18 @@ func (f *Forge) send(ctx context.Context, method, path string, in any) (http.Res
 	return *response, body, errors.Join(err, response.Body.Close())
 }
 
+var errGap = fault.New(fault.Unavailable, "Gitea answered with null where something was expected")
+
 // everyPage reads until a page is empty: a site may cut pages short, and not every list says how long it is.
-func everyPage[T any](page func(sdk.ListOptions) ([]T, error)) ([]T, error) {
-	var all []T
+func everyPage[T any](page func(sdk.ListOptions) ([]*T, error)) ([]*T, error) {
+	var all []*T
 	for number := 1; number <= maxPages; number++ {
 		some, err := page(sdk.ListOptions{Page: number, PageSize: pageSize})
 		if err != nil || len(some) == 0 {
 			return all, err
+		}
+		if slices.Contains(some, nil) {
+			return nil, errGap
 		}
 		all = append(all, some...)
 	}

@@ -3,6 +3,7 @@ package gitea
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
@@ -81,6 +82,9 @@ func (f *Forge) Members(ctx context.Context, team string) ([]string, error) {
 	}
 	if err != nil {
 		return nil, f.failure(action, response, err)
+	}
+	if slices.Contains(teams, nil) {
+		return nil, errGap
 	}
 	var logins []string
 	for _, found := range teams {

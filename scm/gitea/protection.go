@@ -41,6 +41,9 @@ func rulePath(name string) string { return "/branch_protections/" + url.PathEsca
 func (f *Forge) rule(ctx context.Context, branch string) (found rule, err error) {
 	action := "read the protection of " + branch
 	described, response, err := f.api(ctx).GetRepoBranch(f.owner, f.name, branch)
+	if err == nil && described == nil {
+		return found, errGap
+	}
 	if err != nil || !described.Protected {
 		return found, f.failure(action, response, err)
 	}

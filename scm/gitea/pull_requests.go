@@ -26,7 +26,9 @@ func pullRequest(from *sdk.PullRequest) forge.PullRequest {
 		pull.Fork = from.Head.RepoID != from.Base.RepoID || from.Head.Name == ""
 	}
 	for _, label := range from.Labels {
-		pull.Labels = append(pull.Labels, label.Name)
+		if label != nil {
+			pull.Labels = append(pull.Labels, label.Name)
+		}
 	}
 	if from.Updated != nil {
 		pull.UpdatedAt = *from.Updated

@@ -25,15 +25,15 @@ func commitID(sha string) repo.CommitID { return repo.CommitID(strings.ToLower(s
 
 // Runs implements scm.Forge. It reads the history, because the combined status lets any writer replace the producer's.
 func (f *Forge) Runs(ctx context.Context, commit repo.CommitID) ([]forge.Run, error) {
-	statuses, err := everyPage(func(page sdk.ListOptions) (some []sdk.Status, err error) {
+	statuses, err := everyPage(func(page sdk.ListOptions) (some []*sdk.Status, err error) {
 		// This order is oldest first, so that a status posted meanwhile moves none from page to page.
 		path := fmt.Sprintf("/commits/%s/statuses?sort=highestindex&page=%d&limit=%d", commit, page.Page, page.PageSize)
 		return some, f.call(ctx, "read the statuses of "+commit.Short(), http.MethodGet, path, nil, &some)
 	})
-	slices.SortFunc(statuses, func(a, b sdk.Status) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(statuses, func(a, b *sdk.Status) int { return cmp.Compare(a.ID, b.ID) })
 	history := make([]forge.Run, len(statuses))
 	for i, status := range statuses {
-		history[i] = f.run(status)
+		history[i] = f.run(*status)
 	}
 	return forge.LatestStatuses(history), err
 }
