@@ -49,6 +49,8 @@ models:
   ReportedStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
   Risk: { model: github.com/interlock-mq/interlock/domain/planner.Risk }
   Role: { model: github.com/interlock-mq/interlock/domain/access.Role }
+  RunSource: { model: github.com/interlock-mq/interlock/domain/repository.Source }
+  RunState: { model: github.com/interlock-mq/interlock/domain/repository.RunState }
   Strategy: { model: github.com/interlock-mq/interlock/domain/repo.Strategy }
   Standing: { model: github.com/interlock-mq/interlock/domain/history.Standing }
   SubmissionState: { model: github.com/interlock-mq/interlock/domain/queue.SubmissionState }
@@ -126,6 +128,10 @@ models:
       Results: { type: "*github.com/interlock-mq/interlock/projections.Results" }
     fields: { queue: *resolved, parent: *resolved, paths: *resolved, evidence: *resolved, earlierEvidence: *resolved }
   Evidence:
+    extraFields:
+      Claim: { type: github.com/interlock-mq/interlock/domain/work.Claim }
+    fields: { output: *resolved }
+  PipelineRun:
     extraFields:
       Claim: { type: github.com/interlock-mq/interlock/domain/work.Claim }
     fields: { output: *resolved }

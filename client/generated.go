@@ -341,6 +341,30 @@ func (v *Bypass) GetRewritten() bool { return v.Rewritten }
 // GetAt returns Bypass.At, and is useful for accessing the field via an interface.
 func (v *Bypass) GetAt() time.Time { return v.At }
 
+// A run to end.
+type CancelRunInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The run's number.
+	Number int `json:"number"`
+	// Why.
+	Reason *string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns CancelRunInput.Queue, and is useful for accessing the field via an interface.
+func (v *CancelRunInput) GetQueue() string { return v.Queue }
+
+// GetNumber returns CancelRunInput.Number, and is useful for accessing the field via an interface.
+func (v *CancelRunInput) GetNumber() int { return v.Number }
+
+// GetReason returns CancelRunInput.Reason, and is useful for accessing the field via an interface.
+func (v *CancelRunInput) GetReason() *string { return v.Reason }
+
+// GetIdempotencyKey returns CancelRunInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CancelRunInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // A post-merge run to end.
 type CancelValidationInput struct {
 	// The queue's name.
@@ -1110,6 +1134,30 @@ var AllDiagnosis = []Diagnosis{
 	DiagnosisSuspectedFlaky,
 	DiagnosisInfrastructure,
 }
+
+// A pipeline to start.
+type DispatchPipelineInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The pipeline's name.
+	Pipeline string `json:"pipeline"`
+	// Values for its inputs. They are kept in the log, so they must not be secrets.
+	Inputs []RunValueInput `json:"inputs"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns DispatchPipelineInput.Queue, and is useful for accessing the field via an interface.
+func (v *DispatchPipelineInput) GetQueue() string { return v.Queue }
+
+// GetPipeline returns DispatchPipelineInput.Pipeline, and is useful for accessing the field via an interface.
+func (v *DispatchPipelineInput) GetPipeline() string { return v.Pipeline }
+
+// GetInputs returns DispatchPipelineInput.Inputs, and is useful for accessing the field via an interface.
+func (v *DispatchPipelineInput) GetInputs() []RunValueInput { return v.Inputs }
+
+// GetIdempotencyKey returns DispatchPipelineInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *DispatchPipelineInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // Enablement includes the GraphQL fields of QueueEnablementStatus requested by the fragment Enablement.
 // The GraphQL type's documentation follows.
@@ -2443,6 +2491,256 @@ type PingOutgoingWebhookInput struct {
 // GetName returns PingOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
 func (v *PingOutgoingWebhookInput) GetName() string { return v.Name }
 
+// Pipeline includes the GraphQL fields of Pipeline requested by the fragment Pipeline.
+// The GraphQL type's documentation follows.
+//
+// A YAML file under `.interlock/` at the head of a queue's target, which names commands to run.
+type Pipeline struct {
+	// Its file's name, without the extension.
+	Name string `json:"name"`
+	// The path of its file.
+	File string `json:"file"`
+	// The head at which it was first read like this, or the commit that broke it.
+	Commit string `json:"commit"`
+	// Why the file cannot be read. Nothing starts a pipeline that has a problem.
+	Problem *string `json:"problem"`
+	// Stands for all that the file says.
+	Digest string `json:"digest"`
+	// The nouns and whole names of the events that start it.
+	On []string `json:"on"`
+	// Patterns for the branch of a commit's or a branch's event. Without any: the target's commits, and all branches.
+	Branches []string `json:"branches"`
+	// Patterns for the tag of a tag's event.
+	Tags []string `json:"tags"`
+	// When it runs by itself.
+	Schedule *Schedule `json:"schedule"`
+	// Whether an admin may start it.
+	Dispatch bool `json:"dispatch"`
+	// The values that a dispatch may give.
+	Inputs []PipelineParameter `json:"inputs"`
+	// They run in order, until one fails.
+	Commands []string `json:"commands"`
+	// The labels that its runner must have.
+	Labels []string `json:"labels"`
+	// The limit on all of its commands together. Null when it has a problem.
+	TimeoutSeconds *int `json:"timeoutSeconds"`
+}
+
+// GetName returns Pipeline.Name, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetName() string { return v.Name }
+
+// GetFile returns Pipeline.File, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetFile() string { return v.File }
+
+// GetCommit returns Pipeline.Commit, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetCommit() string { return v.Commit }
+
+// GetProblem returns Pipeline.Problem, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetProblem() *string { return v.Problem }
+
+// GetDigest returns Pipeline.Digest, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetDigest() string { return v.Digest }
+
+// GetOn returns Pipeline.On, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetOn() []string { return v.On }
+
+// GetBranches returns Pipeline.Branches, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetBranches() []string { return v.Branches }
+
+// GetTags returns Pipeline.Tags, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetTags() []string { return v.Tags }
+
+// GetSchedule returns Pipeline.Schedule, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetSchedule() *Schedule { return v.Schedule }
+
+// GetDispatch returns Pipeline.Dispatch, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetDispatch() bool { return v.Dispatch }
+
+// GetInputs returns Pipeline.Inputs, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetInputs() []PipelineParameter { return v.Inputs }
+
+// GetCommands returns Pipeline.Commands, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetCommands() []string { return v.Commands }
+
+// GetLabels returns Pipeline.Labels, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetLabels() []string { return v.Labels }
+
+// GetTimeoutSeconds returns Pipeline.TimeoutSeconds, and is useful for accessing the field via an interface.
+func (v *Pipeline) GetTimeoutSeconds() *int { return v.TimeoutSeconds }
+
+// PipelineParameter includes the GraphQL fields of PipelineParameter requested by the fragment PipelineParameter.
+// The GraphQL type's documentation follows.
+//
+// A value that a dispatch may give.
+type PipelineParameter struct {
+	// Its name.
+	Name string `json:"name"`
+	// What it is for.
+	Description *string `json:"description"`
+	// What stands when no value is given.
+	Default *string `json:"default"`
+	// Whether it must have a value.
+	Required bool `json:"required"`
+	// The only values that it may have, if there are any.
+	Choices []string `json:"choices"`
+}
+
+// GetName returns PipelineParameter.Name, and is useful for accessing the field via an interface.
+func (v *PipelineParameter) GetName() string { return v.Name }
+
+// GetDescription returns PipelineParameter.Description, and is useful for accessing the field via an interface.
+func (v *PipelineParameter) GetDescription() *string { return v.Description }
+
+// GetDefault returns PipelineParameter.Default, and is useful for accessing the field via an interface.
+func (v *PipelineParameter) GetDefault() *string { return v.Default }
+
+// GetRequired returns PipelineParameter.Required, and is useful for accessing the field via an interface.
+func (v *PipelineParameter) GetRequired() bool { return v.Required }
+
+// GetChoices returns PipelineParameter.Choices, and is useful for accessing the field via an interface.
+func (v *PipelineParameter) GetChoices() []string { return v.Choices }
+
+// PipelinePayload includes the GraphQL fields of PipelinePayload requested by the fragment PipelinePayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `setSchedule`.
+type PipelinePayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The pipeline. Null if a repeated request finds it gone.
+	Pipeline *Pipeline `json:"pipeline"`
+}
+
+// GetPosition returns PipelinePayload.Position, and is useful for accessing the field via an interface.
+func (v *PipelinePayload) GetPosition() string { return v.Position }
+
+// GetPipeline returns PipelinePayload.Pipeline, and is useful for accessing the field via an interface.
+func (v *PipelinePayload) GetPipeline() *Pipeline { return v.Pipeline }
+
+// PipelineRun includes the GraphQL fields of PipelineRun requested by the fragment PipelineRun.
+// The GraphQL type's documentation follows.
+//
+// One run of a pipeline.
+type PipelineRun struct {
+	// Its number, which counts up across the repository.
+	Number int `json:"number"`
+	// The pipeline's name.
+	Pipeline string `json:"pipeline"`
+	// What started it.
+	Source RunSource `json:"source"`
+	// The name of the event that did.
+	Event *string `json:"event"`
+	// The first of the schedule's times that it stands for.
+	ScheduledFor *time.Time `json:"scheduledFor"`
+	// A value for each of the pipeline's inputs.
+	Inputs []RunValue `json:"inputs"`
+	// The full name of the branch, tag or proposal that it is about.
+	Ref string `json:"ref"`
+	// The number of the pull request that it is about.
+	PullRequest *int `json:"pullRequest"`
+	// The commit that it checks out.
+	Commit string `json:"commit"`
+	// The pipeline's commands when it was requested.
+	Commands []string `json:"commands"`
+	// The labels that its runner must have.
+	Labels []string `json:"labels"`
+	// Where it stands.
+	State RunState `json:"state"`
+	// Why, for people to read.
+	Detail *string `json:"detail"`
+	// What the latest runner to take it calls itself.
+	Runner *string `json:"runner"`
+	// How often it was handed to a runner.
+	Deliveries int `json:"deliveries"`
+	// Who dispatched it, or whose request led to it.
+	RequestedBy string `json:"requestedBy"`
+	// When.
+	RequestedAt time.Time `json:"requestedAt"`
+	// When its latest delivery started.
+	StartedAt *time.Time `json:"startedAt"`
+	// When it ended.
+	FinishedAt *time.Time `json:"finishedAt"`
+}
+
+// GetNumber returns PipelineRun.Number, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetNumber() int { return v.Number }
+
+// GetPipeline returns PipelineRun.Pipeline, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetPipeline() string { return v.Pipeline }
+
+// GetSource returns PipelineRun.Source, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetSource() RunSource { return v.Source }
+
+// GetEvent returns PipelineRun.Event, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetEvent() *string { return v.Event }
+
+// GetScheduledFor returns PipelineRun.ScheduledFor, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetScheduledFor() *time.Time { return v.ScheduledFor }
+
+// GetInputs returns PipelineRun.Inputs, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetInputs() []RunValue { return v.Inputs }
+
+// GetRef returns PipelineRun.Ref, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetRef() string { return v.Ref }
+
+// GetPullRequest returns PipelineRun.PullRequest, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetPullRequest() *int { return v.PullRequest }
+
+// GetCommit returns PipelineRun.Commit, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetCommit() string { return v.Commit }
+
+// GetCommands returns PipelineRun.Commands, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetCommands() []string { return v.Commands }
+
+// GetLabels returns PipelineRun.Labels, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetLabels() []string { return v.Labels }
+
+// GetState returns PipelineRun.State, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetState() RunState { return v.State }
+
+// GetDetail returns PipelineRun.Detail, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetDetail() *string { return v.Detail }
+
+// GetRunner returns PipelineRun.Runner, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetRunner() *string { return v.Runner }
+
+// GetDeliveries returns PipelineRun.Deliveries, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetDeliveries() int { return v.Deliveries }
+
+// GetRequestedBy returns PipelineRun.RequestedBy, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetRequestedBy() string { return v.RequestedBy }
+
+// GetRequestedAt returns PipelineRun.RequestedAt, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetRequestedAt() time.Time { return v.RequestedAt }
+
+// GetStartedAt returns PipelineRun.StartedAt, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetStartedAt() *time.Time { return v.StartedAt }
+
+// GetFinishedAt returns PipelineRun.FinishedAt, and is useful for accessing the field via an interface.
+func (v *PipelineRun) GetFinishedAt() *time.Time { return v.FinishedAt }
+
+// PipelineRunPayload includes the GraphQL fields of PipelineRunPayload requested by the fragment PipelineRunPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a request about a run.
+type PipelineRunPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The run's number.
+	Number int `json:"number"`
+	// The run. Null if the read models are too far behind.
+	Run *PipelineRun `json:"run"`
+}
+
+// GetPosition returns PipelineRunPayload.Position, and is useful for accessing the field via an interface.
+func (v *PipelineRunPayload) GetPosition() string { return v.Position }
+
+// GetNumber returns PipelineRunPayload.Number, and is useful for accessing the field via an interface.
+func (v *PipelineRunPayload) GetNumber() int { return v.Number }
+
+// GetRun returns PipelineRunPayload.Run, and is useful for accessing the field via an interface.
+func (v *PipelineRunPayload) GetRun() *PipelineRun { return v.Run }
+
 // Policy includes the GraphQL fields of Policy requested by the fragment Policy.
 // The GraphQL type's documentation follows.
 //
@@ -3341,6 +3639,20 @@ func (v *RedeliverEventInput) GetName() string { return v.Name }
 // GetEventId returns RedeliverEventInput.EventId, and is useful for accessing the field via an interface.
 func (v *RedeliverEventInput) GetEventId() string { return v.EventId }
 
+// A run to release. A run is held only once, so sending this again changes nothing.
+type ReleaseRunInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The run's number.
+	Number int `json:"number"`
+}
+
+// GetQueue returns ReleaseRunInput.Queue, and is useful for accessing the field via an interface.
+func (v *ReleaseRunInput) GetQueue() string { return v.Queue }
+
+// GetNumber returns ReleaseRunInput.Number, and is useful for accessing the field via an interface.
+func (v *ReleaseRunInput) GetNumber() int { return v.Number }
+
 // RemoteProbe includes the GraphQL fields of RemoteProbe requested by the fragment RemoteProbe.
 // The GraphQL type's documentation follows.
 //
@@ -3703,6 +4015,91 @@ var AllRole = []Role{
 	RoleAdmin,
 }
 
+// What started a run.
+type RunSource string
+
+const (
+	// An event that the pipeline listens for.
+	RunSourceEvent RunSource = "EVENT"
+	// Its schedule.
+	RunSourceSchedule RunSource = "SCHEDULE"
+	// An admin.
+	RunSourceDispatch RunSource = "DISPATCH"
+)
+
+var AllRunSource = []RunSource{
+	RunSourceEvent,
+	RunSourceSchedule,
+	RunSourceDispatch,
+}
+
+// Where a run of a pipeline stands.
+type RunState string
+
+const (
+	// It may be part of a loop, and waits for an event that no run can have caused, or for an admin.
+	RunStateHeld RunState = "HELD"
+	// It waits for a runner, or for an earlier run of its pipeline for the same ref.
+	RunStateWaiting RunState = "WAITING"
+	// A runner has it.
+	RunStateRunning RunState = "RUNNING"
+	// Its commands passed.
+	RunStatePassed RunState = "PASSED"
+	// One of its commands failed.
+	RunStateFailed RunState = "FAILED"
+	// It reached its time limit.
+	RunStateTimedOut RunState = "TIMED_OUT"
+	// It could not be run, which says nothing about the commit.
+	RunStateErrored RunState = "ERRORED"
+	// It was ended before it had a result.
+	RunStateCancelled RunState = "CANCELLED"
+	// It was not run, because its proposal is not trusted.
+	RunStateSkipped RunState = "SKIPPED"
+)
+
+var AllRunState = []RunState{
+	RunStateHeld,
+	RunStateWaiting,
+	RunStateRunning,
+	RunStatePassed,
+	RunStateFailed,
+	RunStateTimedOut,
+	RunStateErrored,
+	RunStateCancelled,
+	RunStateSkipped,
+}
+
+// RunValue includes the GraphQL fields of RunValue requested by the fragment RunValue.
+// The GraphQL type's documentation follows.
+//
+// An input of a run.
+type RunValue struct {
+	// The input's name.
+	Name string `json:"name"`
+	// Its value, which may be empty.
+	Value string `json:"value"`
+}
+
+// GetName returns RunValue.Name, and is useful for accessing the field via an interface.
+func (v *RunValue) GetName() string { return v.Name }
+
+// GetValue returns RunValue.Value, and is useful for accessing the field via an interface.
+func (v *RunValue) GetValue() string { return v.Value }
+
+// A value for one of a pipeline's inputs.
+type RunValueInput struct {
+	// The input's name.
+	Name string `json:"name"`
+	// At most 1,000 bytes.
+	Value string `json:"value"`
+}
+
+// GetName returns RunValueInput.Name, and is useful for accessing the field via an interface.
+func (v *RunValueInput) GetName() string { return v.Name }
+
+// GetValue returns RunValueInput.Value, and is useful for accessing the field via an interface.
+func (v *RunValueInput) GetValue() string { return v.Value }
+
 // Runner includes the GraphQL fields of Runner requested by the fragment Runner.
 // The GraphQL type's documentation follows.
 //
@@ -3739,6 +4136,43 @@ func (v *Runner) GetBusy() int { return v.Busy }
 
 // GetConnectedAt returns Runner.ConnectedAt, and is useful for accessing the field via an interface.
 func (v *Runner) GetConnectedAt() time.Time { return v.ConnectedAt }
+
+// Schedule includes the GraphQL fields of Schedule requested by the fragment Schedule.
+// The GraphQL type's documentation follows.
+//
+// The times at which a pipeline runs, once an admin has enabled that.
+type Schedule struct {
+	// Minute, hour, day of the month, month and day of the week.
+	Cron string `json:"cron"`
+	// The zone whose wall clock it goes by.
+	TimeZone string `json:"timeZone"`
+	// Whether it fires. Any change of the pipeline disables it.
+	Enabled bool `json:"enabled"`
+	// Who enabled it.
+	EnabledBy *string `json:"enabledBy"`
+	// When.
+	EnabledAt *time.Time `json:"enabledAt"`
+	// The first of its times that has had no run. Null unless it is enabled.
+	NextAt *time.Time `json:"nextAt"`
+}
+
+// GetCron returns Schedule.Cron, and is useful for accessing the field via an interface.
+func (v *Schedule) GetCron() string { return v.Cron }
+
+// GetTimeZone returns Schedule.TimeZone, and is useful for accessing the field via an interface.
+func (v *Schedule) GetTimeZone() string { return v.TimeZone }
+
+// GetEnabled returns Schedule.Enabled, and is useful for accessing the field via an interface.
+func (v *Schedule) GetEnabled() bool { return v.Enabled }
+
+// GetEnabledBy returns Schedule.EnabledBy, and is useful for accessing the field via an interface.
+func (v *Schedule) GetEnabledBy() *string { return v.EnabledBy }
+
+// GetEnabledAt returns Schedule.EnabledAt, and is useful for accessing the field via an interface.
+func (v *Schedule) GetEnabledAt() *time.Time { return v.EnabledAt }
+
+// GetNextAt returns Schedule.NextAt, and is useful for accessing the field via an interface.
+func (v *Schedule) GetNextAt() *time.Time { return v.NextAt }
 
 // Secret includes the GraphQL fields of Secret requested by the fragment Secret.
 // The GraphQL type's documentation follows.
@@ -3960,6 +4394,35 @@ func (v *SetPolicyInput) GetExpectedVersion() *int { return v.ExpectedVersion }
 
 // GetIdempotencyKey returns SetPolicyInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *SetPolicyInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// A schedule to enable or disable.
+type SetScheduleInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The pipeline's name.
+	Pipeline string `json:"pipeline"`
+	// Whether it is to fire.
+	Enabled bool `json:"enabled"`
+	// The `digest` of the pipeline as it was reviewed. Enabling one that has another is ABORTED.
+	Digest *string `json:"digest"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns SetScheduleInput.Queue, and is useful for accessing the field via an interface.
+func (v *SetScheduleInput) GetQueue() string { return v.Queue }
+
+// GetPipeline returns SetScheduleInput.Pipeline, and is useful for accessing the field via an interface.
+func (v *SetScheduleInput) GetPipeline() string { return v.Pipeline }
+
+// GetEnabled returns SetScheduleInput.Enabled, and is useful for accessing the field via an interface.
+func (v *SetScheduleInput) GetEnabled() bool { return v.Enabled }
+
+// GetDigest returns SetScheduleInput.Digest, and is useful for accessing the field via an interface.
+func (v *SetScheduleInput) GetDigest() *string { return v.Digest }
+
+// GetIdempotencyKey returns SetScheduleInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *SetScheduleInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A secret to store.
 type SetSecretInput struct {
@@ -4797,6 +5260,14 @@ type __archiveQueueInput struct {
 // GetInput returns __archiveQueueInput.Input, and is useful for accessing the field via an interface.
 func (v *__archiveQueueInput) GetInput() ArchiveQueueInput { return v.Input }
 
+// __cancelRunInput is used internally by genqlient
+type __cancelRunInput struct {
+	Input CancelRunInput `json:"input"`
+}
+
+// GetInput returns __cancelRunInput.Input, and is useful for accessing the field via an interface.
+func (v *__cancelRunInput) GetInput() CancelRunInput { return v.Input }
+
 // __cancelValidationInput is used internally by genqlient
 type __cancelValidationInput struct {
 	Input CancelValidationInput `json:"input"`
@@ -4860,6 +5331,14 @@ type __deleteSecretInput struct {
 
 // GetInput returns __deleteSecretInput.Input, and is useful for accessing the field via an interface.
 func (v *__deleteSecretInput) GetInput() DeleteSecretInput { return v.Input }
+
+// __dispatchPipelineInput is used internally by genqlient
+type __dispatchPipelineInput struct {
+	Input DispatchPipelineInput `json:"input"`
+}
+
+// GetInput returns __dispatchPipelineInput.Input, and is useful for accessing the field via an interface.
+func (v *__dispatchPipelineInput) GetInput() DispatchPipelineInput { return v.Input }
 
 // __enqueueInput is used internally by genqlient
 type __enqueueInput struct {
@@ -5053,6 +5532,18 @@ func (v *__getPathsInput) GetId() string { return v.Id }
 // GetQueue returns __getPathsInput.Queue, and is useful for accessing the field via an interface.
 func (v *__getPathsInput) GetQueue() *string { return v.Queue }
 
+// __getPipelineRunInput is used internally by genqlient
+type __getPipelineRunInput struct {
+	Queue  string `json:"queue"`
+	Number int    `json:"number"`
+}
+
+// GetQueue returns __getPipelineRunInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getPipelineRunInput) GetQueue() string { return v.Queue }
+
+// GetNumber returns __getPipelineRunInput.Number, and is useful for accessing the field via an interface.
+func (v *__getPipelineRunInput) GetNumber() int { return v.Number }
+
 // __getProposalInput is used internally by genqlient
 type __getProposalInput struct {
 	Queue  string `json:"queue"`
@@ -5092,6 +5583,22 @@ func (v *__getQueueInput) GetPosition() *string { return v.Position }
 
 // GetAt returns __getQueueInput.At, and is useful for accessing the field via an interface.
 func (v *__getQueueInput) GetAt() *time.Time { return v.At }
+
+// __getRunOutputInput is used internally by genqlient
+type __getRunOutputInput struct {
+	Queue  string `json:"queue"`
+	Number int    `json:"number"`
+	Offset int    `json:"offset"`
+}
+
+// GetQueue returns __getRunOutputInput.Queue, and is useful for accessing the field via an interface.
+func (v *__getRunOutputInput) GetQueue() string { return v.Queue }
+
+// GetNumber returns __getRunOutputInput.Number, and is useful for accessing the field via an interface.
+func (v *__getRunOutputInput) GetNumber() int { return v.Number }
+
+// GetOffset returns __getRunOutputInput.Offset, and is useful for accessing the field via an interface.
+func (v *__getRunOutputInput) GetOffset() int { return v.Offset }
 
 // __getStatusInput is used internally by genqlient
 type __getStatusInput struct {
@@ -5381,6 +5888,42 @@ func (v *__listLineInput) GetFirst() int { return v.First }
 // GetAfter returns __listLineInput.After, and is useful for accessing the field via an interface.
 func (v *__listLineInput) GetAfter() *string { return v.After }
 
+// __listPipelineRunsInput is used internally by genqlient
+type __listPipelineRunsInput struct {
+	Queue    string     `json:"queue"`
+	Pipeline *string    `json:"pipeline"`
+	Commit   *string    `json:"commit"`
+	States   []RunState `json:"states"`
+	First    int        `json:"first"`
+	After    *string    `json:"after"`
+}
+
+// GetQueue returns __listPipelineRunsInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listPipelineRunsInput) GetQueue() string { return v.Queue }
+
+// GetPipeline returns __listPipelineRunsInput.Pipeline, and is useful for accessing the field via an interface.
+func (v *__listPipelineRunsInput) GetPipeline() *string { return v.Pipeline }
+
+// GetCommit returns __listPipelineRunsInput.Commit, and is useful for accessing the field via an interface.
+func (v *__listPipelineRunsInput) GetCommit() *string { return v.Commit }
+
+// GetStates returns __listPipelineRunsInput.States, and is useful for accessing the field via an interface.
+func (v *__listPipelineRunsInput) GetStates() []RunState { return v.States }
+
+// GetFirst returns __listPipelineRunsInput.First, and is useful for accessing the field via an interface.
+func (v *__listPipelineRunsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __listPipelineRunsInput.After, and is useful for accessing the field via an interface.
+func (v *__listPipelineRunsInput) GetAfter() *string { return v.After }
+
+// __listPipelinesInput is used internally by genqlient
+type __listPipelinesInput struct {
+	Queue string `json:"queue"`
+}
+
+// GetQueue returns __listPipelinesInput.Queue, and is useful for accessing the field via an interface.
+func (v *__listPipelinesInput) GetQueue() string { return v.Queue }
+
 // __listProposalsInput is used internally by genqlient
 type __listProposalsInput struct {
 	Queue  string  `json:"queue"`
@@ -5537,6 +6080,14 @@ type __releaseItemInput struct {
 // GetInput returns __releaseItemInput.Input, and is useful for accessing the field via an interface.
 func (v *__releaseItemInput) GetInput() ItemInput { return v.Input }
 
+// __releaseRunInput is used internally by genqlient
+type __releaseRunInput struct {
+	Input ReleaseRunInput `json:"input"`
+}
+
+// GetInput returns __releaseRunInput.Input, and is useful for accessing the field via an interface.
+func (v *__releaseRunInput) GetInput() ReleaseRunInput { return v.Input }
+
 // __removeItemInput is used internally by genqlient
 type __removeItemInput struct {
 	Input ItemReasonInput `json:"input"`
@@ -5641,6 +6192,14 @@ type __setPolicyInput struct {
 // GetInput returns __setPolicyInput.Input, and is useful for accessing the field via an interface.
 func (v *__setPolicyInput) GetInput() SetPolicyInput { return v.Input }
 
+// __setScheduleInput is used internally by genqlient
+type __setScheduleInput struct {
+	Input SetScheduleInput `json:"input"`
+}
+
+// GetInput returns __setScheduleInput.Input, and is useful for accessing the field via an interface.
+func (v *__setScheduleInput) GetInput() SetScheduleInput { return v.Input }
+
 // __setSecretInput is used internally by genqlient
 type __setSecretInput struct {
 	Input SetSecretInput `json:"input"`
@@ -5681,6 +6240,15 @@ type archiveQueueResponse struct {
 
 // GetArchiveQueue returns archiveQueueResponse.ArchiveQueue, and is useful for accessing the field via an interface.
 func (v *archiveQueueResponse) GetArchiveQueue() QueuePayload { return v.ArchiveQueue }
+
+// cancelRunResponse is returned by cancelRun on success.
+type cancelRunResponse struct {
+	// Ends a run, and stops its commands. One that is finished stays as it is. Needs `merge_queue.pause`.
+	CancelRun PipelineRunPayload `json:"cancelRun"`
+}
+
+// GetCancelRun returns cancelRunResponse.CancelRun, and is useful for accessing the field via an interface.
+func (v *cancelRunResponse) GetCancelRun() PipelineRunPayload { return v.CancelRun }
 
 // cancelValidationResponse is returned by cancelValidation on success.
 type cancelValidationResponse struct {
@@ -5757,6 +6325,17 @@ type deleteSecretResponse struct {
 
 // GetDeleteSecret returns deleteSecretResponse.DeleteSecret, and is useful for accessing the field via an interface.
 func (v *deleteSecretResponse) GetDeleteSecret() SecretPayload { return v.DeleteSecret }
+
+// dispatchPipelineResponse is returned by dispatchPipeline on success.
+type dispatchPipelineResponse struct {
+	// Starts a pipeline on the target's head. Needs `merge_queue.admin` on the whole tenant.
+	DispatchPipeline PipelineRunPayload `json:"dispatchPipeline"`
+}
+
+// GetDispatchPipeline returns dispatchPipelineResponse.DispatchPipeline, and is useful for accessing the field via an interface.
+func (v *dispatchPipelineResponse) GetDispatchPipeline() PipelineRunPayload {
+	return v.DispatchPipeline
+}
 
 // enqueueResponse is returned by enqueue on success.
 type enqueueResponse struct {
@@ -6287,6 +6866,15 @@ type getPathsResponse struct {
 // GetCandidate returns getPathsResponse.Candidate, and is useful for accessing the field via an interface.
 func (v *getPathsResponse) GetCandidate() *getPathsCandidate { return v.Candidate }
 
+// getPipelineRunResponse is returned by getPipelineRun on success.
+type getPipelineRunResponse struct {
+	// One run of a queue's pipelines.
+	PipelineRun PipelineRun `json:"pipelineRun"`
+}
+
+// GetPipelineRun returns getPipelineRunResponse.PipelineRun, and is useful for accessing the field via an interface.
+func (v *getPipelineRunResponse) GetPipelineRun() PipelineRun { return v.PipelineRun }
+
 // getProposalOutputQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -6368,6 +6956,27 @@ type getQueueResponse struct {
 
 // GetQueue returns getQueueResponse.Queue, and is useful for accessing the field via an interface.
 func (v *getQueueResponse) GetQueue() *Queue { return v.Queue }
+
+// getRunOutputPipelineRun includes the requested fields of the GraphQL type PipelineRun.
+// The GraphQL type's documentation follows.
+//
+// One run of a pipeline.
+type getRunOutputPipelineRun struct {
+	// What its latest delivery has printed. At most 4 MiB are kept, from the start and the end.
+	Output CheckOutput `json:"output"`
+}
+
+// GetOutput returns getRunOutputPipelineRun.Output, and is useful for accessing the field via an interface.
+func (v *getRunOutputPipelineRun) GetOutput() CheckOutput { return v.Output }
+
+// getRunOutputResponse is returned by getRunOutput on success.
+type getRunOutputResponse struct {
+	// One run of a queue's pipelines.
+	PipelineRun getRunOutputPipelineRun `json:"pipelineRun"`
+}
+
+// GetPipelineRun returns getRunOutputResponse.PipelineRun, and is useful for accessing the field via an interface.
+func (v *getRunOutputResponse) GetPipelineRun() getRunOutputPipelineRun { return v.PipelineRun }
 
 // getServerResponse is returned by getServer on success.
 type getServerResponse struct {
@@ -7188,6 +7797,43 @@ func (v *listOutgoingWebhooksResponse) GetOutgoingWebhooks() []OutgoingWebhook {
 	return v.OutgoingWebhooks
 }
 
+// listPipelineRunsPipelineRunsPipelineRunConnection includes the requested fields of the GraphQL type PipelineRunConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of runs.
+type listPipelineRunsPipelineRunsPipelineRunConnection struct {
+	// The runs.
+	Nodes []PipelineRun `json:"nodes"`
+	// Whether there are more.
+	PageInfo pageEnd `json:"pageInfo"`
+}
+
+// GetNodes returns listPipelineRunsPipelineRunsPipelineRunConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *listPipelineRunsPipelineRunsPipelineRunConnection) GetNodes() []PipelineRun { return v.Nodes }
+
+// GetPageInfo returns listPipelineRunsPipelineRunsPipelineRunConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *listPipelineRunsPipelineRunsPipelineRunConnection) GetPageInfo() pageEnd { return v.PageInfo }
+
+// listPipelineRunsResponse is returned by listPipelineRuns on success.
+type listPipelineRunsResponse struct {
+	// The runs of a queue's pipelines, newest first.
+	PipelineRuns listPipelineRunsPipelineRunsPipelineRunConnection `json:"pipelineRuns"`
+}
+
+// GetPipelineRuns returns listPipelineRunsResponse.PipelineRuns, and is useful for accessing the field via an interface.
+func (v *listPipelineRunsResponse) GetPipelineRuns() listPipelineRunsPipelineRunsPipelineRunConnection {
+	return v.PipelineRuns
+}
+
+// listPipelinesResponse is returned by listPipelines on success.
+type listPipelinesResponse struct {
+	// The pipelines of a queue's target, by their files.
+	Pipelines []Pipeline `json:"pipelines"`
+}
+
+// GetPipelines returns listPipelinesResponse.Pipelines, and is useful for accessing the field via an interface.
+func (v *listPipelinesResponse) GetPipelines() []Pipeline { return v.Pipelines }
+
 // listProjectionsResponse is returned by listProjections on success.
 type listProjectionsResponse struct {
 	// Where each read model stands.
@@ -7532,6 +8178,15 @@ type releaseItemResponse struct {
 // GetReleaseItem returns releaseItemResponse.ReleaseItem, and is useful for accessing the field via an interface.
 func (v *releaseItemResponse) GetReleaseItem() ItemPayload { return v.ReleaseItem }
 
+// releaseRunResponse is returned by releaseRun on success.
+type releaseRunResponse struct {
+	// Lets a run that is held go on. Any other stays as it is. Needs `merge_queue.admin` on the whole tenant.
+	ReleaseRun PipelineRunPayload `json:"releaseRun"`
+}
+
+// GetReleaseRun returns releaseRunResponse.ReleaseRun, and is useful for accessing the field via an interface.
+func (v *releaseRunResponse) GetReleaseRun() PipelineRunPayload { return v.ReleaseRun }
+
 // removeItemResponse is returned by removeItem on success.
 type removeItemResponse struct {
 	// Takes an item out of the queue. Needs `merge_queue.remove`.
@@ -7659,6 +8314,15 @@ type setPolicyResponse struct {
 
 // GetSetPolicy returns setPolicyResponse.SetPolicy, and is useful for accessing the field via an interface.
 func (v *setPolicyResponse) GetSetPolicy() QueuePayload { return v.SetPolicy }
+
+// setScheduleResponse is returned by setSchedule on success.
+type setScheduleResponse struct {
+	// Enables a pipeline's schedule until the pipeline changes, or disables it. Needs `merge_queue.admin` on the whole tenant.
+	SetSchedule PipelinePayload `json:"setSchedule"`
+}
+
+// GetSetSchedule returns setScheduleResponse.SetSchedule, and is useful for accessing the field via an interface.
+func (v *setScheduleResponse) GetSetSchedule() PipelinePayload { return v.SetSchedule }
 
 // setSecretResponse is returned by setSecret on success.
 type setSecretResponse struct {
@@ -7919,6 +8583,74 @@ func archiveQueue(
 	}
 
 	data_ = &archiveQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by cancelRun.
+const cancelRun_Operation = `
+mutation cancelRun ($input: CancelRunInput!) {
+	cancelRun(input: $input) {
+		... PipelineRunPayload
+	}
+}
+fragment PipelineRunPayload on PipelineRunPayload {
+	position
+	number
+	run {
+		... PipelineRun
+	}
+}
+fragment PipelineRun on PipelineRun {
+	number
+	pipeline
+	source
+	event
+	scheduledFor
+	inputs {
+		... RunValue
+	}
+	ref
+	pullRequest
+	commit
+	commands
+	labels
+	state
+	detail
+	runner
+	deliveries
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment RunValue on RunValue {
+	name
+	value
+}
+`
+
+func cancelRun(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CancelRunInput,
+) (data_ *cancelRunResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "cancelRun",
+		Query:  cancelRun_Operation,
+		Variables: &__cancelRunInput{
+			Input: input,
+		},
+	}
+
+	data_ = &cancelRunResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8576,6 +9308,74 @@ func deleteSecret(
 	}
 
 	data_ = &deleteSecretResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by dispatchPipeline.
+const dispatchPipeline_Operation = `
+mutation dispatchPipeline ($input: DispatchPipelineInput!) {
+	dispatchPipeline(input: $input) {
+		... PipelineRunPayload
+	}
+}
+fragment PipelineRunPayload on PipelineRunPayload {
+	position
+	number
+	run {
+		... PipelineRun
+	}
+}
+fragment PipelineRun on PipelineRun {
+	number
+	pipeline
+	source
+	event
+	scheduledFor
+	inputs {
+		... RunValue
+	}
+	ref
+	pullRequest
+	commit
+	commands
+	labels
+	state
+	detail
+	runner
+	deliveries
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment RunValue on RunValue {
+	name
+	value
+}
+`
+
+func dispatchPipeline(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input DispatchPipelineInput,
+) (data_ *dispatchPipelineResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "dispatchPipeline",
+		Query:  dispatchPipeline_Operation,
+		Variables: &__dispatchPipelineInput{
+			Input: input,
+		},
+	}
+
+	data_ = &dispatchPipelineResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10329,6 +11129,69 @@ func getPaths(
 	return data_, err_
 }
 
+// The query executed by getPipelineRun.
+const getPipelineRun_Operation = `
+query getPipelineRun ($queue: String!, $number: Int!) {
+	pipelineRun(queue: $queue, number: $number) {
+		... PipelineRun
+	}
+}
+fragment PipelineRun on PipelineRun {
+	number
+	pipeline
+	source
+	event
+	scheduledFor
+	inputs {
+		... RunValue
+	}
+	ref
+	pullRequest
+	commit
+	commands
+	labels
+	state
+	detail
+	runner
+	deliveries
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment RunValue on RunValue {
+	name
+	value
+}
+`
+
+func getPipelineRun(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	number int,
+) (data_ *getPipelineRunResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getPipelineRun",
+		Query:  getPipelineRun_Operation,
+		Variables: &__getPipelineRunInput{
+			Queue:  queue,
+			Number: number,
+		},
+	}
+
+	data_ = &getPipelineRunResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by getProposal.
 const getProposal_Operation = `
 query getProposal ($queue: String!, $change: String!) {
@@ -10681,6 +11544,50 @@ func getQueue(
 	}
 
 	data_ = &getQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by getRunOutput.
+const getRunOutput_Operation = `
+query getRunOutput ($queue: String!, $number: Int!, $offset: Int!) {
+	pipelineRun(queue: $queue, number: $number) {
+		output(offset: $offset) {
+			... CheckOutput
+		}
+	}
+}
+fragment CheckOutput on CheckOutput {
+	text
+	nextOffset
+}
+`
+
+func getRunOutput(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	number int,
+	offset int,
+) (data_ *getRunOutputResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getRunOutput",
+		Query:  getRunOutput_Operation,
+		Variables: &__getRunOutputInput{
+			Queue:  queue,
+			Number: number,
+			Offset: offset,
+		},
+	}
+
+	data_ = &getRunOutputResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -12291,6 +13198,155 @@ func listOutgoingWebhooks(
 	return data_, err_
 }
 
+// The query executed by listPipelineRuns.
+const listPipelineRuns_Operation = `
+query listPipelineRuns ($queue: String!, $pipeline: String, $commit: String, $states: [RunState!], $first: Int!, $after: String) {
+	pipelineRuns(queue: $queue, pipeline: $pipeline, commit: $commit, states: $states, first: $first, after: $after) {
+		nodes {
+			... PipelineRun
+		}
+		pageInfo {
+			... pageEnd
+		}
+	}
+}
+fragment PipelineRun on PipelineRun {
+	number
+	pipeline
+	source
+	event
+	scheduledFor
+	inputs {
+		... RunValue
+	}
+	ref
+	pullRequest
+	commit
+	commands
+	labels
+	state
+	detail
+	runner
+	deliveries
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment pageEnd on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment RunValue on RunValue {
+	name
+	value
+}
+`
+
+func listPipelineRuns(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+	pipeline *string,
+	commit *string,
+	states []RunState,
+	first int,
+	after *string,
+) (data_ *listPipelineRunsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listPipelineRuns",
+		Query:  listPipelineRuns_Operation,
+		Variables: &__listPipelineRunsInput{
+			Queue:    queue,
+			Pipeline: pipeline,
+			Commit:   commit,
+			States:   states,
+			First:    first,
+			After:    after,
+		},
+	}
+
+	data_ = &listPipelineRunsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listPipelines.
+const listPipelines_Operation = `
+query listPipelines ($queue: String!) {
+	pipelines(queue: $queue, fresh: true) {
+		... Pipeline
+	}
+}
+fragment Pipeline on Pipeline {
+	name
+	file
+	commit
+	problem
+	digest
+	on
+	branches
+	tags
+	schedule {
+		... Schedule
+	}
+	dispatch
+	inputs {
+		... PipelineParameter
+	}
+	commands
+	labels
+	timeoutSeconds
+}
+fragment Schedule on Schedule {
+	cron
+	timeZone
+	enabled
+	enabledBy
+	enabledAt
+	nextAt
+}
+fragment PipelineParameter on PipelineParameter {
+	name
+	description
+	default
+	required
+	choices
+}
+`
+
+func listPipelines(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+) (data_ *listPipelinesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listPipelines",
+		Query:  listPipelines_Operation,
+		Variables: &__listPipelinesInput{
+			Queue: queue,
+		},
+	}
+
+	data_ = &listPipelinesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listProjections.
 const listProjections_Operation = `
 query listProjections {
@@ -13673,6 +14729,74 @@ func releaseItem(
 	}
 
 	data_ = &releaseItemResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by releaseRun.
+const releaseRun_Operation = `
+mutation releaseRun ($input: ReleaseRunInput!) {
+	releaseRun(input: $input) {
+		... PipelineRunPayload
+	}
+}
+fragment PipelineRunPayload on PipelineRunPayload {
+	position
+	number
+	run {
+		... PipelineRun
+	}
+}
+fragment PipelineRun on PipelineRun {
+	number
+	pipeline
+	source
+	event
+	scheduledFor
+	inputs {
+		... RunValue
+	}
+	ref
+	pullRequest
+	commit
+	commands
+	labels
+	state
+	detail
+	runner
+	deliveries
+	requestedBy
+	requestedAt
+	startedAt
+	finishedAt
+}
+fragment RunValue on RunValue {
+	name
+	value
+}
+`
+
+func releaseRun(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReleaseRunInput,
+) (data_ *releaseRunResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "releaseRun",
+		Query:  releaseRun_Operation,
+		Variables: &__releaseRunInput{
+			Input: input,
+		},
+	}
+
+	data_ = &releaseRunResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -15232,6 +16356,81 @@ func setPolicy(
 	}
 
 	data_ = &setPolicyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setSchedule.
+const setSchedule_Operation = `
+mutation setSchedule ($input: SetScheduleInput!) {
+	setSchedule(input: $input) {
+		... PipelinePayload
+	}
+}
+fragment PipelinePayload on PipelinePayload {
+	position
+	pipeline {
+		... Pipeline
+	}
+}
+fragment Pipeline on Pipeline {
+	name
+	file
+	commit
+	problem
+	digest
+	on
+	branches
+	tags
+	schedule {
+		... Schedule
+	}
+	dispatch
+	inputs {
+		... PipelineParameter
+	}
+	commands
+	labels
+	timeoutSeconds
+}
+fragment Schedule on Schedule {
+	cron
+	timeZone
+	enabled
+	enabledBy
+	enabledAt
+	nextAt
+}
+fragment PipelineParameter on PipelineParameter {
+	name
+	description
+	default
+	required
+	choices
+}
+`
+
+func setSchedule(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetScheduleInput,
+) (data_ *setScheduleResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setSchedule",
+		Query:  setSchedule_Operation,
+		Variables: &__setScheduleInput{
+			Input: input,
+		},
+	}
+
+	data_ = &setScheduleResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/work"
 )
@@ -34,26 +37,40 @@ func claimedQueue(claim work.Claim) queue.Key {
 	return queue.Key{Tenant: claim.Tenant, Name: claim.Queue}
 }
 
-func (r Runner) decide(ctx context.Context, key queue.Key, cause string, command queue.Command) (QueueOutcome, error) {
-	return r.service.decide(ctx, Request{Caller: access.Caller{Tenant: key.Tenant, Actor: r.actor}}, key.Name, cause, command)
-}
-
 func (s *Service) endLease(ctx context.Context, lease string) {
 	if err := s.ports.Leases.End(ctx, lease); err != nil && ctx.Err() == nil {
 		s.ports.Logger.Warn("a lease was left to lapse", "error", err)
 	}
 }
 
-// Holding returns the queue of a claim that this runner still holds, and a channel that is closed when it changes.
-func (r Runner) Holding(ctx context.Context, claim work.Claim) (queue.State, <-chan struct{}, error) {
+// Holding is a claim that stands: its job, and where its source is.
+type Holding struct {
+	Job    work.Job
+	Remote repo.Remote
+	place  workplace
+}
+
+// Holding finds a claim that this runner still holds. The channel is closed when that may have changed.
+func (r Runner) Holding(ctx context.Context, claim work.Claim) (Holding, <-chan struct{}, error) {
 	if text.CheckName("queue", claim.Queue) != nil {
-		return queue.State{}, nil, queue.ErrLeaseLost
+		return Holding{}, nil, work.ErrClaimOver
 	}
-	state, changed, err := r.service.Watch(ctx, claimedQueue(claim))
-	if _, evidence, held := state.Leased(claim.Lease); err == nil && (!held || evidence.Producer != r.actor) {
-		err = queue.ErrLeaseLost
+	q, changed, err := r.service.Watch(ctx, claimedQueue(claim))
+	var place workplace = checks{&q, r.service}
+	if err == nil && q.Exists() && !r.holds(place, claim.Lease) {
+		var state repository.State
+		state, changed, err = r.service.WatchRepository(ctx, repository.Of(q.Settings))
+		place = pipelineRuns{&state, r.service}
 	}
-	return state, changed, err
+	job, _ := place.Job(claim.Lease)
+	if err == nil && (job.Claim != claim || !r.holds(place, claim.Lease)) {
+		err = work.ErrClaimOver
+	}
+	return Holding{job, q.Remote, place}, changed, err
+}
+
+func (r Runner) holds(place workplace, lease string) bool {
+	return slices.ContainsFunc(place.Holds(), func(hold work.Hold) bool { return hold.Lease == lease && hold.Holder == r.actor })
 }
 
 // Renew extends a claim's lease.
@@ -100,22 +117,21 @@ func (r Runner) Write(ctx context.Context, claim work.Claim, offset int64, outpu
 
 // Report ends a claim with a result.
 func (r Runner) Report(ctx context.Context, claim work.Claim, result work.Result) error {
-	if _, _, err := r.Holding(ctx, claim); err != nil {
-		return err
-	}
-	return r.end(ctx, claim, "finish_check", queue.FinishCheck{Lease: claim.Lease, Result: result})
+	return r.end(ctx, claim, func(place workplace) error { return place.finish(ctx, r.actor, claim.Lease, result) })
 }
 
 // Release ends a claim without a result.
 func (r Runner) Release(ctx context.Context, claim work.Claim) error {
-	if _, _, err := r.Holding(ctx, claim); err != nil {
-		return err
-	}
-	return r.end(ctx, claim, "release_check", queue.AbandonCheck{Lease: claim.Lease, Detail: "its runner was stopped"})
+	return r.end(ctx, claim, func(place workplace) error {
+		return place.abandon(ctx, r.actor, "release_check", claim.Lease, "its runner was stopped")
+	})
 }
 
-func (r Runner) end(ctx context.Context, claim work.Claim, cause string, command queue.Command) error {
-	_, err := r.decide(ctx, claimedQueue(claim), cause, command)
+func (r Runner) end(ctx context.Context, claim work.Claim, tell func(workplace) error) error {
+	held, _, err := r.Holding(ctx, claim)
+	if err == nil {
+		err = tell(held.place)
+	}
 	if err == nil {
 		r.service.endLease(ctx, claim.Lease)
 	}
@@ -123,20 +139,28 @@ func (r Runner) end(ctx context.Context, claim work.Claim, cause string, command
 }
 
 // ExpireClaims takes back the checks of a queue whose leases have lapsed, or whose runner is known to be gone.
-func (s *Service) ExpireClaims(ctx context.Context, state queue.State, gone func(queue.Evidence) bool) error {
-	for _, claim := range state.Claims() {
-		until, _, err := s.ports.Leases.Expiry(ctx, claim.Lease)
+func (s *Service) ExpireClaims(ctx context.Context, state queue.State, gone func(work.Hold) bool) error {
+	return s.expire(ctx, checks{&state, s}, gone)
+}
+
+// ExpireRuns is ExpireClaims for a repository's pipelines.
+func (s *Service) ExpireRuns(ctx context.Context, state repository.State, gone func(work.Hold) bool) error {
+	return s.expire(ctx, pipelineRuns{&state, s}, gone)
+}
+
+func (s *Service) expire(ctx context.Context, place workplace, gone func(work.Hold) bool) error {
+	for _, hold := range place.Holds() {
+		until, _, err := s.ports.Leases.Expiry(ctx, hold.Lease)
 		if err != nil {
 			return err
 		}
-		if time.Now().Before(until) && !gone(claim) {
+		if time.Now().Before(until) && !gone(hold) {
 			continue
 		}
-		abandon := queue.AbandonCheck{Lease: claim.Lease, Detail: "its runner stopped answering"}
-		if _, err := s.Record(ctx, state.Key, "expire_claim", abandon); err != nil {
+		if err := place.abandon(ctx, access.SystemActor, "expire_claim", hold.Lease, "its runner stopped answering"); err != nil {
 			return err
 		}
-		s.endLease(ctx, claim.Lease)
+		s.endLease(ctx, hold.Lease)
 	}
 	return nil
 }

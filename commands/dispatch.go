@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
@@ -62,8 +61,12 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 	// A runner cannot choose its lease, and so cannot name another's.
 	digest := sha256.Sum256([]byte(r.tenant + "\x00" + r.actor + "\x00" + key))
 	lease := hex.EncodeToString(digest[:16])
-	if job, held := r.service.leased(lease); held {
-		return job, true, r.Renew(ctx, job.Claim)
+	if place, job, held := r.service.leased(lease); held {
+		if err := r.Renew(ctx, job.Claim); err != nil {
+			return job, true, err
+		}
+		job, err = place.complete(ctx, job)
+		return job, true, err
 	}
 	// Running out of patience must not cut a claim short that is being recorded.
 	waiting, stop := ctx, func() {}
@@ -77,73 +80,78 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 	}
 	defer release()
 	for {
-		request, found, changed := r.firstRequest()
-		if found {
-			if job, claimed, err := r.claimFrom(ctx, queue.Key{Tenant: request.Tenant, Name: request.Queue}, lease); claimed || err != nil {
+		all, changed := r.service.workplaces()
+		if place, request := r.firstRequest(all); place != nil {
+			if job, claimed, err := r.claimFrom(ctx, place, work.Claim{Tenant: request.Tenant, Queue: request.Queue, Lease: lease}); claimed || err != nil {
 				return job, claimed, err
 			}
 		}
 		select {
-		case <-changed:
+		case <-changed[0]:
+		case <-changed[1]:
 		case <-waiting.Done():
 			return work.Job{}, false, ctx.Err()
 		}
 	}
 }
 
-func (s *Service) leased(lease string) (work.Job, bool) {
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if job, held := version.State.Job(lease); held {
-			return job, true
+func (s *Service) leased(lease string) (workplace, work.Job, bool) {
+	all, _ := s.workplaces()
+	for _, place := range all {
+		if job, held := place.Job(lease); held {
+			return place, job, true
 		}
 	}
-	return work.Job{}, false
+	return nil, work.Job{}, false
 }
 
-func (r Runner) firstRequest() (first work.Request, found bool, changed <-chan struct{}) {
-	versions, changed := r.service.queues.cached()
+// firstRequest returns a nil workplace when nothing suits the runner.
+func (r Runner) firstRequest(all []workplace) (where workplace, first work.Request) {
 	r.service.dispatcher.mu.Lock()
 	defer r.service.dispatcher.mu.Unlock()
-	for _, version := range versions {
-		if r.tenant != "" && version.State.Tenant != r.tenant {
+	for _, place := range all {
+		if r.tenant != "" && place.tenant() != r.tenant {
 			continue
 		}
-		for request := range version.State.Requests() {
+		for request := range place.Requests() {
 			if work.Suits(r.profile.Labels, request.Labels) {
-				if !found || r.service.dispatcher.turns.Compare(request, first) < 0 {
-					first, found = request, true
+				if where == nil || r.service.dispatcher.turns.Compare(request, first) < 0 {
+					where, first = place, request
 				}
 				break
 			}
 		}
 	}
-	return first, found, changed
+	return where, first
 }
 
-func (r Runner) claimFrom(ctx context.Context, key queue.Key, lease string) (work.Job, bool, error) {
+func (r Runner) claimFrom(ctx context.Context, place workplace, claim work.Claim) (work.Job, bool, error) {
 	// The lease comes first, so that no claim is ever seen without one.
-	if err := r.service.ports.Leases.Renew(ctx, lease, time.Now().Add(work.LeaseDuration)); err != nil {
+	if err := r.service.ports.Leases.Renew(ctx, claim.Lease, time.Now().Add(work.LeaseDuration)); err != nil {
 		return work.Job{}, false, err
 	}
-	outcome, err := r.decide(ctx, key, "claim_check", queue.ClaimCheck{Lease: lease, Runner: r.profile.Name, Labels: r.profile.Labels})
-	job, claimed := outcome.State.Job(lease)
-	if claimed {
-		r.service.dispatcher.mu.Lock()
-		defer r.service.dispatcher.mu.Unlock()
-		r.service.dispatcher.turns.Served(key.Tenant)
-	} else if err == nil {
-		r.service.endLease(ctx, lease)
+	place, err := place.claim(ctx, r.actor, claim, r.profile)
+	if err != nil {
+		return work.Job{}, false, err
 	}
-	return job, claimed, err
+	job, claimed := place.Job(claim.Lease)
+	if !claimed {
+		r.service.endLease(ctx, claim.Lease)
+		return work.Job{}, false, nil
+	}
+	r.service.dispatcher.mu.Lock()
+	r.service.dispatcher.turns.Served(claim.Tenant)
+	r.service.dispatcher.mu.Unlock()
+	job, err = place.complete(ctx, job)
+	return job, true, err
 }
 
-// Requests lists the checks of a tenant that wait for a runner, in the order in which they would be taken.
+// Requests lists what a tenant has waiting for a runner, in the order in which it would be taken.
 func (s *Service) Requests(tenant string) (requests []work.Request) {
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if version.State.Tenant == tenant {
-			requests = slices.AppendSeq(requests, version.State.Requests())
+	all, _ := s.workplaces()
+	for _, place := range all {
+		if place.tenant() == tenant {
+			requests = slices.AppendSeq(requests, place.Requests())
 		}
 	}
 	slices.SortStableFunc(requests, new(work.Turns).Compare)

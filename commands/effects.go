@@ -2,8 +2,10 @@ package commands
 
 import (
 	"context"
+	"slices"
 
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/reservation"
 )
 
@@ -27,4 +29,25 @@ func (s *Service) Watch(ctx context.Context, key queue.Key) (queue.State, <-chan
 // Record decides on what a reactor found or did.
 func (s *Service) Record(ctx context.Context, key queue.Key, cause string, command queue.Command) (QueueOutcome, error) {
 	return s.decide(ctx, system(key.Tenant), key.Name, cause, command)
+}
+
+// WatchRepository is Watch for a repository.
+func (s *Service) WatchRepository(ctx context.Context, key repository.Key) (repository.State, <-chan struct{}, error) {
+	return s.repositories.watch(ctx, key.Stream())
+}
+
+// RecordRepository is Record for a repository.
+func (s *Service) RecordRepository(ctx context.Context, key repository.Key, cause string, command repository.Command) (RepositoryOutcome, error) {
+	return s.decideRepository(ctx, system(key.Tenant), key, cause, command)
+}
+
+// QueuesIn is Queues for one repository.
+func (s *Service) QueuesIn(ctx context.Context, in repository.Key) (keys []queue.Key, err error) {
+	reservations, _, err := s.reservations.watch(ctx, reservation.Stream)
+	for _, claim := range reservations.Claims.All() {
+		if key := claim.Key(); key.Tenant == in.Tenant && claim.Queue.Repository == in.Identity && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys, err
 }

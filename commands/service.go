@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/reservation"
 	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/domain/work"
@@ -64,6 +65,8 @@ type Options struct {
 	Output    Output
 	Secrets   Secrets
 	Logger    *slog.Logger
+	// Lookout may be nil.
+	Lookout Lookout
 	// Forges may be nil when no queue is on one.
 	Forges scm.Forges
 	// PublicURL is the server's address for forges, or empty. WebhookKey is what webhooks' secrets are derived from.
@@ -78,6 +81,7 @@ type Service struct {
 	tokens       *streams[access.Tokens]
 	outgoing     *streams[webhook.Subscriptions]
 	reservations *streams[reservation.State]
+	repositories *streams[repository.State]
 	dispatcher   dispatcher
 	fleet        fleet
 	// logins has the queue's own login for each scm.Forge.
@@ -92,6 +96,7 @@ func New(options Options) *Service {
 		tokens:       newStreams(options, "", access.Events, access.Fold),
 		outgoing:     newStreams(options, "", webhook.Events, webhook.Fold),
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
+		repositories: newStreams(options, repository.SnapshotFormat, repository.Events, repository.Fold),
 		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
 		fleet:        fleet{present: map[[3]string]*Presence{}},
 	}
@@ -134,7 +139,11 @@ func (s *Service) Run(ctx context.Context, from eventstore.Position) error {
 			case reservation.Stream:
 				s.reservations.hear(stored)
 			default:
-				s.queues.hear(stored)
+				if _, isRepository := repository.TenantOf(stored.Stream); isRepository {
+					s.repositories.hear(stored)
+				} else {
+					s.queues.hear(stored)
+				}
 			}
 		}
 		return nil

@@ -205,3 +205,13 @@ func (s *streams[S]) cached() ([]*aggregate.Version[S], <-chan struct{}) {
 	}
 	return slices.DeleteFunc(versions, func(version *aggregate.Version[S]) bool { return version == nil }), s.changed
 }
+
+// held returns one stream's version if it is at hand, or nil.
+func (s *streams[S]) held(stream string) *aggregate.Version[S] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held := s.slots[stream]; held != nil {
+		return held.version
+	}
+	return nil
+}

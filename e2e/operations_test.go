@@ -127,13 +127,12 @@ func TestSimulatingReportsConflictsAndChangesNothing(t *testing.T) {
 	q := s.newQueue()
 	q.remote.Branch("first", "main", gittest.Files{"README.md": "First.\n"})
 	q.remote.Branch("rival", "main", gittest.Files{"README.md": "Rival.\n"})
-	events, refs := s.events(), q.remote.Git("for-each-ref")
+	events, refs := q.happenings(), q.remote.Git("for-each-ref")
 
 	q.do("simulate", "rival")
 	simulation := decode[struct{ Steps []item }](q.try("simulate", "first", "rival").exits(1))
 
 	equal(t, "the second step's conflicts", simulation.Steps[1].Conflicts, []string{"README.md"})
-	s.stop()
-	equal(t, "the log", s.events(), events)
+	equal(t, "the queue's events", q.happenings(), events)
 	equal(t, "the remote's refs", q.remote.Git("for-each-ref"), refs)
 }

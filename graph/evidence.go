@@ -70,17 +70,21 @@ func (candidateResolver) EarlierEvidence(ctx context.Context, c *model.Candidate
 }
 
 func (r evidenceResolver) Output(ctx context.Context, e *model.Evidence, offset int, last *int) (*model.CheckOutput, error) {
+	return r.readOutput(ctx, e.Claim, e.Status.IsOpen(), offset, last)
+}
+
+func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, offset int, last *int) (*model.CheckOutput, error) {
 	if offset < 0 || valueOf(last) < 0 {
 		return nil, fault.New(fault.InvalidArgument, "offset and last cannot be negative")
 	}
-	if e.Claim.Lease == "" {
+	if claim.Lease == "" {
 		return &model.CheckOutput{NextOffset: offset}, nil
 	}
-	output, err := r.Resolver.Output.Read(ctx, e.Claim, int64(offset))
+	output, err := r.Output.Read(ctx, claim, int64(offset))
 	if err != nil {
 		return nil, err
 	}
-	if e.Status.IsOpen() {
+	if open {
 		output = withoutPartialRune(output)
 	}
 	next := offset + len(output)

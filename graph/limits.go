@@ -25,6 +25,7 @@ var effortCosts = map[string]int{
 	"Query.queueStatus": 200, "Query.queueStatuses": 25_000, "Breakage.culprit": 100,
 	"Queue.analytics": 20_000, "Queue.recentMedianWaitSeconds": 50,
 	"Query.outgoingWebhooks": 5000, "Query.outgoingWebhook": 100, "Query.webhookDeliveries": 5000,
+	"Query.pipelines": 10_000, "Query.pipelineRun": 100, "PipelineRun.output": 100,
 	"Queue.probe": 2500, "Candidate.paths": 250, "Evidence.output": 100, "Item.explanation": 10,
 }
 

@@ -53,6 +53,7 @@ type (
 	stepResolver       struct{}
 	candidateResolver  struct{ *Resolver }
 	evidenceResolver   struct{ *Resolver }
+	runResolver        struct{ *Resolver }
 	submissionResolver struct{}
 	breakageResolver   struct{ *Resolver }
 	statusResolver     struct{ *Resolver }
@@ -73,6 +74,7 @@ func (root) Dependency() generated.DependencyResolver       { return dependencyR
 func (root) Step() generated.StepResolver                   { return stepResolver{} }
 func (r root) Candidate() generated.CandidateResolver       { return candidateResolver(r) }
 func (r root) Evidence() generated.EvidenceResolver         { return evidenceResolver(r) }
+func (r root) PipelineRun() generated.PipelineRunResolver   { return runResolver(r) }
 func (root) Submission() generated.SubmissionResolver       { return submissionResolver{} }
 func (r root) Breakage() generated.BreakageResolver         { return breakageResolver(r) }
 func (r root) QueueStatus() generated.QueueStatusResolver   { return statusResolver(r) }

@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/reservation"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/webhook"
@@ -22,14 +23,14 @@ import (
 type Event struct {
 	eventstore.Recorded
 	eventstore.Header
-	// Queue and Remote are empty for an event of another stream than a queue's.
+	// Queue is empty for an event of another stream than a queue's. So is Remote, except for the URL of a repository's.
 	Queue  string
 	Remote repo.Remote
 }
 
 // Catalogs has the events of each kind of stream.
 func Catalogs() []event.Catalog {
-	return []event.Catalog{queue.Events, reservation.Events, access.Events, webhook.Events}
+	return []event.Catalog{queue.Events, repository.Events, reservation.Events, access.Events, webhook.Events}
 }
 
 // EventNames lists the events of every kind of stream.
@@ -76,6 +77,9 @@ func (f EventFilter) rulesOut(stream string) bool {
 	if key, isQueue := queue.KeyOf(stream); isQueue {
 		return key.Tenant != f.Caller.Tenant || f.Queue != "" && key.Name != f.Queue || !f.maySee(stream)
 	}
+	if tenant, isRepository := repository.TenantOf(stream); isRepository && tenant != f.Caller.Tenant {
+		return true
+	}
 	return f.Queue != "" || !f.maySee(stream)
 }
 
@@ -86,12 +90,11 @@ func (f *Feed) CheckFilter(ctx context.Context, filter EventFilter) error {
 		return fault.New(fault.InvalidArgument, "the filter names %d events, which is more than there are", len(filter.On))
 	}
 	for _, pattern := range filter.On {
-		if !slices.ContainsFunc(names, func(name string) bool { return event.IsNamed(name, pattern) }) {
-			err := fault.New(fault.InvalidArgument, "no event is named %q", text.Clip(pattern, 80))
-			if nearest, found := text.Nearest(pattern, names); found {
-				return err.Try("did you mean %s?", nearest)
-			}
-			return err.Try("give a noun such as item, or a whole name such as item.completed")
+		if err := event.CheckPattern(pattern, names); err != nil {
+			return err
+		}
+		if filter.Queue != "" && repository.Events.Has(pattern) {
+			return fault.New(fault.InvalidArgument, "%s names events of a repository, which belong to no queue", pattern).Try("leave the queue out")
 		}
 	}
 	if !filter.Until.IsZero() && !filter.Since.Before(filter.Until) {
@@ -179,11 +182,13 @@ func (f *Feed) Open(ctx context.Context, recorded eventstore.Recorded) (*Event, 
 	if key, isQueue := queue.KeyOf(recorded.Stream); isQueue {
 		e.Queue = key.Name
 		e.Remote, err = f.remoteOf(ctx, recorded.Stream)
+	} else if _, isRepository := repository.TenantOf(recorded.Stream); isRepository {
+		e.Remote, err = f.remoteOf(ctx, recorded.Stream)
 	}
 	return e, err
 }
 
-// remoteOf needs only a queue's first event, so the events of one that cannot be folded can still be read.
+// remoteOf needs only a stream's first event, so the events of one that cannot be folded can still be read.
 func (f *Feed) remoteOf(ctx context.Context, stream string) (repo.Remote, error) {
 	if known, found := f.remotes.Load(stream); found {
 		remote, _ := known.(repo.Remote)
@@ -195,8 +200,13 @@ func (f *Feed) remoteOf(ctx context.Context, stream string) (repo.Remote, error)
 		}
 		entry, _ := f.states.loader.Open(first)
 		created, _ := entry.Value.Payload.(queue.Created)
-		f.remotes.Store(stream, created.Remote)
-		return created.Remote, nil
+		remote := created.Remote
+		payload, _ := repository.Events.Decode(first.Type, entry.Header.SchemaVersion, first.Data)
+		if watched, isRepository := payload.(repository.Watched); isRepository {
+			remote.URL = watched.URL
+		}
+		f.remotes.Store(stream, remote)
+		return remote, nil
 	}
 	return repo.Remote{}, nil
 }

@@ -18,6 +18,8 @@ func TestReplayGivesTheRowsThatFollowingDid(t *testing.T) {
 		busy.Work(60)
 		s.history.Queue(tenant, "main").Tour()
 		busy.Work(60)
+		s.history.TourPipelines(tenant)
+		s.history.Queue(tenant, "proposed").TourProposals()
 		r.settle().stop()
 		followed := s.rows()
 		for name, rows := range followed {

@@ -30,11 +30,13 @@ var stories = map[string]func(*queuetest.History){
 		h.Queue(tenant, "main").Tour()
 		h.RevokeToken(tenant, queuetest.CI)
 	},
-	"02-overflow.jsonl.gz": func(h *queuetest.History) { h.Queue(tenant, "main").Overflow() },
-	"03-trains.jsonl":      func(h *queuetest.History) { h.Queue(tenant, "main").TourTrains() },
-	"04-forge.jsonl":       func(h *queuetest.History) { h.TourForge(tenant, "main") },
-	"05-webhooks.jsonl":    func(h *queuetest.History) { h.TourWebhooks(tenant) },
-	"06-proposals.jsonl":   func(h *queuetest.History) { h.Queue(tenant, "main").TourProposals() },
+	"02-overflow.jsonl.gz":  func(h *queuetest.History) { h.Queue(tenant, "main").Overflow() },
+	"03-trains.jsonl":       func(h *queuetest.History) { h.Queue(tenant, "main").TourTrains() },
+	"04-forge.jsonl":        func(h *queuetest.History) { h.TourForge(tenant, "main") },
+	"05-webhooks.jsonl":     func(h *queuetest.History) { h.TourWebhooks(tenant) },
+	"06-proposals.jsonl":    func(h *queuetest.History) { h.Queue(tenant, "main").TourProposals() },
+	"20-repository.jsonl":   func(h *queuetest.History) { h.TourRepository(tenant) },
+	"21-pipelines.jsonl.gz": func(h *queuetest.History) { h.TourPipelines(tenant) },
 }
 
 var record = flag.Bool("record", false, "record the stories that have no file, and update the golden files")

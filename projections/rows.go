@@ -72,12 +72,17 @@ func (t *table[T]) newBuffer() buffer { return t.buffer() }
 func (t *table[T]) buffer() *tableBuffer[T] {
 	b := &tableBuffer[T]{table: t, places: map[rowKey]int{}}
 	b.pass = func(value T) { b.put(b.adding.state.Key, b.adding.revision, value) }
+	if t.ofRepository {
+		b.pass = func(value T) { b.put(t.owner(b.adding, value), b.adding.revision, value) }
+	}
 	return b
 }
 
 func (b *tableBuffer[T]) add(s step) {
-	b.adding = s
-	b.changed(s, b.pass)
+	if b.ofRepository == (s.repository != nil) {
+		b.adding = s
+		b.changed(s, b.pass)
+	}
 }
 
 func (b *tableBuffer[T]) put(key queue.Key, revision eventstore.Revision, value T) {

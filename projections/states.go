@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/eventstore/aggregate"
 )
@@ -22,24 +23,32 @@ func newQueueLoader(log eventstore.Log, snapshots aggregate.Snapshots) queueLoad
 	return queueLoader{Kind: kind, Log: log, Snapshots: snapshots}
 }
 
-// states keeps the latest folded version of each queue's stream.
-type states struct {
-	loader   queueLoader
+// states are the versions of queues.
+type states = versions[queue.State]
+
+func newRepositoryVersions(beside queueLoader) *versions[repository.State] {
+	kind := aggregate.Kind[repository.State, event.Event]{SnapshotFormat: repository.SnapshotFormat, Decode: repository.Events.Restore, Fold: repository.Fold}
+	return newStates(aggregate.Loader[repository.State, event.Event]{Kind: kind, Log: beside.Log, Snapshots: beside.Snapshots})
+}
+
+// versions keeps the latest folded version of each stream of one kind.
+type versions[S any] struct {
+	loader   aggregate.Loader[S, event.Event]
 	mu       sync.Mutex
-	versions map[string]*queueVersion
+	versions map[string]*aggregate.Version[S]
 }
 
-func newStates(loader queueLoader) *states {
-	return &states{loader: loader, versions: map[string]*queueVersion{}}
+func newStates[S any](loader aggregate.Loader[S, event.Event]) *versions[S] {
+	return &versions[S]{loader: loader, versions: map[string]*aggregate.Version[S]{}}
 }
 
-func (s *states) cached(stream string) *queueVersion {
+func (s *versions[S]) cached(stream string) *aggregate.Version[S] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.versions[stream]
 }
 
-func (s *states) keep(stream string, version *queueVersion) {
+func (s *versions[S]) keep(stream string, version *aggregate.Version[S]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if kept := s.versions[stream]; kept == nil || kept.Tip.Revision < version.Tip.Revision {
@@ -48,8 +57,8 @@ func (s *states) keep(stream string, version *queueVersion) {
 }
 
 // at returns a stream's version at a revision that ends an append. It is the caller's own copy.
-func (s *states) at(ctx context.Context, stream string, revision eventstore.Revision) (*queueVersion, error) {
-	version := aggregate.Empty[queue.State]()
+func (s *versions[S]) at(ctx context.Context, stream string, revision eventstore.Revision) (*aggregate.Version[S], error) {
+	version := aggregate.Empty[S]()
 	bound := aggregate.Latest
 	bound.Revision = revision
 	var err error
@@ -67,7 +76,7 @@ func (s *states) at(ctx context.Context, stream string, revision eventstore.Revi
 }
 
 // atLeast returns a stream's version at a revision, or a later one.
-func (s *states) atLeast(ctx context.Context, stream string, revision eventstore.Revision) (*queueVersion, error) {
+func (s *versions[S]) atLeast(ctx context.Context, stream string, revision eventstore.Revision) (*aggregate.Version[S], error) {
 	if cached := s.cached(stream); cached != nil && cached.Tip.Revision >= revision {
 		return cached, nil
 	}
@@ -80,7 +89,7 @@ func (s *states) atLeast(ctx context.Context, stream string, revision eventstore
 
 // advance folds an entry over the versions of a batch, which may end in the middle of an append. A state is large,
 // so each of those is overwritten in place.
-func (s *states) advance(ctx context.Context, batch map[string]*queueVersion, entry queueEntry) (version *queueVersion, err error) {
+func (s *versions[S]) advance(ctx context.Context, batch map[string]*aggregate.Version[S], entry queueEntry) (version *aggregate.Version[S], err error) {
 	if version = batch[entry.Stream]; version == nil {
 		if version, err = s.at(ctx, entry.Stream, entry.Revision-1); err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/eventstore"
 )
 
@@ -20,13 +21,15 @@ const (
 	staging stage = "read_models_next"
 )
 
-// step is one event of a queue, with the state that it led to.
+// step is one event of a queue or of a repository, with the state that it led to.
 type step struct {
 	event.Event
 	// state is overwritten by the queue's next event, so only a row that every event changes may keep the pointer.
-	state    *queue.State
-	revision eventstore.Revision
-	position eventstore.Position
+	state *queue.State
+	// repository takes its place for the tables that are ofRepository.
+	repository *repository.State
+	revision   eventstore.Revision
+	position   eventstore.Position
 }
 
 // layout is a projection's table. Every one has the same frame:
@@ -43,7 +46,9 @@ type layout struct {
 	// version is raised whenever the same events would give other rows. The table is then rebuilt at the next start.
 	version int
 	single  bool
-	columns []string
+	// ofRepository is true for a table that is filled from the events of repositories, and not those of queues.
+	ofRepository bool
+	columns      []string
 	// indexes are the part of CREATE INDEX after the table's name.
 	indexes []string
 	// appends makes a written body, a JSON array, extend the stored one instead of replacing it.
@@ -61,6 +66,8 @@ type table[T any] struct {
 	layout
 	// changed passes on the values that an event changed.
 	changed func(step, func(T))
+	// owner says whose row a value of a repository is.
+	owner func(step, T) queue.Key
 	// merge, unless nil, combines two changes of one row. Otherwise the later one stands.
 	merge    func(earlier, later T) T
 	identify func(T) (number int, final bool)

@@ -11,7 +11,10 @@ import (
 )
 
 // all lists every projection. Each copies what the domain's own fold touched, and derives nothing by itself.
-var all = []projection{summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses, policies, queueLog, validations, breakages, proposals, activity}
+var all = []projection{
+	summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses, policies, queueLog, validations, breakages, proposals, activity,
+	pipelineRuns,
+}
 
 // Names lists the projections.
 func Names() []string {

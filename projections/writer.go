@@ -14,16 +14,19 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/eventstore/aggregate"
 )
 
 // writer folds events into the tables of one stage. They share one fold and one transaction, and each skips
 // the events that it already has.
 type writer struct {
-	pool        *pgxpool.Pool
-	in          stage
-	projections []projection
-	states      *states
+	pool         *pgxpool.Pool
+	in           stage
+	projections  []projection
+	states       *states
+	repositories *versions[repository.State]
 	// written is each table's stored mark. folded is the mark of the last event folded, which may be ahead.
 	written map[string]mark
 	folded  mark
@@ -33,6 +36,7 @@ type writer struct {
 
 func newWriter(pool *pgxpool.Pool, in stage, projections []projection, checkpoints map[tableKey]checkpoint, states *states) *writer {
 	w := &writer{pool: pool, in: in, projections: projections, states: states, written: map[string]mark{}, highest: map[string]highWater{}}
+	w.repositories = newRepositoryVersions(states.loader)
 	for i, p := range projections {
 		at := checkpoints[tableKey{p.frame().name, in}].mark
 		w.written[p.frame().name] = at
@@ -52,7 +56,7 @@ type stopError struct {
 
 func (e *stopError) Error() string { return e.cause.Error() }
 
-// opened is a batch of whole appends. entries has the queues' events among them, decoded.
+// opened is a batch of whole appends. entries has the events of queues and repositories among them, decoded.
 type opened struct {
 	events  []eventstore.Recorded
 	entries []queueEntry
@@ -62,10 +66,16 @@ type opened struct {
 func (w *writer) open(events []eventstore.Recorded) (opened, error) {
 	batch := opened{events, make([]queueEntry, 0, len(events))}
 	for _, stored := range events {
-		if !strings.HasPrefix(stored.Stream, queue.StreamPrefix) {
+		var entry queueEntry
+		var err error
+		switch {
+		case strings.HasPrefix(stored.Stream, queue.StreamPrefix):
+			entry, err = w.states.loader.Open(stored)
+		case strings.HasPrefix(stored.Stream, repository.StreamPrefix):
+			entry, err = w.repositories.loader.Open(stored)
+		default:
 			continue
 		}
-		entry, err := w.states.loader.Open(stored)
 		if err != nil {
 			return batch.before(stored.Position), &stopError{cause: err}
 		}
@@ -102,9 +112,9 @@ func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (
 	for i, p := range w.projections {
 		buffers[i], starts[i] = p.newBuffer(), skip[p.frame().name].position
 	}
-	versions := map[string]*queueVersion{}
+	reached := reachedVersions{map[string]*queueVersion{}, map[string]*aggregate.Version[repository.State]{}}
 	for _, entry := range batch.entries {
-		version, err := w.states.advance(ctx, versions, entry)
+		next, err := w.advance(ctx, reached, entry)
 		if isUnfoldable(err) {
 			sound, earlier := w.fold(ctx, batch.before(entry.Position), skip)
 			return sound, cmp.Or[error](earlier, &stopError{cause: err})
@@ -113,7 +123,7 @@ func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (
 		}
 		for i, buffer := range buffers {
 			if entry.Position.Compare(starts[i]) > 0 {
-				buffer.add(step{entry.Value, &version.State, entry.Revision, entry.Position})
+				buffer.add(next)
 			}
 		}
 	}
@@ -124,11 +134,36 @@ func (w *writer) fold(ctx context.Context, batch opened, skip map[string]mark) (
 		}
 		folded.rows = append(folded.rows, rows)
 	}
-	for stream, version := range versions {
+	for stream, version := range reached.queues {
 		w.states.keep(stream, version)
+	}
+	for stream, version := range reached.repositories {
+		w.repositories.keep(stream, version)
 	}
 	w.folded = folded.reached
 	return folded, nil
+}
+
+// reachedVersions are those of the streams in one batch.
+type reachedVersions struct {
+	queues       map[string]*queueVersion
+	repositories map[string]*aggregate.Version[repository.State]
+}
+
+func (w *writer) advance(ctx context.Context, reached reachedVersions, entry queueEntry) (step, error) {
+	next := step{Event: entry.Value, revision: entry.Revision, position: entry.Position}
+	if strings.HasPrefix(entry.Stream, repository.StreamPrefix) {
+		version, err := w.repositories.advance(ctx, reached.repositories, entry)
+		if err == nil {
+			next.repository = &version.State
+		}
+		return next, err
+	}
+	version, err := w.states.advance(ctx, reached.queues, entry)
+	if err == nil {
+		next.state = &version.State
+	}
+	return next, err
 }
 
 // write stores a change and moves the checkpoints, in one transaction. After an error the writer is of no more use.

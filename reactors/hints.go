@@ -1,8 +1,10 @@
 package reactors
 
 import (
+	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -19,7 +21,11 @@ type Hints struct {
 
 type inbox struct {
 	wake chan struct{}
-	seen []string
+	// pushed has a value after a delivery that may be about a branch or a tag.
+	pushed chan struct{}
+	// asked passes on requests for a look at the repository, each closed when that is done.
+	asked chan chan<- struct{}
+	seen  []string
 	// pulls has zero for a delivery that was about no pull request.
 	pulls map[int]bool
 }
@@ -29,7 +35,7 @@ func (h *Hints) inbox(key queue.Key) *inbox {
 		h.inboxes = map[queue.Key]*inbox{}
 	}
 	if h.inboxes[key] == nil {
-		h.inboxes[key] = &inbox{wake: make(chan struct{}, 1), pulls: map[int]bool{}}
+		h.inboxes[key] = &inbox{wake: make(chan struct{}, 1), pushed: make(chan struct{}, 1), asked: make(chan chan<- struct{}), pulls: map[int]bool{}}
 	}
 	return h.inboxes[key]
 }
@@ -44,11 +50,41 @@ func (h *Hints) Offer(key queue.Key, delivery forge.Delivery) bool {
 	}
 	in.seen = append(in.seen[max(len(in.seen)-deliveriesRemembered, 0):], delivery.ID)
 	in.pulls[delivery.PullRequest] = true
-	select {
-	case in.wake <- struct{}{}:
-	default:
+	nudge(in.wake)
+	if delivery.PullRequest == 0 {
+		nudge(in.pushed)
 	}
 	return true
+}
+
+// nudge leaves a value in a channel that holds one, unless it has one.
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (h *Hints) forWatcher(key queue.Key) (pushed <-chan struct{}, asked chan chan<- struct{}) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.inbox(key).pushed, h.inbox(key).asked
+}
+
+// lookPatience bounds how long a request waits for a slow remote. It then goes by the record.
+const lookPatience = 10 * time.Second
+
+// LookNow returns once a queue's repository has been read again, or that has taken too long.
+func (h *Hints) LookNow(ctx context.Context, key queue.Key) {
+	ctx, cancel := context.WithTimeout(ctx, lookPatience)
+	defer cancel()
+	_, asked := h.forWatcher(key)
+	done := make(chan struct{})
+	select {
+	case asked <- done:
+		sleep(ctx, done, time.Now().Add(lookPatience))
+	case <-ctx.Done():
+	}
 }
 
 // take empties a queue's inbox. The channel has a value once there may be more.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -33,6 +34,14 @@ func narrate(logger *slog.Logger, payload event.Payload) {
 		logger.Warn("the search for the first bad commit has ended", "detail", e.Detail)
 	case queue.IncidentOpened:
 		logger.Error("the queue is frozen by an incident", "incident", e.Incident, "detail", e.Detail)
+	case repository.MirrorFailed:
+		logger.Warn("the repository cannot be watched", "detail", e.Detail)
+	case repository.AccessLost:
+		logger.Warn("access to the repository is lost", "detail", e.Detail)
+	case repository.PipelineRejected:
+		logger.Warn("a pipeline is broken", "queue", e.Queue, "file", e.File, "detail", e.Detail)
+	case repository.RunsDropped:
+		logger.Warn("a pipeline has too many unfinished runs, and events were dropped", "queue", e.Queue, "pipeline", e.Pipeline, "count", e.Count)
 	default:
 		logger.Debug("recorded", "event", payload.EventName())
 	}

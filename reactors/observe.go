@@ -6,17 +6,25 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/repository"
 )
 
 // observe reads the target, and the refs of items, from the remote.
 func (r *reactor) observe(ctx context.Context, state queue.State, items []*queue.Item) (queue.Observation, error) {
+	return r.observeBy(ctx, state, items, r.Git.ReadRefs)
+}
+
+type refReader func(context.Context, repo.Remote, []string) (map[string]repo.CommitID, error)
+
+func (r *reactor) observeBy(ctx context.Context, state queue.State, items []*queue.Item, read refReader) (queue.Observation, error) {
 	refs := []string{state.Remote.TargetRef()}
 	for _, item := range items {
 		if item.Change.Ref != "" {
 			refs = append(refs, item.Change.Ref)
 		}
 	}
-	tips, err := r.Git.ReadRefs(ctx, state.Remote, refs)
+	tips, err := read(ctx, state.Remote, refs)
 	observation := queue.Observation{Known: state.Head, Head: tips[refs[0]]}
 	if err == nil && observation.Head == "" {
 		err = fault.New(fault.FailedPrecondition, "the target %s has been deleted", state.Remote.Target).Try("push %s back to it", state.Head)
@@ -51,7 +59,11 @@ func (r *reactor) poll(ctx context.Context, state queue.State) error {
 	if !r.due(r.observedAt.Add(r.idlePoll)) {
 		return nil
 	}
-	if _, err := r.reconcile(ctx, state, state.Watched()); err != nil {
+	observation, err := r.observeBy(ctx, state, state.Watched(), r.watchers.of(repository.Of(state.Settings)).overhear)
+	if err == nil {
+		_, err = r.record(ctx, "observe_remote", queue.Observe{Observation: observation})
+	}
+	if err != nil {
 		return err
 	}
 	r.observedAt = time.Now()

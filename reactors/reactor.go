@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/work"
 )
 
 const (
@@ -150,9 +151,11 @@ func (r *reactor) expire(ctx context.Context, state queue.State) error {
 	}
 	r.leasesDueAt = time.Now().Add(leaseCheckInterval)
 	r.due(r.leasesDueAt)
-	return r.Commands.ExpireClaims(ctx, state, func(claim queue.Evidence) bool {
-		return claim.Producer == r.LocalRunner && claim.StartedAt.Before(r.Started)
-	})
+	return r.Commands.ExpireClaims(ctx, state, r.isLost)
+}
+
+func (o Options) isLost(hold work.Hold) bool {
+	return hold.Holder == o.LocalRunner && hold.Since.Before(o.Started)
 }
 
 // remoteError is a failure of git or the remote, as opposed to one of the log.

@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/scm"
 	"github.com/interlock-mq/interlock/scm/git"
 )
@@ -32,13 +33,16 @@ type Options struct {
 	LocalRunner string
 	Started     time.Time
 	Logger      *slog.Logger
+
+	watchers *watchers
 }
 
-// Run keeps a reactor running for every queue, until ctx ends.
+// Run keeps a reactor running for every queue, and a watcher for every repository, until ctx ends.
 func Run(ctx context.Context, options Options) {
 	var reactors conc.WaitGroup
 	defer reactors.Wait()
 	running, writes := map[queue.Key]bool{}, &writeLedger{spent: map[account]forge.Writes{}}
+	options.watchers = &watchers{Options: options, writes: writes, byKey: map[repository.Key]*watcher{}}
 	for ctx.Err() == nil {
 		keys, changed, err := options.Commands.Queues(ctx)
 		wait := time.Minute
@@ -52,6 +56,7 @@ func Run(ctx context.Context, options Options) {
 				reactors.Go(func() { newReactor(options, key).run(ctx) })
 				reactors.Go(func() { follow(ctx, options, key, writes) })
 				reactors.Go(func() { propose(ctx, options, key) })
+				reactors.Go(func() { options.watchers.attend(ctx, key, &reactors) })
 			}
 		}
 		sleep(ctx, changed, time.Now().Add(wait))

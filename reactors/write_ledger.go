@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // writeLedger counts writes to forges by credential, since all the queues that use one share its allowance.
@@ -15,16 +16,21 @@ type writeLedger struct {
 
 type account struct{ tenant, credential string }
 
-func (f *follower) account() account { return account{f.key.Tenant, f.state.Remote.Credential} }
-
-func (f *follower) spendWrite() {
-	f.writes.mu.Lock()
-	defer f.writes.mu.Unlock()
-	f.writes.spent[f.account()] = f.writes.spent[f.account()].With(time.Now())
+func (l *writeLedger) spend(on repo.Remote) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	by := account{on.Tenant, on.Credential}
+	l.spent[by] = l.spent[by].With(time.Now())
 }
 
+func (l *writeLedger) affords(on repo.Remote, dispensable bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.spent[account{on.Tenant, on.Credential}].Afford(forge.Kind(on.Forge), dispensable, time.Now())
+}
+
+func (f *follower) spendWrite() { f.writes.spend(f.state.Remote) }
+
 func (f *follower) affordsFeedback(dispensable bool) bool {
-	f.writes.mu.Lock()
-	defer f.writes.mu.Unlock()
-	return f.writes.spent[f.account()].Afford(f.state.ForgeKind(), dispensable, time.Now())
+	return f.writes.affords(f.state.Remote, dispensable)
 }

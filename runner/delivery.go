@@ -75,6 +75,9 @@ func (r runner) deliver(ctx context.Context, job work.Job) {
 
 func (d *delivery) execute(ctx context.Context) work.Result {
 	if err := d.checkOut(ctx); err != nil {
+		if d.job.Run != nil {
+			return d.errored("could not check out the commit", err)
+		}
 		return d.errored("could not check out the candidate", err)
 	}
 	result, err := runCommand(ctx, d.job, d.space, d.PassEnv, d.output)
@@ -118,7 +121,7 @@ func (d *delivery) checkOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.space.describe(d.job.Changes, paths)
+	return d.space.describe(d.job, paths)
 }
 
 // errored gives the cause in full in the output, and briefly in the result.

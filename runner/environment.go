@@ -18,7 +18,7 @@ func environment(job work.Job, space workspace, passed []string) []string {
 		name, _, _ := strings.Cut(variable, "=")
 		return !slices.Contains(alwaysPassed, name) && !strings.HasPrefix(name, "LC_") && !slices.Contains(passed, name)
 	})
-	return append(inherited,
+	return append(append(inherited, runVariables(job, space)...),
 		"CI=true",
 		"TMPDIR="+space.temporary(),
 		"INTERLOCK_QUEUE="+job.Queue,
@@ -33,4 +33,25 @@ func environment(job work.Job, space workspace, passed []string) []string {
 		"INTERLOCK_CHANGES_FILE="+space.changesFile(),
 		"INTERLOCK_PATHS_FILE="+space.pathsFile(),
 	)
+}
+
+// runVariables are those that only a pipeline's commands get.
+func runVariables(job work.Job, space workspace) []string {
+	run := job.Run
+	if run == nil {
+		return nil
+	}
+	variables := []string{
+		"INTERLOCK_PIPELINE=" + job.Check,
+		"INTERLOCK_RUN=" + strconv.Itoa(run.Number),
+		"INTERLOCK_SOURCE=" + strings.ToLower(run.Source),
+		"INTERLOCK_ACTOR=" + run.Actor,
+		"INTERLOCK_REF=" + run.Ref,
+		"INTERLOCK_EVENT=" + run.Event,
+		"INTERLOCK_EVENT_FILE=" + space.eventFile(),
+	}
+	for _, input := range run.Inputs {
+		variables = append(variables, "INTERLOCK_INPUT_"+strings.ToUpper(input.Name)+"="+input.Value)
+	}
+	return variables
 }

@@ -26,7 +26,7 @@ func Reproduce(ctx context.Context, source Source, job work.Job, dir string, pas
 	}
 	paths, err := source.Checkout(ctx, job, r.Checkout())
 	if err == nil {
-		err = r.space.describe(job.Changes, paths)
+		err = r.space.describe(job, paths)
 	}
 	if err != nil {
 		r.space.clear()

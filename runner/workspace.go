@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ func (w workspace) checkout() string    { return filepath.Join(string(w), "src")
 func (w workspace) temporary() string   { return filepath.Join(string(w), "tmp") }
 func (w workspace) changesFile() string { return filepath.Join(string(w), "changes") }
 func (w workspace) pathsFile() string   { return filepath.Join(string(w), "paths") }
+func (w workspace) eventFile() string   { return filepath.Join(string(w), "event.json") }
 
 func (w workspace) create() error {
 	if err := os.MkdirAll(string(w), 0o700); err != nil {
@@ -45,9 +47,14 @@ func (w workspace) clear() {
 	_ = os.Remove(string(w))
 }
 
-func (w workspace) describe(changes []work.Change, paths []string) error {
+func (w workspace) describe(job work.Job, paths []string) error {
+	if job.Run != nil {
+		if err := os.WriteFile(w.eventFile(), []byte(cmp.Or(string(job.Run.Envelope), "{}")+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
 	var changeLines, pathLines []byte
-	for _, change := range changes {
+	for _, change := range job.Changes {
 		changeLines = fmt.Appendln(changeLines, change.Revision, change.Name)
 	}
 	for _, path := range paths {

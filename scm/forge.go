@@ -52,7 +52,7 @@ type PullRequests interface {
 	// PushedAt is no earlier than the push that gave the pull request its head, or zero if the forge does not say yet.
 	PushedAt(ctx context.Context, pull forge.PullRequest) (time.Time, error)
 
-	// SetStatus sets the status named forge.StatusName on the pull request's head.
+	// SetStatus sets a status on the pull request's head. Any other commit can be given as the Head of an empty one.
 	SetStatus(ctx context.Context, pull forge.PullRequest, status forge.Status) error
 	// WriteComment edits a comment, or adds one when id is zero, and returns its id. A deleted one is NotFound.
 	WriteComment(ctx context.Context, number int, id int64, body string) (int64, error)

@@ -63,7 +63,7 @@ func TestEveryFieldAnswersOnlyTheRolesThatMayAsk(t *testing.T) {
 		access.Viewer:    nil,
 		access.Reporter:  {"reportCheck"},
 		access.Developer: developers,
-		access.Operator:  append([]string{"prioritizeItem", "setOperationalState", "closeIncident", "setEnablement", "restartLineage"}, developers...),
+		access.Operator:  append([]string{"prioritizeItem", "setOperationalState", "closeIncident", "setEnablement", "restartLineage", "cancelRun"}, developers...),
 	}
 	callers := map[access.Role]caller{}
 	for role := range granted {

@@ -50,7 +50,19 @@ func newHistory(t *testing.T) *history {
 		h.mutate("setSecret", object{"name": name, "value": "a-value"}).ok()
 	}
 	h.subscribeTwice()
+	h.dispatchTwice()
 	return h
+}
+
+// dispatchTwice leaves the queue piped with the runs 1 and 2, for which there is no runner.
+func (h *history) dispatchTwice() {
+	const file = "dispatch: true\ninputs: [version]\nschedule: {cron: '0 0 29 2 *', time_zone: UTC}\nlabels: absent\ncommands: make"
+	h.remote.Branch("piped", "main", gittest.Files{".interlock/nightly.yml": file})
+	h.mutate("createQueue", object{"name": "piped", "repo": h.remote.Path, "target": "piped", "policy": externalCheck}).ok()
+	eventually(h.t, "a dispatch", func() bool {
+		return h.mutate("dispatchPipeline", object{"queue": "piped", "pipeline": "nightly"}).code() == ""
+	})
+	h.mutate("dispatchPipeline", object{"queue": "piped", "pipeline": "nightly"}).ok()
 }
 
 func (h *history) subscribeTwice() {
@@ -143,6 +155,9 @@ func (h *history) arguments(f field) object {
 		"Query.queueStatuses":     {"queue": "app", "changeUris": []string{h.landed.Commit}},
 		"Query.outgoingWebhook":   {"name": "hook"},
 		"Query.webhookDeliveries": {"name": "hook"},
+		"Query.pipelines":         {"queue": "piped"},
+		"Query.pipelineRuns":      {"queue": "piped"},
+		"Query.pipelineRun":       {"queue": "piped", "number": 1},
 		"Queue.validation":        {"attempt": 1},
 		"Queue.proposal":          {"change": "to-check"},
 		"Queue.item":              {"id": "landed"},
@@ -184,6 +199,12 @@ func (h *history) input(mutation string) object {
 		"setSecret":           {"name": "new", "value": "a-value"},
 		"deleteSecret":        {"name": "to-delete"},
 		"replayProjections":   {},
+
+		// Without a key, each dispatch is another run.
+		"dispatchPipeline": {"queue": "piped", "pipeline": "nightly", "idempotencyKey": "once"},
+		"setSchedule":      {"queue": "piped", "pipeline": "nightly", "enabled": true},
+		"releaseRun":       {"queue": "piped", "number": 1},
+		"cancelRun":        {"queue": "piped", "number": 2},
 
 		"createOutgoingWebhook": {"name": "new", "url": h.receiver},
 		"setOutgoingWebhook":    {"name": "hook", "url": h.receiver + "/moved"},

@@ -20,12 +20,12 @@ func (s localSource) Claim(ctx context.Context, key string) (work.Job, error) {
 }
 
 func (s localSource) Checkout(ctx context.Context, job work.Job, dir string) ([]string, error) {
-	state, _, err := s.Holding(ctx, job.Claim)
+	held, _, err := s.Holding(ctx, job.Claim)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.git.Checkout(ctx, state.Remote, job.Commit, dir); err != nil {
+	if err := s.git.Checkout(ctx, held.Remote, job.Commit, dir); err != nil {
 		return nil, err
 	}
-	return s.git.ChangedPaths(ctx, state.Remote, job.Base, job.Commit)
+	return s.git.ChangedPaths(ctx, held.Remote, job.Base, job.Commit)
 }

@@ -33,7 +33,10 @@ func envelopeOf(e *projections.Event) webhook.Envelope {
 		ID: e.ID.String(), Event: e.Type, At: e.At, Actor: e.Actor, Payload: e.Data, Position: e.Position.String(), Cause: e.Cause,
 	}
 	if e.Queue != "" {
-		envelope.Queue, envelope.Repo = &e.Queue, &e.Remote.URL
+		envelope.Queue = &e.Queue
+	}
+	if e.Remote.URL != "" {
+		envelope.Repo = &e.Remote.URL
 	}
 	return envelope
 }

@@ -58,45 +58,46 @@ func TestEveryConnectionPages(t *testing.T) {
 	for _, f := range connections() {
 		t.Run(f.String(), func(t *testing.T) {
 			c := caller{t, h.url, h.token}
-			whole := c.page(f, object{"first": 200})
+			given := func(name string, value any) object { return with(h.arguments(f), name, value) }
+			whole := c.page(f, given("first", 200))
 			if len(whole.Nodes) < 2 || whole.PageInfo.HasNextPage {
 				t.Fatalf("got %+v, want one page with several entries", whole)
 			}
 			for _, size := range []int{1, 2, 7} {
-				equal(t, fmt.Sprint("pages of ", size), encode(t, c.everyPage(f, object{"first": size})), encode(t, whole.Nodes))
+				equal(t, fmt.Sprint("pages of ", size), encode(t, c.everyPage(f, given("first", size))), encode(t, whole.Nodes))
 			}
 			for _, i := range []int{0, len(whole.Edges) / 2, len(whole.Edges) - 1} {
 				edge := whole.Edges[i]
-				rest := c.page(f, object{"first": 200, "after": edge.Cursor})
+				rest := c.page(f, with(given("first", 200), "after", edge.Cursor))
 				equal(t, "an edge's node", string(edge.Node), string(whole.Nodes[i]))
 				equal(t, "what follows an edge", encode(t, rest.Nodes), encode(t, whole.Nodes[i+1:]))
 			}
-			empty := c.page(f, object{"first": 0})
+			empty := c.page(f, given("first", 0))
 			equal(t, "a page of none", fmt.Sprint(len(empty.Nodes), empty.PageInfo.HasNextPage), "0 true")
 
 			for _, size := range []int{-1, 1001} {
-				c.call(f, object{"first": size}).refused("a bad size", fault.InvalidArgument, "from 0 to 1000")
+				c.call(f, given("first", size)).refused("a bad size", fault.InvalidArgument, "from 0 to 1000")
 			}
-			c.call(f, object{"first": 1 << 40}).refused("a size beyond 32 bits", fault.InvalidArgument, "")
+			c.call(f, given("first", 1<<40)).refused("a size beyond 32 bits", fault.InvalidArgument, "")
 			bad := []string{"nonsense", "!", whole.Edges[0].Cursor + "!"}
 			if f.name != "bypasses" {
 				bad = append(bad, foreign)
 			}
 			for _, cursor := range bad {
-				c.call(f, object{"after": cursor}).refused("the cursor "+cursor, fault.InvalidArgument, "")
+				c.call(f, given("after", cursor)).refused("the cursor "+cursor, fault.InvalidArgument, "")
 			}
-			c.survivesAlteredCursors(f, whole.Edges[0].Cursor)
+			c.survivesAlteredCursors(f, h.arguments(f), whole.Edges[0].Cursor)
 		})
 	}
 }
 
 // survivesAlteredCursors sends cursors that have the list's own form, and a place that it could not have given.
-func (c caller) survivesAlteredCursors(f field, cursor string) {
+func (c caller) survivesAlteredCursors(f field, arguments object, cursor string) {
 	c.t.Helper()
 	decoded, _ := base64.RawURLEncoding.DecodeString(cursor)
 	kind := string(decoded[:slices.Index(decoded, ':')+1])
 	for _, place := range []string{"", "-5", "9223372036854775807", "-9223372036854775808", "\x00", "\xff"} {
-		answer := c.call(f, object{"after": base64.RawURLEncoding.EncodeToString([]byte(kind + place))})
+		answer := c.call(f, with(arguments, "after", base64.RawURLEncoding.EncodeToString([]byte(kind+place))))
 		if code := answer.code(); code != "" && code != fault.InvalidArgument {
 			c.t.Errorf("after %q: got %s", kind+place, answer.body)
 		}

@@ -20,6 +20,8 @@ func TestEveryMutationIsSafeToRepeat(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
 	outsideTheLog := []string{"setSecret", "deleteSecret", "replayProjections", "fixForge", "pingOutgoingWebhook", "redeliverEvent"}
+	// Its sample is not held, which takes a loop of 20 runs.
+	outsideTheLog = append(outsideTheLog, "releaseRun")
 	refusals := map[string]fault.Code{
 		"createOutgoingWebhook": fault.AlreadyExists, "deleteOutgoingWebhook": fault.NotFound,
 		"createToken": fault.AlreadyExists, "revokeToken": fault.NotFound,
@@ -27,7 +29,7 @@ func TestEveryMutationIsSafeToRepeat(t *testing.T) {
 	for _, f := range fieldsOf("Mutation") {
 		before := h.head()
 		h.mutate(f.name, h.input(f.name)).ok()
-		equal(t, "whether "+f.name+" stored events", h.head() > before, !slices.Contains(outsideTheLog, f.name))
+		equal(t, "whether "+f.name+" stored events", len(h.storedAfter(before)) > 0, !slices.Contains(outsideTheLog, f.name))
 		h.storesNothing("a repeat of "+f.name, func() {
 			equal(t, "a repeat of "+f.name, h.mutate(f.name, h.input(f.name)).code(), refusals[f.name])
 		})

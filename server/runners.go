@@ -148,9 +148,8 @@ func (s *server) findSource(ctx context.Context, resolver *graph.Resolver, calle
 		if err != nil {
 			return repo.Remote{}, "", err
 		}
-		state, _, err := asked.runner.Holding(ctx, asked.claim)
-		job, _ := state.Job(call.Lease)
-		return state.Remote, job.Commit, err
+		held, _, err := asked.runner.Holding(ctx, asked.claim)
+		return held.Remote, held.Job.Commit, err
 	}
 	if err := caller.RequireSomewhere(access.ReadSource); err != nil {
 		return repo.Remote{}, "", err

@@ -101,7 +101,7 @@ func (s *server) wire(ctx context.Context) error {
 	snapshots := storage.NewSnapshots(s.pool)
 	s.commands = commands.New(commands.Options{
 		Log: s.log, Snapshots: snapshots, Git: s.git, Leases: storage.NewLeases(s.pool), Output: s.output, Secrets: s.secrets, Logger: s.Logger,
-		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: key.ForWebhooks(),
+		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: key.ForWebhooks(), Lookout: &s.hints,
 	})
 	if s.headAtStart, err = s.awaitLog(ctx); err != nil {
 		return err

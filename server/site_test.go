@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -94,14 +95,19 @@ func sql[T any](s *site, statement string) []T {
 // head is the position of the log's last event.
 func (s *site) head() int { return sql[int](s, "SELECT max(position) FROM events")[0] }
 
-// storesNothing fails if the log grows during act.
+// storedAfter names the events after a position, without those that watching the repository raises in its own time.
+func (s *site) storedAfter(position int) []string {
+	const watching = `^(repository|mirror|commit|branch|tag|pipeline|verdict)\.`
+	return sql[string](s, fmt.Sprintf("SELECT type FROM events WHERE position > %d AND type !~ '%s' ORDER BY position", position, watching))
+}
+
+// storesNothing fails if the log grows by act.
 func (s *site) storesNothing(what string, act func()) {
 	s.t.Helper()
 	before := s.head()
 	act()
-	if grown := s.head() - before; grown > 0 {
-		types := sql[string](s, "SELECT type FROM events ORDER BY position")
-		s.t.Errorf("%s stored %v, want nothing", what, types[len(types)-grown:])
+	if stored := s.storedAfter(before); len(stored) > 0 {
+		s.t.Errorf("%s stored %v, want nothing", what, stored)
 	}
 }
 

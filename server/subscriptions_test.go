@@ -166,7 +166,7 @@ func TestEventsResumeWithNoGapOrRepeatUnderConcurrentWrites(t *testing.T) {
 			}
 			events.leave()
 		}
-		equal(t, "the events seen", seen, sql[string](s, "SELECT id::text FROM events ORDER BY position"))
+		equal(t, "the events seen", seen, sql[string](s, "SELECT id::text FROM events ORDER BY position")[:total])
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/reservation"
 	"github.com/interlock-mq/interlock/domain/webhook"
 )
@@ -42,8 +43,8 @@ func TestTwoEventsCannotShareAName(t *testing.T) {
 }
 
 func TestEveryNameIsANounAndAPastAction(t *testing.T) {
-	form, seen := regexp.MustCompile(`^[a-z]+(_[a-z]+)?\.([a-z_]+ed|built|held|frozen|reset|overridden)$`), map[string]bool{}
-	for _, name := range slices.Concat(queue.Events.Names(), access.Events.Names(), reservation.Events.Names(), webhook.Events.Names()) {
+	form, seen := regexp.MustCompile(`^[a-z]+(_[a-z]+)?\.([a-z_]+ed|built|held|frozen|reset|overridden|access_lost)$`), map[string]bool{}
+	for _, name := range slices.Concat(queue.Events.Names(), repository.Events.Names(), access.Events.Names(), reservation.Events.Names(), webhook.Events.Names()) {
 		if !form.MatchString(name) || seen[name] {
 			t.Errorf("%s is of another form, or used twice", name)
 		}

@@ -133,8 +133,10 @@ const StatusName = "interlock"
 // MaxStatusBytes bounds a status's description, to what every forge takes.
 const MaxStatusBytes = 140
 
-// Status is the queue's own status.
+// Status is a status of Interlock's own.
 type Status struct {
+	// Name is StatusName when it is empty.
+	Name string
 	// State is Running, Passed or Failed.
 	State       RunState
 	Description string

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -62,7 +63,11 @@ func Mapping(node *yaml.Node, fields ...Field) error {
 			if _, located := errors.AsType[mistake](err); located {
 				return err
 			}
-			return at(key, "%s: %v", key.Value, err)
+			found := at(key, "%s: %v", key.Value, err)
+			if known, ok := errors.AsType[*fault.Error](err); ok {
+				found.hint = known.Hint
+			}
+			return found
 		}
 	}
 	return nil

@@ -1,16 +1,11 @@
 package queue
 
 import (
-	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/work"
 )
-
-// MaxDeliveries bounds how often one check is handed to a runner.
-const MaxDeliveries = 5
 
 // claimable yields the checks that wait for a runner, the first to be taken first. Only a proposal's wait has a limit.
 func (s State) claimable() iter.Seq2[Trial, Evidence] {
@@ -57,6 +52,14 @@ func (s State) Claims() []Evidence {
 	return claims
 }
 
+// Holds is Claims as any ledger has them.
+func (s State) Holds() (holds []work.Hold) {
+	for _, claim := range s.Claims() {
+		holds = append(holds, work.Hold{Lease: claim.Lease, Holder: claim.Producer, Since: claim.StartedAt})
+	}
+	return holds
+}
+
 // Job describes the check that a lease was granted for.
 func (s State) Job(lease string) (work.Job, bool) {
 	trial, evidence, found := s.Leased(lease)
@@ -76,7 +79,7 @@ func (s State) Job(lease string) (work.Job, bool) {
 }
 
 // ErrLeaseLost is the refusal of anything said under a claim that is over.
-var ErrLeaseLost = fault.New(fault.FailedPrecondition, "%v", work.ErrLeaseLost).Because(work.ErrLeaseLost)
+var ErrLeaseLost = work.ErrClaimOver
 
 // ClaimCheck hands the first check that its labels suit, if there is one, to the runner who is the actor.
 type ClaimCheck struct {
@@ -122,14 +125,14 @@ func (c FinishCheck) decide(d *decision) error {
 	if !held || evidence.Producer != d.Actor {
 		return ErrLeaseLost
 	}
-	if !slices.Contains([]work.Verdict{work.Passed, work.Failed, work.TimedOut, work.Errored}, c.Result.Verdict) {
-		return fault.New(fault.InvalidArgument, "there is no verdict %q", c.Result.Verdict)
+	if err := c.Result.Check(); err != nil {
+		return err
 	}
 	d.emit(CheckFinished{Run: evidence.Run, Status: CheckStatus(c.Result.Verdict), Producer: d.Actor, Detail: clip(c.Result.Detail)})
 	return nil
 }
 
-// AbandonCheck ends a claim that will bring no result. The check is delivered again, up to MaxDeliveries.
+// AbandonCheck ends a claim that will bring no result. The check is delivered again, up to work.MaxDeliveries.
 type AbandonCheck struct {
 	Lease  string
 	Detail string
@@ -138,8 +141,8 @@ type AbandonCheck struct {
 func (c AbandonCheck) decide(d *decision) error {
 	switch _, evidence, held := d.Leased(c.Lease); {
 	case !held:
-	case evidence.Deliveries >= MaxDeliveries:
-		detail := fmt.Sprintf("none of %d runners finished it; the last time, %s", evidence.Deliveries, clip(c.Detail))
+	case evidence.Deliveries >= work.MaxDeliveries:
+		detail := work.Undeliverable(evidence.Deliveries, clip(c.Detail))
 		d.emit(CheckFinished{Run: evidence.Run, Status: CheckErrored, Detail: detail})
 	default:
 		d.emit(CheckAbandoned{evidence.Run, c.Lease, clip(c.Detail)})

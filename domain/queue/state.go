@@ -29,7 +29,10 @@ func (k Key) Stream() string { return StreamPrefix + k.Tenant + "/" + k.Name }
 func KeyOf(stream string) (Key, bool) {
 	rest, isQueue := strings.CutPrefix(stream, StreamPrefix)
 	tenant, name, named := strings.Cut(rest, "/")
-	return Key{tenant, name}, isQueue && named
+	if !isQueue || !named {
+		return Key{}, false
+	}
+	return Key{tenant, name}, true
 }
 
 // Settings are the parts of a queue that do not grow with its work.

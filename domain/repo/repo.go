@@ -45,7 +45,7 @@ func (r Remote) Page() string {
 }
 
 // BranchRef is a branch's full ref name.
-func BranchRef(branch string) string { return "refs/heads/" + branch }
+func BranchRef(branch string) string { return BranchPrefix + branch }
 
 // Probe is what a first look at a remote found.
 type Probe struct {

@@ -2,6 +2,7 @@
 package work
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -45,6 +46,29 @@ type Job struct {
 	Base   repo.CommitID `json:"base"`
 	// Changes are all that the candidate adds to Base, in order.
 	Changes []Change `json:"changes"`
+
+	// Run is nil unless the job is a run of a pipeline, which Check then names.
+	Run *Run `json:"run,omitempty"`
+}
+
+// Run is what a pipeline's commands may want to know.
+type Run struct {
+	Number int     `json:"number"`
+	Source string  `json:"source"`
+	Actor  string  `json:"actor"`
+	Ref    string  `json:"ref"`
+	Inputs []Value `json:"inputs,omitempty"`
+	// Event is the name of the event that started it, if one did, and Envelope is all of that event.
+	Event    string          `json:"event,omitempty"`
+	Envelope json.RawMessage `json:"envelope,omitempty"`
+}
+
+// Value is an input of a run.
+type Value struct {
+	// Name is the input's name.
+	Name string `json:"name"`
+	// Value is its value, which may be empty.
+	Value string `json:"value"`
 }
 
 // Change is one change carried by a Job's candidate.

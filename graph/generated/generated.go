@@ -21,6 +21,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
@@ -49,6 +50,7 @@ type ResolverRoot interface {
 	Incident() IncidentResolver
 	Item() ItemResolver
 	Mutation() MutationResolver
+	PipelineRun() PipelineRunResolver
 	Policy() PolicyResolver
 	Query() QueryResolver
 	Queue() QueueResolver
@@ -477,6 +479,7 @@ type ComplexityRoot struct {
 
 	Mutation struct {
 		ArchiveQueue          func(childComplexity int, input model.ArchiveQueueInput) int
+		CancelRun             func(childComplexity int, input model.CancelRunInput) int
 		CancelValidation      func(childComplexity int, input model.CancelValidationInput) int
 		CheckProposal         func(childComplexity int, input model.CheckProposalInput) int
 		CloseIncident         func(childComplexity int, input model.CloseIncidentInput) int
@@ -485,6 +488,7 @@ type ComplexityRoot struct {
 		CreateToken           func(childComplexity int, input model.CreateTokenInput) int
 		DeleteOutgoingWebhook func(childComplexity int, input model.DeleteOutgoingWebhookInput) int
 		DeleteSecret          func(childComplexity int, input model.DeleteSecretInput) int
+		DispatchPipeline      func(childComplexity int, input model.DispatchPipelineInput) int
 		Enqueue               func(childComplexity int, input model.EnqueueInput) int
 		FixForge              func(childComplexity int, input model.FixForgeInput) int
 		HoldItem              func(childComplexity int, input model.ItemReasonInput) int
@@ -494,6 +498,7 @@ type ComplexityRoot struct {
 		PrioritizeItem        func(childComplexity int, input model.PrioritizeItemInput) int
 		RedeliverEvent        func(childComplexity int, input model.RedeliverEventInput) int
 		ReleaseItem           func(childComplexity int, input model.ItemInput) int
+		ReleaseRun            func(childComplexity int, input model.ReleaseRunInput) int
 		RemoveItem            func(childComplexity int, input model.ItemReasonInput) int
 		ReplayProjections     func(childComplexity int, input model.ReplayProjectionsInput) int
 		ReportCheck           func(childComplexity int, input model.ReportCheckInput) int
@@ -507,6 +512,7 @@ type ComplexityRoot struct {
 		SetOperationalState   func(childComplexity int, input model.SetOperationalStateInput) int
 		SetOutgoingWebhook    func(childComplexity int, input model.SetOutgoingWebhookInput) int
 		SetPolicy             func(childComplexity int, input model.SetPolicyInput) int
+		SetSchedule           func(childComplexity int, input model.SetScheduleInput) int
 		SetSecret             func(childComplexity int, input model.SetSecretInput) int
 	}
 
@@ -558,6 +564,76 @@ type ComplexityRoot struct {
 	Person struct {
 		Email func(childComplexity int) int
 		Name  func(childComplexity int) int
+	}
+
+	Pipeline struct {
+		Branches       func(childComplexity int) int
+		Commands       func(childComplexity int) int
+		Commit         func(childComplexity int) int
+		Digest         func(childComplexity int) int
+		Dispatch       func(childComplexity int) int
+		File           func(childComplexity int) int
+		Inputs         func(childComplexity int) int
+		Labels         func(childComplexity int) int
+		Name           func(childComplexity int) int
+		On             func(childComplexity int) int
+		Problem        func(childComplexity int) int
+		Schedule       func(childComplexity int) int
+		Tags           func(childComplexity int) int
+		TimeoutSeconds func(childComplexity int) int
+	}
+
+	PipelineParameter struct {
+		Choices     func(childComplexity int) int
+		Default     func(childComplexity int) int
+		Description func(childComplexity int) int
+		Name        func(childComplexity int) int
+		Required    func(childComplexity int) int
+	}
+
+	PipelinePayload struct {
+		Pipeline func(childComplexity int) int
+		Position func(childComplexity int) int
+	}
+
+	PipelineRun struct {
+		Commands     func(childComplexity int) int
+		Commit       func(childComplexity int) int
+		Deliveries   func(childComplexity int) int
+		Detail       func(childComplexity int) int
+		Event        func(childComplexity int) int
+		FinishedAt   func(childComplexity int) int
+		Inputs       func(childComplexity int) int
+		Labels       func(childComplexity int) int
+		Number       func(childComplexity int) int
+		Output       func(childComplexity int, offset int, last *int) int
+		Pipeline     func(childComplexity int) int
+		PullRequest  func(childComplexity int) int
+		Ref          func(childComplexity int) int
+		RequestedAt  func(childComplexity int) int
+		RequestedBy  func(childComplexity int) int
+		Runner       func(childComplexity int) int
+		ScheduledFor func(childComplexity int) int
+		Source       func(childComplexity int) int
+		StartedAt    func(childComplexity int) int
+		State        func(childComplexity int) int
+	}
+
+	PipelineRunConnection struct {
+		Edges    func(childComplexity int) int
+		Nodes    func(childComplexity int) int
+		PageInfo func(childComplexity int) int
+	}
+
+	PipelineRunEdge struct {
+		Cursor func(childComplexity int) int
+		Node   func(childComplexity int) int
+	}
+
+	PipelineRunPayload struct {
+		Number   func(childComplexity int) int
+		Position func(childComplexity int) int
+		Run      func(childComplexity int) int
 	}
 
 	Policy struct {
@@ -668,6 +744,9 @@ type ComplexityRoot struct {
 		Lineage           func(childComplexity int, queue string, commit string) int
 		OutgoingWebhook   func(childComplexity int, name string) int
 		OutgoingWebhooks  func(childComplexity int) int
+		PipelineRun       func(childComplexity int, queue string, number int) int
+		PipelineRuns      func(childComplexity int, queue string, pipeline *string, commit *string, states []repository.RunState, first *int, after *string) int
+		Pipelines         func(childComplexity int, queue string, fresh bool) int
 		Projections       func(childComplexity int) int
 		Queue             func(childComplexity int, name string, position *eventstore.Position, at *time.Time) int
 		QueueStatus       func(childComplexity int, queue string, changeURI *string, viaFirstParent bool) int
@@ -831,6 +910,11 @@ type ComplexityRoot struct {
 		Low  func(childComplexity int) int
 	}
 
+	RunValue struct {
+		Name  func(childComplexity int) int
+		Value func(childComplexity int) int
+	}
+
 	Runner struct {
 		Busy        func(childComplexity int) int
 		ConnectedAt func(childComplexity int) int
@@ -838,6 +922,15 @@ type ComplexityRoot struct {
 		Name        func(childComplexity int) int
 		Slots       func(childComplexity int) int
 		Token       func(childComplexity int) int
+	}
+
+	Schedule struct {
+		Cron      func(childComplexity int) int
+		Enabled   func(childComplexity int) int
+		EnabledAt func(childComplexity int) int
+		EnabledBy func(childComplexity int) int
+		NextAt    func(childComplexity int) int
+		TimeZone  func(childComplexity int) int
 	}
 
 	Secret struct {
@@ -1096,6 +1189,10 @@ type MutationResolver interface {
 	HoldItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error)
 	ReleaseItem(ctx context.Context, input model.ItemInput) (*model.ItemPayload, error)
 	PrioritizeItem(ctx context.Context, input model.PrioritizeItemInput) (*model.ItemPayload, error)
+	DispatchPipeline(ctx context.Context, input model.DispatchPipelineInput) (*model.PipelineRunPayload, error)
+	SetSchedule(ctx context.Context, input model.SetScheduleInput) (*model.PipelinePayload, error)
+	ReleaseRun(ctx context.Context, input model.ReleaseRunInput) (*model.PipelineRunPayload, error)
+	CancelRun(ctx context.Context, input model.CancelRunInput) (*model.PipelineRunPayload, error)
 	CheckProposal(ctx context.Context, input model.CheckProposalInput) (*model.ProposalPayload, error)
 	MarkProposal(ctx context.Context, input model.MarkProposalInput) (*model.ProposalPayload, error)
 	CreateQueue(ctx context.Context, input model.CreateQueueInput) (*model.QueuePayload, error)
@@ -1112,6 +1209,9 @@ type MutationResolver interface {
 	DeleteOutgoingWebhook(ctx context.Context, input model.DeleteOutgoingWebhookInput) (*model.DeleteOutgoingWebhookPayload, error)
 	PingOutgoingWebhook(ctx context.Context, input model.PingOutgoingWebhookInput) (*model.WebhookDeliveryPayload, error)
 	RedeliverEvent(ctx context.Context, input model.RedeliverEventInput) (*model.WebhookDeliveryPayload, error)
+}
+type PipelineRunResolver interface {
+	Output(ctx context.Context, obj *model.PipelineRun, offset int, last *int) (*model.CheckOutput, error)
 }
 type PolicyResolver interface {
 	File(ctx context.Context, obj *model.Policy) (string, error)
@@ -1131,6 +1231,9 @@ type QueryResolver interface {
 	QueueStatuses(ctx context.Context, queue string, changeUris []string, viaFirstParent bool) ([]*model.QueueStatusResult, error)
 	Events(ctx context.Context, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) (*model.EventConnection, error)
 	Projections(ctx context.Context) ([]*model.Projection, error)
+	Pipelines(ctx context.Context, queue string, fresh bool) ([]*model.Pipeline, error)
+	PipelineRuns(ctx context.Context, queue string, pipeline *string, commit *string, states []repository.RunState, first *int, after *string) (*model.PipelineRunConnection, error)
+	PipelineRun(ctx context.Context, queue string, number int) (*model.PipelineRun, error)
 	Runners(ctx context.Context) ([]*model.Runner, error)
 	CheckRequests(ctx context.Context) ([]*model.CheckRequest, error)
 	OutgoingWebhooks(ctx context.Context) ([]*model.OutgoingWebhook, error)
@@ -2885,6 +2988,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.ArchiveQueue(childComplexity, args["input"].(model.ArchiveQueueInput)), true
+	case "Mutation.cancelRun":
+		if e.ComplexityRoot.Mutation.CancelRun == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_cancelRun_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.CancelRun(childComplexity, args["input"].(model.CancelRunInput)), true
 	case "Mutation.cancelValidation":
 		if e.ComplexityRoot.Mutation.CancelValidation == nil {
 			break
@@ -2973,6 +3087,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.DeleteSecret(childComplexity, args["input"].(model.DeleteSecretInput)), true
+	case "Mutation.dispatchPipeline":
+		if e.ComplexityRoot.Mutation.DispatchPipeline == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_dispatchPipeline_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.DispatchPipeline(childComplexity, args["input"].(model.DispatchPipelineInput)), true
 	case "Mutation.enqueue":
 		if e.ComplexityRoot.Mutation.Enqueue == nil {
 			break
@@ -3072,6 +3197,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.ReleaseItem(childComplexity, args["input"].(model.ItemInput)), true
+	case "Mutation.releaseRun":
+		if e.ComplexityRoot.Mutation.ReleaseRun == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_releaseRun_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.ReleaseRun(childComplexity, args["input"].(model.ReleaseRunInput)), true
 	case "Mutation.removeItem":
 		if e.ComplexityRoot.Mutation.RemoveItem == nil {
 			break
@@ -3215,6 +3351,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.SetPolicy(childComplexity, args["input"].(model.SetPolicyInput)), true
+	case "Mutation.setSchedule":
+		if e.ComplexityRoot.Mutation.SetSchedule == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_setSchedule_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.SetSchedule(childComplexity, args["input"].(model.SetScheduleInput)), true
 	case "Mutation.setSecret":
 		if e.ComplexityRoot.Mutation.SetSecret == nil {
 			break
@@ -3407,6 +3554,312 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Person.Name(childComplexity), true
+
+	case "Pipeline.branches":
+		if e.ComplexityRoot.Pipeline.Branches == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Branches(childComplexity), true
+	case "Pipeline.commands":
+		if e.ComplexityRoot.Pipeline.Commands == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Commands(childComplexity), true
+	case "Pipeline.commit":
+		if e.ComplexityRoot.Pipeline.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Commit(childComplexity), true
+	case "Pipeline.digest":
+		if e.ComplexityRoot.Pipeline.Digest == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Digest(childComplexity), true
+	case "Pipeline.dispatch":
+		if e.ComplexityRoot.Pipeline.Dispatch == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Dispatch(childComplexity), true
+	case "Pipeline.file":
+		if e.ComplexityRoot.Pipeline.File == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.File(childComplexity), true
+	case "Pipeline.inputs":
+		if e.ComplexityRoot.Pipeline.Inputs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Inputs(childComplexity), true
+	case "Pipeline.labels":
+		if e.ComplexityRoot.Pipeline.Labels == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Labels(childComplexity), true
+	case "Pipeline.name":
+		if e.ComplexityRoot.Pipeline.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Name(childComplexity), true
+	case "Pipeline.on":
+		if e.ComplexityRoot.Pipeline.On == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.On(childComplexity), true
+	case "Pipeline.problem":
+		if e.ComplexityRoot.Pipeline.Problem == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Problem(childComplexity), true
+	case "Pipeline.schedule":
+		if e.ComplexityRoot.Pipeline.Schedule == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Schedule(childComplexity), true
+	case "Pipeline.tags":
+		if e.ComplexityRoot.Pipeline.Tags == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.Tags(childComplexity), true
+	case "Pipeline.timeoutSeconds":
+		if e.ComplexityRoot.Pipeline.TimeoutSeconds == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Pipeline.TimeoutSeconds(childComplexity), true
+
+	case "PipelineParameter.choices":
+		if e.ComplexityRoot.PipelineParameter.Choices == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineParameter.Choices(childComplexity), true
+	case "PipelineParameter.default":
+		if e.ComplexityRoot.PipelineParameter.Default == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineParameter.Default(childComplexity), true
+	case "PipelineParameter.description":
+		if e.ComplexityRoot.PipelineParameter.Description == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineParameter.Description(childComplexity), true
+	case "PipelineParameter.name":
+		if e.ComplexityRoot.PipelineParameter.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineParameter.Name(childComplexity), true
+	case "PipelineParameter.required":
+		if e.ComplexityRoot.PipelineParameter.Required == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineParameter.Required(childComplexity), true
+
+	case "PipelinePayload.pipeline":
+		if e.ComplexityRoot.PipelinePayload.Pipeline == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelinePayload.Pipeline(childComplexity), true
+	case "PipelinePayload.position":
+		if e.ComplexityRoot.PipelinePayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelinePayload.Position(childComplexity), true
+
+	case "PipelineRun.commands":
+		if e.ComplexityRoot.PipelineRun.Commands == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Commands(childComplexity), true
+	case "PipelineRun.commit":
+		if e.ComplexityRoot.PipelineRun.Commit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Commit(childComplexity), true
+	case "PipelineRun.deliveries":
+		if e.ComplexityRoot.PipelineRun.Deliveries == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Deliveries(childComplexity), true
+	case "PipelineRun.detail":
+		if e.ComplexityRoot.PipelineRun.Detail == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Detail(childComplexity), true
+	case "PipelineRun.event":
+		if e.ComplexityRoot.PipelineRun.Event == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Event(childComplexity), true
+	case "PipelineRun.finishedAt":
+		if e.ComplexityRoot.PipelineRun.FinishedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.FinishedAt(childComplexity), true
+	case "PipelineRun.inputs":
+		if e.ComplexityRoot.PipelineRun.Inputs == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Inputs(childComplexity), true
+	case "PipelineRun.labels":
+		if e.ComplexityRoot.PipelineRun.Labels == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Labels(childComplexity), true
+	case "PipelineRun.number":
+		if e.ComplexityRoot.PipelineRun.Number == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Number(childComplexity), true
+	case "PipelineRun.output":
+		if e.ComplexityRoot.PipelineRun.Output == nil {
+			break
+		}
+
+		args, err := ec.field_PipelineRun_output_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.PipelineRun.Output(childComplexity, args["offset"].(int), args["last"].(*int)), true
+	case "PipelineRun.pipeline":
+		if e.ComplexityRoot.PipelineRun.Pipeline == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Pipeline(childComplexity), true
+	case "PipelineRun.pullRequest":
+		if e.ComplexityRoot.PipelineRun.PullRequest == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.PullRequest(childComplexity), true
+	case "PipelineRun.ref":
+		if e.ComplexityRoot.PipelineRun.Ref == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Ref(childComplexity), true
+	case "PipelineRun.requestedAt":
+		if e.ComplexityRoot.PipelineRun.RequestedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.RequestedAt(childComplexity), true
+	case "PipelineRun.requestedBy":
+		if e.ComplexityRoot.PipelineRun.RequestedBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.RequestedBy(childComplexity), true
+	case "PipelineRun.runner":
+		if e.ComplexityRoot.PipelineRun.Runner == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Runner(childComplexity), true
+	case "PipelineRun.scheduledFor":
+		if e.ComplexityRoot.PipelineRun.ScheduledFor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.ScheduledFor(childComplexity), true
+	case "PipelineRun.source":
+		if e.ComplexityRoot.PipelineRun.Source == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.Source(childComplexity), true
+	case "PipelineRun.startedAt":
+		if e.ComplexityRoot.PipelineRun.StartedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.StartedAt(childComplexity), true
+	case "PipelineRun.state":
+		if e.ComplexityRoot.PipelineRun.State == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRun.State(childComplexity), true
+
+	case "PipelineRunConnection.edges":
+		if e.ComplexityRoot.PipelineRunConnection.Edges == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunConnection.Edges(childComplexity), true
+	case "PipelineRunConnection.nodes":
+		if e.ComplexityRoot.PipelineRunConnection.Nodes == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunConnection.Nodes(childComplexity), true
+	case "PipelineRunConnection.pageInfo":
+		if e.ComplexityRoot.PipelineRunConnection.PageInfo == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunConnection.PageInfo(childComplexity), true
+
+	case "PipelineRunEdge.cursor":
+		if e.ComplexityRoot.PipelineRunEdge.Cursor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunEdge.Cursor(childComplexity), true
+	case "PipelineRunEdge.node":
+		if e.ComplexityRoot.PipelineRunEdge.Node == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunEdge.Node(childComplexity), true
+
+	case "PipelineRunPayload.number":
+		if e.ComplexityRoot.PipelineRunPayload.Number == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunPayload.Number(childComplexity), true
+	case "PipelineRunPayload.position":
+		if e.ComplexityRoot.PipelineRunPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunPayload.Position(childComplexity), true
+	case "PipelineRunPayload.run":
+		if e.ComplexityRoot.PipelineRunPayload.Run == nil {
+			break
+		}
+
+		return e.ComplexityRoot.PipelineRunPayload.Run(childComplexity), true
 
 	case "Policy.allowNoChecks":
 		if e.ComplexityRoot.Policy.AllowNoChecks == nil {
@@ -3906,6 +4359,39 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.OutgoingWebhooks(childComplexity), true
+	case "Query.pipelineRun":
+		if e.ComplexityRoot.Query.PipelineRun == nil {
+			break
+		}
+
+		args, err := ec.field_Query_pipelineRun_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.PipelineRun(childComplexity, args["queue"].(string), args["number"].(int)), true
+	case "Query.pipelineRuns":
+		if e.ComplexityRoot.Query.PipelineRuns == nil {
+			break
+		}
+
+		args, err := ec.field_Query_pipelineRuns_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.PipelineRuns(childComplexity, args["queue"].(string), args["pipeline"].(*string), args["commit"].(*string), args["states"].([]repository.RunState), args["first"].(*int), args["after"].(*string)), true
+	case "Query.pipelines":
+		if e.ComplexityRoot.Query.Pipelines == nil {
+			break
+		}
+
+		args, err := ec.field_Query_pipelines_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.Pipelines(childComplexity, args["queue"].(string), args["fresh"].(bool)), true
 	case "Query.projections":
 		if e.ComplexityRoot.Query.Projections == nil {
 			break
@@ -4672,6 +5158,19 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.RiskPolicy.Low(childComplexity), true
 
+	case "RunValue.name":
+		if e.ComplexityRoot.RunValue.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RunValue.Name(childComplexity), true
+	case "RunValue.value":
+		if e.ComplexityRoot.RunValue.Value == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RunValue.Value(childComplexity), true
+
 	case "Runner.busy":
 		if e.ComplexityRoot.Runner.Busy == nil {
 			break
@@ -4708,6 +5207,43 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Runner.Token(childComplexity), true
+
+	case "Schedule.cron":
+		if e.ComplexityRoot.Schedule.Cron == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Schedule.Cron(childComplexity), true
+	case "Schedule.enabled":
+		if e.ComplexityRoot.Schedule.Enabled == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Schedule.Enabled(childComplexity), true
+	case "Schedule.enabledAt":
+		if e.ComplexityRoot.Schedule.EnabledAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Schedule.EnabledAt(childComplexity), true
+	case "Schedule.enabledBy":
+		if e.ComplexityRoot.Schedule.EnabledBy == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Schedule.EnabledBy(childComplexity), true
+	case "Schedule.nextAt":
+		if e.ComplexityRoot.Schedule.NextAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Schedule.NextAt(childComplexity), true
+	case "Schedule.timeZone":
+		if e.ComplexityRoot.Schedule.TimeZone == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Schedule.TimeZone(childComplexity), true
 
 	case "Secret.name":
 		if e.ComplexityRoot.Secret.Name == nil {
@@ -5450,6 +5986,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("ArchiveQueueInput", ec.unmarshalInputArchiveQueueInput),
+			graphql.NewInputUnmarshaler("CancelRunInput", ec.unmarshalInputCancelRunInput),
 			graphql.NewInputUnmarshaler("CancelValidationInput", ec.unmarshalInputCancelValidationInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("CheckProposalInput", ec.unmarshalInputCheckProposalInput),
@@ -5459,6 +5996,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
 			graphql.NewInputUnmarshaler("DeleteOutgoingWebhookInput", ec.unmarshalInputDeleteOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("DeleteSecretInput", ec.unmarshalInputDeleteSecretInput),
+			graphql.NewInputUnmarshaler("DispatchPipelineInput", ec.unmarshalInputDispatchPipelineInput),
 			graphql.NewInputUnmarshaler("EnqueueInput", ec.unmarshalInputEnqueueInput),
 			graphql.NewInputUnmarshaler("FixForgeInput", ec.unmarshalInputFixForgeInput),
 			graphql.NewInputUnmarshaler("ItemInput", ec.unmarshalInputItemInput),
@@ -5469,17 +6007,20 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
 			graphql.NewInputUnmarshaler("RedeliverEventInput", ec.unmarshalInputRedeliverEventInput),
+			graphql.NewInputUnmarshaler("ReleaseRunInput", ec.unmarshalInputReleaseRunInput),
 			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
 			graphql.NewInputUnmarshaler("ReportCheckInput", ec.unmarshalInputReportCheckInput),
 			graphql.NewInputUnmarshaler("RerunValidationInput", ec.unmarshalInputRerunValidationInput),
 			graphql.NewInputUnmarshaler("RestartLineageInput", ec.unmarshalInputRestartLineageInput),
 			graphql.NewInputUnmarshaler("RevertItemInput", ec.unmarshalInputRevertItemInput),
 			graphql.NewInputUnmarshaler("RevokeTokenInput", ec.unmarshalInputRevokeTokenInput),
+			graphql.NewInputUnmarshaler("RunValueInput", ec.unmarshalInputRunValueInput),
 			graphql.NewInputUnmarshaler("SetCredentialInput", ec.unmarshalInputSetCredentialInput),
 			graphql.NewInputUnmarshaler("SetEnablementInput", ec.unmarshalInputSetEnablementInput),
 			graphql.NewInputUnmarshaler("SetOperationalStateInput", ec.unmarshalInputSetOperationalStateInput),
 			graphql.NewInputUnmarshaler("SetOutgoingWebhookInput", ec.unmarshalInputSetOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("SetPolicyInput", ec.unmarshalInputSetPolicyInput),
+			graphql.NewInputUnmarshaler("SetScheduleInput", ec.unmarshalInputSetScheduleInput),
 			graphql.NewInputUnmarshaler("SetSecretInput", ec.unmarshalInputSetSecretInput),
 		)
 	}
@@ -7112,6 +7653,285 @@ type BypassEdge {
   node: Bypass!
   "Its cursor, to pass as ` + "`" + `after` + "`" + `."
   cursor: String!
+}
+`, BuiltIn: false},
+	{Name: "../schema/pipelines.graphql", Input: `"A YAML file under ` + "`" + `.interlock/` + "`" + ` at the head of a queue's target, which names commands to run."
+type Pipeline {
+  "Its file's name, without the extension."
+  name: String!
+  "The path of its file."
+  file: String!
+  "The head at which it was first read like this, or the commit that broke it."
+  commit: String!
+  "Why the file cannot be read. Nothing starts a pipeline that has a problem."
+  problem: String
+  "Stands for all that the file says."
+  digest: String!
+  "The nouns and whole names of the events that start it."
+  on: [String!]!
+  "Patterns for the branch of a commit's or a branch's event. Without any: the target's commits, and all branches."
+  branches: [String!]!
+  "Patterns for the tag of a tag's event."
+  tags: [String!]!
+  "When it runs by itself."
+  schedule: Schedule
+  "Whether an admin may start it."
+  dispatch: Boolean!
+  "The values that a dispatch may give."
+  inputs: [PipelineParameter!]!
+  "They run in order, until one fails."
+  commands: [String!]!
+  "The labels that its runner must have."
+  labels: [String!]!
+  "The limit on all of its commands together. Null when it has a problem."
+  timeoutSeconds: Int
+}
+
+"The times at which a pipeline runs, once an admin has enabled that."
+type Schedule {
+  "Minute, hour, day of the month, month and day of the week."
+  cron: String!
+  "The zone whose wall clock it goes by."
+  timeZone: String!
+  "Whether it fires. Any change of the pipeline disables it."
+  enabled: Boolean!
+  "Who enabled it."
+  enabledBy: String
+  "When."
+  enabledAt: Time
+  "The first of its times that has had no run. Null unless it is enabled."
+  nextAt: Time
+}
+
+"A value that a dispatch may give."
+type PipelineParameter {
+  "Its name."
+  name: String!
+  "What it is for."
+  description: String
+  "What stands when no value is given."
+  default: String
+  "Whether it must have a value."
+  required: Boolean!
+  "The only values that it may have, if there are any."
+  choices: [String!]!
+}
+
+"One run of a pipeline."
+type PipelineRun {
+  "Its number, which counts up across the repository."
+  number: Int!
+  "The pipeline's name."
+  pipeline: String!
+  "What started it."
+  source: RunSource!
+  "The name of the event that did."
+  event: String
+  "The first of the schedule's times that it stands for."
+  scheduledFor: Time
+  "A value for each of the pipeline's inputs."
+  inputs: [RunValue!]!
+  "The full name of the branch, tag or proposal that it is about."
+  ref: String!
+  "The number of the pull request that it is about."
+  pullRequest: Int
+  "The commit that it checks out."
+  commit: String!
+  "The pipeline's commands when it was requested."
+  commands: [String!]!
+  "The labels that its runner must have."
+  labels: [String!]!
+  "Where it stands."
+  state: RunState!
+  "Why, for people to read."
+  detail: String
+  "What the latest runner to take it calls itself."
+  runner: String
+  "How often it was handed to a runner."
+  deliveries: Int!
+  "Who dispatched it, or whose request led to it."
+  requestedBy: String!
+  "When."
+  requestedAt: Time!
+  "When its latest delivery started."
+  startedAt: Time
+  "When it ended."
+  finishedAt: Time
+  "What its latest delivery has printed. At most 4 MiB are kept, from the start and the end."
+  output(
+    "The byte to start at, such as an earlier ` + "`" + `nextOffset` + "`" + `."
+    offset: Int! = 0
+    "Only so many bytes from the end."
+    last: Int
+  ): CheckOutput!
+}
+
+"An input of a run."
+type RunValue {
+  "The input's name."
+  name: String!
+  "Its value, which may be empty."
+  value: String!
+}
+
+"What started a run."
+enum RunSource {
+  "An event that the pipeline listens for."
+  EVENT
+  "Its schedule."
+  SCHEDULE
+  "An admin."
+  DISPATCH
+}
+
+"Where a run of a pipeline stands."
+enum RunState {
+  "It may be part of a loop, and waits for an event that no run can have caused, or for an admin."
+  HELD
+  "It waits for a runner, or for an earlier run of its pipeline for the same ref."
+  WAITING
+  "A runner has it."
+  RUNNING
+  "Its commands passed."
+  PASSED
+  "One of its commands failed."
+  FAILED
+  "It reached its time limit."
+  TIMED_OUT
+  "It could not be run, which says nothing about the commit."
+  ERRORED
+  "It was ended before it had a result."
+  CANCELLED
+  "It was not run, because its proposal is not trusted."
+  SKIPPED
+}
+
+"A page of runs."
+type PipelineRunConnection {
+  "The runs."
+  nodes: [PipelineRun!]!
+  "The runs, each with its cursor."
+  edges: [PipelineRunEdge!]!
+  "Whether there are more."
+  pageInfo: PageInfo!
+}
+
+"A run and its cursor."
+type PipelineRunEdge {
+  "The run."
+  node: PipelineRun!
+  "Its place in the list."
+  cursor: String!
+}
+
+extend type Query {
+  "The pipelines of a queue's target, by their files."
+  pipelines(
+    "The queue's name."
+    queue: String!
+    "Reads the remote first, which takes up to 10 seconds, so that what was pushed a moment ago is there."
+    fresh: Boolean! = false
+  ): [Pipeline!]!
+  "The runs of a queue's pipelines, newest first."
+  pipelineRuns(
+    "The queue's name."
+    queue: String!
+    "Only this pipeline's."
+    pipeline: String
+    "Only those on a commit whose id starts like this."
+    commit: String
+    "Only those in these states."
+    states: [RunState!]
+    "The page's size: 100 unless given, and at most 1,000."
+    first: Int
+    "The cursor to continue after."
+    after: String
+  ): PipelineRunConnection!
+  "One run of a queue's pipelines."
+  pipelineRun("The queue's name." queue: String!, "The run's number." number: Int!): PipelineRun!
+}
+
+extend type Mutation {
+  "Starts a pipeline on the target's head. Needs ` + "`" + `merge_queue.admin` + "`" + ` on the whole tenant."
+  dispatchPipeline("The request." input: DispatchPipelineInput!): PipelineRunPayload!
+  "Enables a pipeline's schedule until the pipeline changes, or disables it. Needs ` + "`" + `merge_queue.admin` + "`" + ` on the whole tenant."
+  setSchedule("The request." input: SetScheduleInput!): PipelinePayload!
+  "Lets a run that is held go on. Any other stays as it is. Needs ` + "`" + `merge_queue.admin` + "`" + ` on the whole tenant."
+  releaseRun("The request." input: ReleaseRunInput!): PipelineRunPayload!
+  "Ends a run, and stops its commands. One that is finished stays as it is. Needs ` + "`" + `merge_queue.pause` + "`" + `."
+  cancelRun("The request." input: CancelRunInput!): PipelineRunPayload!
+}
+
+"A pipeline to start."
+input DispatchPipelineInput {
+  "The queue's name."
+  queue: String!
+  "The pipeline's name."
+  pipeline: String!
+  "Values for its inputs. They are kept in the log, so they must not be secrets."
+  inputs: [RunValueInput!]
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A value for one of a pipeline's inputs."
+input RunValueInput {
+  "The input's name."
+  name: String!
+  "At most 1,000 bytes."
+  value: String!
+}
+
+"A schedule to enable or disable."
+input SetScheduleInput {
+  "The queue's name."
+  queue: String!
+  "The pipeline's name."
+  pipeline: String!
+  "Whether it is to fire."
+  enabled: Boolean!
+  "The ` + "`" + `digest` + "`" + ` of the pipeline as it was reviewed. Enabling one that has another is ABORTED."
+  digest: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A run to release. A run is held only once, so sending this again changes nothing."
+input ReleaseRunInput {
+  "The queue's name."
+  queue: String!
+  "The run's number."
+  number: Int!
+}
+
+"A run to end."
+input CancelRunInput {
+  "The queue's name."
+  queue: String!
+  "The run's number."
+  number: Int!
+  "Why."
+  reason: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"The answer to a request about a run."
+type PipelineRunPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The run's number."
+  number: Int!
+  "The run. Null if the read models are too far behind."
+  run: PipelineRun
+}
+
+"The answer to ` + "`" + `setSchedule` + "`" + `."
+type PipelinePayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The pipeline. Null if a repeated request finds it gone."
+  pipeline: Pipeline
 }
 `, BuiltIn: false},
 	{Name: "../schema/policy.graphql", Input: `"A queue's rules, with every default filled in."
@@ -9387,6 +10207,146 @@ func (ec *executionContext) childFields_Person(ctx context.Context, field graphq
 	return nil, fmt.Errorf("no field named %q was found under type Person", field.Name)
 }
 
+func (ec *executionContext) childFields_Pipeline(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Pipeline_name(ctx, field)
+	case "file":
+		return ec.fieldContext_Pipeline_file(ctx, field)
+	case "commit":
+		return ec.fieldContext_Pipeline_commit(ctx, field)
+	case "problem":
+		return ec.fieldContext_Pipeline_problem(ctx, field)
+	case "digest":
+		return ec.fieldContext_Pipeline_digest(ctx, field)
+	case "on":
+		return ec.fieldContext_Pipeline_on(ctx, field)
+	case "branches":
+		return ec.fieldContext_Pipeline_branches(ctx, field)
+	case "tags":
+		return ec.fieldContext_Pipeline_tags(ctx, field)
+	case "schedule":
+		return ec.fieldContext_Pipeline_schedule(ctx, field)
+	case "dispatch":
+		return ec.fieldContext_Pipeline_dispatch(ctx, field)
+	case "inputs":
+		return ec.fieldContext_Pipeline_inputs(ctx, field)
+	case "commands":
+		return ec.fieldContext_Pipeline_commands(ctx, field)
+	case "labels":
+		return ec.fieldContext_Pipeline_labels(ctx, field)
+	case "timeoutSeconds":
+		return ec.fieldContext_Pipeline_timeoutSeconds(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Pipeline", field.Name)
+}
+
+func (ec *executionContext) childFields_PipelineParameter(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_PipelineParameter_name(ctx, field)
+	case "description":
+		return ec.fieldContext_PipelineParameter_description(ctx, field)
+	case "default":
+		return ec.fieldContext_PipelineParameter_default(ctx, field)
+	case "required":
+		return ec.fieldContext_PipelineParameter_required(ctx, field)
+	case "choices":
+		return ec.fieldContext_PipelineParameter_choices(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PipelineParameter", field.Name)
+}
+
+func (ec *executionContext) childFields_PipelinePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_PipelinePayload_position(ctx, field)
+	case "pipeline":
+		return ec.fieldContext_PipelinePayload_pipeline(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PipelinePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_PipelineRun(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "number":
+		return ec.fieldContext_PipelineRun_number(ctx, field)
+	case "pipeline":
+		return ec.fieldContext_PipelineRun_pipeline(ctx, field)
+	case "source":
+		return ec.fieldContext_PipelineRun_source(ctx, field)
+	case "event":
+		return ec.fieldContext_PipelineRun_event(ctx, field)
+	case "scheduledFor":
+		return ec.fieldContext_PipelineRun_scheduledFor(ctx, field)
+	case "inputs":
+		return ec.fieldContext_PipelineRun_inputs(ctx, field)
+	case "ref":
+		return ec.fieldContext_PipelineRun_ref(ctx, field)
+	case "pullRequest":
+		return ec.fieldContext_PipelineRun_pullRequest(ctx, field)
+	case "commit":
+		return ec.fieldContext_PipelineRun_commit(ctx, field)
+	case "commands":
+		return ec.fieldContext_PipelineRun_commands(ctx, field)
+	case "labels":
+		return ec.fieldContext_PipelineRun_labels(ctx, field)
+	case "state":
+		return ec.fieldContext_PipelineRun_state(ctx, field)
+	case "detail":
+		return ec.fieldContext_PipelineRun_detail(ctx, field)
+	case "runner":
+		return ec.fieldContext_PipelineRun_runner(ctx, field)
+	case "deliveries":
+		return ec.fieldContext_PipelineRun_deliveries(ctx, field)
+	case "requestedBy":
+		return ec.fieldContext_PipelineRun_requestedBy(ctx, field)
+	case "requestedAt":
+		return ec.fieldContext_PipelineRun_requestedAt(ctx, field)
+	case "startedAt":
+		return ec.fieldContext_PipelineRun_startedAt(ctx, field)
+	case "finishedAt":
+		return ec.fieldContext_PipelineRun_finishedAt(ctx, field)
+	case "output":
+		return ec.fieldContext_PipelineRun_output(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PipelineRun", field.Name)
+}
+
+func (ec *executionContext) childFields_PipelineRunConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_PipelineRunConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_PipelineRunConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_PipelineRunConnection_pageInfo(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PipelineRunConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PipelineRunEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_PipelineRunEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_PipelineRunEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PipelineRunEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_PipelineRunPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_PipelineRunPayload_position(ctx, field)
+	case "number":
+		return ec.fieldContext_PipelineRunPayload_number(ctx, field)
+	case "run":
+		return ec.fieldContext_PipelineRunPayload_run(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PipelineRunPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Policy(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "version":
@@ -9885,6 +10845,16 @@ func (ec *executionContext) childFields_RiskPolicy(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type RiskPolicy", field.Name)
 }
 
+func (ec *executionContext) childFields_RunValue(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_RunValue_name(ctx, field)
+	case "value":
+		return ec.fieldContext_RunValue_value(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RunValue", field.Name)
+}
+
 func (ec *executionContext) childFields_Runner(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -9901,6 +10871,24 @@ func (ec *executionContext) childFields_Runner(ctx context.Context, field graphq
 		return ec.fieldContext_Runner_connectedAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Runner", field.Name)
+}
+
+func (ec *executionContext) childFields_Schedule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "cron":
+		return ec.fieldContext_Schedule_cron(ctx, field)
+	case "timeZone":
+		return ec.fieldContext_Schedule_timeZone(ctx, field)
+	case "enabled":
+		return ec.fieldContext_Schedule_enabled(ctx, field)
+	case "enabledBy":
+		return ec.fieldContext_Schedule_enabledBy(ctx, field)
+	case "enabledAt":
+		return ec.fieldContext_Schedule_enabledAt(ctx, field)
+	case "nextAt":
+		return ec.fieldContext_Schedule_nextAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
 }
 
 func (ec *executionContext) childFields_Secret(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -10471,6 +11459,20 @@ func (ec *executionContext) field_Mutation_archiveQueue_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_cancelRun_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CancelRunInput, error) {
+			return ec.unmarshalNCancelRunInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCancelRunInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cancelValidation_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -10575,6 +11577,20 @@ func (ec *executionContext) field_Mutation_deleteSecret_args(ctx context.Context
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.DeleteSecretInput, error) {
 			return ec.unmarshalNDeleteSecretInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteSecretInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_dispatchPipeline_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.DispatchPipelineInput, error) {
+			return ec.unmarshalNDispatchPipelineInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDispatchPipelineInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -10701,6 +11717,20 @@ func (ec *executionContext) field_Mutation_releaseItem_args(ctx context.Context,
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.ItemInput, error) {
 			return ec.unmarshalNItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_releaseRun_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.ReleaseRunInput, error) {
+			return ec.unmarshalNReleaseRunInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReleaseRunInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -10891,6 +11921,20 @@ func (ec *executionContext) field_Mutation_setPolicy_args(ctx context.Context, r
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_setSchedule_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.SetScheduleInput, error) {
+			return ec.unmarshalNSetScheduleInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetScheduleInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_setSecret_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -10902,6 +11946,28 @@ func (ec *executionContext) field_Mutation_setSecret_args(ctx context.Context, r
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_PipelineRun_output_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "offset",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["offset"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "last",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["last"] = arg1
 	return args, nil
 }
 
@@ -11066,6 +12132,104 @@ func (ec *executionContext) field_Query_outgoingWebhook_args(ctx context.Context
 		return nil, err
 	}
 	args["name"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_pipelineRun_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "number",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["number"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_pipelineRuns_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "pipeline",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["pipeline"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "commit",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["commit"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "states",
+		func(ctx context.Context, v any) ([]repository.RunState, error) {
+			return ec.unmarshalORunState2ᚕgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunStateᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["states"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg5
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_pipelines_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "queue",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["queue"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "fresh",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["fresh"] = arg1
 	return args, nil
 }
 
@@ -19337,6 +20501,182 @@ func (ec *executionContext) fieldContext_Mutation_prioritizeItem(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_dispatchPipeline(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_dispatchPipeline(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DispatchPipeline(ctx, fc.Args["input"].(model.DispatchPipelineInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRunPayload) graphql.Marshaler {
+			return ec.marshalNPipelineRunPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_dispatchPipeline(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRunPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_dispatchPipeline_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setSchedule(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setSchedule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetSchedule(ctx, fc.Args["input"].(model.SetScheduleInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelinePayload) graphql.Marshaler {
+			return ec.marshalNPipelinePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelinePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setSchedule(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelinePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setSchedule_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_releaseRun(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_releaseRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReleaseRun(ctx, fc.Args["input"].(model.ReleaseRunInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRunPayload) graphql.Marshaler {
+			return ec.marshalNPipelineRunPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_releaseRun(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRunPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_releaseRun_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_cancelRun(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_cancelRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CancelRun(ctx, fc.Args["input"].(model.CancelRunInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRunPayload) graphql.Marshaler {
+			return ec.marshalNPipelineRunPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_cancelRun(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRunPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_cancelRun_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_checkProposal(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20733,6 +22073,1235 @@ func (ec *executionContext) _Person_email(ctx context.Context, field graphql.Col
 }
 func (ec *executionContext) fieldContext_Person_email(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Person", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_name(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_file(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_file(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.File, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_file(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_commit(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_problem(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_problem(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Problem, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_problem(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_digest(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_digest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Digest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_digest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_on(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_on(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.On, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_on(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_branches(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_branches(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branches, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_branches(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_tags(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_tags(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Tags, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_tags(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_schedule(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_schedule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Schedule, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Schedule) graphql.Marshaler {
+			return ec.marshalOSchedule2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSchedule(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_schedule(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Pipeline",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Schedule(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Pipeline_dispatch(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_dispatch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Dispatch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_dispatch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Pipeline_inputs(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_inputs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Inputs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.PipelineParameter) graphql.Marshaler {
+			return ec.marshalNPipelineParameter2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineParameterᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_inputs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Pipeline",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineParameter(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Pipeline_commands(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_commands(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commands, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_commands(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_labels(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Labels, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pipeline_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *model.Pipeline) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pipeline_timeoutSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeoutSeconds, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Pipeline_timeoutSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pipeline", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PipelineParameter_name(ctx context.Context, field graphql.CollectedField, obj *model.PipelineParameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineParameter_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineParameter_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineParameter", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineParameter_description(ctx context.Context, field graphql.CollectedField, obj *model.PipelineParameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineParameter_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineParameter_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineParameter", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineParameter_default(ctx context.Context, field graphql.CollectedField, obj *model.PipelineParameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineParameter_default(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Default, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineParameter_default(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineParameter", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineParameter_required(ctx context.Context, field graphql.CollectedField, obj *model.PipelineParameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineParameter_required(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Required, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineParameter_required(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineParameter", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _PipelineParameter_choices(ctx context.Context, field graphql.CollectedField, obj *model.PipelineParameter) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineParameter_choices(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Choices, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineParameter_choices(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineParameter", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelinePayload_position(ctx context.Context, field graphql.CollectedField, obj *model.PipelinePayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelinePayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelinePayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelinePayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _PipelinePayload_pipeline(ctx context.Context, field graphql.CollectedField, obj *model.PipelinePayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelinePayload_pipeline(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pipeline, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Pipeline) graphql.Marshaler {
+			return ec.marshalOPipeline2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipeline(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelinePayload_pipeline(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelinePayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pipeline(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRun_number(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_number(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Number, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_number(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PipelineRun_pipeline(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_pipeline(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pipeline, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_pipeline(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_source(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_source(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Source, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v repository.Source) graphql.Marshaler {
+			return ec.marshalNRunSource2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐSource(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_source(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "RunSource")
+}
+
+func (ec *executionContext) _PipelineRun_event(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_event(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Event, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_event(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_scheduledFor(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_scheduledFor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ScheduledFor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_scheduledFor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PipelineRun_inputs(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_inputs(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Inputs, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.RunValue) graphql.Marshaler {
+			return ec.marshalNRunValue2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValueᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_inputs(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRun",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RunValue(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRun_ref(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_ref(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ref, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_ref(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_pullRequest(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_pullRequest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PullRequest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_pullRequest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PipelineRun_commit(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_commit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_commit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_commands(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_commands(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Commands, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_commands(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_labels(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_labels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Labels, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_labels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_state(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_state(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.State, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v repository.RunState) graphql.Marshaler {
+			return ec.marshalNRunState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunState(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_state(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "RunState")
+}
+
+func (ec *executionContext) _PipelineRun_detail(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_detail(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Detail, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_detail(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_runner(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_runner(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Runner, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_runner(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_deliveries(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_deliveries(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deliveries, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_deliveries(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PipelineRun_requestedBy(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_requestedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_requestedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRun_requestedAt(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_requestedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_requestedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PipelineRun_startedAt(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_startedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_startedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PipelineRun_finishedAt(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_finishedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FinishedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_finishedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRun", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PipelineRun_output(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRun) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRun_output(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.PipelineRun().Output(ctx, obj, fc.Args["offset"].(int), fc.Args["last"].(*int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CheckOutput) graphql.Marshaler {
+			return ec.marshalNCheckOutput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckOutput(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRun_output(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRun",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckOutput(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_PipelineRun_output_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRunConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.PipelineRun) graphql.Marshaler {
+			return ec.marshalNPipelineRun2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRunConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRun(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRunConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.PipelineRunEdge) graphql.Marshaler {
+			return ec.marshalNPipelineRunEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRunConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRunEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRunConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunConnection) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRunConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRunEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRun) graphql.Marshaler {
+			return ec.marshalNPipelineRun2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRun(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRunEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRun(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PipelineRunEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunEdge) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRunEdge", field, false, false, "String")
+}
+
+func (ec *executionContext) _PipelineRunPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRunPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _PipelineRunPayload_number(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunPayload_number(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Number, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunPayload_number(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PipelineRunPayload", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PipelineRunPayload_run(ctx context.Context, field graphql.CollectedField, obj *model.PipelineRunPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PipelineRunPayload_run(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Run, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRun) graphql.Marshaler {
+			return ec.marshalOPipelineRun2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRun(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PipelineRunPayload_run(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PipelineRunPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRun(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Policy_version(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
@@ -23050,6 +25619,138 @@ func (ec *executionContext) fieldContext_Query_projections(_ context.Context, fi
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Projection(ctx, field)
 		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_pipelines(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_pipelines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Pipelines(ctx, fc.Args["queue"].(string), fc.Args["fresh"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Pipeline) graphql.Marshaler {
+			return ec.marshalNPipeline2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_pipelines(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pipeline(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_pipelines_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_pipelineRuns(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_pipelineRuns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().PipelineRuns(ctx, fc.Args["queue"].(string), fc.Args["pipeline"].(*string), fc.Args["commit"].(*string), fc.Args["states"].([]repository.RunState), fc.Args["first"].(*int), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRunConnection) graphql.Marshaler {
+			return ec.marshalNPipelineRunConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_pipelineRuns(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRunConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_pipelineRuns_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_pipelineRun(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_pipelineRun(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().PipelineRun(ctx, fc.Args["queue"].(string), fc.Args["number"].(int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PipelineRun) graphql.Marshaler {
+			return ec.marshalNPipelineRun2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRun(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_pipelineRun(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PipelineRun(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_pipelineRun_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
 	}
 	return fc, nil
 }
@@ -26057,6 +28758,52 @@ func (ec *executionContext) fieldContext_RiskPolicy_low(_ context.Context, field
 	return graphql.NewScalarFieldContext("RiskPolicy", field, false, false, "String")
 }
 
+func (ec *executionContext) _RunValue_name(ctx context.Context, field graphql.CollectedField, obj *model.RunValue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunValue_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunValue_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunValue", field, false, false, "String")
+}
+
+func (ec *executionContext) _RunValue_value(ctx context.Context, field graphql.CollectedField, obj *model.RunValue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunValue_value(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Value, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunValue_value(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunValue", field, false, false, "String")
+}
+
 func (ec *executionContext) _Runner_name(ctx context.Context, field graphql.CollectedField, obj *model.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -26193,6 +28940,144 @@ func (ec *executionContext) _Runner_connectedAt(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Runner_connectedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Runner", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Schedule_cron(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_cron(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cron, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_cron(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_timeZone(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_timeZone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TimeZone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_timeZone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_enabled(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_enabled(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Enabled, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_enabled(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Schedule_enabledBy(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_enabledBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EnabledBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_enabledBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_enabledAt(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_enabledAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.EnabledAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_enabledAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Schedule_nextAt(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_nextAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NextAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_nextAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Time")
 }
 
 func (ec *executionContext) _Secret_name(ctx context.Context, field graphql.CollectedField, obj *model.Secret) (ret graphql.Marshaler) {
@@ -30250,6 +33135,69 @@ func UnmarshalArchiveQueueInput(ctx context.Context, raw any) (model.ArchiveQueu
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCancelRunInput(ctx context.Context, obj any) (model.CancelRunInput, error) {
+	var it model.CancelRunInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "number", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "number":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("number"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Number = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCancelRunInput unmarshals raw into the CancelRunInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCancelRunInput(ctx context.Context, raw any) (model.CancelRunInput, error) {
+	var out model.CancelRunInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CancelRunInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCancelValidationInput(ctx context.Context, obj any) (model.CancelValidationInput, error) {
 	var it model.CancelValidationInput
 	if obj == nil {
@@ -30811,6 +33759,69 @@ func (ec *executionContext) unmarshalInputDeleteSecretInput(ctx context.Context,
 func UnmarshalDeleteSecretInput(ctx context.Context, raw any) (model.DeleteSecretInput, error) {
 	var out model.DeleteSecretInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "DeleteSecretInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDispatchPipelineInput(ctx context.Context, obj any) (model.DispatchPipelineInput, error) {
+	var it model.DispatchPipelineInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "pipeline", "inputs", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "pipeline":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pipeline"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Pipeline = data
+		case "inputs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("inputs"))
+			data, err := ec.unmarshalORunValueInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValueInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Inputs = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDispatchPipelineInput unmarshals raw into the DispatchPipelineInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDispatchPipelineInput(ctx context.Context, raw any) (model.DispatchPipelineInput, error) {
+	var out model.DispatchPipelineInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DispatchPipelineInput", raw, &out)
 	return out, err
 }
 
@@ -31458,6 +34469,55 @@ func UnmarshalRedeliverEventInput(ctx context.Context, raw any) (model.Redeliver
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputReleaseRunInput(ctx context.Context, obj any) (model.ReleaseRunInput, error) {
+	var it model.ReleaseRunInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "number"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "number":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("number"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Number = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReleaseRunInput unmarshals raw into the ReleaseRunInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReleaseRunInput(ctx context.Context, raw any) (model.ReleaseRunInput, error) {
+	var out model.ReleaseRunInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReleaseRunInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReplayProjectionsInput(ctx context.Context, obj any) (model.ReplayProjectionsInput, error) {
 	var it model.ReplayProjectionsInput
 	if obj == nil {
@@ -31836,6 +34896,55 @@ func UnmarshalRevokeTokenInput(ctx context.Context, raw any) (model.RevokeTokenI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputRunValueInput(ctx context.Context, obj any) (model.RunValueInput, error) {
+	var it model.RunValueInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "value"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "value":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("value"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Value = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRunValueInput unmarshals raw into the RunValueInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRunValueInput(ctx context.Context, raw any) (model.RunValueInput, error) {
+	var out model.RunValueInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RunValueInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputSetCredentialInput(ctx context.Context, obj any) (model.SetCredentialInput, error) {
 	var it model.SetCredentialInput
 	if obj == nil {
@@ -32211,6 +35320,76 @@ func (ec *executionContext) unmarshalInputSetPolicyInput(ctx context.Context, ob
 func UnmarshalSetPolicyInput(ctx context.Context, raw any) (model.SetPolicyInput, error) {
 	var out model.SetPolicyInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetPolicyInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputSetScheduleInput(ctx context.Context, obj any) (model.SetScheduleInput, error) {
+	var it model.SetScheduleInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "pipeline", "enabled", "digest", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "pipeline":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pipeline"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Pipeline = data
+		case "enabled":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("enabled"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Enabled = data
+		case "digest":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("digest"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Digest = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetScheduleInput unmarshals raw into the SetScheduleInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetScheduleInput(ctx context.Context, raw any) (model.SetScheduleInput, error) {
+	var out model.SetScheduleInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetScheduleInput", raw, &out)
 	return out, err
 }
 
@@ -35113,6 +38292,34 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "dispatchPipeline":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_dispatchPipeline(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setSchedule":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setSchedule(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "releaseRun":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_releaseRun(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cancelRun":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_cancelRun(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "checkProposal":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_checkProposal(ctx, field)
@@ -35564,6 +38771,448 @@ func (ec *executionContext) _Person(ctx context.Context, sel ast.SelectionSet, o
 		case "email":
 			out.Values[i] = ec._Person_email(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelineImplementors = []string{"Pipeline"}
+
+func (ec *executionContext) _Pipeline(ctx context.Context, sel ast.SelectionSet, obj *model.Pipeline) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelineImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Pipeline")
+		case "name":
+			out.Values[i] = ec._Pipeline_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "file":
+			out.Values[i] = ec._Pipeline_file(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commit":
+			out.Values[i] = ec._Pipeline_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "problem":
+			out.Values[i] = ec._Pipeline_problem(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "digest":
+			out.Values[i] = ec._Pipeline_digest(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "on":
+			out.Values[i] = ec._Pipeline_on(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "branches":
+			out.Values[i] = ec._Pipeline_branches(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tags":
+			out.Values[i] = ec._Pipeline_tags(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "schedule":
+			out.Values[i] = ec._Pipeline_schedule(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "dispatch":
+			out.Values[i] = ec._Pipeline_dispatch(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "inputs":
+			out.Values[i] = ec._Pipeline_inputs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "commands":
+			out.Values[i] = ec._Pipeline_commands(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "labels":
+			out.Values[i] = ec._Pipeline_labels(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeoutSeconds":
+			out.Values[i] = ec._Pipeline_timeoutSeconds(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelineParameterImplementors = []string{"PipelineParameter"}
+
+func (ec *executionContext) _PipelineParameter(ctx context.Context, sel ast.SelectionSet, obj *model.PipelineParameter) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelineParameterImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PipelineParameter")
+		case "name":
+			out.Values[i] = ec._PipelineParameter_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._PipelineParameter_description(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "default":
+			out.Values[i] = ec._PipelineParameter_default(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "required":
+			out.Values[i] = ec._PipelineParameter_required(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "choices":
+			out.Values[i] = ec._PipelineParameter_choices(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelinePayloadImplementors = []string{"PipelinePayload"}
+
+func (ec *executionContext) _PipelinePayload(ctx context.Context, sel ast.SelectionSet, obj *model.PipelinePayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelinePayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PipelinePayload")
+		case "position":
+			out.Values[i] = ec._PipelinePayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pipeline":
+			out.Values[i] = ec._PipelinePayload_pipeline(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelineRunImplementors = []string{"PipelineRun"}
+
+func (ec *executionContext) _PipelineRun(ctx context.Context, sel ast.SelectionSet, obj *model.PipelineRun) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelineRunImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PipelineRun")
+		case "number":
+			out.Values[i] = ec._PipelineRun_number(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pipeline":
+			out.Values[i] = ec._PipelineRun_pipeline(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "source":
+			out.Values[i] = ec._PipelineRun_source(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "event":
+			out.Values[i] = ec._PipelineRun_event(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "scheduledFor":
+			out.Values[i] = ec._PipelineRun_scheduledFor(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "inputs":
+			out.Values[i] = ec._PipelineRun_inputs(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "ref":
+			out.Values[i] = ec._PipelineRun_ref(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pullRequest":
+			out.Values[i] = ec._PipelineRun_pullRequest(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "commit":
+			out.Values[i] = ec._PipelineRun_commit(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "commands":
+			out.Values[i] = ec._PipelineRun_commands(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "labels":
+			out.Values[i] = ec._PipelineRun_labels(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "state":
+			out.Values[i] = ec._PipelineRun_state(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "detail":
+			out.Values[i] = ec._PipelineRun_detail(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "runner":
+			out.Values[i] = ec._PipelineRun_runner(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "deliveries":
+			out.Values[i] = ec._PipelineRun_deliveries(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "requestedBy":
+			out.Values[i] = ec._PipelineRun_requestedBy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "requestedAt":
+			out.Values[i] = ec._PipelineRun_requestedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "startedAt":
+			out.Values[i] = ec._PipelineRun_startedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "finishedAt":
+			out.Values[i] = ec._PipelineRun_finishedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "output":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PipelineRun_output(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelineRunConnectionImplementors = []string{"PipelineRunConnection"}
+
+func (ec *executionContext) _PipelineRunConnection(ctx context.Context, sel ast.SelectionSet, obj *model.PipelineRunConnection) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelineRunConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PipelineRunConnection")
+		case "nodes":
+			out.Values[i] = ec._PipelineRunConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "edges":
+			out.Values[i] = ec._PipelineRunConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._PipelineRunConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelineRunEdgeImplementors = []string{"PipelineRunEdge"}
+
+func (ec *executionContext) _PipelineRunEdge(ctx context.Context, sel ast.SelectionSet, obj *model.PipelineRunEdge) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelineRunEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PipelineRunEdge")
+		case "node":
+			out.Values[i] = ec._PipelineRunEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._PipelineRunEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pipelineRunPayloadImplementors = []string{"PipelineRunPayload"}
+
+func (ec *executionContext) _PipelineRunPayload(ctx context.Context, sel ast.SelectionSet, obj *model.PipelineRunPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pipelineRunPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PipelineRunPayload")
+		case "position":
+			out.Values[i] = ec._PipelineRunPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "number":
+			out.Values[i] = ec._PipelineRunPayload_number(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "run":
+			out.Values[i] = ec._PipelineRunPayload_run(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -36316,6 +39965,24 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_projections(ctx, field)
+				})
+		case "pipelines":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_pipelines(ctx, field)
+				})
+		case "pipelineRuns":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_pipelineRuns(ctx, field)
+				})
+		case "pipelineRun":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_pipelineRun(ctx, field)
 				})
 		case "runners":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -37377,6 +41044,44 @@ func (ec *executionContext) _RiskPolicy(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var runValueImplementors = []string{"RunValue"}
+
+func (ec *executionContext) _RunValue(ctx context.Context, sel ast.SelectionSet, obj *model.RunValue) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, runValueImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RunValue")
+		case "name":
+			out.Values[i] = ec._RunValue_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "value":
+			out.Values[i] = ec._RunValue_value(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var runnerImplementors = []string{"Runner"}
 
 func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, obj *model.Runner) graphql.Marshaler {
@@ -37416,6 +41121,64 @@ func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, o
 		case "connectedAt":
 			out.Values[i] = ec._Runner_connectedAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var scheduleImplementors = []string{"Schedule"}
+
+func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet, obj *model.Schedule) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, scheduleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Schedule")
+		case "cron":
+			out.Values[i] = ec._Schedule_cron(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timeZone":
+			out.Values[i] = ec._Schedule_timeZone(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "enabled":
+			out.Values[i] = ec._Schedule_enabled(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "enabledBy":
+			out.Values[i] = ec._Schedule_enabledBy(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "enabledAt":
+			out.Values[i] = ec._Schedule_enabledAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "nextAt":
+			out.Values[i] = ec._Schedule_nextAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -39312,6 +43075,11 @@ func (ec *executionContext) marshalNBypassEdge2ᚖgithubᚗcomᚋinterlockᚑmq�
 	return ec._BypassEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNCancelRunInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCancelRunInput(ctx context.Context, v any) (model.CancelRunInput, error) {
+	res, err := ec.unmarshalInputCancelRunInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCancelValidationInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCancelValidationInput(ctx context.Context, v any) (model.CancelValidationInput, error) {
 	res, err := ec.unmarshalInputCancelValidationInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -39615,6 +43383,11 @@ func (ec *executionContext) marshalNDependency2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._Dependency(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNDispatchPipelineInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDispatchPipelineInput(ctx context.Context, v any) (model.DispatchPipelineInput, error) {
+	res, err := ec.unmarshalInputDispatchPipelineInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNEnablementPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐEnablementPayload(ctx context.Context, sel ast.SelectionSet, v *model.EnablementPayload) graphql.Marshaler {
@@ -40268,6 +44041,126 @@ func (ec *executionContext) unmarshalNPingOutgoingWebhookInput2githubᚗcomᚋin
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNPipeline2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Pipeline) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPipeline2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipeline(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPipeline2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipeline(ctx context.Context, sel ast.SelectionSet, v *model.Pipeline) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Pipeline!")
+		return graphql.Null
+	}
+	return ec._Pipeline(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPipelineParameter2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineParameterᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.PipelineParameter) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPipelineParameter2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineParameter(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPipelineParameter2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineParameter(ctx context.Context, sel ast.SelectionSet, v *model.PipelineParameter) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PipelineParameter!")
+		return graphql.Null
+	}
+	return ec._PipelineParameter(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPipelinePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelinePayload(ctx context.Context, sel ast.SelectionSet, v *model.PipelinePayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PipelinePayload!")
+		return graphql.Null
+	}
+	return ec._PipelinePayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPipelineRun2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.PipelineRun) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPipelineRun2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRun(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPipelineRun2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRun(ctx context.Context, sel ast.SelectionSet, v *model.PipelineRun) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PipelineRun!")
+		return graphql.Null
+	}
+	return ec._PipelineRun(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPipelineRunConnection2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunConnection(ctx context.Context, sel ast.SelectionSet, v *model.PipelineRunConnection) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PipelineRunConnection!")
+		return graphql.Null
+	}
+	return ec._PipelineRunConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPipelineRunEdge2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.PipelineRunEdge) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPipelineRunEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPipelineRunEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunEdge(ctx context.Context, sel ast.SelectionSet, v *model.PipelineRunEdge) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PipelineRunEdge!")
+		return graphql.Null
+	}
+	return ec._PipelineRunEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPipelineRunPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRunPayload(ctx context.Context, sel ast.SelectionSet, v *model.PipelineRunPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PipelineRunPayload!")
+		return graphql.Null
+	}
+	return ec._PipelineRunPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNPolicy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPolicy(ctx context.Context, sel ast.SelectionSet, v *model.Policy) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Policy!")
@@ -40631,6 +44524,11 @@ func (ec *executionContext) unmarshalNRedeliverEventInput2githubᚗcomᚋinterlo
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNReleaseRunInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReleaseRunInput(ctx context.Context, v any) (model.ReleaseRunInput, error) {
+	res, err := ec.unmarshalInputReleaseRunInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNRemoteProbe2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRemoteProbe(ctx context.Context, sel ast.SelectionSet, v *model.RemoteProbe) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "RemoteProbe!")
@@ -40770,6 +44668,65 @@ func (ec *executionContext) marshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlo
 	return res
 }
 
+func (ec *executionContext) unmarshalNRunSource2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐSource(ctx context.Context, v any) (repository.Source, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := repository.Source(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRunSource2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐSource(ctx context.Context, sel ast.SelectionSet, v repository.Source) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "RunSource!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNRunState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunState(ctx context.Context, v any) (repository.RunState, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := repository.RunState(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRunState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunState(ctx context.Context, sel ast.SelectionSet, v repository.RunState) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "RunState!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNRunValue2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValueᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.RunValue) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRunValue2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValue(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRunValue2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValue(ctx context.Context, sel ast.SelectionSet, v *model.RunValue) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RunValue!")
+		return graphql.Null
+	}
+	return ec._RunValue(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRunValueInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValueInput(ctx context.Context, v any) (*model.RunValueInput, error) {
+	res, err := ec.unmarshalInputRunValueInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Runner) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -40856,6 +44813,11 @@ func (ec *executionContext) unmarshalNSetOutgoingWebhookInput2githubᚗcomᚋint
 
 func (ec *executionContext) unmarshalNSetPolicyInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetPolicyInput(ctx context.Context, v any) (model.SetPolicyInput, error) {
 	res, err := ec.unmarshalInputSetPolicyInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNSetScheduleInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetScheduleInput(ctx context.Context, v any) (model.SetScheduleInput, error) {
+	res, err := ec.unmarshalInputSetScheduleInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -41876,6 +45838,20 @@ func (ec *executionContext) marshalOOpenFreezeWindow2ᚖgithubᚗcomᚋinterlock
 	return ec._OpenFreezeWindow(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOPipeline2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipeline(ctx context.Context, sel ast.SelectionSet, v *model.Pipeline) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Pipeline(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOPipelineRun2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐPipelineRun(ctx context.Context, sel ast.SelectionSet, v *model.PipelineRun) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PipelineRun(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOPriority2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPriority(ctx context.Context, v any) (*queue.Priority, error) {
 	if v == nil {
 		return nil, nil
@@ -41966,6 +45942,66 @@ func (ec *executionContext) marshalORisk2ᚖgithubᚗcomᚋinterlockᚑmqᚋinte
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) unmarshalORunState2ᚕgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunStateᚄ(ctx context.Context, v any) ([]repository.RunState, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]repository.RunState, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNRunState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunState(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalORunState2ᚕgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunStateᚄ(ctx context.Context, sel ast.SelectionSet, v []repository.RunState) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRunState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐRunState(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalORunValueInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValueInputᚄ(ctx context.Context, v any) ([]*model.RunValueInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.RunValueInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNRunValueInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRunValueInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOSchedule2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSchedule(ctx context.Context, sel ast.SelectionSet, v *model.Schedule) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Schedule(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOStrategy2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepoᚐStrategy(ctx context.Context, v any) (*repo.Strategy, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
@@ -158,6 +159,18 @@ type BypassEdge struct {
 	Node *Bypass `json:"node"`
 	// Its cursor, to pass as `after`.
 	Cursor string `json:"cursor"`
+}
+
+// A run to end.
+type CancelRunInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The run's number.
+	Number int `json:"number"`
+	// Why.
+	Reason *string `json:"reason,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // A post-merge run to end.
@@ -433,6 +446,18 @@ type Dependency struct {
 	Stacked bool             `json:"stacked"`
 	ItemID  queue.ItemID     `json:"-"`
 	View    projections.View `json:"-"`
+}
+
+// A pipeline to start.
+type DispatchPipelineInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The pipeline's name.
+	Pipeline string `json:"pipeline"`
+	// Values for its inputs. They are kept in the log, so they must not be secrets.
+	Inputs []*RunValueInput `json:"inputs,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // The answer to a change of enablement.
@@ -914,6 +939,131 @@ type PingOutgoingWebhookInput struct {
 	Name string `json:"name"`
 }
 
+// A YAML file under `.interlock/` at the head of a queue's target, which names commands to run.
+type Pipeline struct {
+	// Its file's name, without the extension.
+	Name string `json:"name"`
+	// The path of its file.
+	File string `json:"file"`
+	// The head at which it was first read like this, or the commit that broke it.
+	Commit string `json:"commit"`
+	// Why the file cannot be read. Nothing starts a pipeline that has a problem.
+	Problem *string `json:"problem,omitempty"`
+	// Stands for all that the file says.
+	Digest string `json:"digest"`
+	// The nouns and whole names of the events that start it.
+	On []string `json:"on"`
+	// Patterns for the branch of a commit's or a branch's event. Without any: the target's commits, and all branches.
+	Branches []string `json:"branches"`
+	// Patterns for the tag of a tag's event.
+	Tags []string `json:"tags"`
+	// When it runs by itself.
+	Schedule *Schedule `json:"schedule,omitempty"`
+	// Whether an admin may start it.
+	Dispatch bool `json:"dispatch"`
+	// The values that a dispatch may give.
+	Inputs []*PipelineParameter `json:"inputs"`
+	// They run in order, until one fails.
+	Commands []string `json:"commands"`
+	// The labels that its runner must have.
+	Labels []string `json:"labels"`
+	// The limit on all of its commands together. Null when it has a problem.
+	TimeoutSeconds *int `json:"timeoutSeconds,omitempty"`
+}
+
+// A value that a dispatch may give.
+type PipelineParameter struct {
+	// Its name.
+	Name string `json:"name"`
+	// What it is for.
+	Description *string `json:"description,omitempty"`
+	// What stands when no value is given.
+	Default *string `json:"default,omitempty"`
+	// Whether it must have a value.
+	Required bool `json:"required"`
+	// The only values that it may have, if there are any.
+	Choices []string `json:"choices"`
+}
+
+// The answer to `setSchedule`.
+type PipelinePayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The pipeline. Null if a repeated request finds it gone.
+	Pipeline *Pipeline `json:"pipeline,omitempty"`
+}
+
+// One run of a pipeline.
+type PipelineRun struct {
+	// Its number, which counts up across the repository.
+	Number int `json:"number"`
+	// The pipeline's name.
+	Pipeline string `json:"pipeline"`
+	// What started it.
+	Source repository.Source `json:"source"`
+	// The name of the event that did.
+	Event *string `json:"event,omitempty"`
+	// The first of the schedule's times that it stands for.
+	ScheduledFor *time.Time `json:"scheduledFor,omitempty"`
+	// A value for each of the pipeline's inputs.
+	Inputs []*RunValue `json:"inputs"`
+	// The full name of the branch, tag or proposal that it is about.
+	Ref string `json:"ref"`
+	// The number of the pull request that it is about.
+	PullRequest *int `json:"pullRequest,omitempty"`
+	// The commit that it checks out.
+	Commit string `json:"commit"`
+	// The pipeline's commands when it was requested.
+	Commands []string `json:"commands"`
+	// The labels that its runner must have.
+	Labels []string `json:"labels"`
+	// Where it stands.
+	State repository.RunState `json:"state"`
+	// Why, for people to read.
+	Detail *string `json:"detail,omitempty"`
+	// What the latest runner to take it calls itself.
+	Runner *string `json:"runner,omitempty"`
+	// How often it was handed to a runner.
+	Deliveries int `json:"deliveries"`
+	// Who dispatched it, or whose request led to it.
+	RequestedBy string `json:"requestedBy"`
+	// When.
+	RequestedAt time.Time `json:"requestedAt"`
+	// When its latest delivery started.
+	StartedAt *time.Time `json:"startedAt,omitempty"`
+	// When it ended.
+	FinishedAt *time.Time `json:"finishedAt,omitempty"`
+	Claim      work.Claim `json:"-"`
+}
+
+// A page of runs.
+type PipelineRunConnection struct {
+	// The runs.
+	Nodes []*PipelineRun `json:"nodes"`
+	// The runs, each with its cursor.
+	Edges []*PipelineRunEdge `json:"edges"`
+	// Whether there are more.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// A run and its cursor.
+type PipelineRunEdge struct {
+	// The run.
+	Node *PipelineRun `json:"node"`
+	// Its place in the list.
+	Cursor string `json:"cursor"`
+}
+
+// The answer to a request about a run.
+type PipelineRunPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The run's number.
+	Number int `json:"number"`
+	// The run. Null if the read models are too far behind.
+	Run *PipelineRun `json:"run,omitempty"`
+}
+
 // A queue's rules, with every default filled in.
 type Policy struct {
 	// Rises with each change. Pass it as `expectedVersion`.
@@ -1297,6 +1447,14 @@ type RedeliverEventInput struct {
 	EventID string `json:"eventId"`
 }
 
+// A run to release. A run is held only once, so sending this again changes nothing.
+type ReleaseRunInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The run's number.
+	Number int `json:"number"`
+}
+
 // The remote's answer to a look at it.
 type RemoteProbe struct {
 	// True when the target is there and may be pushed to.
@@ -1437,6 +1595,22 @@ type RiskPolicy struct {
 	Low []string `json:"low"`
 }
 
+// An input of a run.
+type RunValue struct {
+	// The input's name.
+	Name string `json:"name"`
+	// Its value, which may be empty.
+	Value string `json:"value"`
+}
+
+// A value for one of a pipeline's inputs.
+type RunValueInput struct {
+	// The input's name.
+	Name string `json:"name"`
+	// At most 1,000 bytes.
+	Value string `json:"value"`
+}
+
 // A process that runs the commands of checks.
 type Runner struct {
 	// What it calls itself.
@@ -1451,6 +1625,22 @@ type Runner struct {
 	Busy int `json:"busy"`
 	// Since when it has been connected.
 	ConnectedAt time.Time `json:"connectedAt"`
+}
+
+// The times at which a pipeline runs, once an admin has enabled that.
+type Schedule struct {
+	// Minute, hour, day of the month, month and day of the week.
+	Cron string `json:"cron"`
+	// The zone whose wall clock it goes by.
+	TimeZone string `json:"timeZone"`
+	// Whether it fires. Any change of the pipeline disables it.
+	Enabled bool `json:"enabled"`
+	// Who enabled it.
+	EnabledBy *string `json:"enabledBy,omitempty"`
+	// When.
+	EnabledAt *time.Time `json:"enabledAt,omitempty"`
+	// The first of its times that has had no run. Null unless it is enabled.
+	NextAt *time.Time `json:"nextAt,omitempty"`
 }
 
 // A stored credential. Its value is never shown.
@@ -1553,6 +1743,20 @@ type SetPolicyInput struct {
 	Reason *string `json:"reason,omitempty"`
 	// The `Policy.version` that the caller saw. Any other is ABORTED.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A schedule to enable or disable.
+type SetScheduleInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The pipeline's name.
+	Pipeline string `json:"pipeline"`
+	// Whether it is to fire.
+	Enabled bool `json:"enabled"`
+	// The `digest` of the pipeline as it was reviewed. Enabling one that has another is ABORTED.
+	Digest *string `json:"digest,omitempty"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }

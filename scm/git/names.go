@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	branchPrefix = "refs/heads/"
-	tagPrefix    = "refs/tags/"
+	branchPrefix = repo.BranchPrefix
+	tagPrefix    = repo.TagPrefix
 	// ownBranchPrefix holds candidate branches, and ownRefPrefix permits.
 	ownBranchPrefix = "refs/heads/interlock/"
 	ownRefPrefix    = "refs/interlock/"

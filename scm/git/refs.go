@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -23,20 +24,40 @@ func (c *Client) ReadRefs(ctx context.Context, remote repo.Remote, refs []string
 	if err != nil {
 		return nil, err
 	}
-	found := map[string]repo.CommitID{}
 	if len(refs) == 0 {
-		return found, nil
+		return map[string]repo.CommitID{}, nil
 	}
 	listed, err := e.list(ctx, refs...)
 	if err != nil {
 		return nil, err
 	}
+	return listed.only(refs), nil
+}
+
+// List is ReadRefs that also returns all branches and tags, from the same answer of the remote.
+func (c *Client) List(ctx context.Context, remote repo.Remote, refs []string) (map[string]repo.CommitID, repo.Listing, error) {
+	all := repo.Listing{Tips: map[string]repo.CommitID{}, At: time.Now()}
+	e, err := c.endpoint(remote)
+	if err != nil {
+		return nil, all, err
+	}
+	listed, err := e.list(ctx, append([]string{branchPrefix, tagPrefix}, refs...)...)
+	for ref, id := range listed.peeled {
+		if isBranchOrTag(ref) && !isOwnRef(ref) && utf8.ValidString(ref) {
+			all.Tips[ref] = id
+		}
+	}
+	return listed.only(refs), all, err
+}
+
+func (l listing) only(refs []string) map[string]repo.CommitID {
+	found := map[string]repo.CommitID{}
 	for _, ref := range refs {
-		if id, ok := listed.peeled[ref]; ok {
+		if id, ok := l.peeled[ref]; ok {
 			found[ref] = id
 		}
 	}
-	return found, nil
+	return found
 }
 
 // Branches reads the tips of all branches but Interlock's own from the remote now, by name.

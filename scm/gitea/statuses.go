@@ -71,7 +71,7 @@ func (f *Forge) Rerun(context.Context, forge.Run) error { return forge.ErrUnsupp
 func (f *Forge) SetStatus(ctx context.Context, pull forge.PullRequest, status forge.Status) error {
 	state := map[forge.RunState]sdk.StatusState{forge.Passed: sdk.StatusSuccess, forge.Failed: sdk.StatusFailure}[status.State]
 	_, response, err := f.api(ctx).CreateStatus(f.owner, f.name, string(pull.Head), sdk.CreateStatusOption{
-		Context: forge.StatusName, State: cmp.Or(state, sdk.StatusPending), Description: status.Description, TargetURL: status.URL,
+		Context: cmp.Or(status.Name, forge.StatusName), State: cmp.Or(state, sdk.StatusPending), Description: status.Description, TargetURL: status.URL,
 	})
-	return f.failure(fmt.Sprintf("set the status of #%d", pull.Number), response, err)
+	return f.failure("set a status on "+pull.Head.Short(), response, err)
 }

@@ -26,7 +26,7 @@ func (f *Forge) SetStatus(ctx context.Context, pull forge.PullRequest, status fo
 		}
 		return r
 	}, status.Description)
-	sent := gh.RepoStatus{Context: new(forge.StatusName), Description: &description, State: new("error")}
+	sent := gh.RepoStatus{Context: new(cmp.Or(status.Name, forge.StatusName)), Description: &description, State: new("error")}
 	for word, state := range statusStates {
 		if state == status.State {
 			sent.State = &word
@@ -36,7 +36,7 @@ func (f *Forge) SetStatus(ctx context.Context, pull forge.PullRequest, status fo
 		sent.TargetURL = &status.URL
 	}
 	_, _, err := f.api.Repositories.CreateStatus(ctx, f.owner, f.name, string(pull.Head), sent)
-	return failure(fmt.Sprintf("set the status of #%d", pull.Number), err)
+	return failure("set a status on "+pull.Head.Short(), err)
 }
 
 // statuses reads the history, since the combined status lets any writer's status replace another's.

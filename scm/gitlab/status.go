@@ -1,6 +1,7 @@
 package gitlab
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -18,7 +19,7 @@ const StatusRef = "interlock/status"
 
 // SetStatus posts into a pipeline that holds nothing else.
 func (f *Forge) SetStatus(ctx context.Context, pull forge.PullRequest, status forge.Status) error {
-	options := sdk.SetCommitStatusOptions{Ref: new(StatusRef), Name: new(forge.StatusName), Description: &status.Description}
+	options := sdk.SetCommitStatusOptions{Ref: new(StatusRef), Name: new(cmp.Or(status.Name, forge.StatusName)), Description: &status.Description}
 	if status.URL != "" {
 		options.TargetURL = &status.URL
 	}

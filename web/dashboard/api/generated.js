@@ -70,6 +70,27 @@ export const overrideCheck = { name: "OverrideCheck", text: "mutation OverrideCh
 /** @type {api.Operation<api.RevertItemResult, api.RevertItemVariables>} */
 export const revertItem = { name: "RevertItem", text: "mutation RevertItem ($input: RevertItemInput!) { revertItem(input: $input) { admission { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
 
+/** @type {api.Operation<api.ListPipelinesResult, api.ListPipelinesVariables>} */
+export const listPipelines = { name: "ListPipelines", text: "query ListPipelines ($queue: String!, $pipeline: String, $after: String) { pipelines(queue: $queue) { ... PipelineRow } pipelineRuns(queue: $queue, pipeline: $pipeline, first: 30, after: $after) { nodes { ... RunRow } pageInfo { ... PageEnd } } } fragment PipelineRow on Pipeline { name file problem digest on branches tags schedule { cron timeZone enabled enabledBy nextAt } dispatch inputs { name description default required choices } commands } fragment RunRow on PipelineRun { number pipeline source event ref pullRequest commit state detail requestedBy requestedAt startedAt finishedAt } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+
+/** @type {api.Operation<api.ShowRunResult, api.ShowRunVariables>} */
+export const showRun = { name: "ShowRun", text: "query ShowRun ($queue: String!, $number: Int!) { pipelineRun(queue: $queue, number: $number) { ... RunRow scheduledFor inputs { name value } commands labels runner deliveries } } fragment RunRow on PipelineRun { number pipeline source event ref pullRequest commit state detail requestedBy requestedAt startedAt finishedAt }" };
+
+/** @type {api.Operation<api.PipelineOutputResult, api.PipelineOutputVariables>} */
+export const pipelineOutput = { name: "PipelineOutput", text: "query PipelineOutput ($queue: String!, $number: Int!, $offset: Int!, $last: Int) { pipelineRun(queue: $queue, number: $number) { output(offset: $offset, last: $last) { text nextOffset } } }" };
+
+/** @type {api.Operation<api.DispatchPipelineResult, api.DispatchPipelineVariables>} */
+export const dispatchPipeline = { name: "DispatchPipeline", text: "mutation DispatchPipeline ($input: DispatchPipelineInput!) { dispatchPipeline(input: $input) { number } }" };
+
+/** @type {api.Operation<api.SetScheduleResult, api.SetScheduleVariables>} */
+export const setSchedule = { name: "SetSchedule", text: "mutation SetSchedule ($input: SetScheduleInput!) { setSchedule(input: $input) { position } }" };
+
+/** @type {api.Operation<api.ReleaseRunResult, api.ReleaseRunVariables>} */
+export const releaseRun = { name: "ReleaseRun", text: "mutation ReleaseRun ($input: ReleaseRunInput!) { releaseRun(input: $input) { run { state } } }" };
+
+/** @type {api.Operation<api.CancelRunResult, api.CancelRunVariables>} */
+export const cancelRun = { name: "CancelRun", text: "mutation CancelRun ($input: CancelRunInput!) { cancelRun(input: $input) { run { state } } }" };
+
 /** @type {api.Operation<api.ListProposalsResult, api.ListProposalsVariables>} */
 export const listProposals = { name: "ListProposals", text: "query ListProposals ($queue: String!, $after: String) { queue(name: $queue) { proposals(first: 50, after: $after) { nodes { ... ProposalRow } pageInfo { ... PageEnd } } } } fragment ProposalRow on Proposal { change head title url ready state detail base requestedAt openedAt closedAt } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
@@ -372,6 +393,26 @@ export const roleMeanings = {
   DEVELOPER: "Reads, adds, retries, holds and removes, and fetches the source of candidates.",
   OPERATOR: "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.",
   ADMIN: "Everything, including queues, policies, overrides of checks, tokens and secrets.",
+};
+
+/** @type {Record<api.RunSource, string>} */
+export const runSourceMeanings = {
+  EVENT: "An event that the pipeline listens for.",
+  SCHEDULE: "Its schedule.",
+  DISPATCH: "An admin.",
+};
+
+/** @type {Record<api.RunState, string>} */
+export const runStateMeanings = {
+  HELD: "It may be part of a loop, and waits for an event that no run can have caused, or for an admin.",
+  WAITING: "It waits for a runner, or for an earlier run of its pipeline for the same ref.",
+  RUNNING: "A runner has it.",
+  PASSED: "Its commands passed.",
+  FAILED: "One of its commands failed.",
+  TIMED_OUT: "It reached its time limit.",
+  ERRORED: "It could not be run, which says nothing about the commit.",
+  CANCELLED: "It was ended before it had a result.",
+  SKIPPED: "It was not run, because its proposal is not trusted.",
 };
 
 /** @type {Record<api.Standing, string>} */

@@ -15,7 +15,9 @@ import { CandidatePage } from "./candidate.js";
 import { CoveragePage } from "./coverage.js";
 import { InsightsPage } from "./insights.js";
 import { ItemPage } from "./item.js";
+import { PipelinesPage } from "./pipelines.js";
 import { ProposalPage, ProposalsPage } from "./proposals.js";
+import { RunPage } from "./run.js";
 import { SubmissionsPage } from "./submissions.js";
 import { TrainPage } from "./train.js";
 import { ValidationPage } from "./validation.js";
@@ -25,6 +27,7 @@ const tabs = [
   { text: "Proposals", path: ["proposals"], covers: ["proposals"] },
   { text: "Submissions", path: ["submissions"], covers: ["submissions"] },
   { text: "Coverage", path: ["coverage"], covers: ["coverage", "validations"] },
+  { text: "Pipelines", path: ["pipelines"], covers: ["pipelines", "runs"] },
   { text: "Insights", path: ["insights"], covers: ["insights"] },
 ];
 
@@ -72,6 +75,8 @@ function content(queue, [section, ...rest]) {
   if (section === "proposals") return id ? h(ProposalPage, { queue: queue.name, change: id, key: id }) : h(ProposalsPage, { queue: queue.name });
   if (section === "submissions" && !id) return h(SubmissionsPage, { queue: queue.name });
   if (section === "coverage" && !id) return h(CoveragePage, { queue });
+  if (section === "pipelines" && !id) return h(PipelinesPage, { queue: queue.name });
+  if (section === "runs" && /^\d{1,9}$/.test(id)) return h(RunPage, { queue: queue.name, number: Number(id), key: id });
   if (section === "insights" && !id) return h(InsightsPage, { queue });
   return missing("page at", address.value.pathname);
 }

@@ -162,6 +162,18 @@ export const proposalBadge = badges(meanings.proposalStateMeanings, {
   EXPIRED: ["warn", "clock"],
 });
 
+export const runBadge = badges(meanings.runStateMeanings, {
+  HELD: ["warn", "pause"],
+  WAITING: ["quiet", "clock"],
+  RUNNING: ["busy", "spinner"],
+  PASSED: ["good", "check"],
+  FAILED: ["bad", "cross"],
+  TIMED_OUT: ["bad", "clock"],
+  ERRORED: ["warn", "alert"],
+  CANCELLED: ["quiet", "dash"],
+  SKIPPED: ["quiet", "right"],
+});
+
 export const standingBadge = badges(meanings.standingMeanings, {
   VERIFIED: ["good", "check"],
   OVERRIDDEN: ["warn", "flag"],

@@ -1,4 +1,4 @@
-/** @import { CheckDetail, RunOutput } from "../api/types.js" */
+/** @import { RunOutput } from "../api/types.js" */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../api/use_live.js";
 import { html } from "../lib/html.js";
@@ -22,7 +22,7 @@ function plain(output) {
 
 /**
  * Follows a check's output while it runs.
- * @param {{run: CheckDetail, read: ReadOutput}} props
+ * @param {{run: {check: string, attempt: number, status: string}, read: ReadOutput}} props
  */
 export function Output({ run, read }) {
   const [whole, setWhole] = useState(false);
