@@ -86,6 +86,9 @@ type Log interface {
 	// the call, in constant memory. An error is the last thing yielded.
 	ReadAll(ctx context.Context, after Position) iter.Seq2[Recorded, error]
 
+	// ReadBack is ReadAll the other way: the events before a position, newest first. With Start it begins at the head.
+	ReadBack(ctx context.Context, before Position) iter.Seq2[Recorded, error]
+
 	// Follow calls handle with the events after a position, then with new ones as they come: in order, each once,
 	// and in batches that never split an append (as marked by Seal). It rides out outages by itself, and returns
 	// only ctx's error, handle's, or one that retrying cannot mend.

@@ -70,12 +70,12 @@ func (r queries) Candidate(ctx context.Context, id string, name *string) (*model
 }
 
 func (r queueResolver) Candidates(
-	ctx context.Context, q *model.Queue, first *int, after *string, states []queue.CandidateState, search *string,
+	ctx context.Context, q *model.Queue, first *int, after *string, states []queue.CandidateState, search, item *string,
 ) (*model.CandidateConnection, error) {
 	return connect[model.CandidateConnection](pager[*projections.Candidate, model.Candidate]{
 		kind: "candidate", newestFirst: true,
 		read: func(page projections.Page) (projections.Listing[*projections.Candidate], error) {
-			return r.Reader.Candidates(ctx, q.View, projections.CandidateFilter{States: states, Search: search}, page)
+			return r.Reader.Candidates(ctx, q.View, projections.CandidateFilter{States: states, Search: search, Item: item}, page)
 		},
 		convert: func(c *projections.Candidate) *model.Candidate { return candidateModel(q.View, c) },
 	}.page(first, after))

@@ -48,7 +48,7 @@ const (
 )
 
 func (r queries) Events(
-	ctx context.Context, first *int, after *string, on []string, name, actor *string, since, until *time.Time,
+	ctx context.Context, first *int, after *string, on []string, name, actor *string, since, until *time.Time, newestFirst *bool,
 ) (*model.EventConnection, error) {
 	filter := projections.EventFilter{
 		Caller: callerOf(ctx), On: on, Queue: valueOf(name), Actor: valueOf(actor), Since: valueOf(since), Until: valueOf(until),
@@ -66,7 +66,11 @@ func (r queries) Events(
 	}
 	found := page[model.Event]{info: &model.PageInfo{}}
 	scanned, bytes := 0, 0
-	for e, err := range r.Feed.Past(ctx, filter, cursor) {
+	read := r.Feed.Past
+	if valueOf(newestFirst) {
+		read = r.Feed.Latest
+	}
+	for e, err := range read(ctx, filter, cursor) {
 		if err != nil {
 			return nil, err
 		}

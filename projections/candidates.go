@@ -15,6 +15,8 @@ type CandidateFilter struct {
 	// States, unless nil, are the states to list.
 	States []queue.CandidateState
 	Search *string
+	// Item, unless nil, is the id of one that they carried.
+	Item *string
 }
 
 // Candidates lists a queue's candidates, a row for each attempt.
@@ -25,6 +27,10 @@ func (r Reader) Candidates(ctx context.Context, view View, filter CandidateFilte
 	}
 	if filter.Search != nil {
 		q.searchCandidates(*filter.Search)
+	}
+	if filter.Item != nil {
+		// Only a step names an item, and looking for the text spares parsing every row.
+		q.where("strpos(body::text, ?) > 0", `"item":`+strconv.Quote(*filter.Item))
 	}
 	return list[*Candidate](ctx, r, candidates, q, page)
 }

@@ -142,6 +142,17 @@ func (f *Feed) Past(ctx context.Context, filter EventFilter, after Position) ite
 			yield(nil, unavailable(err))
 			return
 		}
+		f.openAll(ctx, filter, stored)(yield)
+	}
+}
+
+// Latest is Past the other way: the events before a position, or from the head, newest first.
+func (f *Feed) Latest(ctx context.Context, filter EventFilter, before Position) iter.Seq2[*Event, error] {
+	return f.openAll(ctx, filter, f.log.ReadBack(ctx, before))
+}
+
+func (f *Feed) openAll(ctx context.Context, filter EventFilter, stored iter.Seq2[eventstore.Recorded, error]) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
 		for recorded, err := range stored {
 			var e *Event
 			if err == nil {

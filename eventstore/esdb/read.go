@@ -60,6 +60,22 @@ func (l *Log) ReadAll(ctx context.Context, after eventstore.Position) iter.Seq2[
 	}
 }
 
+// ReadBack implements eventstore.Log.
+func (l *Log) ReadBack(ctx context.Context, before eventstore.Position) iter.Seq2[eventstore.Recorded, error] {
+	return func(yield func(eventstore.Recorded, error) bool) {
+		var from esdb.AllPosition = esdb.End{}
+		if before != eventstore.Start {
+			from = allPosition(before)
+		}
+		l.yieldPages(ctx, "read the log", yield, func(ctx context.Context, client *esdb.Client, keep visitor) (bool, error) {
+			return scanAll(ctx, client, esdb.Backwards, from, pageEventsMax, func(event eventstore.Recorded) bool {
+				from = allPosition(event.Position)
+				return !isOurs(event) || keep(event)
+			})
+		})
+	}
+}
+
 // At implements eventstore.Log.
 func (l *Log) At(ctx context.Context, position eventstore.Position) (eventstore.Recorded, bool, error) {
 	var event eventstore.Recorded

@@ -49,6 +49,7 @@ func RunOnEmpty(t *testing.T, log eventstore.Log) {
 		t.Fatalf("the head of an empty log is %s, want Start", head)
 	}
 	WantEvents(t, Collect(t, log.ReadAll(t.Context(), eventstore.Start)), nil)
+	WantEvents(t, Collect(t, log.ReadBack(t.Context(), eventstore.Start)), nil)
 
 	stream := NewStream(log, NewScope(), "first")
 	follower := Follow(t, log, eventstore.Start, eventstore.StreamPrefix)

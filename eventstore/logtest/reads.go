@@ -34,7 +34,24 @@ func logIsReadAfterPosition(t *testing.T, log eventstore.Log) {
 	WantEvents(t, Collect(t, log.ReadStream(t.Context(), a.Name, eventstore.NoStream)), Within(a.Name, all))
 	for i, event := range all {
 		WantEvents(t, Within(scope, Collect(t, log.ReadAll(t.Context(), event.Position))), all[i+1:])
+		WantEvents(t, Within(scope, readBackTo(t, log, event.Position, head)), all[:i])
 	}
+}
+
+// readBackTo reads backwards as far as a position, and returns what it found in the order of the log.
+func readBackTo(t *testing.T, log eventstore.Log, before, floor eventstore.Position) (events []eventstore.Recorded) {
+	t.Helper()
+	for event, err := range log.ReadBack(t.Context(), before) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if event.Position.Compare(floor) <= 0 {
+			break
+		}
+		events = append(events, event)
+	}
+	slices.Reverse(events)
+	return events
 }
 
 // fillPages writes more than a page by count, then more than a page by size.
@@ -54,6 +71,7 @@ func longReadsAreComplete(t *testing.T, log eventstore.Log) {
 	fillPages(t, stream)
 	WantEvents(t, Collect(t, log.ReadStream(t.Context(), stream.Name, eventstore.NoStream)), stream.Appended())
 	WantEvents(t, Within(stream.Name, Collect(t, log.ReadAll(t.Context(), head))), stream.Appended())
+	WantEvents(t, Within(stream.Name, readBackTo(t, log, eventstore.Start, head)), stream.Appended())
 }
 
 func bothReads(

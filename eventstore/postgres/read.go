@@ -22,6 +22,7 @@ const columns = "position, revision, id, stream, type, data, metadata"
 
 var (
 	logPage    = pageQuery("position >= $1", "position")
+	backPage   = pageQuery("position <= $1", "position DESC")
 	streamPage = pageQuery("stream = $1 AND revision > $2", "revision")
 )
 
@@ -65,6 +66,23 @@ func (l *Log) ReadAll(ctx context.Context, after eventstore.Position) iter.Seq2[
 			next, err := l.readPageAfter(ctx, place)
 			if len(next.events) > 0 {
 				place.Advance(next.events[len(next.events)-1])
+			}
+			return next, err
+		})
+	}
+}
+
+// ReadBack implements eventstore.Log.
+func (l *Log) ReadBack(ctx context.Context, before eventstore.Position) iter.Seq2[eventstore.Recorded, error] {
+	return func(yield func(eventstore.Recorded, error) bool) {
+		newest := rowOf(before) - 1
+		if before == eventstore.Start {
+			newest = math.MaxInt64
+		}
+		yieldPages(ctx, yield, func() (page, error) {
+			next, err := l.readPage(ctx, "read the log", backPage, newest)
+			if len(next.events) > 0 {
+				newest = rowOf(next.events[len(next.events)-1].Position) - 1
 			}
 			return next, err
 		})

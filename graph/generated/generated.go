@@ -740,7 +740,7 @@ type ComplexityRoot struct {
 		AuditReport       func(childComplexity int, queue string, since *time.Time, until *time.Time) int
 		Candidate         func(childComplexity int, id string, queue *string) int
 		CheckRequests     func(childComplexity int) int
-		Events            func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) int
+		Events            func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time, newestFirst *bool) int
 		Lineage           func(childComplexity int, queue string, commit string) int
 		OutgoingWebhook   func(childComplexity int, name string) int
 		OutgoingWebhooks  func(childComplexity int) int
@@ -768,7 +768,7 @@ type ComplexityRoot struct {
 		Breakage                func(childComplexity int) int
 		Breakages               func(childComplexity int, first *int, after *string) int
 		Bypasses                func(childComplexity int, first *int, after *string) int
-		Candidates              func(childComplexity int, first *int, after *string, states []queue.CandidateState, search *string) int
+		Candidates              func(childComplexity int, first *int, after *string, states []queue.CandidateState, search *string, item *string) int
 		CreatedAt               func(childComplexity int) int
 		Credential              func(childComplexity int) int
 		CurrentCandidates       func(childComplexity int) int
@@ -1229,7 +1229,7 @@ type QueryResolver interface {
 	AuditReport(ctx context.Context, queue string, since *time.Time, until *time.Time) (*model.AuditReport, error)
 	QueueStatus(ctx context.Context, queue string, changeURI *string, viaFirstParent bool) (*model.QueueStatus, error)
 	QueueStatuses(ctx context.Context, queue string, changeUris []string, viaFirstParent bool) ([]*model.QueueStatusResult, error)
-	Events(ctx context.Context, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time) (*model.EventConnection, error)
+	Events(ctx context.Context, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time, newestFirst *bool) (*model.EventConnection, error)
 	Projections(ctx context.Context) ([]*model.Projection, error)
 	Pipelines(ctx context.Context, queue string, fresh bool) ([]*model.Pipeline, error)
 	PipelineRuns(ctx context.Context, queue string, pipeline *string, commit *string, states []repository.RunState, first *int, after *string) (*model.PipelineRunConnection, error)
@@ -1249,7 +1249,7 @@ type QueueResolver interface {
 	Line(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.ItemConnection, error)
 	Ejected(ctx context.Context, obj *model.Queue, first *int, after *string, since *time.Time) (*model.ItemConnection, error)
 	Item(ctx context.Context, obj *model.Queue, id string) (*model.Item, error)
-	Candidates(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.CandidateState, search *string) (*model.CandidateConnection, error)
+	Candidates(ctx context.Context, obj *model.Queue, first *int, after *string, states []queue.CandidateState, search *string, item *string) (*model.CandidateConnection, error)
 	Submissions(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.SubmissionConnection, error)
 	Incidents(ctx context.Context, obj *model.Queue, first *int, after *string, open *bool) (*model.IncidentConnection, error)
 	Bypasses(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.BypassConnection, error)
@@ -4329,7 +4329,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Query.Events(childComplexity, args["first"].(*int), args["after"].(*string), args["on"].([]string), args["queue"].(*string), args["actor"].(*string), args["since"].(*time.Time), args["until"].(*time.Time)), true
+		return e.ComplexityRoot.Query.Events(childComplexity, args["first"].(*int), args["after"].(*string), args["on"].([]string), args["queue"].(*string), args["actor"].(*string), args["since"].(*time.Time), args["until"].(*time.Time), args["newestFirst"].(*bool)), true
 
 	case "Query.lineage":
 		if e.ComplexityRoot.Query.Lineage == nil {
@@ -4556,7 +4556,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Queue.Candidates(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.CandidateState), args["search"].(*string)), true
+		return e.ComplexityRoot.Queue.Candidates(childComplexity, args["first"].(*int), args["after"].(*string), args["states"].([]queue.CandidateState), args["search"].(*string), args["item"].(*string)), true
 	case "Queue.createdAt":
 		if e.ComplexityRoot.Queue.CreatedAt == nil {
 			break
@@ -7035,6 +7035,8 @@ extend type Query {
     since: Time
     "Only events before this time."
     until: Time
+    "Lists them from the end of the log back."
+    newestFirst: Boolean
   ): EventConnection!
   "Where each read model stands."
   projections: [Projection!]!
@@ -8372,6 +8374,8 @@ type Queue {
     states: [CandidateState!]
     "Only candidates with this text in their branch, or with 7 or more digits that start their id, commit or tree."
     search: String
+    "Only candidates that carried the item with this whole id."
+    item: ID
   ): CandidateConnection!
   "Its tries at moving the target, newest first."
   submissions(
@@ -12096,6 +12100,14 @@ func (ec *executionContext) field_Query_events_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["until"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "newestFirst",
+		func(ctx context.Context, v any) (*bool, error) {
+			return ec.unmarshalOBoolean2ᚖbool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["newestFirst"] = arg7
 	return args, nil
 }
 
@@ -12506,6 +12518,14 @@ func (ec *executionContext) field_Queue_candidates_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["search"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "item",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOID2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["item"] = arg4
 	return args, nil
 }
 
@@ -25557,7 +25577,7 @@ func (ec *executionContext) _Query_events(ctx context.Context, field graphql.Col
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Events(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["on"].([]string), fc.Args["queue"].(*string), fc.Args["actor"].(*string), fc.Args["since"].(*time.Time), fc.Args["until"].(*time.Time))
+			return ec.Resolvers.Query().Events(ctx, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["on"].([]string), fc.Args["queue"].(*string), fc.Args["actor"].(*string), fc.Args["since"].(*time.Time), fc.Args["until"].(*time.Time), fc.Args["newestFirst"].(*bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.EventConnection) graphql.Marshaler {
@@ -26830,7 +26850,7 @@ func (ec *executionContext) _Queue_candidates(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Queue().Candidates(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.CandidateState), fc.Args["search"].(*string))
+			return ec.Resolvers.Queue().Candidates(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*string), fc.Args["states"].([]queue.CandidateState), fc.Args["search"].(*string), fc.Args["item"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CandidateConnection) graphql.Marshaler {

@@ -42,7 +42,7 @@ export function AuditPage() {
   return html`
     <header class="page-head"><h1>Audit</h1></header>
     <div class="columns">
-      ${panel({ id: "events", title: "Events", note: "Oldest first", tools: downloads(filter) }, [filterForm(filter), h(Events, { filter, key: address.value.search })])}
+      ${panel({ id: "events", title: "Events", note: "Newest first", tools: downloads(filter) }, [filterForm(filter), h(Events, { filter, key: address.value.search })])}
       ${h(Projections, {})}
     </div>`;
 }

@@ -16,7 +16,7 @@ export const createAction = () => ({
   fields: [
     textField("Name", { name: "name", required: true, placeholder: "app" }),
     textField("Repository", { name: "repo", required: true, placeholder: "https://example.com/team/app.git" }, "An HTTPS or SSH URL, or a path on the server."),
-    textField("Target branch", { name: "target", required: true, defaultValue: "main" }),
+    textField("Target branch", { name: "target", defaultValue: "main" }, "On a forge, leave it empty for the default branch."),
     choiceField(
       "Tested by",
       "tester",
@@ -26,14 +26,15 @@ export const createAction = () => ({
       ],
       "command",
     ),
-    textField("Check", { name: "check", required: true, placeholder: "make test" }, "The command, or the name that outside CI reports under."),
+    textField("Check", { name: "check", required: true, placeholder: "make test" }, "The command. For outside CI its name, or on a forge NAME=PRODUCER."),
     textField("Credential", { name: "credential" }, "Optional. The name of a secret from interlock secret set."),
   ],
   run: async (field) => {
-    const check = field("tester") === "external" ? { name: field("check"), external: true } : { name: "test", command: field("check") };
+    const [reported = "", producer = null] = field("check").split(/=(?=[^=]*$)/);
+    const check = field("tester") === "external" ? { name: reported, external: true, producer } : { name: "test", command: field("check") };
     const name = field("name");
     await ask(createQueue, {
-      input: { name, repo: field("repo"), target: field("target"), credential: field("credential") || null, policy: { checks: [check] } },
+      input: { name, repo: field("repo"), target: field("target") || null, credential: field("credential") || null, policy: { checks: [check] } },
     });
     go(pathTo(["queues", name]));
     return `${name} is ready for changes.`;

@@ -1,8 +1,7 @@
 /** @import { ItemDetail } from "../api/types.js" */
 import { h } from "preact";
-import { glanceAtCandidate, showItem } from "../api/generated.js";
-import { ask } from "../api/request.js";
-import { useAnswer, useLive } from "../api/use_live.js";
+import { listAttempts, showItem } from "../api/generated.js";
+import { useLive } from "../api/use_live.js";
 import { label } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { parameter } from "../lib/router.js";
@@ -12,7 +11,7 @@ import { icon } from "../parts/icons.js";
 import { itemActions, overrideActions } from "../parts/item_actions.js";
 import { facts, loaded, missing, pager, panel, useTitle } from "../parts/layout.js";
 import { candidateTable, cautions } from "../parts/rows.js";
-import { candidateLink, candidatePath, commitLink, estimate, hash, itemLink, itemPath, moment, said } from "../parts/values.js";
+import { candidateLink, candidatePath, commitLink, estimate, hash, itemLink, itemPath, moment, outsideLink, said } from "../parts/values.js";
 
 /** @param {{queue: string, id: string}} props */
 export function ItemPage({ queue, id }) {
@@ -21,9 +20,6 @@ export function ItemPage({ queue, id }) {
   useTitle(item ? `${itemBadge.look(item.state)[2]}: ${item.change}` : id);
   return loaded(answer, () => {
     if (!item) return missing("item", id);
-    // The timeline names the candidate that the item rode in, and others may be carrying it too.
-    const carrying = answer.data?.queue?.currentCandidates.filter(({ steps }) => !item.closed && steps.some((step) => step.revision === item.revision)) ?? [];
-    const candidates = [...new Set([...item.timeline.nodes.flatMap(({ candidateId }) => candidateId ?? []), ...carrying.map(({ id }) => id)])].slice(-20);
     return html`
       <header class="page-head">
         <div><div class="title"><h2 class="subject">${item.change}</h2>${itemBadge(item.state)}${!item.closed && cautions(item)}</div><p class="quiet" id="item-title">${item.title}</p></div>
@@ -31,7 +27,7 @@ export function ItemPage({ queue, id }) {
       </header>
       ${explanation(queue, item)}
       <div class="columns">
-        <div>${timeline(queue, item)}${h(Attempts, { queue, candidates })}</div>
+        <div>${timeline(queue, item)}${h(Attempts, { queue, item })}</div>
         ${details(queue, item)}
       </div>`;
   });
@@ -77,16 +73,13 @@ function timeline(queue, { timeline: { nodes, pageInfo } }) {
   return panel({ id: "timeline", title: "Timeline" }, html`<ol class="timeline">${entries}</ol>${pager("after", pageInfo)}`);
 }
 
-/** @param {{queue: string, candidates: string[]}} props */
-function Attempts({ queue, candidates }) {
-  const load = (/** @type {AbortSignal} */ signal) => Promise.all(candidates.map((candidate) => ask(glanceAtCandidate, { queue, candidate }, signal)));
-  const rows = loaded(useAnswer(load, candidates.join(), { queue }), (answers) =>
-    candidateTable(
-      queue,
-      answers.flatMap(({ candidate }) => candidate ?? []).sort((a, b) => b.attempt - a.attempt),
-      "It has not been tested yet.",
-    ),
-  );
+/** @param {{queue: string, item: ItemDetail}} props */
+function Attempts({ queue, item }) {
+  const answer = useLive(listAttempts, { queue, item: item.id, after: parameter("attempts") }, { queue, paceMs: 1000 });
+  const rows = loaded(answer, ({ queue: found }) => [
+    candidateTable(queue, found?.candidates.nodes ?? [], "It has not been tested yet."),
+    found && pager("attempts", found.candidates.pageInfo),
+  ]);
   return panel({ id: "attempts", title: "Attempts" }, rows);
 }
 
@@ -99,6 +92,8 @@ function details(queue, item) {
     ({ change, stacked, item: other }) => html`<p><a href=${itemPath(queue, other?.id ?? change)}>${change}</a>${stacked && " (stacked)"}</p>`,
   );
   const entries = facts([
+    ["Pull request", item.pullRequest && outsideLink(item.pullRequest.url, `Open ${item.change}`)],
+    ["Approved by", item.pullRequest && (item.pullRequest.approvers.join(", ") || "Nobody, at this revision")],
     ["Position", item.position],
     ["Lands in", item.estimatedLandingAt && estimate(item.estimatedLandingAt)],
     ["Risk", riskBadge(item.risk)],

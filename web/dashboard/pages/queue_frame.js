@@ -11,6 +11,7 @@ import { shownMoment } from "../parts/history.js";
 import { addAction } from "../parts/item_actions.js";
 import { loaded, missing, notice } from "../parts/layout.js";
 import { operationActions } from "../parts/queue_actions.js";
+import { destination } from "../parts/values.js";
 import { CandidatePage } from "./candidate.js";
 import { CoveragePage } from "./coverage.js";
 import { InsightsPage } from "./insights.js";
@@ -45,7 +46,7 @@ export function QueueFrame({ name, rest }) {
       <header class="page-head">
         <div>
           <div class="title"><h1>${queue.name}</h1><div class="badges" id="standing">${queueBadges(queue)}</div></div>
-          <p class="quiet clipped" title=${queue.repo}>${queue.target} in ${queue.repo}</p>
+          ${destination(queue)}
         </div>
         <div class="tools">${!queue.archived && shownMoment() === null && controls(queue)}</div>
       </header>
@@ -56,10 +57,7 @@ export function QueueFrame({ name, rest }) {
 }
 
 /** @param {QueueGlance} queue */
-const controls = (queue) => [
-  ...operationActions(queue).map((action) => actionButton(action)),
-  may("enqueue") && actionButton(addAction(queue.name), "primary"),
-];
+const controls = (queue) => [...operationActions(queue).map((action) => actionButton(action)), may("enqueue") && actionButton(addAction(queue), "primary")];
 
 /**
  * @param {QueueGlance} queue

@@ -9,7 +9,7 @@ import { parameter, pathTo } from "../lib/router.js";
 import { queueBadges } from "../parts/badges.js";
 import { actionButton } from "../parts/dialog.js";
 import { facts, loaded, notice, pager, useTitle } from "../parts/layout.js";
-import { ago, commitLink, elapsed } from "../parts/values.js";
+import { ago, commitLink, destination, elapsed } from "../parts/values.js";
 import { createAction, FirstQueue } from "./create_queue.js";
 
 export function QueuesPage() {
@@ -33,7 +33,7 @@ function card(queue) {
   return html`
     <article class="panel card" key=${queue.name}>
       <h2><a href=${pathTo(["queues", queue.name])}>${queue.name}</a></h2>
-      <p class="quiet clipped" title=${queue.repo}>${queue.target} in ${queue.repo}</p>
+      ${destination(queue)}
       <div class="badges">${queueBadges(queue)}</div>
       <div class="model-train" aria-hidden="true"><b></b>${wagons}${queue.depth > mostWagons && "…"}</div>
       <div class="figures">

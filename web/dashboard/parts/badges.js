@@ -195,6 +195,6 @@ export function queueBadges(queue) {
     ${queue.health !== "FROZEN" && healthBadge(queue.health)}
     ${operationBadge(queue.operationalState)}
     ${enablementBadge(queue.enablement.state)}
-    ${queue.openFreezeWindow && badge(["busy", "snow", "Freeze window"], queue.openFreezeWindow.name)}
+    ${queue.openFreezeWindow && badge(["busy", "snow", `Freeze window: ${queue.openFreezeWindow.name}`], "Checks go on, and nothing lands until it ends.")}
     ${(queue.breakage || queue.targetAlarm?.red) && badge(["bad", "cross", "Target is red"], "A check fails on the target itself.")}`;
 }

@@ -1,4 +1,4 @@
-/** @import { Admission, ItemDetail, ItemRow, Priority, Risk } from "../api/types.js" */
+/** @import { Admission, ItemDetail, ItemRow, Priority, QueueGlance, Risk } from "../api/types.js" */
 /** @import { Action } from "./dialog.js" */
 import * as api from "../api/generated.js";
 import { ask, Failure } from "../api/request.js";
@@ -37,15 +37,17 @@ function describe(admissions) {
 const words = (text) => text.split(/\s+/).filter(Boolean);
 
 /**
- * @param {string} queue
+ * @param {QueueGlance} queue
  * @returns {Action}
  */
-export const addAction = (queue) => ({
+export const addAction = ({ name: queue, forge }) => ({
   verb: "Add",
   subject: `changes to ${queue}`,
   effect: "Each is pinned at the commit that it has now, and lands once its checks pass.",
   fields: [
-    textField("Changes", { name: "changes", required: true, placeholder: "my-branch" }, "Branches, refs or commits, with spaces between them."),
+    forge
+      ? textField("Pull requests", { name: "changes", required: true, placeholder: "#7" }, "Their numbers, addresses or branches, with spaces between them.")
+      : textField("Changes", { name: "changes", required: true, placeholder: "my-branch" }, "Branches, refs or commits, with spaces between them."),
     textField("After", { name: "after" }, "Optional. Changes in the queue that must land first."),
     may("priority.manage") && priorityField("NORMAL"),
     choiceField(

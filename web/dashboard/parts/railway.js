@@ -106,12 +106,14 @@ const signpost = ({ rationale }) => rationale && html`<p class="signpost"><stron
  */
 function load(queue, steps, page) {
   const name = (/** @type {Carriage["steps"][number]} */ step) => (step.item ? itemLink(queue, step.item) : step.change);
+  // A pull request's number says less than a branch's name.
+  const titleOf = (/** @type {Carriage["steps"][number]} */ step) => step.change.startsWith("#") && html` <span class="quiet">${step.item?.title}</span>`;
   const [only] = steps;
   if (!only) return html`<p>The target alone</p>`;
   if (steps.length === 1) return html`<p>${name(only)}</p><p class="quiet">${only.item?.title}</p>`;
-  if (steps.length <= shownChanges) return steps.map((step) => html`<p>${name(step)}</p>`);
+  if (steps.length <= shownChanges) return steps.map((step) => html`<p>${name(step)}${titleOf(step)}</p>`);
   const rest = steps.slice(1).map((step) => step.change);
-  return html`<p>${name(only)}</p><p><a class="quiet" href=${page} title=${rest.join("\n")}>+ ${rest.join(", ")}</a></p>`;
+  return html`<p>${name(only)}${titleOf(only)}</p><p><a class="quiet" href=${page} title=${rest.join("\n")}>+ ${rest.join(", ")}</a></p>`;
 }
 
 /**

@@ -7,7 +7,7 @@ import { actionButton } from "./dialog.js";
 import { icon } from "./icons.js";
 import { itemActions } from "./item_actions.js";
 import { table } from "./layout.js";
-import { ago, candidateLink, itemLink } from "./values.js";
+import { ago, candidateLink, itemLink, outsideLink } from "./values.js";
 
 /**
  * @param {string} queue
@@ -16,7 +16,9 @@ import { ago, candidateLink, itemLink } from "./values.js";
 export const changeColumn = (queue) => ({
   title: "Change",
   kind: "main",
-  cell: (item) => html`${itemLink(queue, item)} ${!item.closed && cautions(item)}<p class="quiet clipped">${item.title} · ${item.author.name}</p>`,
+  cell: (item) => html`
+    ${itemLink(queue, item)} ${!item.closed && cautions(item)}
+    <p class="quiet clipped">${item.pullRequest ? outsideLink(item.pullRequest.url, item.title) : item.title} · ${item.author.name}</p>`,
 });
 
 /** @param {ItemRow} item */

@@ -1,4 +1,4 @@
-/** @import { ItemName, Note } from "../api/types.js" */
+/** @import { ItemName, Note, QueueGlance } from "../api/types.js" */
 import { h } from "preact";
 import { clock, minute, now } from "../lib/clock.js";
 import { dateTime, duration, short } from "../lib/format.js";
@@ -48,6 +48,17 @@ export const commitLink = (queue, commit) => html`<a href=${pathTo(["queues", qu
  * @param {string} text
  */
 export const outsideLink = (url, text) => (/^https?:\/\//i.test(url) ? html`<a href=${url} target="_blank" rel="noopener noreferrer">${text}</a>` : url);
+
+const forgeNames = { GITEA: "Gitea", GITHUB: "GitHub", GITLAB: "GitLab" };
+
+/**
+ * Says what a queue lands on.
+ * @param {QueueGlance} queue
+ */
+export const destination = ({ forge, target, repo }) => html`
+  <p class="quiet clipped destination" title=${repo}>
+    ${forge ? html`${forgeNames[forge]} pull requests to ${target} in ${outsideLink(repo, repo.replace(/^https?:\/\//, ""))}` : `${target} in ${repo}`}
+  </p>`;
 
 /** @param {string | number} at */
 export const moment = (at) => html`<time datetime=${new Date(at).toISOString()}>${dateTime(at)}</time>`;
