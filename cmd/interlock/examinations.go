@@ -67,7 +67,16 @@ func examineProducers(ctx context.Context, api *client.Client, queue client.Queu
 	}
 	if queue.Forge != nil {
 		named := mapped(external, func(check client.Check) string { return check.Name + " from " + valueOf(check.Producer) })
-		return fine("producers", "the forge is read for %s", text.List(named, 10)), nil
+		found := fine("producers", "the forge is read for %s", text.List(named, 10))
+		// A check that names no producer gets the name of the token that added it, which is seldom CI's on the forge.
+		tokens, _ := api.Tokens(ctx) // Whoever may not list them goes without the hint.
+		for _, check := range external {
+			if slices.ContainsFunc(tokens, func(token client.Token) bool { return token.Name == valueOf(check.Producer) }) {
+				found[0].Hint = fmt.Sprintf("%s is a token's name here; if CI posts %s on the forge as someone else, set the check's producer to that login",
+					valueOf(check.Producer), check.Name)
+			}
+		}
+		return found, nil
 	}
 	tokens, err := api.Tokens(ctx)
 	if client.CodeOf(err) == client.CodePermissionDenied {

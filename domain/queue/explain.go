@@ -121,6 +121,8 @@ func (s State) explainSetAside(item *Item) Explanation {
 		explanation.Advice = fmt.Sprintf("Bring it up to date with %s, push, and run: %s", s.Remote.Target, command("add"))
 	case item.State == ItemStale:
 		explanation.Advice = "Queue its present revision with: " + command("add")
+	case item.Refunded:
+		explanation.Advice = fmt.Sprintf("Once %s passes again, run: %s", s.Remote.Target, command("retry"))
 	case item.State == ItemFailed:
 		explanation.Advice = fmt.Sprintf("Read the checks with: interlock queue candidate show %s --output. Then push a fix and run: %s", item.Candidate.Short(), command("add"))
 	default:

@@ -84,6 +84,8 @@ func TestTheBinaryLandsAPullRequestOnEachStandIn(t *testing.T) {
 			s.Review(reviewer, pull.Number, forge.Approved)
 			s.equal("the tested commit", *s.awaitLanding(pull, forge.Merged).TestedCommit, s.Fetch())
 			run(0, "queue explain app 1", "landed")
+			run(0, "queue policy set app --external-check lint")
+			run(0, "queue doctor app", "admin is a token's name here")
 		})
 	}
 }

@@ -27,6 +27,9 @@ func TestARedTargetAndAFreezeWindowAreShown(t *testing.T) {
 	s.Sees(".station.bad", "main")
 	s.Sees("#notices", "stocktaking", "test")
 	s.FitsAPhone()
+	s.open("/queues/app/items/a")
+	s.Sees("#explanation", "not held against it", "Once main passes again")
+	s.Sees("#explanation code", "interlock queue retry app a")
 }
 
 func TestAnItemsAttemptsAreAllThatCarriedIt(t *testing.T) {
@@ -68,4 +71,9 @@ func TestAPullRequestLinksToItsForge(t *testing.T) {
 	s.Sees(`#details a[href="`+pull.URL+`"]`, "Open #1")
 	s.Click("#explanation a")
 	s.Sees("main", "gitlab-ci")
+
+	project.SetDraft(forgetest.Author, pull.Number, true)
+	s.open("/queues/app")
+	s.Sees("#aside", "it is a draft", "Hold")
+	s.Lacks(`#aside button[aria-label^="Retry"]`)
 }

@@ -2,7 +2,7 @@
 import { h } from "preact";
 import { listAttempts, showItem } from "../api/generated.js";
 import { useLive } from "../api/use_live.js";
-import { label } from "../lib/format.js";
+import { label, number } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { parameter } from "../lib/router.js";
 import { itemBadge, priorityBadge, riskBadge } from "../parts/badges.js";
@@ -46,16 +46,33 @@ function explanation(queue, { state, candidate, conflicts, explanation: { summar
       ${details.map((detail) => html`<p>${detail}</p>`)}
       ${list("It waits for", waitsFor)}
       ${list("Files that conflict", conflicts)}
-      ${advice && html`<h3>What to do</h3><p>${advice}</p>`}
+      ${advice && html`<h3>What to do</h3><p>${withCommands(advice)}</p>`}
       ${candidate && html`<p><a href=${candidatePath(queue, candidate.id)}>See the checks and their output</a></p>`}
     </section>`;
 }
 
 /**
+ * Sets apart the commands in a piece of advice.
+ * @param {string} advice
+ */
+const withCommands = (advice) => advice.split(/(?<=: )(interlock .+?)(?=\. [A-Z]|$)/).map((part, index) => (index % 2 ? html`<code>${part}</code>` : part));
+
+/**
+ * Leaves out the queue's own bookkeeping where that changed nothing that is shown.
+ * @param {ItemDetail["timeline"]["nodes"]} transitions
+ */
+const withoutRepeats = (transitions) =>
+  transitions.filter(({ actor, state, detail, candidateId }, index) => {
+    const last = transitions[index - 1];
+    return actor !== "interlock" || state !== last?.state || detail !== last.detail || candidateId !== last.candidateId;
+  });
+
+/**
  * @param {string} queue
  * @param {ItemDetail} item
  */
-function timeline(queue, { timeline: { nodes, pageInfo } }) {
+function timeline(queue, { timeline: { nodes: all, pageInfo } }) {
+  const nodes = withoutRepeats(all);
   const entries = nodes.map(({ event, actor, at, state, detail, candidateId }, index) => {
     const [tone, shape, text] = itemBadge.look(state);
     const newCandidate = candidateId && candidateId !== nodes[index - 1]?.candidateId;
@@ -94,7 +111,7 @@ function details(queue, item) {
   const entries = facts([
     ["Pull request", item.pullRequest && outsideLink(item.pullRequest.url, `Open ${item.change}`)],
     ["Approved by", item.pullRequest && (item.pullRequest.approvers.join(", ") || "Nobody, at this revision")],
-    ["Position", item.position],
+    ["Position", item.position && number(item.position)],
     ["Lands in", item.estimatedLandingAt && estimate(item.estimatedLandingAt)],
     ["Risk", riskBadge(item.risk)],
     ["Priority", priorityBadge(item.priority)],

@@ -35,7 +35,7 @@ function card(queue) {
       <h2><a href=${pathTo(["queues", queue.name])}>${queue.name}</a></h2>
       ${destination(queue)}
       <div class="badges">${queueBadges(queue)}</div>
-      <div class="model-train" aria-hidden="true"><b></b>${wagons}${queue.depth > mostWagons && "…"}</div>
+      <div class="model-train" aria-hidden="true"><b class=${queue.targetAlarm?.red && "bad"}></b>${wagons}${queue.depth > mostWagons && "…"}</div>
       <div class="figures">
         ${facts([
           ["In line", number(queue.depth)],

@@ -32,8 +32,6 @@ export function TrainPage({ queue }) {
 /** @type {Column<LineItem>} */
 const whyColumn = { title: "Why", cell: (item) => html`<p class="why">${item.explanation.summary}</p>` };
 
-const listFormat = new Intl.ListFormat("en-GB");
-
 /**
  * The rest of the row already says what the summary of an item in line does.
  * @type {Column<LineItem>}
@@ -41,7 +39,7 @@ const listFormat = new Intl.ListFormat("en-GB");
 const waitsForColumn = {
   title: "Waits for",
   cell: ({ state, explanation: { summary, waitsFor } }) =>
-    html`<p class="why" title=${summary}>${listFormat.format(waitsFor) || (state === "READY" ? "its push" : summary)}</p>`,
+    html`<p class="why" title=${summary}>${waitsFor.join("; ") || (state === "READY" ? "its push" : summary)}</p>`,
 };
 
 /**

@@ -143,10 +143,13 @@ const revert = (input) => ({
  */
 export function itemActions(queue, item) {
   const inLine = !item.closed && !isSetAside(item);
+  // One that joins the line by itself can be steered like one in it. Only its proposal checks could be retried.
+  const deferred = !item.closed && ["REVIEW_MISSING", "NOT_READY", "QUEUE_FULL"].includes(item.reason ?? "");
+  const pastRetrying = deferred && (item.reason !== "NOT_READY" || Boolean(item.pullRequest?.blockers.length));
   const offered = [
-    isSetAside(item) && !item.hold && item.state !== "STALE" && may("enqueue") && retry,
-    inLine && may("priority.manage") && prioritize,
-    inLine && !item.hold && may("remove") && hold,
+    isSetAside(item) && !pastRetrying && !item.hold && item.state !== "STALE" && may("enqueue") && retry,
+    (inLine || deferred) && may("priority.manage") && prioritize,
+    (inLine || deferred) && !item.hold && may("remove") && hold,
     !item.closed && item.hold && may("remove") && release,
     !item.closed && may("remove") && remove,
     item.state === "COMPLETED" && may("enqueue") && revert,
