@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/scm/forgetest"
 	"github.com/interlock-mq/interlock/scm/gitea"
 	"github.com/interlock-mq/interlock/scm/gitea/giteatest"
@@ -33,5 +34,14 @@ func TestDetect(t *testing.T) {
 	defer plain.Close()
 	if options.URL = plain.URL + "/team/app"; gitea.Detect(t.Context(), options) {
 		t.Error("a plain web server was taken for Gitea")
+	}
+}
+
+func TestStatusChecksWithNoPatternRequireEveryStatus(t *testing.T) {
+	stage := giteatest.NewStage(t)
+	stage.Protect(forgetest.Target, forge.Protection{Checks: []forge.RequiredCheck{{}}})
+	rules, err := stage.Connect(stage.Options()).Protection(t.Context(), forgetest.Target)
+	if err != nil || len(rules.Checks) != 1 || rules.Checks[0].Name != "*" {
+		t.Errorf("got the checks %v and the error %v, want the pattern *", rules.Checks, err)
 	}
 }

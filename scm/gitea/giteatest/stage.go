@@ -231,7 +231,10 @@ func (s *Stage) Protect(branch string, rules forge.Protection) {
 	}
 	var checks []string
 	for _, check := range rules.Checks {
-		checks = append(checks, check.Name)
+		// One with no name turns the rule on without a pattern.
+		if check.Name != "" {
+			checks = append(checks, check.Name)
+		}
 	}
 	if rule["status_check_contexts"] = checks; len(rules.Other) > 0 {
 		rule["protected_file_patterns"] = "LICENSE"
