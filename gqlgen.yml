@@ -45,6 +45,7 @@ models:
   Priority: { model: github.com/interlock-mq/interlock/domain/queue.Priority }
   ProjectionState: { model: github.com/interlock-mq/interlock/projections.Condition }
   ProposalState: { model: github.com/interlock-mq/interlock/domain/queue.ProposalState }
+  Quota: { model: github.com/interlock-mq/interlock/domain/access.Quota }
   Reason: { model: github.com/interlock-mq/interlock/domain/queue.Reason }
   ReportedStatus: { model: github.com/interlock-mq/interlock/domain/queue.CheckStatus }
   Risk: { model: github.com/interlock-mq/interlock/domain/planner.Risk }

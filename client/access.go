@@ -14,9 +14,12 @@ func (c *Client) Server(ctx context.Context) (Server, error) {
 	return data.Server, err
 }
 
-// Tokens lists the tokens in force, by name.
-func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
-	data, err := listTokens(ctx, c.prompt())
+// Tokens lists the tokens and sign-ins in force, by name.
+func (c *Client) Tokens(ctx context.Context) ([]Token, error) { return c.TokensOf(ctx, "") }
+
+// TokensOf is Tokens for any tenant, which takes the site's admin. An empty name is the caller's own.
+func (c *Client) TokensOf(ctx context.Context, tenant string) ([]Token, error) {
+	data, err := listTokens(ctx, c.prompt(), nullIfZero(tenant))
 	return data.Tokens, err
 }
 
@@ -50,4 +53,30 @@ func (c *Client) SetSecret(ctx context.Context, input SetSecretInput) (SecretPay
 func (c *Client) DeleteSecret(ctx context.Context, input DeleteSecretInput) (SecretPayload, error) {
 	data, err := deleteSecret(ctx, c.prompt(), input)
 	return data.DeleteSecret, err
+}
+
+// Groups lists those that have roles in a tenant. An empty name is the caller's own.
+func (c *Client) Groups(ctx context.Context, tenant string) ([]Group, error) {
+	data, err := listGroups(ctx, c.prompt(), nullIfZero(tenant))
+	return data.Groups, err
+}
+
+// SetGroup gives the members of a group of the identity provider their roles.
+func (c *Client) SetGroup(ctx context.Context, input SetGroupInput) (GroupPayload, error) {
+	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
+	data, err := setGroup(ctx, c.prompt(), input)
+	return data.SetGroup, err
+}
+
+// DeleteGroup takes its roles from a group.
+func (c *Client) DeleteGroup(ctx context.Context, input DeleteGroupInput) (GroupPayload, error) {
+	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
+	data, err := deleteGroup(ctx, c.prompt(), input)
+	return data.DeleteGroup, err
+}
+
+// RotateSecretKey encrypts every secret with a new key.
+func (c *Client) RotateSecretKey(ctx context.Context, input RotateSecretKeyInput) (RotateSecretKeyPayload, error) {
+	data, err := rotateSecretKey(ctx, c.prompt(), input)
+	return data.RotateSecretKey, err
 }

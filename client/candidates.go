@@ -95,3 +95,10 @@ func (c *Client) OverrideCheck(ctx context.Context, input OverrideCheckInput) (I
 	data, err := overrideCheck(ctx, c.prompt(), input)
 	return data.OverrideCheck, err
 }
+
+// BreakGlass lands one revision without the evidence that it lacks.
+func (c *Client) BreakGlass(ctx context.Context, input BreakGlassInput) (ItemPayload, error) {
+	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
+	data, err := breakGlass(ctx, c.prompt(), input)
+	return data.BreakGlass, err
+}

@@ -7,7 +7,8 @@
 //
 // A mutation gets a random idempotency key unless its input has one. When the connection breaks before an answer
 // arrives, the request is sent again with the same key for a few seconds, so that it takes effect once.
-// [Client.CreateToken] is never sent again.
+// [Client.CreateToken] is never sent again. A request that is over its token's rate limit waits for its turn, if that
+// comes within two seconds.
 //
 // Lists are iterators that fetch pages as they are needed. See [Collect]. [Client.Events] and [Client.Trains] are
 // iterators too, which wait for what happens next and reconnect by themselves.
@@ -15,6 +16,7 @@ package client
 
 import (
 	"crypto/rand"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"net/url"
@@ -42,7 +44,17 @@ type Client struct {
 // An Option configures a Client.
 type Option func(*Client)
 
-// WithTransport sends requests through transport, such as one that trusts a private certificate authority.
+// WithTLS sets how the server's certificate is judged, such as by a private authority in RootCAs. Nil changes nothing.
+func WithTLS(config *tls.Config) Option {
+	return func(c *Client) {
+		if config != nil {
+			transport := sharedTransport.Clone()
+			transport.TLSClientConfig, c.http.Transport = config.Clone(), transport
+		}
+	}
+}
+
+// WithTransport sends requests through transport.
 func WithTransport(transport http.RoundTripper) Option {
 	return func(c *Client) { c.http.Transport = transport }
 }

@@ -234,6 +234,67 @@ var AllBatchRecovery = []BatchRecovery{
 	BatchRecoveryManual,
 }
 
+// BreakGlass includes the GraphQL fields of BreakGlass requested by the fragment BreakGlass.
+// The GraphQL type's documentation follows.
+//
+// A person's word that a revision is to land without its evidence.
+type BreakGlass struct {
+	// Who gave it.
+	Actor string `json:"actor"`
+	// Why.
+	Reason string `json:"reason"`
+	// When.
+	At time.Time `json:"at"`
+	// The branch that it was to land on.
+	Target string `json:"target"`
+	// The revision.
+	Revision string `json:"revision"`
+	// A clause for each check that had not passed, and each approval that was lacking.
+	Missing []string `json:"missing"`
+}
+
+// GetActor returns BreakGlass.Actor, and is useful for accessing the field via an interface.
+func (v *BreakGlass) GetActor() string { return v.Actor }
+
+// GetReason returns BreakGlass.Reason, and is useful for accessing the field via an interface.
+func (v *BreakGlass) GetReason() string { return v.Reason }
+
+// GetAt returns BreakGlass.At, and is useful for accessing the field via an interface.
+func (v *BreakGlass) GetAt() time.Time { return v.At }
+
+// GetTarget returns BreakGlass.Target, and is useful for accessing the field via an interface.
+func (v *BreakGlass) GetTarget() string { return v.Target }
+
+// GetRevision returns BreakGlass.Revision, and is useful for accessing the field via an interface.
+func (v *BreakGlass) GetRevision() string { return v.Revision }
+
+// GetMissing returns BreakGlass.Missing, and is useful for accessing the field via an interface.
+func (v *BreakGlass) GetMissing() []string { return v.Missing }
+
+// An item to land without its evidence.
+type BreakGlassInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Why, for the record.
+	Reason string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns BreakGlassInput.Queue, and is useful for accessing the field via an interface.
+func (v *BreakGlassInput) GetQueue() string { return v.Queue }
+
+// GetItem returns BreakGlassInput.Item, and is useful for accessing the field via an interface.
+func (v *BreakGlassInput) GetItem() string { return v.Item }
+
+// GetReason returns BreakGlassInput.Reason, and is useful for accessing the field via an interface.
+func (v *BreakGlassInput) GetReason() string { return v.Reason }
+
+// GetIdempotencyKey returns BreakGlassInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *BreakGlassInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // Breakage includes the GraphQL fields of Breakage requested by the fragment Breakage.
 // The GraphQL type's documentation follows.
 //
@@ -1024,19 +1085,63 @@ func (v *CreateQueueInput) GetPolicy() PolicyInput { return v.Policy }
 // GetIdempotencyKey returns CreateQueueInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CreateQueueInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
+// A tenant to add.
+type CreateTenantInput struct {
+	// Up to 63 letters and digits, with dots, dashes or underscores between them.
+	Name string `json:"name"`
+	// Its loans, spelled as for `SetTenantInput.lend`.
+	Lend []string `json:"lend"`
+	// The quotas that differ from the defaults.
+	Quotas []QuotaInput `json:"quotas"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetName returns CreateTenantInput.Name, and is useful for accessing the field via an interface.
+func (v *CreateTenantInput) GetName() string { return v.Name }
+
+// GetLend returns CreateTenantInput.Lend, and is useful for accessing the field via an interface.
+func (v *CreateTenantInput) GetLend() []string { return v.Lend }
+
+// GetQuotas returns CreateTenantInput.Quotas, and is useful for accessing the field via an interface.
+func (v *CreateTenantInput) GetQuotas() []QuotaInput { return v.Quotas }
+
+// GetIdempotencyKey returns CreateTenantInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *CreateTenantInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // A token to make.
 type CreateTokenInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
 	Name string `json:"name"`
-	// Its role.
-	Role Role `json:"role"`
+	// Its role throughout the tenant. It needs this, or a grant.
+	Role *Role `json:"role"`
+	// Its roles on single queues, at most 100.
+	Grants []GrantInput `json:"grants"`
+	// When it ends by itself. Never, unless given.
+	ExpiresAt *time.Time `json:"expiresAt"`
+	// A rate limit of its own.
+	RequestsPerMinute *int `json:"requestsPerMinute"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant"`
 }
 
 // GetName returns CreateTokenInput.Name, and is useful for accessing the field via an interface.
 func (v *CreateTokenInput) GetName() string { return v.Name }
 
 // GetRole returns CreateTokenInput.Role, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetRole() Role { return v.Role }
+func (v *CreateTokenInput) GetRole() *Role { return v.Role }
+
+// GetGrants returns CreateTokenInput.Grants, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetGrants() []GrantInput { return v.Grants }
+
+// GetExpiresAt returns CreateTokenInput.ExpiresAt, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetExpiresAt() *time.Time { return v.ExpiresAt }
+
+// GetRequestsPerMinute returns CreateTokenInput.RequestsPerMinute, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetRequestsPerMinute() *int { return v.RequestsPerMinute }
+
+// GetTenant returns CreateTokenInput.Tenant, and is useful for accessing the field via an interface.
+func (v *CreateTokenInput) GetTenant() *string { return v.Tenant }
 
 // CreateTokenPayload includes the GraphQL fields of CreateTokenPayload requested by the fragment CreateTokenPayload.
 // The GraphQL type's documentation follows.
@@ -1059,6 +1164,25 @@ func (v *CreateTokenPayload) GetToken() Token { return v.Token }
 
 // GetBearer returns CreateTokenPayload.Bearer, and is useful for accessing the field via an interface.
 func (v *CreateTokenPayload) GetBearer() string { return v.Bearer }
+
+// A group to take the roles from.
+type DeleteGroupInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetName returns DeleteGroupInput.Name, and is useful for accessing the field via an interface.
+func (v *DeleteGroupInput) GetName() string { return v.Name }
+
+// GetTenant returns DeleteGroupInput.Tenant, and is useful for accessing the field via an interface.
+func (v *DeleteGroupInput) GetTenant() *string { return v.Tenant }
+
+// GetIdempotencyKey returns DeleteGroupInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *DeleteGroupInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // An outgoing webhook to end.
 type DeleteOutgoingWebhookInput struct {
@@ -1661,6 +1785,76 @@ func (v *FreezeWindow) GetTimeZone() string { return v.TimeZone }
 
 // GetAllowHotfixes returns FreezeWindow.AllowHotfixes, and is useful for accessing the field via an interface.
 func (v *FreezeWindow) GetAllowHotfixes() bool { return v.AllowHotfixes }
+
+// Grant includes the GraphQL fields of Grant requested by the fragment Grant.
+// The GraphQL type's documentation follows.
+//
+// A role on one queue, or on the whole tenant.
+type Grant struct {
+	// The role.
+	Role Role `json:"role"`
+	// The only queue that it holds for.
+	Queue *string `json:"queue"`
+}
+
+// GetRole returns Grant.Role, and is useful for accessing the field via an interface.
+func (v *Grant) GetRole() Role { return v.Role }
+
+// GetQueue returns Grant.Queue, and is useful for accessing the field via an interface.
+func (v *Grant) GetQueue() *string { return v.Queue }
+
+// A role to give on one queue.
+type GrantInput struct {
+	// The role.
+	Role Role `json:"role"`
+	// The queue's name.
+	Queue string `json:"queue"`
+}
+
+// GetRole returns GrantInput.Role, and is useful for accessing the field via an interface.
+func (v *GrantInput) GetRole() Role { return v.Role }
+
+// GetQueue returns GrantInput.Queue, and is useful for accessing the field via an interface.
+func (v *GrantInput) GetQueue() string { return v.Queue }
+
+// Group includes the GraphQL fields of Group requested by the fragment Group.
+// The GraphQL type's documentation follows.
+//
+// A group of the identity provider, with the roles that its members have.
+type Group struct {
+	// Its name, as the provider spells it.
+	Name string `json:"name"`
+	// Its role throughout the tenant, if it has one.
+	Role *Role `json:"role"`
+	// Its further roles.
+	Grants []Grant `json:"grants"`
+}
+
+// GetName returns Group.Name, and is useful for accessing the field via an interface.
+func (v *Group) GetName() string { return v.Name }
+
+// GetRole returns Group.Role, and is useful for accessing the field via an interface.
+func (v *Group) GetRole() *Role { return v.Role }
+
+// GetGrants returns Group.Grants, and is useful for accessing the field via an interface.
+func (v *Group) GetGrants() []Grant { return v.Grants }
+
+// GroupPayload includes the GraphQL fields of GroupPayload requested by the fragment GroupPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a group.
+type GroupPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The group's name.
+	Name string `json:"name"`
+}
+
+// GetPosition returns GroupPayload.Position, and is useful for accessing the field via an interface.
+func (v *GroupPayload) GetPosition() string { return v.Position }
+
+// GetName returns GroupPayload.Name, and is useful for accessing the field via an interface.
+func (v *GroupPayload) GetName() string { return v.Name }
 
 // Whether a queue needs attention. `Queue.notices` says why.
 type Health string
@@ -2762,6 +2956,8 @@ type Policy struct {
 	Checks []Check `json:"checks"`
 	// Whether a candidate that no check applies to may land.
 	AllowNoChecks bool `json:"allowNoChecks"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass bool `json:"allowBreakGlass"`
 	// Whether checks start while the queue is paused.
 	ChecksWhilePaused bool `json:"checksWhilePaused"`
 	// How often one revision may fail before it is refused.
@@ -2819,6 +3015,9 @@ func (v *Policy) GetChecks() []Check { return v.Checks }
 
 // GetAllowNoChecks returns Policy.AllowNoChecks, and is useful for accessing the field via an interface.
 func (v *Policy) GetAllowNoChecks() bool { return v.AllowNoChecks }
+
+// GetAllowBreakGlass returns Policy.AllowBreakGlass, and is useful for accessing the field via an interface.
+func (v *Policy) GetAllowBreakGlass() bool { return v.AllowBreakGlass }
 
 // GetChecksWhilePaused returns Policy.ChecksWhilePaused, and is useful for accessing the field via an interface.
 func (v *Policy) GetChecksWhilePaused() bool { return v.ChecksWhilePaused }
@@ -2890,6 +3089,8 @@ type PolicyInput struct {
 	PostMergeChecks []CheckInput `json:"postMergeChecks"`
 	// The names of post-merge checks to drop.
 	RemovePostMergeChecks []string `json:"removePostMergeChecks"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass *bool `json:"allowBreakGlass"`
 }
 
 // GetFile returns PolicyInput.File, and is useful for accessing the field via an interface.
@@ -2921,6 +3122,9 @@ func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChec
 
 // GetRemovePostMergeChecks returns PolicyInput.RemovePostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetRemovePostMergeChecks() []string { return v.RemovePostMergeChecks }
+
+// GetAllowBreakGlass returns PolicyInput.AllowBreakGlass, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetAllowBreakGlass() *bool { return v.AllowBreakGlass }
 
 // PostMergePolicy includes the GraphQL fields of PostMergePolicy requested by the fragment PostMergePolicy.
 // The GraphQL type's documentation follows.
@@ -3518,6 +3722,72 @@ func (v *QueueStatusResult) GetStatus() *QueueStatus { return v.Status }
 // GetError returns QueueStatusResult.Error, and is useful for accessing the field via an interface.
 func (v *QueueStatusResult) GetError() *LookupError { return v.Error }
 
+// A thing of which a tenant may have only so many.
+type Quota string
+
+const (
+	// Queues that are not archived.
+	QuotaQueues Quota = "QUEUES"
+	// Changes in all its queues that are in line, or will join it by themselves.
+	QuotaItems Quota = "ITEMS"
+	// Checks that the server's own runners run for it at once.
+	QuotaServerChecks Quota = "SERVER_CHECKS"
+	// Tokens in force. People's sign-ins do not count.
+	QuotaTokens Quota = "TOKENS"
+	// Stored secrets.
+	QuotaSecrets Quota = "SECRETS"
+	// Outgoing webhooks.
+	QuotaWebhooks Quota = "WEBHOOKS"
+	// Requests in a minute, for each token and each person.
+	QuotaRequestsPerMinute Quota = "REQUESTS_PER_MINUTE"
+)
+
+var AllQuota = []Quota{
+	QuotaQueues,
+	QuotaItems,
+	QuotaServerChecks,
+	QuotaTokens,
+	QuotaSecrets,
+	QuotaWebhooks,
+	QuotaRequestsPerMinute,
+}
+
+// A quota's new limit.
+type QuotaInput struct {
+	// What is counted.
+	Quota Quota `json:"quota"`
+	// The most that the tenant may have. Null lifts the limit.
+	Limit *int `json:"limit"`
+}
+
+// GetQuota returns QuotaInput.Quota, and is useful for accessing the field via an interface.
+func (v *QuotaInput) GetQuota() Quota { return v.Quota }
+
+// GetLimit returns QuotaInput.Limit, and is useful for accessing the field via an interface.
+func (v *QuotaInput) GetLimit() *int { return v.Limit }
+
+// QuotaUsage includes the GraphQL fields of QuotaUsage requested by the fragment QuotaUsage.
+// The GraphQL type's documentation follows.
+//
+// One quota of a tenant.
+type QuotaUsage struct {
+	// What is counted.
+	Quota Quota `json:"quota"`
+	// The most that it may have. Null for any number.
+	Limit *int `json:"limit"`
+	// How many it has. Null for REQUESTS_PER_MINUTE.
+	Used *int `json:"used"`
+}
+
+// GetQuota returns QuotaUsage.Quota, and is useful for accessing the field via an interface.
+func (v *QuotaUsage) GetQuota() Quota { return v.Quota }
+
+// GetLimit returns QuotaUsage.Limit, and is useful for accessing the field via an interface.
+func (v *QuotaUsage) GetLimit() *int { return v.Limit }
+
+// GetUsed returns QuotaUsage.Used, and is useful for accessing the field via an interface.
+func (v *QuotaUsage) GetUsed() *int { return v.Used }
+
 // Why an item, a candidate or a request was stopped. Later releases may add reasons.
 type Reason string
 
@@ -3926,12 +4196,17 @@ func (v *RevertPayload) GetAdmission() Admission { return v.Admission }
 type RevokeTokenInput struct {
 	// Its name.
 	Name string `json:"name"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // GetName returns RevokeTokenInput.Name, and is useful for accessing the field via an interface.
 func (v *RevokeTokenInput) GetName() string { return v.Name }
+
+// GetTenant returns RevokeTokenInput.Tenant, and is useful for accessing the field via an interface.
+func (v *RevokeTokenInput) GetTenant() *string { return v.Tenant }
 
 // GetIdempotencyKey returns RevokeTokenInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *RevokeTokenInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
@@ -4002,7 +4277,9 @@ const (
 	RoleDeveloper Role = "DEVELOPER"
 	// All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.
 	RoleOperator Role = "OPERATOR"
-	// Everything, including queues, policies, overrides of checks, tokens and secrets.
+	// All that an operator may; also breaks the glass.
+	RoleResponder Role = "RESPONDER"
+	// Everything, including queues, policies, overrides of checks, tokens and secrets. In the tenant `default`, the site too.
 	RoleAdmin Role = "ADMIN"
 )
 
@@ -4012,8 +4289,40 @@ var AllRole = []Role{
 	RoleRunner,
 	RoleDeveloper,
 	RoleOperator,
+	RoleResponder,
 	RoleAdmin,
 }
+
+// A change of the key that encrypts secrets.
+type RotateSecretKeyInput struct {
+	// Why, for the server's log.
+	Reason *string `json:"reason"`
+}
+
+// GetReason returns RotateSecretKeyInput.Reason, and is useful for accessing the field via an interface.
+func (v *RotateSecretKeyInput) GetReason() *string { return v.Reason }
+
+// RotateSecretKeyPayload includes the GraphQL fields of RotateSecretKeyPayload requested by the fragment RotateSecretKeyPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to `rotateSecretKey`.
+type RotateSecretKeyPayload struct {
+	// What tells the new key from others. It is no part of the key.
+	KeyID string `json:"keyId"`
+	// How many values are now under it, those of outgoing webhooks included.
+	Reencrypted int `json:"reencrypted"`
+	// How many were under a key that had already been lost, and must be set again.
+	Unreadable int `json:"unreadable"`
+}
+
+// GetKeyID returns RotateSecretKeyPayload.KeyID, and is useful for accessing the field via an interface.
+func (v *RotateSecretKeyPayload) GetKeyID() string { return v.KeyID }
+
+// GetReencrypted returns RotateSecretKeyPayload.Reencrypted, and is useful for accessing the field via an interface.
+func (v *RotateSecretKeyPayload) GetReencrypted() int { return v.Reencrypted }
+
+// GetUnreadable returns RotateSecretKeyPayload.Unreadable, and is useful for accessing the field via an interface.
+func (v *RotateSecretKeyPayload) GetUnreadable() int { return v.Unreadable }
 
 // What started a run.
 type RunSource string
@@ -4278,6 +4587,35 @@ func (v *SetEnablementInput) GetExpectedVersion() *int { return v.ExpectedVersio
 // GetIdempotencyKey returns SetEnablementInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *SetEnablementInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
+// A group's roles.
+type SetGroupInput struct {
+	// Its name, exactly as the identity provider spells it.
+	Name string `json:"name"`
+	// Its role throughout the tenant. It needs this, or a grant.
+	Role *Role `json:"role"`
+	// Its roles on single queues, at most 100.
+	Grants []GrantInput `json:"grants"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetName returns SetGroupInput.Name, and is useful for accessing the field via an interface.
+func (v *SetGroupInput) GetName() string { return v.Name }
+
+// GetRole returns SetGroupInput.Role, and is useful for accessing the field via an interface.
+func (v *SetGroupInput) GetRole() *Role { return v.Role }
+
+// GetGrants returns SetGroupInput.Grants, and is useful for accessing the field via an interface.
+func (v *SetGroupInput) GetGrants() []GrantInput { return v.Grants }
+
+// GetTenant returns SetGroupInput.Tenant, and is useful for accessing the field via an interface.
+func (v *SetGroupInput) GetTenant() *string { return v.Tenant }
+
+// GetIdempotencyKey returns SetGroupInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *SetGroupInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // A change of operational state.
 type SetOperationalStateInput struct {
 	// The queue's name.
@@ -4438,6 +4776,35 @@ func (v *SetSecretInput) GetName() string { return v.Name }
 // GetValue returns SetSecretInput.Value, and is useful for accessing the field via an interface.
 func (v *SetSecretInput) GetValue() string { return v.Value }
 
+// A change to a tenant. What is left out stays as it is.
+type SetTenantInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Loans to add: `runners`, `git-credentials`, `lfs`, `any-network`, `folder:PATH` or `network:CIDR`.
+	Lend []string `json:"lend"`
+	// Loans to end, each as it was lent. One that the tenant does not have is NOT_FOUND.
+	TakeBack []string `json:"takeBack"`
+	// Quotas to change. What the tenant already has beyond one stays.
+	Quotas []QuotaInput `json:"quotas"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetName returns SetTenantInput.Name, and is useful for accessing the field via an interface.
+func (v *SetTenantInput) GetName() string { return v.Name }
+
+// GetLend returns SetTenantInput.Lend, and is useful for accessing the field via an interface.
+func (v *SetTenantInput) GetLend() []string { return v.Lend }
+
+// GetTakeBack returns SetTenantInput.TakeBack, and is useful for accessing the field via an interface.
+func (v *SetTenantInput) GetTakeBack() []string { return v.TakeBack }
+
+// GetQuotas returns SetTenantInput.Quotas, and is useful for accessing the field via an interface.
+func (v *SetTenantInput) GetQuotas() []QuotaInput { return v.Quotas }
+
+// GetIdempotencyKey returns SetTenantInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *SetTenantInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
 // SimulatedStep includes the GraphQL fields of SimulatedStep requested by the fragment SimulatedStep.
 // The GraphQL type's documentation follows.
 //
@@ -4530,7 +4897,7 @@ const (
 	StandingVerified Standing = "VERIFIED"
 	// The queue landed it although a required check had not passed: someone overrode that, or it was quarantined.
 	StandingOverridden Standing = "OVERRIDDEN"
-	// The queue landed it by break-glass. Reserved: this release has no break-glass.
+	// The queue landed it on a person's word, by break-glass, and verified it.
 	StandingBreakGlass Standing = "BREAK_GLASS"
 	// Another hand pushed it, and the queue recorded that.
 	StandingBypass Standing = "BYPASS"
@@ -4660,6 +5027,8 @@ type Submission struct {
 	PolicyDigest string `json:"policyDigest"`
 	// The results that allowed it, as recorded before the push.
 	Evidence []Proof `json:"evidence"`
+	// Set when a person's word, and not the evidence, allowed it.
+	BreakGlass *BreakGlass `json:"breakGlass"`
 	// How often the push was sent.
 	Pushes int `json:"pushes"`
 	// When the intent was recorded.
@@ -4706,6 +5075,9 @@ func (v *Submission) GetPolicyDigest() string { return v.PolicyDigest }
 
 // GetEvidence returns Submission.Evidence, and is useful for accessing the field via an interface.
 func (v *Submission) GetEvidence() []Proof { return v.Evidence }
+
+// GetBreakGlass returns Submission.BreakGlass, and is useful for accessing the field via an interface.
+func (v *Submission) GetBreakGlass() *BreakGlass { return v.BreakGlass }
 
 // GetPushes returns Submission.Pushes, and is useful for accessing the field via an interface.
 func (v *Submission) GetPushes() int { return v.Pushes }
@@ -4800,15 +5172,60 @@ func (v *TargetAlarm) GetFailures() int { return v.Failures }
 // GetFailedAt returns TargetAlarm.FailedAt, and is useful for accessing the field via an interface.
 func (v *TargetAlarm) GetFailedAt() *time.Time { return v.FailedAt }
 
+// Tenant includes the GraphQL fields of Tenant requested by the fragment Tenant.
+// The GraphQL type's documentation follows.
+//
+// A part of the site that sees nothing of any other.
+type Tenant struct {
+	// Its name.
+	Name string `json:"name"`
+	// What it may use of the server's own, spelled as for `SetTenantInput.lend`.
+	Loans []string `json:"loans"`
+	// Every quota, with how much of it is used.
+	Quotas []QuotaUsage `json:"quotas"`
+}
+
+// GetName returns Tenant.Name, and is useful for accessing the field via an interface.
+func (v *Tenant) GetName() string { return v.Name }
+
+// GetLoans returns Tenant.Loans, and is useful for accessing the field via an interface.
+func (v *Tenant) GetLoans() []string { return v.Loans }
+
+// GetQuotas returns Tenant.Quotas, and is useful for accessing the field via an interface.
+func (v *Tenant) GetQuotas() []QuotaUsage { return v.Quotas }
+
+// TenantPayload includes the GraphQL fields of TenantPayload requested by the fragment TenantPayload.
+// The GraphQL type's documentation follows.
+//
+// The answer to a change of a tenant.
+type TenantPayload struct {
+	// Where the log stood after the change.
+	Position string `json:"position"`
+	// The tenant.
+	Tenant *Tenant `json:"tenant"`
+}
+
+// GetPosition returns TenantPayload.Position, and is useful for accessing the field via an interface.
+func (v *TenantPayload) GetPosition() string { return v.Position }
+
+// GetTenant returns TenantPayload.Tenant, and is useful for accessing the field via an interface.
+func (v *TenantPayload) GetTenant() *Tenant { return v.Tenant }
+
 // Token includes the GraphQL fields of Token requested by the fragment Token.
 // The GraphQL type's documentation follows.
 //
-// A bearer token in force. Only its hash is stored.
+// A bearer token in force, or a person's sign-in. Only its hash is stored.
 type Token struct {
 	// Its name, which is the actor of all that is done with it.
 	Name string `json:"name"`
-	// Its role.
-	Role Role `json:"role"`
+	// Its role throughout the tenant, if it has one.
+	Role *Role `json:"role"`
+	// Its further roles.
+	Grants []Grant `json:"grants"`
+	// When it ends by itself.
+	ExpiresAt *time.Time `json:"expiresAt"`
+	// Its rate limit: its own or its tenant's, whichever is lower.
+	RequestsPerMinute *int `json:"requestsPerMinute"`
 	// Who made it.
 	CreatedBy string `json:"createdBy"`
 	// When.
@@ -4819,7 +5236,16 @@ type Token struct {
 func (v *Token) GetName() string { return v.Name }
 
 // GetRole returns Token.Role, and is useful for accessing the field via an interface.
-func (v *Token) GetRole() Role { return v.Role }
+func (v *Token) GetRole() *Role { return v.Role }
+
+// GetGrants returns Token.Grants, and is useful for accessing the field via an interface.
+func (v *Token) GetGrants() []Grant { return v.Grants }
+
+// GetExpiresAt returns Token.ExpiresAt, and is useful for accessing the field via an interface.
+func (v *Token) GetExpiresAt() *time.Time { return v.ExpiresAt }
+
+// GetRequestsPerMinute returns Token.RequestsPerMinute, and is useful for accessing the field via an interface.
+func (v *Token) GetRequestsPerMinute() *int { return v.RequestsPerMinute }
 
 // GetCreatedBy returns Token.CreatedBy, and is useful for accessing the field via an interface.
 func (v *Token) GetCreatedBy() string { return v.CreatedBy }
@@ -5139,14 +5565,20 @@ var AllValidationState = []ValidationState{
 //
 // An authenticated caller.
 type Viewer struct {
-	// The name that the log records, which is the token's.
+	// The name that the log records, which is the token's, or `oidc:` and a person's.
 	Actor string `json:"actor"`
 	// The tenant that it acts in.
 	Tenant string `json:"tenant"`
-	// Its role.
-	Role Role `json:"role"`
-	// What the role may do, such as `merge_queue.enqueue`.
+	// Its role throughout the tenant, if it has one.
+	Role *Role `json:"role"`
+	// Its further roles.
+	Grants []Grant `json:"grants"`
+	// What it may do throughout the tenant, such as `merge_queue.enqueue`.
 	Permissions []string `json:"permissions"`
+	// When it ends by itself.
+	ExpiresAt *time.Time `json:"expiresAt"`
+	// Its rate limit: its own or its tenant's, whichever is lower.
+	RequestsPerMinute *int `json:"requestsPerMinute"`
 }
 
 // GetActor returns Viewer.Actor, and is useful for accessing the field via an interface.
@@ -5156,10 +5588,19 @@ func (v *Viewer) GetActor() string { return v.Actor }
 func (v *Viewer) GetTenant() string { return v.Tenant }
 
 // GetRole returns Viewer.Role, and is useful for accessing the field via an interface.
-func (v *Viewer) GetRole() Role { return v.Role }
+func (v *Viewer) GetRole() *Role { return v.Role }
+
+// GetGrants returns Viewer.Grants, and is useful for accessing the field via an interface.
+func (v *Viewer) GetGrants() []Grant { return v.Grants }
 
 // GetPermissions returns Viewer.Permissions, and is useful for accessing the field via an interface.
 func (v *Viewer) GetPermissions() []string { return v.Permissions }
+
+// GetExpiresAt returns Viewer.ExpiresAt, and is useful for accessing the field via an interface.
+func (v *Viewer) GetExpiresAt() *time.Time { return v.ExpiresAt }
+
+// GetRequestsPerMinute returns Viewer.RequestsPerMinute, and is useful for accessing the field via an interface.
+func (v *Viewer) GetRequestsPerMinute() *int { return v.RequestsPerMinute }
 
 // WasteCause includes the GraphQL fields of WasteCause requested by the fragment WasteCause.
 // The GraphQL type's documentation follows.
@@ -5260,6 +5701,14 @@ type __archiveQueueInput struct {
 // GetInput returns __archiveQueueInput.Input, and is useful for accessing the field via an interface.
 func (v *__archiveQueueInput) GetInput() ArchiveQueueInput { return v.Input }
 
+// __breakGlassInput is used internally by genqlient
+type __breakGlassInput struct {
+	Input BreakGlassInput `json:"input"`
+}
+
+// GetInput returns __breakGlassInput.Input, and is useful for accessing the field via an interface.
+func (v *__breakGlassInput) GetInput() BreakGlassInput { return v.Input }
+
 // __cancelRunInput is used internally by genqlient
 type __cancelRunInput struct {
 	Input CancelRunInput `json:"input"`
@@ -5308,6 +5757,14 @@ type __createQueueInput struct {
 // GetInput returns __createQueueInput.Input, and is useful for accessing the field via an interface.
 func (v *__createQueueInput) GetInput() CreateQueueInput { return v.Input }
 
+// __createTenantInput is used internally by genqlient
+type __createTenantInput struct {
+	Input CreateTenantInput `json:"input"`
+}
+
+// GetInput returns __createTenantInput.Input, and is useful for accessing the field via an interface.
+func (v *__createTenantInput) GetInput() CreateTenantInput { return v.Input }
+
 // __createTokenInput is used internally by genqlient
 type __createTokenInput struct {
 	Input CreateTokenInput `json:"input"`
@@ -5315,6 +5772,14 @@ type __createTokenInput struct {
 
 // GetInput returns __createTokenInput.Input, and is useful for accessing the field via an interface.
 func (v *__createTokenInput) GetInput() CreateTokenInput { return v.Input }
+
+// __deleteGroupInput is used internally by genqlient
+type __deleteGroupInput struct {
+	Input DeleteGroupInput `json:"input"`
+}
+
+// GetInput returns __deleteGroupInput.Input, and is useful for accessing the field via an interface.
+func (v *__deleteGroupInput) GetInput() DeleteGroupInput { return v.Input }
 
 // __deleteOutgoingWebhookInput is used internally by genqlient
 type __deleteOutgoingWebhookInput struct {
@@ -5632,6 +6097,14 @@ func (v *__getStatusesInput) GetCommits() []string { return v.Commits }
 // GetViaFirstParent returns __getStatusesInput.ViaFirstParent, and is useful for accessing the field via an interface.
 func (v *__getStatusesInput) GetViaFirstParent() bool { return v.ViaFirstParent }
 
+// __getTenantInput is used internally by genqlient
+type __getTenantInput struct {
+	Tenant *string `json:"tenant"`
+}
+
+// GetTenant returns __getTenantInput.Tenant, and is useful for accessing the field via an interface.
+func (v *__getTenantInput) GetTenant() *string { return v.Tenant }
+
 // __getValidationInput is used internally by genqlient
 type __getValidationInput struct {
 	Queue   string `json:"queue"`
@@ -5795,6 +6268,14 @@ func (v *__listExplanationsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __listExplanationsInput.After, and is useful for accessing the field via an interface.
 func (v *__listExplanationsInput) GetAfter() *string { return v.After }
+
+// __listGroupsInput is used internally by genqlient
+type __listGroupsInput struct {
+	Tenant *string `json:"tenant"`
+}
+
+// GetTenant returns __listGroupsInput.Tenant, and is useful for accessing the field via an interface.
+func (v *__listGroupsInput) GetTenant() *string { return v.Tenant }
 
 // __listIncidentsInput is used internally by genqlient
 type __listIncidentsInput struct {
@@ -5996,6 +6477,14 @@ func (v *__listTimelineInput) GetFirst() int { return v.First }
 // GetAfter returns __listTimelineInput.After, and is useful for accessing the field via an interface.
 func (v *__listTimelineInput) GetAfter() *string { return v.After }
 
+// __listTokensInput is used internally by genqlient
+type __listTokensInput struct {
+	Tenant *string `json:"tenant"`
+}
+
+// GetTenant returns __listTokensInput.Tenant, and is useful for accessing the field via an interface.
+func (v *__listTokensInput) GetTenant() *string { return v.Tenant }
+
 // __listValidationsInput is used internally by genqlient
 type __listValidationsInput struct {
 	Queue  string            `json:"queue"`
@@ -6152,6 +6641,14 @@ type __revokeTokenInput struct {
 // GetInput returns __revokeTokenInput.Input, and is useful for accessing the field via an interface.
 func (v *__revokeTokenInput) GetInput() RevokeTokenInput { return v.Input }
 
+// __rotateSecretKeyInput is used internally by genqlient
+type __rotateSecretKeyInput struct {
+	Input RotateSecretKeyInput `json:"input"`
+}
+
+// GetInput returns __rotateSecretKeyInput.Input, and is useful for accessing the field via an interface.
+func (v *__rotateSecretKeyInput) GetInput() RotateSecretKeyInput { return v.Input }
+
 // __setCredentialInput is used internally by genqlient
 type __setCredentialInput struct {
 	Input SetCredentialInput `json:"input"`
@@ -6167,6 +6664,14 @@ type __setEnablementInput struct {
 
 // GetInput returns __setEnablementInput.Input, and is useful for accessing the field via an interface.
 func (v *__setEnablementInput) GetInput() SetEnablementInput { return v.Input }
+
+// __setGroupInput is used internally by genqlient
+type __setGroupInput struct {
+	Input SetGroupInput `json:"input"`
+}
+
+// GetInput returns __setGroupInput.Input, and is useful for accessing the field via an interface.
+func (v *__setGroupInput) GetInput() SetGroupInput { return v.Input }
 
 // __setOperationalStateInput is used internally by genqlient
 type __setOperationalStateInput struct {
@@ -6208,6 +6713,14 @@ type __setSecretInput struct {
 // GetInput returns __setSecretInput.Input, and is useful for accessing the field via an interface.
 func (v *__setSecretInput) GetInput() SetSecretInput { return v.Input }
 
+// __setTenantInput is used internally by genqlient
+type __setTenantInput struct {
+	Input SetTenantInput `json:"input"`
+}
+
+// GetInput returns __setTenantInput.Input, and is useful for accessing the field via an interface.
+func (v *__setTenantInput) GetInput() SetTenantInput { return v.Input }
+
 // __simulateInput is used internally by genqlient
 type __simulateInput struct {
 	Queue    string    `json:"queue"`
@@ -6240,6 +6753,16 @@ type archiveQueueResponse struct {
 
 // GetArchiveQueue returns archiveQueueResponse.ArchiveQueue, and is useful for accessing the field via an interface.
 func (v *archiveQueueResponse) GetArchiveQueue() QueuePayload { return v.ArchiveQueue }
+
+// breakGlassResponse is returned by breakGlass on success.
+type breakGlassResponse struct {
+	// Lands one revision at once, alone on the target's head, whatever its checks and reviews say, and through a pause or a
+	// freeze window. The policy must allow it, and the queue must not be FROZEN. Needs `merge_queue.breakglass`.
+	BreakGlass ItemPayload `json:"breakGlass"`
+}
+
+// GetBreakGlass returns breakGlassResponse.BreakGlass, and is useful for accessing the field via an interface.
+func (v *breakGlassResponse) GetBreakGlass() ItemPayload { return v.BreakGlass }
 
 // cancelRunResponse is returned by cancelRun on success.
 type cancelRunResponse struct {
@@ -6297,6 +6820,15 @@ type createQueueResponse struct {
 // GetCreateQueue returns createQueueResponse.CreateQueue, and is useful for accessing the field via an interface.
 func (v *createQueueResponse) GetCreateQueue() QueuePayload { return v.CreateQueue }
 
+// createTenantResponse is returned by createTenant on success.
+type createTenantResponse struct {
+	// Adds a tenant, with no loans and the default quotas unless given. Needs `merge_queue.site.admin`.
+	CreateTenant TenantPayload `json:"createTenant"`
+}
+
+// GetCreateTenant returns createTenantResponse.CreateTenant, and is useful for accessing the field via an interface.
+func (v *createTenantResponse) GetCreateTenant() TenantPayload { return v.CreateTenant }
+
 // createTokenResponse is returned by createToken on success.
 type createTokenResponse struct {
 	// Makes a token. Its value is shown only here, so a repeat is ALREADY_EXISTS. Needs `merge_queue.admin`.
@@ -6305,6 +6837,15 @@ type createTokenResponse struct {
 
 // GetCreateToken returns createTokenResponse.CreateToken, and is useful for accessing the field via an interface.
 func (v *createTokenResponse) GetCreateToken() CreateTokenPayload { return v.CreateToken }
+
+// deleteGroupResponse is returned by deleteGroup on success.
+type deleteGroupResponse struct {
+	// Takes its roles from a group, also from members who are signed in. Needs `merge_queue.admin`.
+	DeleteGroup GroupPayload `json:"deleteGroup"`
+}
+
+// GetDeleteGroup returns deleteGroupResponse.DeleteGroup, and is useful for accessing the field via an interface.
+func (v *deleteGroupResponse) GetDeleteGroup() GroupPayload { return v.DeleteGroup }
 
 // deleteOutgoingWebhookResponse is returned by deleteOutgoingWebhook on success.
 type deleteOutgoingWebhookResponse struct {
@@ -6353,7 +6894,7 @@ func (v *enqueueResponse) GetEnqueue() EnqueuePayload { return v.Enqueue }
 //
 // A merge queue for one branch of one repository.
 type examineForgeQueue struct {
-	// Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. For admins.
+	// Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. Needs `merge_queue.admin`.
 	ForgeSetup *ForgeSetup `json:"forgeSetup"`
 }
 
@@ -6669,7 +7210,7 @@ func (v *fixForgeFixForgeFixForgePayload) GetSetup() *ForgeSetup { return v.Setu
 
 // fixForgeResponse is returned by fixForge on success.
 type fixForgeResponse struct {
-	// Carries out the plan of `Queue.forgeSetup`. Keep its backup first. It does nothing for a plain git remote.
+	// Carries out the plan of `Queue.forgeSetup`. Keep its backup first. It does nothing for a plain git remote. Needs `merge_queue.admin`.
 	FixForge fixForgeFixForgeFixForgePayload `json:"fixForge"`
 }
 
@@ -7007,6 +7548,15 @@ type getStatusesResponse struct {
 
 // GetQueueStatuses returns getStatusesResponse.QueueStatuses, and is useful for accessing the field via an interface.
 func (v *getStatusesResponse) GetQueueStatuses() []QueueStatusResult { return v.QueueStatuses }
+
+// getTenantResponse is returned by getTenant on success.
+type getTenantResponse struct {
+	// A tenant. Needs `merge_queue.admin`, and for another than the caller's `merge_queue.site.admin`.
+	Tenant Tenant `json:"tenant"`
+}
+
+// GetTenant returns getTenantResponse.Tenant, and is useful for accessing the field via an interface.
+func (v *getTenantResponse) GetTenant() Tenant { return v.Tenant }
 
 // getValidationOutputQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7670,6 +8220,15 @@ type listExplanationsResponse struct {
 // GetQueue returns listExplanationsResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listExplanationsResponse) GetQueue() *listExplanationsQueue { return v.Queue }
 
+// listGroupsResponse is returned by listGroups on success.
+type listGroupsResponse struct {
+	// The groups that have roles, by name. Needs `merge_queue.admin`.
+	Groups []Group `json:"groups"`
+}
+
+// GetGroups returns listGroupsResponse.Groups, and is useful for accessing the field via an interface.
+func (v *listGroupsResponse) GetGroups() []Group { return v.Groups }
+
 // listIncidentsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -7836,7 +8395,7 @@ func (v *listPipelinesResponse) GetPipelines() []Pipeline { return v.Pipelines }
 
 // listProjectionsResponse is returned by listProjections on success.
 type listProjectionsResponse struct {
-	// Where each read model stands.
+	// Where each read model stands. Needs `merge_queue.site.admin`.
 	Projections []Projection `json:"projections"`
 }
 
@@ -7969,6 +8528,15 @@ type listSubmissionsResponse struct {
 // GetQueue returns listSubmissionsResponse.Queue, and is useful for accessing the field via an interface.
 func (v *listSubmissionsResponse) GetQueue() *listSubmissionsQueue { return v.Queue }
 
+// listTenantsResponse is returned by listTenants on success.
+type listTenantsResponse struct {
+	// The site's own tenant, and then the others by name. Needs `merge_queue.site.admin`.
+	Tenants []Tenant `json:"tenants"`
+}
+
+// GetTenants returns listTenantsResponse.Tenants, and is useful for accessing the field via an interface.
+func (v *listTenantsResponse) GetTenants() []Tenant { return v.Tenants }
+
 // listTimelineQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
@@ -8023,7 +8591,7 @@ func (v *listTimelineResponse) GetQueue() *listTimelineQueue { return v.Queue }
 
 // listTokensResponse is returned by listTokens on success.
 type listTokensResponse struct {
-	// The tokens in force, by name. Needs `merge_queue.admin`.
+	// The tokens and sign-ins in force, by name. Needs `merge_queue.admin`.
 	Tokens []Token `json:"tokens"`
 }
 
@@ -8199,7 +8767,7 @@ func (v *removeItemResponse) GetRemoveItem() ItemPayload { return v.RemoveItem }
 // replayProjectionsResponse is returned by replayProjections on success.
 type replayProjectionsResponse struct {
 	// Starts rebuilding read models from the log. The old tables answer until the new ones have caught up. Nothing but
-	// the read models is touched. Needs `merge_queue.admin`.
+	// the read models is touched. Needs `merge_queue.site.admin`.
 	ReplayProjections ReplayProjectionsPayload `json:"replayProjections"`
 }
 
@@ -8258,12 +8826,23 @@ func (v *revertItemResponse) GetRevertItem() RevertPayload { return v.RevertItem
 
 // revokeTokenResponse is returned by revokeToken on success.
 type revokeTokenResponse struct {
-	// Ends a token at once. Needs `merge_queue.admin`.
+	// Ends a token, or every sign-in of a person, at once, with its subscriptions and sessions. Needs `merge_queue.admin`.
 	RevokeToken RevokeTokenPayload `json:"revokeToken"`
 }
 
 // GetRevokeToken returns revokeTokenResponse.RevokeToken, and is useful for accessing the field via an interface.
 func (v *revokeTokenResponse) GetRevokeToken() RevokeTokenPayload { return v.RevokeToken }
+
+// rotateSecretKeyResponse is returned by rotateSecretKey on success.
+type rotateSecretKeyResponse struct {
+	// Encrypts every tenant's secrets with a new key, and signs every browser out. Needs `merge_queue.site.admin`.
+	RotateSecretKey RotateSecretKeyPayload `json:"rotateSecretKey"`
+}
+
+// GetRotateSecretKey returns rotateSecretKeyResponse.RotateSecretKey, and is useful for accessing the field via an interface.
+func (v *rotateSecretKeyResponse) GetRotateSecretKey() RotateSecretKeyPayload {
+	return v.RotateSecretKey
+}
 
 // setCredentialResponse is returned by setCredential on success.
 type setCredentialResponse struct {
@@ -8284,9 +8863,18 @@ type setEnablementResponse struct {
 // GetSetEnablement returns setEnablementResponse.SetEnablement, and is useful for accessing the field via an interface.
 func (v *setEnablementResponse) GetSetEnablement() EnablementPayload { return v.SetEnablement }
 
+// setGroupResponse is returned by setGroup on success.
+type setGroupResponse struct {
+	// Gives the members of a group their roles, in place of any that it had. Needs `merge_queue.admin`.
+	SetGroup GroupPayload `json:"setGroup"`
+}
+
+// GetSetGroup returns setGroupResponse.SetGroup, and is useful for accessing the field via an interface.
+func (v *setGroupResponse) GetSetGroup() GroupPayload { return v.SetGroup }
+
 // setOperationalStateResponse is returned by setOperationalState on success.
 type setOperationalStateResponse struct {
-	// Pauses, drains, freezes or resumes. Needs `merge_queue.freeze` to enter or leave FROZEN, and otherwise `merge_queue.pause`.
+	// Pauses, drains, freezes or resumes. Needs `merge_queue.pause`, or to enter or leave FROZEN `merge_queue.freeze`.
 	SetOperationalState OperationalStatePayload `json:"setOperationalState"`
 }
 
@@ -8332,6 +8920,15 @@ type setSecretResponse struct {
 
 // GetSetSecret returns setSecretResponse.SetSecret, and is useful for accessing the field via an interface.
 func (v *setSecretResponse) GetSetSecret() SecretPayload { return v.SetSecret }
+
+// setTenantResponse is returned by setTenant on success.
+type setTenantResponse struct {
+	// Changes a tenant's loans and quotas, at once and for the queues that it has too. Needs `merge_queue.site.admin`.
+	SetTenant TenantPayload `json:"setTenant"`
+}
+
+// GetSetTenant returns setTenantResponse.SetTenant, and is useful for accessing the field via an interface.
+func (v *setTenantResponse) GetSetTenant() TenantPayload { return v.SetTenant }
 
 // simulateResponse is returned by simulate on success.
 type simulateResponse struct {
@@ -8430,6 +9027,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -8583,6 +9181,133 @@ func archiveQueue(
 	}
 
 	data_ = &archiveQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by breakGlass.
+const breakGlass_Operation = `
+mutation breakGlass ($input: BreakGlassInput!) {
+	breakGlass(input: $input) {
+		... ItemPayload
+	}
+}
+fragment ItemPayload on ItemPayload {
+	position
+	pending
+	item {
+		... Item
+	}
+}
+fragment Item on Item {
+	id
+	change
+	revision
+	title
+	author {
+		... Person
+	}
+	state
+	reason
+	detail
+	conflicts
+	position
+	estimatedLandingAt
+	suspicion
+	risk
+	overrides {
+		... CheckOverride
+	}
+	separatedBehind {
+		... ItemRef
+	}
+	ejectedAt
+	priority
+	strategy
+	dependencies {
+		... Dependency
+	}
+	hold {
+		... Note
+	}
+	cancellationRequest {
+		... Note
+	}
+	candidate {
+		... CandidateRef
+	}
+	failures
+	requeues
+	pullRequest {
+		... PullRequest
+	}
+	landedCommit
+	testedCommit
+	supersededBy {
+		... ItemRef
+	}
+	closed
+	admittedBy
+	admittedAt
+	updatedAt
+}
+fragment Person on Person {
+	name
+	email
+}
+fragment CheckOverride on CheckOverride {
+	check
+	actor
+	reason
+	at
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+fragment Dependency on Dependency {
+	change
+	stacked
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment CandidateRef on Candidate {
+	id
+	commit
+	branch
+}
+fragment PullRequest on PullRequest {
+	number
+	url
+	approvers
+	blockers
+}
+`
+
+func breakGlass(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input BreakGlassInput,
+) (data_ *breakGlassResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "breakGlass",
+		Query:  breakGlass_Operation,
+		Variables: &__breakGlassInput{
+			Input: input,
+		},
+	}
+
+	data_ = &breakGlassResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9032,6 +9757,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -9196,6 +9922,58 @@ func createQueue(
 	return data_, err_
 }
 
+// The mutation executed by createTenant.
+const createTenant_Operation = `
+mutation createTenant ($input: CreateTenantInput!) {
+	createTenant(input: $input) {
+		... TenantPayload
+	}
+}
+fragment TenantPayload on TenantPayload {
+	position
+	tenant {
+		... Tenant
+	}
+}
+fragment Tenant on Tenant {
+	name
+	loans
+	quotas {
+		... QuotaUsage
+	}
+}
+fragment QuotaUsage on QuotaUsage {
+	quota
+	limit
+	used
+}
+`
+
+func createTenant(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CreateTenantInput,
+) (data_ *createTenantResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "createTenant",
+		Query:  createTenant_Operation,
+		Variables: &__createTenantInput{
+			Input: input,
+		},
+	}
+
+	data_ = &createTenantResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by createToken.
 const createToken_Operation = `
 mutation createToken ($input: CreateTokenInput!) {
@@ -9213,8 +9991,17 @@ fragment CreateTokenPayload on CreateTokenPayload {
 fragment Token on Token {
 	name
 	role
+	grants {
+		... Grant
+	}
+	expiresAt
+	requestsPerMinute
 	createdBy
 	createdAt
+}
+fragment Grant on Grant {
+	role
+	queue
 }
 `
 
@@ -9232,6 +10019,44 @@ func createToken(
 	}
 
 	data_ = &createTokenResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by deleteGroup.
+const deleteGroup_Operation = `
+mutation deleteGroup ($input: DeleteGroupInput!) {
+	deleteGroup(input: $input) {
+		... GroupPayload
+	}
+}
+fragment GroupPayload on GroupPayload {
+	position
+	name
+}
+`
+
+func deleteGroup(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input DeleteGroupInput,
+) (data_ *deleteGroupResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "deleteGroup",
+		Query:  deleteGroup_Operation,
+		Variables: &__deleteGroupInput{
+			Input: input,
+		},
+	}
+
+	data_ = &deleteGroupResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9971,6 +10796,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -10782,6 +11608,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -10832,6 +11659,9 @@ fragment Submission on Submission {
 	policyDigest
 	evidence {
 		... Proof
+	}
+	breakGlass {
+		... BreakGlass
 	}
 	pushes
 	preparedAt
@@ -10956,6 +11786,14 @@ fragment ProposalPolicy on ProposalPolicy {
 		... Check
 	}
 	required
+}
+fragment BreakGlass on BreakGlass {
+	actor
+	reason
+	at
+	target
+	revision
+	missing
 }
 `
 
@@ -11387,6 +12225,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -11792,6 +12631,52 @@ func getStatuses(
 	return data_, err_
 }
 
+// The query executed by getTenant.
+const getTenant_Operation = `
+query getTenant ($tenant: String) {
+	tenant(tenant: $tenant) {
+		... Tenant
+	}
+}
+fragment Tenant on Tenant {
+	name
+	loans
+	quotas {
+		... QuotaUsage
+	}
+}
+fragment QuotaUsage on QuotaUsage {
+	quota
+	limit
+	used
+}
+`
+
+func getTenant(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	tenant *string,
+) (data_ *getTenantResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "getTenant",
+		Query:  getTenant_Operation,
+		Variables: &__getTenantInput{
+			Tenant: tenant,
+		},
+	}
+
+	data_ = &getTenantResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by getValidation.
 const getValidation_Operation = `
 query getValidation ($queue: String!, $attempt: Int!) {
@@ -11935,7 +12820,16 @@ fragment Viewer on Viewer {
 	actor
 	tenant
 	role
+	grants {
+		... Grant
+	}
 	permissions
+	expiresAt
+	requestsPerMinute
+}
+fragment Grant on Grant {
+	role
+	queue
 }
 `
 
@@ -12781,6 +13675,51 @@ func listExplanations(
 	return data_, err_
 }
 
+// The query executed by listGroups.
+const listGroups_Operation = `
+query listGroups ($tenant: String) {
+	groups(tenant: $tenant) {
+		... Group
+	}
+}
+fragment Group on Group {
+	name
+	role
+	grants {
+		... Grant
+	}
+}
+fragment Grant on Grant {
+	role
+	queue
+}
+`
+
+func listGroups(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	tenant *string,
+) (data_ *listGroupsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listGroups",
+		Query:  listGroups_Operation,
+		Variables: &__listGroupsInput{
+			Tenant: tenant,
+		},
+	}
+
+	data_ = &listGroupsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by listIncidents.
 const listIncidents_Operation = `
 query listIncidents ($queue: String!, $position: LogPosition, $at: Time, $open: Boolean, $first: Int!, $after: String) {
@@ -13562,6 +14501,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -13836,6 +14776,9 @@ fragment Submission on Submission {
 	evidence {
 		... Proof
 	}
+	breakGlass {
+		... BreakGlass
+	}
 	pushes
 	preparedAt
 	resolvedAt
@@ -13862,6 +14805,14 @@ fragment Proof on Proof {
 	quarantined
 	overrideReason
 }
+fragment BreakGlass on BreakGlass {
+	actor
+	reason
+	at
+	target
+	revision
+	missing
+}
 `
 
 func listSubmissions(
@@ -13882,6 +14833,48 @@ func listSubmissions(
 	}
 
 	data_ = &listSubmissionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listTenants.
+const listTenants_Operation = `
+query listTenants {
+	tenants {
+		... Tenant
+	}
+}
+fragment Tenant on Tenant {
+	name
+	loans
+	quotas {
+		... QuotaUsage
+	}
+}
+fragment QuotaUsage on QuotaUsage {
+	quota
+	limit
+	used
+}
+`
+
+func listTenants(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *listTenantsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listTenants",
+		Query:  listTenants_Operation,
+	}
+
+	data_ = &listTenantsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13957,26 +14950,39 @@ func listTimeline(
 
 // The query executed by listTokens.
 const listTokens_Operation = `
-query listTokens {
-	tokens {
+query listTokens ($tenant: String) {
+	tokens(tenant: $tenant) {
 		... Token
 	}
 }
 fragment Token on Token {
 	name
 	role
+	grants {
+		... Grant
+	}
+	expiresAt
+	requestsPerMinute
 	createdBy
 	createdAt
+}
+fragment Grant on Grant {
+	role
+	queue
 }
 `
 
 func listTokens(
 	ctx_ context.Context,
 	client_ graphql.Client,
+	tenant *string,
 ) (data_ *listTokensResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "listTokens",
 		Query:  listTokens_Operation,
+		Variables: &__listTokensInput{
+			Tenant: tenant,
+		},
 	}
 
 	data_ = &listTokensResponse{}
@@ -15556,6 +16562,45 @@ func revokeToken(
 	return data_, err_
 }
 
+// The mutation executed by rotateSecretKey.
+const rotateSecretKey_Operation = `
+mutation rotateSecretKey ($input: RotateSecretKeyInput!) {
+	rotateSecretKey(input: $input) {
+		... RotateSecretKeyPayload
+	}
+}
+fragment RotateSecretKeyPayload on RotateSecretKeyPayload {
+	keyId
+	reencrypted
+	unreadable
+}
+`
+
+func rotateSecretKey(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input RotateSecretKeyInput,
+) (data_ *rotateSecretKeyResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "rotateSecretKey",
+		Query:  rotateSecretKey_Operation,
+		Variables: &__rotateSecretKeyInput{
+			Input: input,
+		},
+	}
+
+	data_ = &rotateSecretKeyResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by setCredential.
 const setCredential_Operation = `
 mutation setCredential ($input: SetCredentialInput!) {
@@ -15623,6 +16668,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -15837,6 +16883,44 @@ func setEnablement(
 	return data_, err_
 }
 
+// The mutation executed by setGroup.
+const setGroup_Operation = `
+mutation setGroup ($input: SetGroupInput!) {
+	setGroup(input: $input) {
+		... GroupPayload
+	}
+}
+fragment GroupPayload on GroupPayload {
+	position
+	name
+}
+`
+
+func setGroup(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetGroupInput,
+) (data_ *setGroupResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setGroup",
+		Query:  setGroup_Operation,
+		Variables: &__setGroupInput{
+			Input: input,
+		},
+	}
+
+	data_ = &setGroupResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by setOperationalState.
 const setOperationalState_Operation = `
 mutation setOperationalState ($input: SetOperationalStateInput!) {
@@ -15905,6 +16989,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -16203,6 +17288,7 @@ fragment Policy on Policy {
 		... Check
 	}
 	allowNoChecks
+	allowBreakGlass
 	checksWhilePaused
 	failureBudget
 	priorityHeadStartSeconds
@@ -16469,6 +17555,58 @@ func setSecret(
 	}
 
 	data_ = &setSecretResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setTenant.
+const setTenant_Operation = `
+mutation setTenant ($input: SetTenantInput!) {
+	setTenant(input: $input) {
+		... TenantPayload
+	}
+}
+fragment TenantPayload on TenantPayload {
+	position
+	tenant {
+		... Tenant
+	}
+}
+fragment Tenant on Tenant {
+	name
+	loans
+	quotas {
+		... QuotaUsage
+	}
+}
+fragment QuotaUsage on QuotaUsage {
+	quota
+	limit
+	used
+}
+`
+
+func setTenant(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetTenantInput,
+) (data_ *setTenantResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setTenant",
+		Query:  setTenant_Operation,
+		Variables: &__setTenantInput{
+			Input: input,
+		},
+	}
+
+	data_ = &setTenantResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

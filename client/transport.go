@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,6 +27,8 @@ const (
 	// The resends span about three seconds, which is enough for a server to be restarted.
 	maxSends         = 7
 	firstResendDelay = 50 * time.Millisecond
+	// maxThrottleSeconds is the longest that a request waits for its turn under a rate limit.
+	maxThrottleSeconds = 2
 )
 
 // sender is the graphql.Client that the generated operations call.
@@ -51,6 +54,7 @@ func (s sender) MakeRequest(ctx context.Context, request *graphql.Request, respo
 	defer cancel()
 
 	var mayHaveArrived atomic.Bool
+	var throttled *reply
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { mayHaveArrived.Store(true) }})
 	delays := backoff.NewExponentialBackOff()
 	delays.InitialInterval, delays.Multiplier = firstResendDelay, 2
@@ -59,8 +63,15 @@ func (s sender) MakeRequest(ctx context.Context, request *graphql.Request, respo
 		if err != nil && !mayHaveArrived.Load() {
 			return reply{}, backoff.Permanent(err)
 		}
+		if answer.retryAfter > 0 && answer.retryAfter <= maxThrottleSeconds {
+			throttled = &answer
+			return answer, backoff.RetryAfter(answer.retryAfter)
+		}
 		return answer, err
 	}, backoff.WithBackOff(delays), backoff.WithMaxTries(s.maxSends))
+	if _, gaveUp := errors.AsType[*backoff.RetryAfterError](err); gaveUp {
+		return s.decode(*throttled, response)
+	}
 	if err != nil {
 		return s.unanswered(ctx, err, mayHaveArrived.Load() && isMutation(request))
 	}
@@ -75,6 +86,8 @@ func isMutation(request *graphql.Request) bool {
 type reply struct {
 	status   int
 	location string
+	// retryAfter is the seconds that a rate limit asks for, or 0.
+	retryAfter int
 
 	Data   json.RawMessage `json:"data"`
 	Errors []struct {
@@ -143,6 +156,9 @@ func readReply(response *http.Response) (reply, error) {
 		answer = reply{}
 	}
 	answer.status, answer.location = response.StatusCode, response.Header.Get("Location")
+	if answer.status == http.StatusTooManyRequests && len(answer.Errors) > 0 {
+		answer.retryAfter, _ = strconv.Atoi(response.Header.Get("Retry-After"))
+	}
 	gatewayFailed := answer.status >= http.StatusBadGateway && answer.status <= http.StatusGatewayTimeout
 	if gatewayFailed && len(answer.Errors) == 0 {
 		return reply{}, fmt.Errorf("HTTP %s", response.Status)
@@ -189,7 +205,7 @@ func (c *Client) unanswered(ctx context.Context, cause error, outcomeUnknown boo
 	case ctx.Err() != nil:
 		err.Code, err.Message, err.Hint, err.cause = CodeDeadlineExceeded, "the server at "+c.url+" did not answer in time", "", ctx.Err()
 	case untrusted:
-		err.Hint = "add the certificate's authority to those that this system trusts"
+		err.Hint = "add the certificate's authority to those that this system trusts, or for the command line name its file in INTERLOCK_CA_CERT"
 	}
 	if outcomeUnknown {
 		err.Message += "; the request may have taken effect"

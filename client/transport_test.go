@@ -152,7 +152,7 @@ func TestResendingIsBounded(t *testing.T) {
 func TestCreateTokenIsSentOnce(t *testing.T) {
 	t.Parallel()
 	api := newStandIn(t, hangUp)
-	_, err := api.CreateToken(t.Context(), client.CreateTokenInput{Name: "ci", Role: client.RoleReporter})
+	_, err := api.CreateToken(t.Context(), client.CreateTokenInput{Name: "ci", Role: new(client.RoleReporter)})
 	if got := wantError(t, err, client.CodeUnavailable, "may have taken effect"); !got.OutcomeUnknown || len(api.received()) != 1 {
 		t.Errorf("got %+v after %d requests, want an unknown outcome after one", got, len(api.received()))
 	}

@@ -77,7 +77,7 @@ func (s *streams[S]) update(ctx context.Context, stream string, request Request,
 func origin(request Request, stamp event.Stamp, cause string) eventstore.Origin {
 	origin := eventstore.Origin{Tenant: request.Caller.Tenant, Actor: stamp.Actor, At: stamp.At, Cause: cause}
 	if request.IdempotencyKey != "" {
-		origin.IdempotencyKey, origin.RequestDigest = request.IdempotencyKey, request.Digest
+		origin.IdempotencyKey, origin.RequestDigest = request.keyScope+request.IdempotencyKey, request.Digest
 	}
 	return origin
 }
@@ -128,7 +128,7 @@ func (s *streams[S]) recall(ctx context.Context, stream string, version aggregat
 	if request.IdempotencyKey == "" {
 		return outcome, false, nil
 	}
-	earlier, found := version.Request(request.Caller.Actor, request.IdempotencyKey)
+	earlier, found := version.Request(request.Caller.Actor, request.keyScope+request.IdempotencyKey)
 	if !found {
 		return outcome, false, nil
 	}

@@ -21,7 +21,12 @@ type Runner struct {
 	// tenant is empty for the server's own, which serves all.
 	tenant, actor string
 	profile       work.Profile
+	// queues, unless nil, are the only ones that its token may run checks for.
+	queues []string
 }
+
+// LocalRunnerPrefix starts the actor of a server's own runner. No token has a colon in its name, so none can speak as one.
+const LocalRunnerPrefix = "runner:"
 
 // LocalRunner returns the commands of the server's own runner.
 func (s *Service) LocalRunner(actor string, profile work.Profile) Runner {
@@ -30,7 +35,11 @@ func (s *Service) LocalRunner(actor string, profile work.Profile) Runner {
 
 // RemoteRunner returns the commands of a runner that has shown a token.
 func (s *Service) RemoteRunner(caller access.Caller, profile work.Profile) (Runner, error) {
-	return Runner{s, caller.Tenant, caller.Actor, profile}, cmp.Or(caller.Require(access.RunChecks), profile.Check())
+	runner := Runner{service: s, tenant: caller.Tenant, actor: caller.Actor, profile: profile}
+	if !caller.Can(access.RunChecks) {
+		runner.queues = caller.Queues(access.RunChecks)
+	}
+	return runner, cmp.Or(caller.RequireSomewhere(access.RunChecks), profile.Check())
 }
 
 func claimedQueue(claim work.Claim) queue.Key {
@@ -63,7 +72,7 @@ func (r Runner) Holding(ctx context.Context, claim work.Claim) (Holding, <-chan 
 		place = pipelineRuns{&state, r.service}
 	}
 	job, _ := place.Job(claim.Lease)
-	if err == nil && (job.Claim != claim || !r.holds(place, claim.Lease)) {
+	if err == nil && (job.Claim != claim || !r.holds(place, claim.Lease) || !r.serves(claim.Tenant, claim.Queue)) {
 		err = work.ErrClaimOver
 	}
 	return Holding{job, q.Remote, place}, changed, err
@@ -85,6 +94,7 @@ func (r Runner) Renew(ctx context.Context, claim work.Claim) error {
 func (r Runner) Watch(ctx context.Context, claim work.Claim) error {
 	defer r.service.fleet.attend(r, 1)()
 	for held := false; ; held = true {
+		relent := r.loansChanged(ctx)
 		_, changed, err := r.Holding(ctx, claim)
 		if errors.Is(err, work.ErrLeaseLost) {
 			// A lease that the runner never held may be another's.
@@ -100,6 +110,7 @@ func (r Runner) Watch(ctx context.Context, claim work.Claim) error {
 		}
 		select {
 		case <-changed:
+		case <-relent:
 		case <-again:
 		case <-ctx.Done():
 			return ctx.Err()

@@ -108,9 +108,12 @@ func (s *Service) reserve(ctx context.Context, caller access.Caller, wanted queu
 		if contested && rival.HeldBy(holder) {
 			return targetTaken(caller, holder)
 		}
+		if err := s.allowMore(ctx, caller.Tenant, access.Queues, 1); err != nil {
+			return err
+		}
 		_, err = s.reservations.update(ctx, reservation.Stream, Request{Caller: caller}, createCause,
 			func(state reservation.State, _ event.Stamp) ([]event.Payload, error) {
-				if latest, _ := state.Rival(wanted); latest.Queue.ID != rival.Queue.ID {
+				if latest, _ := state.Rival(wanted); latest.Queue.ID != rival.Queue.ID || state.Grown(reservations.State, caller.Tenant) {
 					return nil, errReservationMoved
 				}
 				return []event.Payload{reservation.TargetReserved{Queue: wanted}}, nil
@@ -137,7 +140,8 @@ func (s *Service) finishCreating(ctx context.Context, claim reservation.Claim) (
 
 func targetTaken(caller access.Caller, holder queue.State) error {
 	if holder.Tenant != caller.Tenant {
-		return fault.New(fault.AlreadyExists, "%s of this repository already has a queue", holder.Remote.Target)
+		return fault.New(fault.AlreadyExists, "%s of this repository cannot be given a queue in this tenant", holder.Remote.Target).
+			Try("a target can have only one on the whole site; ask the site's admin")
 	}
 	return fault.New(fault.AlreadyExists, "%s of this repository already has the queue %s, and a target can have only one", holder.Remote.Target, holder.Name).
 		Try("use that queue, or end it with: interlock queue archive %s", holder.Name)

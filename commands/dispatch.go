@@ -27,7 +27,7 @@ type runnerKind struct {
 
 // takeTurn waits until the runner is the one of its kind that looks.
 func (d *dispatcher) takeTurn(ctx context.Context, r Runner) (release func(), err error) {
-	name := r.tenant + " " + strings.Join(slices.Sorted(slices.Values(r.profile.Labels)), " ")
+	name := r.tenant + "/" + strings.Join(r.queues, "/") + " " + strings.Join(slices.Sorted(slices.Values(r.profile.Labels)), " ")
 	d.mu.Lock()
 	if d.kinds[name] == nil {
 		d.kinds[name] = &runnerKind{looking: make(chan struct{}, 1)}
@@ -80,6 +80,7 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 	}
 	defer release()
 	for {
+		relent := r.loansChanged(ctx)
 		all, changed := r.service.workplaces()
 		if place, request := r.firstRequest(all); place != nil {
 			if job, claimed, err := r.claimFrom(ctx, place, work.Claim{Tenant: request.Tenant, Queue: request.Queue, Lease: lease}); claimed || err != nil {
@@ -89,6 +90,7 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 		select {
 		case <-changed[0]:
 		case <-changed[1]:
+		case <-relent:
 		case <-waiting.Done():
 			return work.Job{}, false, ctx.Err()
 		}
@@ -110,12 +112,12 @@ func (r Runner) firstRequest(all []workplace) (where workplace, first work.Reque
 	r.service.dispatcher.mu.Lock()
 	defer r.service.dispatcher.mu.Unlock()
 	for _, place := range all {
-		if r.tenant != "" && place.tenant() != r.tenant {
+		if !r.servesTenant(place.tenant()) {
 			continue
 		}
 		for request := range place.Requests() {
-			if work.Suits(r.profile.Labels, request.Labels) {
-				if where == nil || r.service.dispatcher.turns.Compare(request, first) < 0 {
+			if work.Suits(r.profile.Labels, request.Labels) && r.servesQueue(request.Queue) {
+				if (where == nil || r.service.dispatcher.turns.Compare(request, first) < 0) && r.hasRoomFor(request.Tenant) {
 					where, first = place, request
 				}
 				break

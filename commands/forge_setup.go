@@ -73,6 +73,9 @@ func (s *Service) webhookURL(state queue.State) string {
 	if s.ports.PublicURL == "" {
 		return ""
 	}
+	if state.Tenant != access.DefaultTenant {
+		return s.ports.PublicURL + "/webhooks/" + state.Tenant + "/" + state.Name
+	}
 	return s.ports.PublicURL + "/webhooks/" + state.Name
 }
 

@@ -106,6 +106,9 @@ func (s *Service) Retry(ctx context.Context, request Request, name string, id qu
 	if item := outcome.State.Item(id); item != nil {
 		command.Change = item.Change
 		if !repeated && item.State.IsSetAside() {
+			if err := s.allowItems(ctx, outcome.State, item.Change); err != nil {
+				return QueueOutcome{}, queue.Admission{}, err
+			}
 			named := cmp.Or(item.Change.Ref, item.Change.Name)
 			_, isPull := outcome.State.PullRequestOf(item)
 			if isPull {
@@ -166,4 +169,13 @@ func (s *Service) Prioritize(ctx context.Context, request Request, name string, 
 // OverrideCheck waives a check for an item.
 func (s *Service) OverrideCheck(ctx context.Context, request Request, name string, command queue.OverrideCheck) (QueueOutcome, error) {
 	return s.execute(ctx, request, access.OverrideChecks, name, "override_check", command)
+}
+
+// BreakGlass lands an item without the evidence that it lacks.
+func (s *Service) BreakGlass(ctx context.Context, request Request, name string, command queue.BreakGlass) (QueueOutcome, error) {
+	outcome, err := s.execute(ctx, request, access.BreakGlass, name, "break_glass", command)
+	if len(outcome.Events) > 0 {
+		s.ports.Logger.Warn("the glass was broken", "tenant", request.Caller.Tenant, "queue", name, "actor", request.Caller.Actor, "item", command.Item)
+	}
+	return outcome, err
 }

@@ -98,6 +98,9 @@ func (s *Service) proposePullRequest(ctx context.Context, state queue.State, dos
 
 // propose completes what git and the forge said of changes.
 func (s *Service) propose(ctx context.Context, state queue.State, head repo.CommitID, changes []repo.Change, dossiers []*forge.Dossier) (proposals []queue.Proposal, err error) {
+	if err := s.allowItems(ctx, state, changes...); err != nil {
+		return nil, err
+	}
 	for i, change := range changes {
 		proposal := queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change, Dossier: dossiers[i]}
 		if state.Policy.Risk.NeedsPaths() && len(change.Commits) > 0 {
@@ -137,7 +140,9 @@ func (v *Survey) Instruct(ctx context.Context, state queue.State, dossier forge.
 // AutoEnqueue admits a pull request that is ready, where policy says so. The dossier must be complete.
 func (v *Survey) AutoEnqueue(ctx context.Context, state queue.State, dossier forge.Dossier) (QueueOutcome, error) {
 	proposal, err := v.service.proposePullRequest(ctx, state, dossier)
-	if err != nil {
+	if errors.Is(err, access.ErrOverQuota) {
+		return QueueOutcome{State: state}, nil
+	} else if err != nil {
 		return QueueOutcome{}, err
 	}
 	return v.service.Record(ctx, state.Key, "auto_enqueue", queue.AutoEnqueue{Proposal: proposal})

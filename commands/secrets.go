@@ -23,6 +23,11 @@ func (s *Service) SetSecret(ctx context.Context, caller access.Caller, name, val
 	}
 	_, err = s.ports.Secrets.Get(ctx, caller.Tenant, name)
 	existed = err == nil || fault.CodeOf(err) != fault.NotFound
+	if !existed {
+		if err := s.allowMore(ctx, caller.Tenant, access.Secrets, 1); err != nil {
+			return false, err
+		}
+	}
 	return existed, s.ports.Secrets.Put(ctx, caller.Tenant, name, []byte(value))
 }
 

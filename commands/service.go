@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -54,6 +56,7 @@ type Secrets interface {
 	Put(ctx context.Context, tenant, name string, value []byte) error
 	Get(ctx context.Context, tenant, name string) ([]byte, error)
 	Delete(ctx context.Context, tenant, name string) (bool, error)
+	Count(ctx context.Context, tenant string) (int, error)
 }
 
 // Options are a Service's ports.
@@ -78,12 +81,13 @@ type Options struct {
 type Service struct {
 	ports        Options
 	queues       *streams[queue.State]
-	tokens       *streams[access.Tokens]
+	directory    *streams[access.Directory]
 	outgoing     *streams[webhook.Subscriptions]
 	reservations *streams[reservation.State]
 	repositories *streams[repository.State]
 	dispatcher   dispatcher
 	fleet        fleet
+	rates        rates
 	// logins has the queue's own login for each scm.Forge.
 	logins sync.Map
 }
@@ -93,12 +97,13 @@ func New(options Options) *Service {
 	return &Service{
 		ports:        options,
 		queues:       newStreams(options, queue.SnapshotFormat, queue.Events, queue.Fold),
-		tokens:       newStreams(options, "", access.Events, access.Fold),
+		directory:    newStreams(options, "", access.Events, access.Fold),
 		outgoing:     newStreams(options, "", webhook.Events, webhook.Fold),
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
 		repositories: newStreams(options, repository.SnapshotFormat, repository.Events, repository.Fold),
 		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
 		fleet:        fleet{present: map[[3]string]*Presence{}},
+		rates:        rates{buckets: map[[2]string]*rate.Limiter{}},
 	}
 }
 
@@ -107,9 +112,16 @@ type Request struct {
 	Caller access.Caller
 	// IdempotencyKey may be empty. Digest stands for all that the request asked for.
 	IdempotencyKey, Digest string
+	keyScope               string
 }
 
 func (r Request) queue(name string) queue.Key { return queue.Key{Tenant: r.Caller.Tenant, Name: name} }
+
+// shared keeps apart, in a stream that all tenants write to, the keys of two actors who have the same name.
+func (r Request) shared() Request {
+	r.keyScope = r.Caller.Tenant + "/"
+	return r
+}
 
 // system is a request that Interlock makes of itself.
 func system(tenant string) Request {
@@ -133,7 +145,7 @@ func (s *Service) Run(ctx context.Context, from eventstore.Position) error {
 		for _, stored := range events {
 			switch stored.Stream {
 			case access.TokenStream:
-				s.tokens.hear(stored)
+				s.directory.hear(stored)
 			case webhook.Stream:
 				s.outgoing.hear(stored)
 			case reservation.Stream:

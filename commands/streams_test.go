@@ -83,10 +83,10 @@ func TestWatchersLearnOfAnotherServicesAppends(t *testing.T) {
 		await("the queue exists", func() { must(t, s.create(writer, "main")) }, queue.State.Exists)
 		await("its items are seen", func() { s.fill(writer) }, func(state queue.State) bool { return state.ItemCount > 0 })
 
-		_, bearer, err := writer.CreateToken(t.Context(), admin, "deploy", access.Admin)
+		_, bearer, err := writer.CreateToken(t.Context(), admin, access.TokenCreated{Name: "deploy", Rights: access.Rights{Role: access.Admin}})
 		must(t, err)
 		logtest.Eventually(t, "the token is known", func() bool { _, _, err := watcher.Authenticate(t.Context(), bearer); return err == nil })
-		_, err = writer.RevokeToken(t.Context(), Request{Caller: admin}, "deploy")
+		_, err = writer.RevokeToken(t.Context(), Request{Caller: admin}, "", "deploy")
 		must(t, err)
 		logtest.Eventually(t, "the token is refused", func() bool {
 			_, _, err := watcher.Authenticate(t.Context(), bearer)

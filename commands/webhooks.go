@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -38,7 +39,12 @@ func (s *Service) CreateOutgoingWebhook(ctx context.Context, caller access.Calle
 	identity := webhook.Identity{ID: uuid.NewString(), Name: name}
 	return s.amendOutgoing(ctx, Request{Caller: caller}, name, "create_webhook", OutgoingChange{wanted, &url, true},
 		func(all webhook.Subscriptions, wanted webhook.Amendment) ([]event.Payload, error) {
-			return all.Create(caller.Tenant, identity, wanted)
+			tenant, err := s.Tenant(ctx, caller.Tenant)
+			if err != nil {
+				return nil, err
+			}
+			events, err := all.Create(caller.Tenant, identity, wanted)
+			return events, cmp.Or(err, tenant.Allow(access.Webhooks, len(all.Of(caller.Tenant))+1))
 		})
 }
 
@@ -93,7 +99,7 @@ func (s *Service) amendOutgoing(
 		fresh[wanted.SecretRef] = result.Secret
 	}
 	var before webhook.Subscription
-	outcome, err := s.outgoing.update(ctx, webhook.Stream, request, cause, func(all webhook.Subscriptions, _ event.Stamp) ([]event.Payload, error) {
+	outcome, err := s.outgoing.update(ctx, webhook.Stream, request.shared(), cause, func(all webhook.Subscriptions, _ event.Stamp) ([]event.Payload, error) {
 		before, _ = all.Named(tenant, name)
 		events, err := decide(all, wanted)
 		for ref, value := range fresh {

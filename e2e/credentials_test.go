@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"encoding/base64"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -38,12 +41,25 @@ func serveOverHTTP(t *testing.T, remote *gittest.Remote, password *atomic.Value)
 	return forge.URL + "/app.git"
 }
 
+// recordingGit returns a PATH on which git first adds its arguments to a file. Git's own helpers are traced there too.
+func recordingGit(t *testing.T) (path, record string) {
+	git, err := exec.LookPath("git")
+	must(t, err)
+	dir := t.TempDir()
+	record = filepath.Join(dir, "arguments")
+	script := fmt.Sprintf("#!/bin/sh\necho \"$*\" >>'%[1]s'\nGIT_TRACE='%[1]s' exec '%[2]s' \"$@\"\n", record, git)
+	// A test that forks while the file is open for writing would make it unfit to run.
+	must(t, exec.Command("sh", "-c", `printf %s "$1" >"$2" && chmod +x "$2"`, "sh", script, filepath.Join(dir, "git")).Run())
+	return dir + string(os.PathListSeparator) + os.Getenv("PATH"), record
+}
+
 func TestACredentialSignsInByNameAndItsValueAppearsNowhere(t *testing.T) {
 	t.Parallel()
 	const first, second = "first-password-3f9a", "second-password-71c2"
 	var password atomic.Value
 	password.Store(first)
-	s, remote := start(t), gittest.NewRemote(t)
+	path, arguments := recordingGit(t)
+	s, remote := start(t, withEnv("PATH="+path)), gittest.NewRemote(t)
 	url := serveOverHTTP(t, remote, &password)
 	setSecret := func(value string) answer {
 		return s.run(call{args: []string{"secret", "set", "forge"}, stdin: value + "\n"}).exits(0)
@@ -56,11 +72,19 @@ func TestACredentialSignsInByNameAndItsValueAppearsNowhere(t *testing.T) {
 	password.Store(second)
 	mentions(t, "the notices", strings.Join(q.awaitHealth("UNHEALTHY").Notices, "\n"), "has expired")
 	answers = append(answers, q.do("show"), q.try("doctor").exits(1), q.try("add", "feature").exits(1), setSecret(second))
+	oldKey := readFile(t, s.dataPath("secret.key"))
+	answers = append(answers, s.cli("secret", "rotate-key"))
+	s.kill()
+	s.restart()
 	q.report(tested, "ci", "pass")
 	q.wantLanded("feature")
 
 	answers = append(answers, q.do("explain", "feature"), s.cli("secret", "list"), s.cli("queue", "candidate", "show", tested.ID, "--output"))
-	seen := map[string]string{"the server's log": s.serverLog()}
+	answers = append(answers, s.cli("events"), s.cli("audit", "export"), s.cli("token", "list"), s.cli("whoami"), s.cli("queue", "policy", "show", q.name))
+	seen := map[string]string{"the server's log": s.serverLog(), "a process's arguments": readFile(t, arguments)}
+	mentions(t, "the arguments", seen["a process's arguments"], "push", "git-remote-http")
+	newKey := readFile(t, s.dataPath("secret.key"))
+	omits(t, "the key file", newKey, strings.TrimSpace(oldKey))
 	for _, a := range answers {
 		seen["an answer"] += a.stdout + a.stderr
 	}
@@ -69,6 +93,6 @@ func TestACredentialSignsInByNameAndItsValueAppearsNowhere(t *testing.T) {
 	}
 	mentions(t, "the events", seen["an event"], `"forge"`, "has expired")
 	for place, text := range seen {
-		omits(t, place, text, first, second, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+first)), s.token)
+		omits(t, place, text, first, second, base64.StdEncoding.EncodeToString([]byte("x-access-token:"+first)), s.token, strings.TrimSpace(oldKey), strings.TrimSpace(newKey))
 	}
 }

@@ -26,6 +26,8 @@ type server struct {
 	// databaseURL is empty for the private Postgres, and eventstoreURL for a log in Postgres.
 	databaseURL, eventstoreURL string
 	privatePostgres            bool
+	// authority is the file by which other machines trust a server that speaks TLS.
+	authority string
 
 	// url changes with each restart.
 	url, token string

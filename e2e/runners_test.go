@@ -26,6 +26,7 @@ func (s *server) startRunner(name string, flags ...string) *process {
 	s.t.Helper()
 	command := exec.Command(binary, append([]string{"runner", "--name", name}, flags...)...)
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.t.TempDir(), "INTERLOCK_URL=" + s.url, "INTERLOCK_TOKEN=" + s.newToken(name, "runner")}
+	command.Env = append(command.Env, "INTERLOCK_CA_CERT="+s.authority)
 	log, err := os.Create(filepath.Join(s.dir, name+".log"))
 	must(s.t, err)
 	command.Stderr = log

@@ -2,61 +2,85 @@ package graph
 
 import (
 	"context"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/graph/model"
 )
 
+func permissionNames(permissions []access.Permission) []string {
+	return mapped(permissions, func(permission access.Permission) string { return string(permission) })
+}
+
+func grantModel(grant access.Grant) *model.Grant {
+	return &model.Grant{Role: grant.Role, Queue: optional(grant.Queue), Permissions: permissionNames(grant.Role.Permissions())}
+}
+
+func rightsOf(role *access.Role, grants []*model.GrantInput) access.Rights {
+	return access.Rights{Role: valueOf(role), Grants: mapped(grants, func(g *model.GrantInput) access.Grant { return access.Grant{Role: g.Role, Queue: g.Queue} })}
+}
+
 func (queries) Viewer(ctx context.Context) (*model.Viewer, error) {
-	caller := callerOf(ctx)
-	permissions := mapped(caller.Permissions(""), func(permission access.Permission) string { return string(permission) })
-	return &model.Viewer{Actor: caller.Actor, Tenant: caller.Tenant, Role: caller.Role, Permissions: permissions}, nil
+	token := tokenOf(ctx)
+	return &model.Viewer{
+		Actor: token.Actor, Tenant: token.Tenant, Role: optional(token.Role), Grants: mapped(token.Grants, grantModel),
+		Permissions: permissionNames(token.Permissions("")), ExpiresAt: optionalTime(token.ExpiresAt), RequestsPerMinute: optional(token.RequestsPerMinute),
+	}, nil
 }
 
 func (r queries) Server(ctx context.Context) (*model.Server, error) {
-	return &model.Server{Version: r.Version, Runners: r.Commands.Capacity(callerOf(ctx).Tenant), AuditKey: r.AuditKey}, nil
+	return &model.Server{Version: r.Version, Runners: r.Commands.Capacity(callerOf(ctx).Tenant, ""), AuditKey: r.AuditKey, ReadPosition: r.Reader.Reached()}, nil
 }
 
 func tokenModel(token access.Token) *model.Token {
-	return &model.Token{Name: token.Actor, Role: token.Role, CreatedBy: token.CreatedBy, CreatedAt: token.CreatedAt}
+	return &model.Token{
+		Name: token.Actor, Role: optional(token.Role), Grants: mapped(token.Grants, grantModel), ExpiresAt: optionalTime(token.ExpiresAt),
+		RequestsPerMinute: optional(token.RequestsPerMinute), CreatedBy: token.CreatedBy, CreatedAt: token.CreatedAt,
+	}
 }
 
-func (r queries) Tokens(ctx context.Context) ([]*model.Token, error) {
-	tokens, err := r.Commands.Tokens(ctx, callerOf(ctx))
+func (r queries) Tokens(ctx context.Context, tenant *string) ([]*model.Token, error) {
+	tokens, err := r.Commands.Tokens(ctx, callerOf(ctx), valueOf(tenant))
 	return mapped(tokens, tokenModel), err
 }
 
 func (r mutations) CreateToken(ctx context.Context, input model.CreateTokenInput) (*model.CreateTokenPayload, error) {
-	outcome, bearer, err := r.Commands.CreateToken(ctx, callerOf(ctx), input.Name, input.Role)
+	// The domain takes these zeros for "none", which would be the opposite of what was asked.
+	if input.ExpiresAt != nil && input.ExpiresAt.IsZero() || input.RequestsPerMinute != nil && *input.RequestsPerMinute == 0 {
+		return nil, fault.New(fault.InvalidArgument, "a token's expiry and rate limit cannot be zero").Try("leave out what should not be limited")
+	}
+	outcome, bearer, err := r.Commands.CreateToken(ctx, callerOf(ctx), access.TokenCreated{
+		Tenant: valueOf(input.Tenant), Name: input.Name, Rights: rightsOf(input.Role, input.Grants),
+		ExpiresAt: valueOf(input.ExpiresAt).UTC(), RequestsPerMinute: valueOf(input.RequestsPerMinute),
+	})
 	if err != nil {
 		return nil, err
 	}
-	token, _ := outcome.State.ByHash.Get(access.HashToken(bearer))
-	return &model.CreateTokenPayload{Position: outcome.Position, Token: tokenModel(token), Bearer: bearer}, nil
+	// It is described as it began, even if it has expired since.
+	token, err := outcome.State.Authenticate(access.HashToken(bearer), time.Time{})
+	return &model.CreateTokenPayload{Position: outcome.Position, Token: tokenModel(token), Bearer: bearer}, err
 }
 
 func (r mutations) RevokeToken(ctx context.Context, input model.RevokeTokenInput) (*model.RevokeTokenPayload, error) {
-	outcome, err := r.Commands.RevokeToken(ctx, request(ctx, input.IdempotencyKey), input.Name)
+	outcome, err := r.Commands.RevokeToken(ctx, request(ctx, input.IdempotencyKey), valueOf(input.Tenant), input.Name)
 	return &model.RevokeTokenPayload{Position: outcome.Position, Name: input.Name}, err
 }
 
-func (r queries) Secrets(ctx context.Context) ([]*model.Secret, error) {
-	caller := callerOf(ctx)
-	if err := caller.Require(access.Administer); err != nil {
-		return nil, err
-	}
-	secrets, err := r.ListSecrets(ctx, caller.Tenant)
-	return mapped(secrets, func(secret Secret) *model.Secret {
-		return &model.Secret{Name: secret.Name, UpdatedAt: secret.UpdatedAt}
+func (r queries) Groups(ctx context.Context, tenant *string) ([]*model.Group, error) {
+	groups, err := r.Commands.Groups(ctx, callerOf(ctx), valueOf(tenant))
+	return mapped(groups, func(group access.Group) *model.Group {
+		return &model.Group{Name: group.Name, Role: optional(group.Role), Grants: mapped(group.Grants, grantModel)}
 	}), err
 }
 
-func (r mutations) SetSecret(ctx context.Context, input model.SetSecretInput) (*model.SecretPayload, error) {
-	existed, err := r.Commands.SetSecret(ctx, callerOf(ctx), input.Name, input.Value)
-	return &model.SecretPayload{Name: input.Name, Existed: existed}, err
+func (r mutations) SetGroup(ctx context.Context, input model.SetGroupInput) (*model.GroupPayload, error) {
+	wanted := access.Group{Tenant: valueOf(input.Tenant), Name: input.Name, Rights: rightsOf(input.Role, input.Grants)}
+	outcome, err := r.Commands.SetGroup(ctx, request(ctx, input.IdempotencyKey), wanted)
+	return &model.GroupPayload{Position: outcome.Position, Name: input.Name}, err
 }
 
-func (r mutations) DeleteSecret(ctx context.Context, input model.DeleteSecretInput) (*model.SecretPayload, error) {
-	existed, err := r.Commands.DeleteSecret(ctx, callerOf(ctx), input.Name)
-	return &model.SecretPayload{Name: input.Name, Existed: existed}, err
+func (r mutations) DeleteGroup(ctx context.Context, input model.DeleteGroupInput) (*model.GroupPayload, error) {
+	outcome, err := r.Commands.DeleteGroup(ctx, request(ctx, input.IdempotencyKey), valueOf(input.Tenant), input.Name)
+	return &model.GroupPayload{Position: outcome.Position, Name: input.Name}, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -27,8 +28,8 @@ func forgeSetupModel(setup *commands.ForgeSetup) (*model.ForgeSetup, error) {
 }
 
 func (r queueResolver) ForgeSetup(ctx context.Context, q *model.Queue) (*model.ForgeSetup, error) {
-	if q.Forge == nil {
-		return nil, nil
+	if err := callerOf(ctx).RequireOn(access.Administer, q.Name); err != nil || q.Forge == nil {
+		return nil, err
 	}
 	setup, err := r.Commands.ExamineForge(ctx, callerOf(ctx), q.Name)
 	if err != nil {

@@ -16,7 +16,7 @@ func policyModel(version projections.PolicyVersion) *model.Policy {
 	return &model.Policy{
 		Source: p, Version: version.Version, Digest: version.Digest, Mode: p.Mode, Slots: p.Slots,
 		Strategy: p.Strategy, AllowedStrategies: p.AllowedStrategies, Checks: mapped(p.Checks, checkModel),
-		AllowNoChecks: p.AllowNoChecks, ChecksWhilePaused: p.ChecksWhilePaused, FailureBudget: p.FailureBudget,
+		AllowNoChecks: p.AllowNoChecks, AllowBreakGlass: p.AllowBreakGlass, ChecksWhilePaused: p.ChecksWhilePaused, FailureBudget: p.FailureBudget,
 		PriorityHeadStartSeconds: seconds(p.PriorityHeadStart), BranchGraceSeconds: seconds(p.BranchGrace),
 		MaxOvertakes: p.MaxOvertakes, FullRunEvery: optional(p.FullRunEvery),
 		EvidenceMaxAgeSeconds: optional(seconds(p.EvidenceMaxAge)), RedTargetIntervalSeconds: seconds(p.RedTargetInterval),
@@ -51,7 +51,7 @@ func amendment(input *model.PolicyInput) policy.Amendment {
 	return policy.Amendment{
 		File: input.File, Mode: valueOf(input.Mode), Strategy: valueOf(input.Strategy), Slots: input.Slots, RemoveChecks: input.RemoveChecks,
 		Checks: mapped(input.Checks, checkOf), PostMergeChecks: mapped(input.PostMergeChecks, checkOf), RemovePostMergeChecks: input.RemovePostMergeChecks,
-		Quarantine: input.QuarantineChecks, Unquarantine: input.UnquarantineChecks,
+		Quarantine: input.QuarantineChecks, Unquarantine: input.UnquarantineChecks, AllowBreakGlass: input.AllowBreakGlass,
 	}
 }
 

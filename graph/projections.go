@@ -8,7 +8,10 @@ import (
 	"github.com/interlock-mq/interlock/projections"
 )
 
-func (r queries) Projections(context.Context) ([]*model.Projection, error) {
+func (r queries) Projections(ctx context.Context) ([]*model.Projection, error) {
+	if err := callerOf(ctx).Require(access.AdministerSite); err != nil {
+		return nil, err
+	}
 	statuses, _ := r.Reader.Status()
 	return mapped(statuses, func(s projections.Status) *model.Projection {
 		shown := &model.Projection{Name: s.Name, Version: s.Version, State: s.Condition, Position: s.Position, Events: s.Events, Error: optional(s.Error)}
@@ -20,7 +23,7 @@ func (r queries) Projections(context.Context) ([]*model.Projection, error) {
 }
 
 func (r mutations) ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error) {
-	if err := callerOf(ctx).Require(access.Administer); err != nil {
+	if err := callerOf(ctx).Require(access.AdministerSite); err != nil {
 		return nil, err
 	}
 	if err := r.Reader.Replay(ctx, input.Names); err != nil {

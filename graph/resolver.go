@@ -34,6 +34,7 @@ type Resolver struct {
 	ListSecrets func(ctx context.Context, tenant string) ([]Secret, error)
 	Courier     Courier
 	Deliveries  Deliveries
+	RotateKey   func(context.Context) (Rotation, error)
 	Version     string
 	AuditKey    string
 	// Stopping is closed when subscriptions must end.

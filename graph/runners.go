@@ -31,12 +31,12 @@ func (r queries) CheckRequests(ctx context.Context) ([]*model.CheckRequest, erro
 		return &model.CheckRequest{
 			Lane: request.Urgency.Lane(), Queue: request.Queue, Check: request.Check, Subject: request.Subject, Commit: string(request.Commit),
 			Labels: request.Labels, RequestedAt: request.Since,
-			Servable: slices.ContainsFunc(runners, func(p commands.Presence) bool { return work.Suits(p.Labels, request.Labels) }),
+			Servable: slices.ContainsFunc(runners, func(p commands.Presence) bool { return p.Serves(request.Queue) && work.Suits(p.Labels, request.Labels) }),
 		}
 	}), nil
 }
 
 // capacity is how many runs of a queue's worst served check the runners present could do at once.
 func (r *Resolver) capacity(q *queue.Settings) int {
-	return r.Commands.Capacity(q.Tenant, q.CommandChecks()...)
+	return r.Commands.Capacity(q.Tenant, q.Name, q.CommandChecks()...)
 }

@@ -22,8 +22,9 @@ const maxOperationsPerSocket = 100
 
 // session is one authenticated connection: an HTTP request, or a WebSocket and all its operations.
 type session struct {
-	caller     access.Caller
-	bearer     string
+	bearer string
+	// isSocket makes each operation count against the rate limit. Any other connection has one, and has been counted.
+	isSocket   bool
 	operations atomic.Int32
 }
 
@@ -36,20 +37,28 @@ func sessionOf(ctx context.Context) *session {
 	return &session{}
 }
 
-func callerOf(ctx context.Context) access.Caller { return sessionOf(ctx).caller }
+type tokenKey struct{}
+
+// tokenOf is the session's token as it stood when the request, or the socket's operation, began.
+func tokenOf(ctx context.Context) access.Token {
+	token, _ := ctx.Value(tokenKey{}).(access.Token)
+	return token
+}
+
+func callerOf(ctx context.Context) access.Caller { return tokenOf(ctx).Caller }
 
 // Authenticate reads an Authorization header, and returns a context in which the API acts for its token.
-func (r *Resolver) Authenticate(ctx context.Context, authorization string) (context.Context, access.Caller, error) {
+func (r *Resolver) Authenticate(ctx context.Context, authorization string) (context.Context, access.Token, error) {
 	scheme, bearer, _ := strings.Cut(authorization, " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return ctx, access.Caller{}, fault.New(fault.Unauthenticated, "the request has no token").Try("send the header Authorization: Bearer TOKEN")
+		return ctx, access.Token{}, fault.New(fault.Unauthenticated, "the request has no token").Try("send the header Authorization: Bearer TOKEN")
 	}
 	bearer = strings.TrimSpace(bearer)
-	caller, _, err := r.Commands.Authenticate(ctx, bearer)
+	token, _, err := r.Commands.Authenticate(ctx, bearer)
 	if err != nil {
-		return ctx, caller, err
+		return ctx, token, err
 	}
-	return context.WithValue(ctx, sessionKey{}, &session{caller: caller, bearer: bearer}), caller, nil
+	return context.WithValue(context.WithValue(ctx, tokenKey{}, token), sessionKey{}, &session{bearer: bearer}), token, nil
 }
 
 // openSocket takes the token from connection_init, since a browser cannot set a WebSocket's headers.
@@ -64,15 +73,19 @@ func (r *Resolver) openSocket(ctx context.Context, init transport.InitPayload) (
 			return transport.WithWebsocketCloseCode(ctx, forbidden), nil, err
 		}
 	}
+	sessionOf(ctx).isSocket = true
 	return ctx, nil, nil
 }
 
 // guard authorizes each operation, also on a socket whose token has been revoked since it opened.
 func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
 	s := sessionOf(ctx)
-	_, _, err := r.Commands.Authenticate(ctx, s.bearer)
-	if err == nil {
-		err = s.caller.RequireSomewhere(access.Read)
+	token, _, err := r.Commands.Authenticate(ctx, s.bearer)
+	if ctx = context.WithValue(ctx, tokenKey{}, token); err == nil {
+		err = token.RequireSomewhere(access.Read)
+	}
+	if err == nil && s.isSocket {
+		err = r.Commands.Spend(token)
 	}
 	if err == nil && s.operations.Add(1) > maxOperationsPerSocket {
 		s.operations.Add(-1)
@@ -89,7 +102,8 @@ func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) gra
 	return next(ctx)
 }
 
-// WhileAuthorized returns a context that ends, with the cause, when ctx's token is revoked or the server stops.
+// WhileAuthorized returns a context that ends, with the cause, when ctx's token is revoked, expires or
+// gets other roles, or the server stops.
 func (r *Resolver) WhileAuthorized(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, end := context.WithCancelCause(ctx)
 	var watcher conc.WaitGroup
@@ -103,12 +117,17 @@ func (r *Resolver) WhileAuthorized(ctx context.Context) (_ context.Context, stop
 // untilRevoked returns why a stream must end, or ctx's error.
 func (r *Resolver) untilRevoked(ctx context.Context) error {
 	for {
-		_, changed, err := r.Commands.Authenticate(ctx, sessionOf(ctx).bearer)
+		token, changed, err := r.Commands.Authenticate(ctx, sessionOf(ctx).bearer)
 		var again <-chan time.Time
-		if err != nil && fault.CodeOf(err) == fault.Unauthenticated {
+		switch {
+		case err != nil && fault.CodeOf(err) == fault.Unauthenticated:
 			return err
-		} else if err != nil {
+		case err != nil:
 			again = time.After(time.Second)
+		case !token.Rights().Equal(callerOf(ctx).Rights()):
+			return fault.New(fault.Unavailable, "the roles of %s have changed", token.Actor).Try("subscribe again, from where it stopped")
+		case !token.ExpiresAt.IsZero():
+			again = time.After(time.Until(token.ExpiresAt))
 		}
 		select {
 		case <-changed:

@@ -19,7 +19,7 @@ func submissionModel(view projections.View, s *queue.Submission) *model.Submissi
 		View: view, Source: s, ID: s.ID, State: s.State, Detail: optional(s.Detail), Attempt: s.Attempt,
 		ExpectedHead: string(s.Expected), Commit: string(s.Commit), Tree: string(s.Tree),
 		ActualHead: optionalText(s.ActualHead), ActualTree: optionalText(s.ActualTree), PolicyDigest: s.PolicyDigest,
-		Pushes: s.Pushes, PreparedAt: s.PreparedAt, ResolvedAt: optionalTime(s.ResolvedAt),
+		Pushes: s.Pushes, PreparedAt: s.PreparedAt, ResolvedAt: optionalTime(s.ResolvedAt), BreakGlass: breakGlassModel(s.BreakGlass),
 		Evidence: mapped(s.Evidence, func(proof queue.Proof) *model.Proof {
 			return &model.Proof{
 				Check: proof.Check, Attempt: proof.Attempt, Status: proof.Status, Producer: proof.Producer, URL: optional(proof.URL),

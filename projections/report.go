@@ -135,7 +135,7 @@ func (r Reader) arrivals(ctx context.Context, view View, ids []string) (map[repo
 	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")
 	for _, row := range landed {
 		s := row.Value
-		moves[s.Commit] = &history.Move{From: s.Expected, To: s.Commit, At: s.ResolvedAt, Submission: s.ID, Waivers: s.Waivers()}
+		moves[s.Commit] = &history.Move{From: s.Expected, To: s.Commit, At: s.ResolvedAt, Submission: s.ID, Waivers: s.Waivers(), BreakGlass: s.BreakGlass != nil}
 	}
 	return moves, err
 }

@@ -152,6 +152,17 @@ func (p *Projector) Status() ([]Status, <-chan struct{}) {
 	return statuses, p.board.changed
 }
 
+// Reached is the position of the projection that follows the log least far, or nil when none does.
+func (p *Projector) Reached() (least *Position) {
+	statuses, _ := p.Status()
+	for _, status := range statuses {
+		if status.Condition == Following && (least == nil || status.Position.Compare(*least) < 0) {
+			least = &status.Position
+		}
+	}
+	return least
+}
+
 // readYourWritesBound is how long a mutation waits for the read models before it answers without them.
 const readYourWritesBound = 5 * time.Second
 

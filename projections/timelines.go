@@ -51,6 +51,10 @@ func transition(s step, item *queue.Item) Transition {
 		t.Detail = e.Reason
 	case queue.CheckWasOverridden:
 		t.Detail = e.Check + ": " + e.Reason
+	case queue.BreakGlassInvoked:
+		t.Detail = e.Reason + " (" + queue.DescribeMissing(e.Missing) + ")"
+	case queue.BreakGlassLapsed:
+		t.Detail = e.Detail
 	case queue.ItemPrioritized:
 		t.Detail = strings.TrimSuffix(policy.Spell(e.Priority)+": "+e.Reason, ": ")
 	}

@@ -47,8 +47,6 @@ func (f *follower) startRuns(ctx context.Context) {
 	}
 }
 
-var hookClient = &http.Client{Timeout: 20 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
 func (f *follower) call(ctx context.Context, hook policy.Hook) error {
 	request, err := http.NewRequestWithContext(ctx, hook.Method, hook.URL, strings.NewReader(hook.Body))
 	if err != nil {
@@ -61,6 +59,10 @@ func (f *follower) call(ctx context.Context, hook policy.Hook) error {
 			return err
 		}
 		request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
+	}
+	hookClient := &http.Client{
+		Transport: f.Transports.For(f.key.Tenant), Timeout: 20 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := hookClient.Do(request)
 	if err != nil {

@@ -44,7 +44,7 @@ type reactor struct {
 }
 
 func newReactor(options Options, key queue.Key) *reactor {
-	return &reactor{Options: options, key: key, logger: options.Logger.With("queue", key.Name), idlePoll: options.PollInterval}
+	return &reactor{Options: options, key: key, logger: options.Logger.With("tenant", key.Tenant, "queue", key.Name), idlePoll: options.PollInterval}
 }
 
 func (r *reactor) run(ctx context.Context) {

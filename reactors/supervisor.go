@@ -14,6 +14,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/scm"
+	"github.com/interlock-mq/interlock/scm/egress"
 	"github.com/interlock-mq/interlock/scm/git"
 )
 
@@ -23,8 +24,9 @@ type Options struct {
 	Git      *git.Client
 	Forges   scm.Forges
 	Hints    *Hints
-	// Secrets has the tokens of hooks.
-	Secrets git.Secrets
+	// Secrets has the tokens of hooks, and Transports carry their requests.
+	Secrets    git.Secrets
+	Transports *egress.Transports
 	// PublicURL is the dashboard's address for links on pull requests, or empty.
 	PublicURL string
 	// PollInterval is how often the remote of a queue with work is read. That of an idle one is read less and less.

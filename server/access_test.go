@@ -3,7 +3,6 @@ package server_test
 import (
 	"encoding/hex"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -51,42 +50,6 @@ func TestOnlyATokenInForceIsLetIn(t *testing.T) {
 	anonymous.get(viewerQuery).unauthenticated("GET")
 	for _, path := range []string{"/readyz", "/healthz", "/explorer"} {
 		equal(t, "the status of "+path, s.send(anonymous.request(http.MethodGet, path, "")).status, http.StatusOK)
-	}
-}
-
-func TestEveryFieldAnswersOnlyTheRolesThatMayAsk(t *testing.T) {
-	t.Parallel()
-	h := newHistory(t)
-	adminQueries := []string{"tokens", "secrets", "outgoingWebhooks", "outgoingWebhook", "webhookDeliveries"}
-	developers := []string{"enqueue", "retryItem", "removeItem", "holdItem", "releaseItem", "revertItem", "rerunValidation", "cancelValidation", "checkProposal", "markProposal"}
-	granted := map[access.Role][]string{
-		access.Viewer:    nil,
-		access.Reporter:  {"reportCheck"},
-		access.Developer: developers,
-		access.Operator:  append([]string{"prioritizeItem", "setOperationalState", "closeIncident", "setEnablement", "restartLineage", "cancelRun"}, developers...),
-	}
-	callers := map[access.Role]caller{}
-	for role := range granted {
-		callers[role] = h.newToken(string(role), role)
-	}
-	// A report counts only from the check's producer.
-	h.mutate("setPolicy", object{"queue": "testing", "policy": object{"checks": []object{{"name": "ci", "external": true, "producer": access.Reporter}}}}).ok()
-	h.underTest = h.awaitItem("testing", "under-test", "VALIDATING")
-
-	for _, f := range fieldsOf("Query", "Mutation") {
-		arguments := h.arguments(f)
-		if f.name == "reportCheck" {
-			arguments["input"].(object)["ref"] = h.underTest.Branch
-		}
-		h.withToken("").call(f, arguments).unauthenticated(f.String())
-		for role, mutations := range granted {
-			what := f.String() + " as " + string(role)
-			if f.owner == "Query" && !slices.Contains(adminQueries, f.name) || slices.Contains(mutations, f.name) {
-				equal(t, what, callers[role].call(f, arguments).code(), "")
-				continue
-			}
-			h.storesNothing(what, func() { callers[role].call(f, arguments).refused(what, fault.PermissionDenied, "lacks the permission") })
-		}
 	}
 }
 

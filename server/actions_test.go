@@ -1,6 +1,8 @@
 package server_test
 
 import (
+	"path/filepath"
+
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/internal/gittest"
@@ -20,7 +22,36 @@ func (c caller) mutate(name string, input object) reply {
 
 func (c caller) newToken(name string, role access.Role) caller {
 	c.t.Helper()
-	return c.withToken(pick[string](c.mutate("createToken", object{"name": name, "role": role}), "createToken.bearer"))
+	return c.tokenWith(object{"name": name, "role": role})
+}
+
+func (c caller) tokenWith(input object) caller {
+	c.t.Helper()
+	return c.withToken(pick[string](c.mutate("createToken", input), "createToken.bearer"))
+}
+
+// grantedToken has a role on some queues, and none on the tenant.
+func (c caller) grantedToken(name string, role access.Role, queues ...string) caller {
+	c.t.Helper()
+	var grants []object
+	for _, queue := range queues {
+		grants = append(grants, object{"queue": queue, "role": role})
+	}
+	return c.tokenWith(object{"name": name, "grants": grants})
+}
+
+// newTenant returns its admin, who has the same name as the site's.
+func (c caller) newTenant(name string, loans ...string) caller {
+	c.t.Helper()
+	c.mutate("createTenant", object{"name": name, "lend": loans}).ok()
+	return c.tokenWith(object{"name": "admin", "role": access.Admin, "tenant": name})
+}
+
+// newTwin is a new tenant with a repository of its own, whose folder it has been lent.
+func (s *site) newTwin(name string) *site {
+	s.t.Helper()
+	remote := gittest.NewRemote(s.t)
+	return &site{caller: s.newTenant(name, "folder:"+filepath.Dir(remote.Path)), remote: remote}
 }
 
 // createQueue gives the queue a new target of the same name, except that app has main.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"log/slog"
 	"net"
 	"net/netip"
@@ -29,6 +30,9 @@ type Config struct {
 	DataDir string
 	// Listen is a host and port. Port 0 takes a free one.
 	Listen string
+	// TLSCert and TLSKey are PEM files. Without them the server speaks plain HTTP.
+	TLSCert, TLSKey string
+	OIDC            OIDC
 	// PublicURL is the server's address for forges' webhooks and for links on pull requests. It may be empty.
 	PublicURL string
 	// Runners is how many checks the server runs at once itself, and PassEnv the variables that they inherit.
@@ -63,6 +67,8 @@ func (c Config) validate() error {
 	switch {
 	case c.PublicURL != "" && !publicURL.MatchString(c.PublicURL):
 		return fault.New(fault.InvalidArgument, "the public URL is not an http or https URL, without a user or a query").Try("write it like https://queue.example.com")
+	case (c.TLSCert == "") != (c.TLSKey == ""):
+		return fault.New(fault.InvalidArgument, "TLS needs both --tls-cert and --tls-key")
 	case c.DataDir == "":
 		return fault.New(fault.InvalidArgument, "the data folder has no name")
 	case c.Runners < 0 || c.Runners > maxRunners:
@@ -72,5 +78,5 @@ func (c Config) validate() error {
 	case c.PollInterval < minPollInterval:
 		return fault.New(fault.InvalidArgument, "the poll interval is %s, and must be at least %s", c.PollInterval, minPollInterval)
 	}
-	return work.CheckLabels(c.RunnerLabels)
+	return cmp.Or(work.CheckLabels(c.RunnerLabels), c.OIDC.validate())
 }

@@ -34,13 +34,18 @@ func fieldsOf(owners ...string) (fields []field) {
 }
 
 // fieldsWithArguments lists those of queries and mutations, at any depth.
-func fieldsWithArguments() (fields []field) {
+func fieldsWithArguments() []field {
+	return slices.DeleteFunc(allFields(), func(f field) bool { return f.owner == "Subscription" || len(f.definition().Arguments) == 0 })
+}
+
+// allFields lists those of every object type.
+func allFields() (fields []field) {
 	for _, owner := range slices.Sorted(maps.Keys(schema.Types)) {
-		if definition := schema.Types[owner]; definition.Kind == ast.Object && !definition.BuiltIn && definition != schema.Subscription {
+		if definition := schema.Types[owner]; definition.Kind == ast.Object && !definition.BuiltIn {
 			fields = append(fields, fieldsOf(owner)...)
 		}
 	}
-	return slices.DeleteFunc(fields, func(f field) bool { return len(f.definition().Arguments) == 0 })
+	return fields
 }
 
 // route is the way to a value of some type: the operation, its selection with %s for the field, and the result's path.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"testing"
 
 	"github.com/interlock-mq/interlock/domain/access"
@@ -40,6 +41,7 @@ func newHistory(t *testing.T) *history {
 	h.underTest = h.awaitItem("testing", "under-test", "VALIDATING")
 	h.breakTwiceAfterMerging()
 	h.rewriteAnEnabledTarget()
+	h.prepareToBreakGlass()
 	h.createQueue("idle", externalCheck)
 	h.createQueue("to-archive", externalCheck)
 
@@ -49,6 +51,8 @@ func newHistory(t *testing.T) *history {
 	for _, name := range []string{"key", "to-delete"} {
 		h.mutate("setSecret", object{"name": name, "value": "a-value"}).ok()
 	}
+	h.mutate("createTenant", object{"name": "to-set"}).ok()
+	h.mutate("setGroup", object{"name": "to-delete", "role": access.Viewer}).ok()
 	h.subscribeTwice()
 	h.dispatchTwice()
 	return h
@@ -63,6 +67,19 @@ func (h *history) dispatchTwice() {
 		return h.mutate("dispatchPipeline", object{"queue": "piped", "pipeline": "nightly"}).code() == ""
 	})
 	h.mutate("dispatchPipeline", object{"queue": "piped", "pipeline": "nightly"}).ok()
+}
+
+// prepareToBreakGlass leaves an item that even then cannot move, since its remote is gone.
+func (h *history) prepareToBreakGlass() {
+	remote := gittest.NewRemote(h.t)
+	urgent := &site{caller: h.caller, remote: remote}
+	urgent.createQueue("urgent", with(externalCheck, "allowBreakGlass", true))
+	urgent.enqueue("urgent", "to-break-glass")
+	urgent.awaitItem("urgent", "to-break-glass", "VALIDATING")
+	check(h.t, os.Rename(remote.Path, remote.Path+".away"))
+	eventually(h.t, "the remote to be missed", func() bool {
+		return pick[string](h.ask(`{ queue(name: "urgent") { health } }`, nil), "queue.health") == "UNHEALTHY"
+	})
 }
 
 func (h *history) subscribeTwice() {
@@ -205,6 +222,13 @@ func (h *history) input(mutation string) object {
 		"setSchedule":      {"queue": "piped", "pipeline": "nightly", "enabled": true},
 		"releaseRun":       {"queue": "piped", "number": 1},
 		"cancelRun":        {"queue": "piped", "number": 2},
+
+		"breakGlass":      {"queue": "urgent", "item": "to-break-glass", "reason": "CI is down."},
+		"createTenant":    {"name": "new"},
+		"setTenant":       {"name": "to-set", "lend": []string{"runners"}},
+		"setGroup":        {"name": "new", "role": "VIEWER"},
+		"deleteGroup":     {"name": "to-delete"},
+		"rotateSecretKey": {},
 
 		"createOutgoingWebhook": {"name": "new", "url": h.receiver},
 		"setOutgoingWebhook":    {"name": "hook", "url": h.receiver + "/moved"},

@@ -3,16 +3,19 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/graph"
@@ -26,6 +29,14 @@ const (
 )
 
 func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
+	listener = impatientListener{listener}
+	if s.certificate != nil {
+		secure, err := s.certificate.serveFrom(s.dir)
+		if err != nil {
+			return err
+		}
+		listener = tls.NewListener(listener, secure)
+	}
 	httpServer := &http.Server{
 		Handler: s.routes(ctx.Done()), ReadHeaderTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
@@ -45,7 +56,7 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 		}
 		running.Drain(grace)
 	})
-	if err := httpServer.Serve(impatientListener{listener}); stop() {
+	if err := httpServer.Serve(listener); stop() {
 		return fmt.Errorf("serve HTTP: %w", err)
 	}
 	<-stopped
@@ -55,28 +66,37 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 func (s *server) routes(stopping <-chan struct{}) http.Handler {
 	resolver := &graph.Resolver{
 		Commands: s.commands, Reader: s.projector.Reader(s.git), Feed: s.feed, Output: s.output, ListSecrets: s.listSecrets,
-		Courier: s.courier, Deliveries: s.deliveries,
+		RotateKey: s.rotateKey, Courier: s.courier, Deliveries: s.deliveries,
 		Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
 	}
-	mux := http.NewServeMux()
-	mux.Handle("/graphql", s.withSession(s.graphQL(resolver)))
-	mux.Handle("GET /audit/export", s.withSession(s.authenticated(resolver, s.exportAudit)))
-	mux.Handle("GET /log/events", s.authenticated(resolver, s.streamLog))
-	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
-	s.addRunnerRoutes(mux, resolver)
-	mux.Handle("GET /explorer", web.Explorer())
-	mux.Handle("GET /explorer/", web.Explorer())
-	mux.Handle("POST /session", s.sessionRoute(s.signIn))
-	mux.Handle("DELETE /session", s.sessionRoute(s.signOut))
-	mux.HandleFunc("POST /webhooks/{queue}", s.receiveWebhook)
-	web.AddDashboard(mux)
-	mux.HandleFunc("GET /readyz", s.readyz)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux := s.route(resolver)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		mux.ServeHTTP(w, r)
 	})
+}
+
+func (s *server) route(resolver *graph.Resolver) *router {
+	mux := &router{ServeMux: http.NewServeMux()}
+	mux.Handle("/graphql", s.withSession(s.graphQL(resolver)))
+	mux.Handle("GET /audit/export", s.withSession(s.download(resolver, s.exportAudit)))
+	mux.Handle("GET /log/events", s.download(resolver, s.streamLog))
+	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
+	s.addRunnerRoutes(mux, resolver)
+	mux.Handle("GET /explorer", web.Explorer())
+	mux.Handle("GET /explorer/", web.Explorer())
+	mux.HandleFunc("GET /session", s.describeSignIn)
+	mux.Handle("GET "+oidcStartPath, s.oidcRoute(s.startOIDC))
+	mux.Handle("GET "+oidcCallbackPath, s.oidcRoute(s.finishOIDC))
+	mux.Handle("POST /session", s.sessionRoute(s.signIn))
+	mux.Handle("DELETE /session", s.sessionRoute(s.signOut))
+	mux.HandleFunc("POST /webhooks/{queue}", s.receiveWebhook)
+	mux.HandleFunc("POST /webhooks/{tenant}/{queue}", s.receiveWebhook)
+	web.AddDashboard(mux.ServeMux)
+	mux.HandleFunc("GET /readyz", s.readyz)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	return mux
 }
 
 func (s *server) listSecrets(ctx context.Context, tenant string) ([]graph.Secret, error) {
@@ -103,14 +123,28 @@ func (s *server) readyz(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// authenticated lets through only requests with a token in force.
-func (s *server) authenticated(resolver *graph.Resolver, next func(http.ResponseWriter, *http.Request, access.Caller)) http.Handler {
+type callerHandler func(http.ResponseWriter, *http.Request, access.Caller)
+
+// authenticated lets through only requests with a token in force, and within its rate limit.
+func (s *server) authenticated(resolver *graph.Resolver, next callerHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		ctx, caller, err := resolver.Authenticate(r.Context(), r.Header.Get("Authorization"))
+		ctx, token, err := resolver.Authenticate(r.Context(), r.Header.Get("Authorization"))
+		if err == nil && !tendsClaim(r) {
+			err = s.commands.Spend(token)
+		}
 		if err != nil {
 			s.refuse(w, err)
 			return
 		}
+		next(w, r.WithContext(ctx), token.Caller)
+	})
+}
+
+// download is authenticated for a long answer, which is cut off when its token ends.
+func (s *server) download(resolver *graph.Resolver, next callerHandler) http.Handler {
+	return s.authenticated(resolver, func(w http.ResponseWriter, r *http.Request, caller access.Caller) {
+		ctx, stop := resolver.WhileAuthorized(r.Context())
+		defer stop()
 		next(w, r.WithContext(ctx), caller)
 	})
 }
@@ -148,6 +182,11 @@ func (s *server) refuse(w http.ResponseWriter, err error) {
 	if !ok {
 		s.Logger.Error("a request failed", "error", err)
 		known = fault.New(fault.Internal, "the server failed").Try("see the server's log")
+	}
+	if throttled, is := errors.AsType[commands.Throttled](err); is {
+		w.Header().Set("Retry-After", strconv.Itoa(throttled.RetryAfterSeconds))
+		s.refuseWith(w, http.StatusTooManyRequests, known)
+		return
 	}
 	s.refuseWith(w, cmp.Or(refusalStatuses[known.Code], http.StatusInternalServerError), known)
 }

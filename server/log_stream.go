@@ -12,9 +12,9 @@ import (
 	"github.com/interlock-mq/interlock/projections"
 )
 
-// storedPosition authorizes a read of the raw log, which holds the digests of tokens, and reads the request's position.
+// storedPosition authorizes a read of the raw log, which holds every tenant's events, and reads the request's position.
 func storedPosition(caller access.Caller, written string) (eventstore.Position, error) {
-	if err := caller.Require(access.Administer); err != nil {
+	if err := caller.Require(access.AdministerSite); err != nil {
 		return eventstore.Start, err
 	}
 	return projections.ParsePosition(written)

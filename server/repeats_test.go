@@ -19,12 +19,12 @@ func takesIdempotencyKey(mutation field) bool {
 func TestEveryMutationIsSafeToRepeat(t *testing.T) {
 	t.Parallel()
 	h := newHistory(t)
-	outsideTheLog := []string{"setSecret", "deleteSecret", "replayProjections", "fixForge", "pingOutgoingWebhook", "redeliverEvent"}
+	outsideTheLog := []string{"setSecret", "deleteSecret", "rotateSecretKey", "replayProjections", "fixForge", "pingOutgoingWebhook", "redeliverEvent"}
 	// Its sample is not held, which takes a loop of 20 runs.
 	outsideTheLog = append(outsideTheLog, "releaseRun")
 	refusals := map[string]fault.Code{
 		"createOutgoingWebhook": fault.AlreadyExists, "deleteOutgoingWebhook": fault.NotFound,
-		"createToken": fault.AlreadyExists, "revokeToken": fault.NotFound,
+		"createToken": fault.AlreadyExists, "revokeToken": fault.NotFound, "createTenant": fault.AlreadyExists, "deleteGroup": fault.NotFound,
 	}
 	for _, f := range fieldsOf("Mutation") {
 		before := h.head()

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/access"
@@ -25,7 +26,7 @@ type runnerCall struct {
 
 // addRunnerRoutes serves runners on other machines. Their protocol is apart from GraphQL, so that a runner's token
 // opens nothing there.
-func (s *server) addRunnerRoutes(mux *http.ServeMux, resolver *graph.Resolver) {
+func (s *server) addRunnerRoutes(mux *router, resolver *graph.Resolver) {
 	for path, act := range map[string]func(context.Context, runnerCall) error{
 		work.RenewPath:   func(ctx context.Context, c runnerCall) error { return c.runner.Renew(ctx, c.claim) },
 		work.WatchPath:   watchClaim,
@@ -44,6 +45,11 @@ func (s *server) addRunnerRoutes(mux *http.ServeMux, resolver *graph.Resolver) {
 		func(ctx context.Context, remote repo.Remote, commit repo.CommitID, _ work.Call, to io.Writer) error {
 			return s.git.WriteExtras(ctx, remote, commit, to)
 		}))
+}
+
+// tendsClaim reports whether a call is part of a check under way. No rate limit refuses those, or it would cost the run.
+func tendsClaim(r *http.Request) bool {
+	return slices.Contains([]string{work.RenewPath, work.WatchPath, work.OutputPath, work.ReportPath, work.ReleasePath}, r.URL.Path)
 }
 
 func claimCheck(ctx context.Context, c runnerCall) (work.Reply, error) {

@@ -7,9 +7,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/sourcegraph/conc/panics"
@@ -23,6 +21,7 @@ import (
 	"github.com/interlock-mq/interlock/reactors"
 	"github.com/interlock-mq/interlock/reactors/outgoing"
 	"github.com/interlock-mq/interlock/runner"
+	"github.com/interlock-mq/interlock/scm/egress"
 	"github.com/interlock-mq/interlock/scm/forges"
 	"github.com/interlock-mq/interlock/scm/git"
 	"github.com/interlock-mq/interlock/storage"
@@ -47,11 +46,21 @@ type server struct {
 	// headAtStart is how far the read models must have come for the server to be ready.
 	headAtStart eventstore.Position
 	localRunner string
+	transports  *egress.Transports
+	// certificate is nil without TLS, and identity without OIDC.
+	certificate *certificate
+	identity    *identityProvider
+	// url is the server's for clients on this machine, and baseURL for browsers.
+	url, baseURL string
 }
 
 // Run serves until ctx ends, and then returns nil.
 func Run(ctx context.Context, config Config) error {
 	if err := config.validate(); err != nil {
+		return err
+	}
+	certificate, err := loadCertificate(config)
+	if err != nil {
 		return err
 	}
 	// Listening comes first, so that a port in use is reported before a database is set up for nothing.
@@ -64,7 +73,7 @@ func Run(ctx context.Context, config Config) error {
 	opened, err := openStores(ctx, config)
 	if err == nil {
 		defer opened.close()
-		s := &server{Config: config, stores: opened}
+		s := &server{Config: config, stores: opened, certificate: certificate, url: clientURL(listener.Addr(), certificate != nil)}
 		if err = s.wire(ctx); err == nil {
 			err = s.serve(ctx, listener)
 		}
@@ -79,7 +88,7 @@ func (s *server) wire(ctx context.Context) error {
 	if err := checkNoImport(s.dir); err != nil {
 		return err
 	}
-	key, err := storage.LoadOrCreateKey(s.dir.Path("secret.key"))
+	webhookKey, err := s.wireAccess(ctx)
 	if err != nil {
 		return err
 	}
@@ -90,18 +99,17 @@ func (s *server) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// No token can have a colon in its name, so none can speak as this runner.
-	s.localRunner = "runner:" + instance
-	s.secrets, s.output = storage.NewSecrets(s.pool, key), storage.NewOutput(s.pool)
-	s.sessions = storage.NewSessions(s.pool, key)
-	s.forges, s.PublicURL = forges.NewPool(s.secrets), strings.TrimRight(s.PublicURL, "/")
-	if s.git, err = git.New(git.Options{Dir: s.dir.Path("git"), Secrets: s.secrets, ForgeCredential: s.forges.GitCredential, Committer: s.Committer}); err != nil {
+	s.localRunner, s.output, s.forges = commands.LocalRunnerPrefix+instance, storage.NewOutput(s.pool), forges.NewPool(s.secrets, s.transports)
+	s.git, err = git.New(git.Options{
+		Dir: s.dir.Path("git"), Secrets: s.secrets, Tenants: s.tenant, ForgeCredential: s.forges.GitCredential, Committer: s.Committer,
+	})
+	if err != nil {
 		return err
 	}
 	snapshots := storage.NewSnapshots(s.pool)
 	s.commands = commands.New(commands.Options{
 		Log: s.log, Snapshots: snapshots, Git: s.git, Leases: storage.NewLeases(s.pool), Output: s.output, Secrets: s.secrets, Logger: s.Logger,
-		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: key.ForWebhooks(), Lookout: &s.hints,
+		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: webhookKey, Lookout: &s.hints,
 	})
 	if s.headAtStart, err = s.awaitLog(ctx); err != nil {
 		return err
@@ -110,7 +118,7 @@ func (s *server) wire(ctx context.Context) error {
 	s.projector, s.feed = projections.New(reading), projections.NewFeed(reading, s.headAtStart)
 	s.deliveries = storage.NewDeliveries(s.pool)
 	s.courier = outgoing.New(outgoing.Options{
-		Commands: s.commands, Source: outgoingSource{s.log, s.feed, s.projector.Reader(s.git), s.git}, Store: s.deliveries,
+		Commands: s.commands, Source: outgoingSource{s.log, s.feed, s.projector.Reader(s.git), s.git}, Store: s.deliveries, Tenants: s.tenant,
 		Allowed: s.WebhookNetworks, Timeout: cmp.Or(s.WebhookTimeout, DefaultWebhookTimeout), PublicURL: s.PublicURL, Logger: s.Logger,
 	})
 	if s.RebuildReadModels {
@@ -141,31 +149,6 @@ func (s *server) awaitLog(ctx context.Context) (eventstore.Position, error) {
 	}
 }
 
-// installAdminToken makes a token when the folder has none, and puts it in force when the log has never had one.
-// A token that was revoked stays revoked until its file is deleted.
-func (s *server) installAdminToken(ctx context.Context) error {
-	bearer, err := s.dir.ReadAdminToken()
-	if errors.Is(err, fs.ErrNotExist) || err == nil && bearer == "" {
-		// The log comes first: a crash in between leaves no file, and the next start tries again.
-		bearer = commands.NewBearer()
-		if err := s.commands.InstallAdminToken(ctx, bearer); err != nil {
-			return err
-		}
-		return s.dir.WriteAdminToken(bearer)
-	}
-	if err != nil {
-		return err
-	}
-	if s.headAtStart == eventstore.Start {
-		return s.commands.InstallAdminToken(ctx, bearer)
-	}
-	if _, _, err = s.commands.Authenticate(ctx, bearer); err != nil && fault.CodeOf(err) == fault.Unauthenticated {
-		s.Logger.Warn("the admin token's file holds no token in force; delete it and restart to get a new one", "file", s.dir.AdminTokenPath())
-		return nil
-	}
-	return err
-}
-
 // serve runs every worker, and stops them all when one fails.
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	workers := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError()
@@ -179,7 +162,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	}
 	started := time.Now()
 	start(func(ctx context.Context) error { return s.serveHTTP(ctx, listener) })
-	start(func(ctx context.Context) error { return s.announce(ctx, clientURL(listener.Addr())) })
+	start(func(ctx context.Context) error { return s.announce(ctx, s.url) })
 	start(func(ctx context.Context) error { return s.claim.keep(ctx, s.Logger) })
 	start(func(ctx context.Context) error { return s.commands.Run(ctx, s.headAtStart) })
 	start(func(ctx context.Context) error {
@@ -193,7 +176,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	start(func(ctx context.Context) error {
 		reactors.Run(ctx, reactors.Options{
 			Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, LocalRunner: s.localRunner, Started: started, Logger: s.Logger,
-			Forges: s.forges, Hints: &s.hints, Secrets: s.secrets, PublicURL: s.PublicURL,
+			Forges: s.forges, Hints: &s.hints, Secrets: s.secrets, Transports: s.transports, PublicURL: s.PublicURL,
 		})
 		return nil
 	})
@@ -243,10 +226,13 @@ func (s *server) announce(ctx context.Context, url string) error {
 }
 
 // clientURL is how a client on this machine reaches an address.
-func clientURL(listening net.Addr) string {
+func clientURL(listening net.Addr, secure bool) string {
 	host, port, _ := net.SplitHostPort(listening.String())
 	if net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
+	}
+	if secure {
+		return "https://" + net.JoinHostPort(host, port)
 	}
 	return "http://" + net.JoinHostPort(host, port)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -85,16 +86,23 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) startSession(w http.ResponseWriter, r *http.Request, bearer string) error {
-	caller, _, err := s.commands.Authenticate(r.Context(), bearer)
+	token, _, err := s.commands.Authenticate(r.Context(), bearer)
+	if err == nil {
+		err = s.commands.Spend(token)
+	}
 	if err != nil {
 		return err
 	}
 	if err := s.endSession(r); err != nil {
 		return err
 	}
-	cookie, err := s.sessions.Start(r.Context(), caller.Actor, bearer, sessionLifetime)
+	lifetime := sessionLifetime
+	if !token.ExpiresAt.IsZero() {
+		lifetime = min(lifetime, time.Until(token.ExpiresAt)+time.Second)
+	}
+	cookie, err := s.sessions.Start(r.Context(), token.Tenant+"/"+token.Actor, bearer, lifetime)
 	if err == nil {
-		s.setCookie(w, r, cookie, int(sessionLifetime.Seconds()))
+		http.SetCookie(w, s.cookie(r, cookie, lifetime))
 	}
 	return err
 }
@@ -102,7 +110,7 @@ func (s *server) startSession(w http.ResponseWriter, r *http.Request, bearer str
 func (s *server) signOut(w http.ResponseWriter, r *http.Request) error {
 	err := s.endSession(r)
 	if err == nil {
-		s.setCookie(w, r, "", -1)
+		http.SetCookie(w, s.cookie(r, "", -time.Second))
 	}
 	return err
 }
@@ -114,12 +122,13 @@ func (s *server) endSession(r *http.Request) error {
 	return nil
 }
 
-// setCookie names no path, so that behind a proxy the browser keeps the cookie to Interlock's prefix.
-func (s *server) setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
-	http.SetCookie(w, &http.Cookie{
-		Name: s.sessions.CookieName(), Value: value, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https://"),
-	})
+// cookie names no path, so that behind a proxy the browser keeps it to Interlock's prefix. The identity provider sends
+// a browser to baseURL, and with no Origin.
+func (s *server) cookie(r *http.Request, value string, lifetime time.Duration) *http.Cookie {
+	return &http.Cookie{
+		Name: s.sessions.CookieName(), Value: value, MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Secure: r.TLS != nil || strings.HasPrefix(cmp.Or(r.Header.Get("Origin"), s.baseURL), "https://"),
+	}
 }
 
 func (s *server) cookieOf(r *http.Request) string {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ func (s *server) receiveWebhook(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, fault.New(fault.InvalidArgument, "the delivery could not be read"))
 		return
 	}
-	key := queue.Key{Tenant: access.DefaultTenant, Name: r.PathValue("queue")}
+	key := queue.Key{Tenant: cmp.Or(r.PathValue("tenant"), access.DefaultTenant), Name: r.PathValue("queue")}
 	delivery, err := s.commands.ReadDelivery(r.Context(), key, r.Header, body)
 	switch {
 	case err != nil:

@@ -12,70 +12,120 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 )
 
 const keyBytes = 32
 
-// Key encrypts secrets with AES-256-GCM. LoadOrCreateKey makes one.
-type Key struct {
+// key encrypts with AES-256-GCM.
+type key struct {
 	id       string
+	material []byte
 	aead     cipher.AEAD
-	webhooks [sha256.Size]byte
 }
 
-// ForWebhooks is a key of its own, from which the secrets of forges' webhooks are made.
-func (k Key) ForWebhooks() []byte { return k.webhooks[:] }
+// Keyring is the key file: a key of 64 hexadecimal digits a line. The first encrypts. There are more only while a
+// rotation has not ended.
+type Keyring struct {
+	path string
+	// mu is held for reading from before a secret is encrypted until it is stored, so a rotation leaves none behind.
+	mu   sync.RWMutex
+	keys []key
+}
 
-// LoadOrCreateKey reads a key of 64 hexadecimal digits, and first writes a new one if there is no such file.
-func LoadOrCreateKey(path string) (Key, error) {
+// OpenKeyring reads a key file, and first writes a new one if there is none.
+func OpenKeyring(path string) (*Keyring, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = createKeyFile(path); err == nil {
+		// A rename would replace a key that another server is already using.
+		if err = writeKeyFile(path, []key{randomKey()}, os.Link); err == nil || errors.Is(err, fs.ErrExist) {
 			text, err = os.ReadFile(path)
 		}
 	}
 	if err != nil {
-		return Key{}, fault.New(fault.FailedPrecondition, "cannot use the key file %s: %v", path, err).
-			Try("check that its folder exists and belongs to this user").Because(err)
+		return nil, unusableKeyFile(path, err)
 	}
-	material, err := hex.DecodeString(strings.TrimSpace(string(text)))
-	if err != nil || len(material) != keyBytes {
-		return Key{}, fault.New(fault.FailedPrecondition, "the key file %s does not hold %d hexadecimal digits", path, 2*keyBytes).
-			Try("restore it from a backup, or delete it and set every secret again")
+	damaged := fault.New(fault.FailedPrecondition, "the key file %s does not hold %d hexadecimal digits a line", path, 2*keyBytes).
+		Try("restore it from a backup, or delete it and set every secret again")
+	ring := &Keyring{path: path}
+	for line := range strings.FieldsSeq(strings.TrimPrefix(string(text), "\ufeff")) {
+		material, err := hex.DecodeString(line)
+		if err != nil || len(material) != keyBytes {
+			return nil, damaged
+		}
+		ring.keys = append(ring.keys, newKey(material))
 	}
+	if len(ring.keys) == 0 {
+		return nil, damaged
+	}
+	return ring, nil
+}
+
+func unusableKeyFile(path string, cause error) error {
+	return fault.New(fault.FailedPrecondition, "cannot use the key file %s: %v", path, cause).
+		Try("check that its folder exists and belongs to this user").Because(cause)
+}
+
+// Rotating reports whether a rotation was begun and has not ended.
+func (r *Keyring) Rotating() bool {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return len(r.keys) > 1
+}
+
+func (r *Keyring) current() key {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.keys[0]
+}
+
+// replace changes the file before it changes what is in use. The caller holds mu for writing.
+func (r *Keyring) replace(keys []key) error {
+	if err := writeKeyFile(r.path, keys, os.Rename); err != nil {
+		return unusableKeyFile(r.path, err)
+	}
+	r.keys = keys
+	return nil
+}
+
+func randomKey() key {
+	material := make([]byte, keyBytes)
+	rand.Read(material)
 	return newKey(material)
 }
 
-func newKey(material []byte) (Key, error) {
+func newKey(material []byte) key {
 	block, err := aes.NewCipher(material)
 	if err != nil {
-		return Key{}, fmt.Errorf("prepare the key: %w", err)
+		panic("a key of the right length was refused: " + err.Error())
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
 	if err != nil {
-		return Key{}, fmt.Errorf("prepare the key: %w", err)
+		panic("AES was refused for GCM: " + err.Error())
 	}
 	digest := sha256.Sum256(append([]byte("interlock key id\x00"), material...))
-	return Key{id: hex.EncodeToString(digest[:8]), aead: aead, webhooks: sha256.Sum256(append([]byte("interlock webhooks\n"), material...))}, nil
+	return key{id: hex.EncodeToString(digest[:8]), material: material, aead: aead}
 }
 
-// createKeyFile links a finished file into place. A rename would replace a key that another server is already using.
-func createKeyFile(path string) (err error) {
+// writeKeyFile has place put a finished file at path, and returns once that is on disk.
+func writeKeyFile(path string, keys []key, place func(draft, path string) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".key-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.Remove(draft.Name())) }()
+	defer os.Remove(draft.Name()) //nolint:errcheck // A rename has taken it away already.
 
-	material := make([]byte, keyBytes)
-	rand.Read(material)
-	_, err = fmt.Fprintf(draft, "%x\n", material)
+	var text []byte
+	for _, each := range keys {
+		text = fmt.Appendf(text, "%x\n", each.material)
+	}
+	_, err = draft.Write(text)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := place(draft.Name(), path); err != nil {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))

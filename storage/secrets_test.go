@@ -13,9 +13,9 @@ import (
 	"github.com/interlock-mq/interlock/storage"
 )
 
-func newKey(t *testing.T) storage.Key {
+func newKey(t *testing.T) *storage.Keyring {
 	t.Helper()
-	key, err := storage.LoadOrCreateKey(filepath.Join(t.TempDir(), "key"))
+	key, err := storage.OpenKeyring(filepath.Join(t.TempDir(), "key"))
 	must(t, err)
 	return key
 }
@@ -88,9 +88,9 @@ func TestAnotherKeyFileIsNamedAsTheCause(t *testing.T) {
 
 func TestServersThatStartTogetherShareOnePrivateKeyFile(t *testing.T) {
 	db, dir := pgtest.Pool(t), t.TempDir()
-	starts := pool.NewWithResults[storage.Key]().WithErrors()
+	starts := pool.NewWithResults[*storage.Keyring]().WithErrors()
 	for range 8 {
-		starts.Go(func() (storage.Key, error) { return storage.LoadOrCreateKey(filepath.Join(dir, "key")) })
+		starts.Go(func() (*storage.Keyring, error) { return storage.OpenKeyring(filepath.Join(dir, "key")) })
 	}
 	keys, err := starts.Wait()
 	must(t, err)
@@ -112,7 +112,7 @@ func TestADamagedKeyFileIsRefused(t *testing.T) {
 	for _, text := range []string{"", "abcd", "not a key"} {
 		path := filepath.Join(t.TempDir(), "key")
 		must(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := storage.LoadOrCreateKey(path)
+		_, err := storage.OpenKeyring(path)
 		wantFault(t, err, fault.FailedPrecondition, "64 hexadecimal digits")
 	}
 }

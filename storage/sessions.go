@@ -15,26 +15,38 @@ import (
 // MaxSessionsPerActor bounds the browsers that one token has signed in. One more ends the oldest.
 const MaxSessionsPerActor = 100
 
-// sessionBinding has no zero byte, so no secret's binding equals it.
-var sessionBinding = []byte("session")
-
 // Sessions are the browsers that are signed in. A session's cookie is its token, encrypted, so it can do no more than the
 // token and ends with it. The database holds only a digest of each cookie that is in force.
 type Sessions struct {
 	pool *pgxpool.Pool
-	key  Key
+	ring *Keyring
 }
 
 // NewSessions needs a migrated database.
-func NewSessions(pool *pgxpool.Pool, key Key) *Sessions { return &Sessions{pool: pool, key: key} }
+func NewSessions(pool *pgxpool.Pool, ring *Keyring) *Sessions {
+	return &Sessions{pool: pool, ring: ring}
+}
 
 // CookieName differs between servers, because a browser shares cookies among the ports of one host.
-func (s *Sessions) CookieName() string { return "interlock_session_" + s.key.id[:8] }
+func (s *Sessions) CookieName() string { return "interlock_session_" + s.ring.current().id[:8] }
 
-// Start returns the cookie of a new session.
+// Seal encrypts the value of a cookie. Its purpose has no zero byte, so that no secret's binding equals it.
+func (s *Sessions) Seal(purpose string, value []byte) string {
+	return base64.RawURLEncoding.EncodeToString(s.ring.current().aead.Seal(nil, nil, value, []byte(purpose)))
+}
+
+// Open reverses Seal, until the key is rotated.
+func (s *Sessions) Open(purpose, cookie string) (value []byte, sound bool) {
+	sealed, err := base64.RawURLEncoding.DecodeString(cookie)
+	if err == nil {
+		value, err = s.ring.current().aead.Open(nil, nil, sealed, []byte(purpose))
+	}
+	return value, err == nil
+}
+
+// Start returns the cookie of a new session. The actor must be named so that no other tenant's is.
 func (s *Sessions) Start(ctx context.Context, actor, bearer string, lifetime time.Duration) (string, error) {
-	sealed := s.key.aead.Seal(nil, nil, []byte(bearer), sessionBinding)
-	cookie := base64.RawURLEncoding.EncodeToString(sealed)
+	cookie := s.Seal("session", []byte(bearer))
 	_, err := s.pool.Exec(ctx, `
 		WITH pruned AS (
 			DELETE FROM sessions WHERE expires_at <= now()
@@ -51,16 +63,12 @@ func (s *Sessions) Start(ctx context.Context, actor, bearer string, lifetime tim
 // Bearer returns the token of a session in force, or fails with fault.Unauthenticated.
 func (s *Sessions) Bearer(ctx context.Context, cookie string) (string, error) {
 	ended := fault.New(fault.Unauthenticated, "the session has ended").Try("sign in again")
-	sealed, err := base64.RawURLEncoding.DecodeString(cookie)
-	if err != nil {
-		return "", ended
-	}
-	bearer, err := s.key.aead.Open(nil, nil, sealed, sessionBinding)
-	if err != nil {
+	bearer, sound := s.Open("session", cookie)
+	if !sound {
 		return "", ended
 	}
 	var inForce bool
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM sessions WHERE digest = $1 AND expires_at > now())`, digestOf(cookie)).Scan(&inForce)
+	err := s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM sessions WHERE digest = $1 AND expires_at > now())`, digestOf(cookie)).Scan(&inForce)
 	if err != nil {
 		return "", sessionsUnavailable(err)
 	}

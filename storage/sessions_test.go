@@ -12,7 +12,7 @@ import (
 
 func TestOneSessionTooManyEndsThatActorsOldest(t *testing.T) {
 	t.Parallel()
-	key, err := storage.LoadOrCreateKey(filepath.Join(t.TempDir(), "key"))
+	key, err := storage.OpenKeyring(filepath.Join(t.TempDir(), "key"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,12 +49,16 @@ func showLineage(page *console.Page, l client.Lineage) {
 		console.Row{"Revision:", l.Revision},
 		console.Row{"Item:", fmt.Sprintf("%s, queued by %s at %s", shortID(item.ID), item.AdmittedBy, localTime(item.AdmittedAt))},
 		console.Row{"Landed as:", fmt.Sprintf("%s on %s, by %s", valueOf(item.LandedCommit), l.Target, policy.Spell(strategy))},
-		console.Row{"Tested as:", fmt.Sprintf("%s, candidate %s (attempt %d)", push.Commit, shortCandidate(l.Candidate.ID), l.Candidate.Attempt)},
+		console.Row{cmp.Or(onlyIf(push.BreakGlass != nil, "Built as:"), "Tested as:"), fmt.Sprintf("%s, candidate %s (attempt %d)", push.Commit, shortCandidate(l.Candidate.ID), l.Candidate.Attempt)},
 		console.Row{"Landed with:", text.List(company, 10)},
 		console.Row{"Policy:", policyInBrief(l.Policy)},
 		console.Row{"Submission:", fmt.Sprintf("%s, from %s, %s at %s",
 			shortID(push.ID), shortCommit(push.ExpectedHead), push.State, localTime(valueOf(push.ResolvedAt)))},
 	)
+	if glass := push.BreakGlass; glass != nil {
+		page.Line("BREAK_GLASS: %s landed it on their word, at %s: %s", glass.Actor, localTime(glass.At), glass.Reason)
+		page.List("Missing:", glass.Missing)
+	}
 	if strategy == client.StrategyProviderNative {
 		page.Line("The forge made the commit that landed. Its tree was compared with the tested one only afterwards.")
 	}

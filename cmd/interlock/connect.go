@@ -19,9 +19,15 @@ func connect() (*client.Client, error) {
 func findServer() (api *client.Client, token string, err error) {
 	url, token, err := findAddress()
 	if err == nil {
-		api, err = client.New(url, token)
+		api, err = newClient(url, token, usualFolder())
 	}
 	return api, token, err
+}
+
+// usualFolder is empty when there is no default data folder.
+func usualFolder() datadir.Dir {
+	path, _ := datadir.Default()
+	return datadir.Dir(path)
 }
 
 // findAddress reads INTERLOCK_URL and INTERLOCK_TOKEN. What they leave unsaid comes from the data folder.

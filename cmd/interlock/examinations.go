@@ -9,7 +9,6 @@ import (
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/domain/access"
-	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -86,19 +85,20 @@ func examineProducers(ctx context.Context, api *client.Client, queue client.Queu
 	}
 	var findings []finding
 	for _, check := range external {
-		findings = append(findings, examineProducer(check.Name, valueOf(check.Producer), tokens)...)
+		findings = append(findings, examineProducer(queue.Name, check.Name, valueOf(check.Producer), tokens)...)
 	}
 	return findings, nil
 }
 
-func examineProducer(check, producer string, tokens []client.Token) []finding {
+func examineProducer(queue, check, producer string, tokens []client.Token) []finding {
 	create := fmt.Sprintf("interlock token create %s --role reporter", producer)
 	i := slices.IndexFunc(tokens, func(token client.Token) bool { return token.Name == producer })
 	if i < 0 {
 		return wrong("producers", fmt.Sprintf("%s must be reported by the token %s, and there is none", check, producer), create)
 	}
-	if role := access.Role(tokens[i].Role); !slices.Contains(role.Permissions(), access.ReportChecks) {
-		return wrong("producers", fmt.Sprintf("%s must be reported by the token %s, and a %s may not report", check, producer, policy.Spell(role)),
+	token := tokens[i]
+	if !callerWith(token.Role, token.Grants).CanOn(access.ReportChecks, queue) {
+		return wrong("producers", fmt.Sprintf("%s must be reported by the token %s, and a %s may not report", check, producer, describeRights(token.Role, token.Grants)),
 			fmt.Sprintf("name another producer in the policy, or: interlock token revoke %s && %s", producer, create))
 	}
 	return fine("producers", "%s is reported by the token %s", check, producer)

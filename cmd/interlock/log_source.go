@@ -71,7 +71,7 @@ func runningServer(dir datadir.Dir, folderWasGiven bool) (*client.Client, error)
 	if tokenErr != nil {
 		return nil, tokenErr
 	}
-	return client.New(url, token)
+	return newClient(url, token, dir)
 }
 
 // servedLog reads a log through its server.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -30,6 +31,13 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	enumFlag(cmd, "mode", "the `MODE` of testing", client.AllMode, func(mode client.Mode) { p.settings.Mode = &mode })
 	strategyFlag(cmd, &p.settings.Strategy)
 	countFlag(cmd, "slots", "test at most `N` candidates at once", func(slots int) { p.settings.Slots = &slots })
+	flags.VarPF(parsedFlag{set: func(written string) error {
+		allowed, err := strconv.ParseBool(written)
+		if p.settings.AllowBreakGlass = &allowed; err != nil {
+			return errors.New("write --allow-break-glass, or --allow-break-glass=false")
+		}
+		return nil
+	}}, "allow-break-glass", "", "let responders land a change without its evidence, or with =false no longer").NoOptDefVal = "true"
 	flags.Var(parsedFlag{set: p.setFile}, "policy", "a YAML policy `FILE`, or - for standard input; other flags apply on top of it")
 	completeFlag(cmd, "remove-post-merge-check", completePostMergeChecks)
 	completeFlagWithPaths(cmd, "policy")

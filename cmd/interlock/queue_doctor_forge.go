@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/text"
 )
@@ -20,7 +21,7 @@ func examineForge(ctx context.Context, api *client.Client, queue client.Queue) (
 	if err != nil {
 		return nil, err
 	}
-	if viewer.Role != client.RoleAdmin {
+	if !callerWith(viewer.Role, viewer.Grants).CanOn(access.Administer, queue.Name) {
 		return []finding{{Name: "forge", Status: verdictSkipped, Detail: "only an admin can see how the repository is set up"}}, nil
 	}
 	setup, err := api.ForgeSetup(ctx, queue.Name)

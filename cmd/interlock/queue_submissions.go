@@ -31,7 +31,8 @@ func submissionTable(page *console.Page, submissions []client.Submission) {
 	console.Table(page, header, submissions, func(s client.Submission) console.Row {
 		changes := text.List(mapped(s.Items, func(item client.ItemRef) string { return item.Change }), 3)
 		return console.Row{
-			shortID(s.ID), localTime(s.PreparedAt), string(s.State), shortCommit(s.ExpectedHead), shortCommit(s.Commit), changes, valueOf(s.Detail),
+			shortID(s.ID), localTime(s.PreparedAt), string(s.State), shortCommit(s.ExpectedHead), shortCommit(s.Commit), changes,
+			joined("; ", onlyIf(s.BreakGlass != nil, "by break-glass"), valueOf(s.Detail)),
 		}
 	})
 }

@@ -25,7 +25,10 @@ func (a *app) rootCommand() *cobra.Command {
 		group("projections", "Look after the read models", a.projectionsStatusCommand(), a.projectionsReplayCommand()),
 		group("log", "Back up and move the event log", a.logExportCommand(), a.logImportCommand()),
 		group("token", "Make and end bearer tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()),
-		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand()),
+		a.groupCommand(),
+		a.tenantCommand(),
+		a.whoamiCommand(),
+		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand(), a.secretRotateKeyCommand()),
 		a.webhookCommand(),
 		a.simCommand(),
 		a.versionCommand(),
@@ -72,7 +75,7 @@ interlock queue explain app my-branch`
 		a.queueDoctorCommand(), a.queueSubmissionsCommand(), a.queueAnalyticsCommand(),
 		group("candidate", "Look at the commits that are tested", a.candidateShowCommand(), a.candidateListCommand()),
 	)
-	section(queue, "Operating", append(a.queueOperateCommands(),
+	section(queue, "Operating", append(a.queueOperateCommands(), a.queueBreakGlassCommand(),
 		group("incident", "Look into and close incidents", a.incidentListCommand(), a.incidentCloseCommand()),
 	)...)
 	section(queue, "Setting up",

@@ -47,6 +47,7 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 	storeFlags(cmd, &config)
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7420", "the `HOST:PORT` to listen on")
 	flags.StringVar(&config.PublicURL, "public-url", "", "the `URL` at which forges and people reach the server, for webhooks and links")
+	securityFlags(cmd, &config)
 	countFlag(cmd, "runners", "run up to `N` checks at once, as this user (default 0)", func(n int) { config.Runners = n })
 	flags.StringSliceVar(&config.RunnerLabels, "runner-label", nil, "let those also take checks that ask for this `LABEL` (repeatable)")
 	flags.StringSliceVar(&config.PassEnv, "pass-env", nil, "let checks see the environment variable `NAME` (repeatable)")
@@ -59,6 +60,21 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 	enumFlag(cmd, "log-level", "the least `LEVEL` to log (default info)", logLevels, func(chosen logLevel) { level = chosen })
 	flags.BoolVar(&config.RebuildReadModels, "rebuild-read-models", false, "drop the read models and build them from the log, as is needed once after a move")
 	return a.define(cmd, nil, func(ctx context.Context, _ []string) error { return a.serve(ctx, config, level) })
+}
+
+func securityFlags(cmd *cobra.Command, config *server.Config) {
+	flags := cmd.Flags()
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate and chain in this PEM `FILE`")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with that certificate's key")
+	completeFlagWithPaths(cmd, "tls-cert")
+	completeFlagWithPaths(cmd, "tls-key")
+	flags.StringVar(&config.OIDC.Issuer, "oidc-issuer", "", "let people sign in at the OpenID Connect provider with this `URL`")
+	flags.StringVar(&config.OIDC.ClientID, "oidc-client-id", "", "the server's `ID` there; its secret goes in INTERLOCK_OIDC_CLIENT_SECRET")
+	flags.StringVar(&config.OIDC.GroupsClaim, "oidc-groups-claim", "", "the `CLAIM` that lists a person's groups (default groups)")
+	flags.StringVar(&config.OIDC.NameClaim, "oidc-name-claim", "", "the `CLAIM` that names a person (default: a verified email, or else sub)")
+	flags.StringSliceVar(&config.OIDC.Scopes, "oidc-scope", nil, "a `SCOPE` to ask for beside openid and email (repeatable)")
+	// It has no flag, so that it is never in a list of processes.
+	config.OIDC.ClientSecret = strings.TrimSpace(os.Getenv("INTERLOCK_OIDC_CLIENT_SECRET"))
 }
 
 // storeFlags adds the flags that say where a server keeps things, and lets variables stand in for all of cmd's flags.

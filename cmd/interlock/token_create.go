@@ -3,10 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -18,16 +23,19 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		Long: `Make a token, and print it. It is never shown again. Its name is the actor of all that
 is done with it.
 
-  viewer     reads
-  reporter   reads, and reports external checks
-  runner     runs checks, and can do nothing else
-  developer  reads, adds, retries, holds, removes and reproduces
-  operator   as developer; also sets priorities, pauses, freezes and closes incidents
-  admin      everything, including queues, policies, tokens and secrets`,
-		Example: "interlock token create ci --role reporter\ninterlock token create release-bot --role operator > release-bot.token",
+` + rolesHelp,
+		Example: `interlock token create ci --role reporter
+interlock token create release-bot --grant app=operator --expires 90d > release-bot.token
+interlock token create admin --role admin --tenant payments`,
 	}
-	enumFlag(cmd, "role", "its `ROLE` (required)", client.AllRole, func(role client.Role) { input.Role = role })
-	requireFlags(cmd, "role")
+	rightsFlags(cmd, &input.Role, &input.Grants)
+	cmd.Flags().Var(parsedFlag{set: func(written string) error {
+		at, err := parseExpiry(written, time.Now())
+		input.ExpiresAt = &at
+		return err
+	}}, "expires", "end it at a `TIME`, or after a duration such as 90d or 8h (default: never)")
+	countFlag(cmd, "rate-limit", "allow it `N` requests a minute", func(n int) { input.RequestsPerMinute = &n })
+	tenantFlag(cmd, &input.Tenant)
 	return a.define(cmd, []operand{{name: "NAME"}}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		input.Name = args[0]
 		created, err := api.CreateToken(ctx, input)
@@ -40,4 +48,19 @@ is done with it.
 		defer a.out.Say("this is the only time that the token %s is shown; use it as INTERLOCK_TOKEN", input.Name)
 		return printLine(a, created, "%s", created.Bearer)
 	}))
+}
+
+func parseExpiry(written string, now time.Time) (time.Time, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(written, "d"), 10, 16); err == nil && strings.HasSuffix(written, "d") {
+		return now.AddDate(0, 0, int(days)), nil
+	}
+	var lifetime policy.Duration
+	if lifetime.UnmarshalText([]byte(written)) == nil {
+		return now.Add(lifetime.Std()), nil
+	}
+	at, err := parseTime(written, time.Local)
+	if err != nil {
+		return at, fmt.Errorf("%w, or a duration such as 90d", err)
+	}
+	return at, nil
 }

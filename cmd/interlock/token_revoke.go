@@ -9,9 +9,14 @@ import (
 )
 
 func (a *app) tokenRevokeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "revoke", Short: "End a token at once", Example: "interlock token revoke ci"}
+	var tenant *string
+	cmd := &cobra.Command{
+		Use: "revoke", Short: "End a token, or every sign-in of a person, at once",
+		Example: "interlock token revoke ci\ninterlock token revoke oidc:dev@example.com",
+	}
+	tenantFlag(cmd, &tenant)
 	return a.define(cmd, []operand{{name: "NAME", complete: completeTokens}}, online(func(ctx context.Context, api *client.Client, args []string) error {
-		result, err := api.RevokeToken(ctx, client.RevokeTokenInput{Name: args[0]})
+		result, err := api.RevokeToken(ctx, client.RevokeTokenInput{Name: args[0], Tenant: tenant})
 		if err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ const (
 	ManagePriority   Permission = "merge_queue.priority.manage"
 	Pause            Permission = "merge_queue.pause"
 	Freeze           Permission = "merge_queue.freeze"
+	BreakGlass       Permission = "merge_queue.breakglass"
 	ManageEnablement Permission = "merge_queue.enablement.manage"
 	ReportChecks     Permission = "merge_queue.checks.report"
 	OverrideChecks   Permission = "merge_queue.checks.override"
@@ -37,11 +38,12 @@ const (
 	Runner    Role = "RUNNER"
 	Developer Role = "DEVELOPER"
 	Operator  Role = "OPERATOR"
+	Responder Role = "RESPONDER"
 	Admin     Role = "ADMIN"
 )
 
-// Roles lists every role.
-func Roles() []Role { return []Role{Viewer, Reporter, Runner, Developer, Operator, Admin} }
+// Roles lists every role, the widest last.
+func Roles() []Role { return []Role{Viewer, Reporter, Runner, Developer, Operator, Responder, Admin} }
 
 // Permissions lists what the role may do.
 func (r Role) Permissions() []Permission {
@@ -56,8 +58,10 @@ func (r Role) Permissions() []Permission {
 		return []Permission{Read, Enqueue, Remove, ReadSource}
 	case Operator:
 		return []Permission{Read, Enqueue, Remove, ReadSource, ManagePriority, Pause, Freeze, ManageEnablement}
+	case Responder:
+		return append(Operator.Permissions(), BreakGlass)
 	case Admin:
-		return []Permission{Read, Enqueue, Remove, ReadSource, ManagePriority, Pause, Freeze, ManageEnablement, ReportChecks, RunChecks, OverrideChecks, Administer}
+		return append(Responder.Permissions(), ReportChecks, RunChecks, OverrideChecks, Administer)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -9,27 +10,26 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
-	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
-// TokenStream holds the tokens of every tenant, since a token is what names the tenant.
-const TokenStream = "interlock-tokens"
-
-// MaxTokens bounds the tokens in force.
+// MaxTokens bounds a tenant's tokens in force, whatever its quota.
 const MaxTokens = 10_000
 
-// Token is a bearer token in force. Only its hash is ever stored.
+// Token is a bearer token, or a person's sign-in. Only its hash is ever stored.
 type Token struct {
 	Caller
-	CreatedBy string
-	CreatedAt time.Time
+	Hash string
+	// Groups are a person's, and give them their roles.
+	Groups []string
+	// ExpiresAt is zero for never, and RequestsPerMinute for any number.
+	ExpiresAt         time.Time
+	RequestsPerMinute int
+	CreatedBy         string
+	CreatedAt         time.Time
 }
 
-// Tokens are the tokens in force, by hash.
-type Tokens struct {
-	ByHash keyed.Map[string, Token]
-}
+func (t Token) expired(now time.Time) bool { return !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt) }
 
 // HashToken needs no salt or stretching, because a token is long and random.
 func HashToken(bearer string) string {
@@ -41,11 +41,15 @@ func HashToken(bearer string) string {
 type TokenCreated struct {
 	Tenant string `json:"tenant"`
 	Name   string `json:"name"`
-	Role   Role   `json:"role"`
-	Hash   string `json:"hash"`
+	Rights
+	Hash string `json:"hash"`
+	// ExpiresAt is when it ends by itself.
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	// RequestsPerMinute is its own rate limit.
+	RequestsPerMinute int `json:"requestsPerMinute,omitempty"`
 }
 
-// TokenRevoked ends a token.
+// TokenRevoked ends a token, or one sign-in of a person.
 type TokenRevoked struct {
 	Tenant string `json:"tenant"`
 	Name   string `json:"name"`
@@ -55,73 +59,84 @@ type TokenRevoked struct {
 func (TokenCreated) EventName() string { return "token.created" }
 func (TokenRevoked) EventName() string { return "token.revoked" }
 
-// Events are the events of TokenStream.
-var Events = event.NewCatalog(TokenCreated{}, TokenRevoked{})
-
-// Fold applies one event.
-func Fold(tokens Tokens, e event.Event) Tokens {
-	switch p := e.Payload.(type) {
-	case TokenCreated:
-		tokens.ByHash = tokens.ByHash.With(p.Hash, Token{Caller{Tenant: p.Tenant, Actor: p.Name, Role: p.Role}, e.Actor, e.At})
-	case TokenRevoked:
-		tokens.ByHash = tokens.ByHash.Without(p.Hash)
-	}
-	return tokens
-}
-
-// Of lists a tenant's tokens by name.
-func (t Tokens) Of(tenant string) []Token {
-	var owned []Token
-	for _, token := range t.ByHash.All() {
-		if token.Tenant == tenant {
-			owned = append(owned, token)
+// Tokens lists a tenant's tokens and sign-ins that have not expired, by name and then oldest first.
+func (d Directory) Tokens(tenant string, now time.Time) (owned []Token) {
+	for _, token := range d.ByHash.All() {
+		if token.Tenant == tenant && !token.expired(now) {
+			owned = append(owned, d.resolved(token))
 		}
 	}
-	slices.SortFunc(owned, func(a, b Token) int { return strings.Compare(a.Actor, b.Actor) })
+	slices.SortFunc(owned, func(a, b Token) int {
+		return cmp.Or(strings.Compare(a.Actor, b.Actor), a.CreatedAt.Compare(b.CreatedAt))
+	})
 	return owned
 }
 
-func (t Tokens) hashOf(tenant, name string) (string, bool) {
-	for hash, token := range t.ByHash.All() {
-		if token.Tenant == tenant && token.Actor == name {
-			return hash, true
+// CountTokens leaves out people's sign-ins, which no quota bounds.
+func (d Directory) CountTokens(tenant string, now time.Time) int {
+	return len(slices.DeleteFunc(d.Tokens(tenant, now), Token.IsPerson))
+}
+
+// revocations end all that is in force under a name, oldest first.
+func (d Directory) revocations(tenant, name string, now time.Time) (events []event.Payload) {
+	for _, token := range d.Tokens(tenant, now) {
+		if token.Actor == name {
+			events = append(events, TokenRevoked{tenant, name, token.Hash})
 		}
 	}
-	return "", false
+	return events
 }
 
-// Create decides on a new token. With replace, it takes the place of the one of the same name.
-func (t Tokens) Create(wanted TokenCreated, replace bool) ([]event.Payload, error) {
-	if err := text.CheckName("token", wanted.Name); err != nil {
+func (t TokenCreated) check(now time.Time) error {
+	switch {
+	case strings.EqualFold(t.Name, SystemActor):
+		return fault.New(fault.InvalidArgument, "the name %s is kept for what Interlock does by itself", SystemActor)
+	case !t.ExpiresAt.IsZero() && !now.Before(t.ExpiresAt):
+		return fault.New(fault.InvalidArgument, "the token would expire at %s, which is past", t.ExpiresAt.UTC().Format(time.RFC3339))
+	case t.RequestsPerMinute < 0:
+		return fault.New(fault.InvalidArgument, "a rate limit cannot be negative")
+	}
+	return cmp.Or(text.CheckName("token", t.Name), t.Check())
+}
+
+// CreateToken decides on a new token.
+func (d Directory) CreateToken(wanted TokenCreated, now time.Time) ([]event.Payload, error) {
+	tenant, err := d.Tenant(wanted.Tenant)
+	if err := cmp.Or(err, wanted.check(now)); err != nil {
 		return nil, err
 	}
-	hash, taken := t.hashOf(wanted.Tenant, wanted.Name)
-	holder, held := t.ByHash.Get(wanted.Hash)
-	switch {
-	case strings.EqualFold(wanted.Name, SystemActor):
-		return nil, fault.New(fault.InvalidArgument, "the name %s is kept for what Interlock does by itself", SystemActor)
-	case !slices.Contains(Roles(), wanted.Role):
-		return nil, fault.New(fault.InvalidArgument, "there is no role %q", wanted.Role)
-	case held && hash == wanted.Hash && holder.Role == wanted.Role:
-		return nil, nil
-	case held && hash != wanted.Hash:
-		return nil, fault.New(fault.AlreadyExists, "that token is already in force under another name")
-	case taken && replace:
-		return []event.Payload{TokenRevoked{wanted.Tenant, wanted.Name, hash}, wanted}, nil
-	case taken:
+	if len(d.revocations(wanted.Tenant, wanted.Name, now)) > 0 {
 		return nil, fault.New(fault.AlreadyExists, "there is already a token named %s", wanted.Name).
 			Try("a token is shown only once; to replace it, first run: interlock token revoke %s", wanted.Name)
-	case t.ByHash.Len() >= MaxTokens:
+	}
+	count := d.CountTokens(wanted.Tenant, now)
+	if count >= MaxTokens {
 		return nil, fault.New(fault.ResourceExhausted, "there are %d tokens, which is the limit", MaxTokens)
 	}
-	return []event.Payload{wanted}, nil
+	wanted.Rights = union(wanted.Rights)
+	return []event.Payload{wanted}, tenant.Allow(Tokens, count+1)
 }
 
-// Revoke decides to end a token.
-func (t Tokens) Revoke(tenant, name string) ([]event.Payload, error) {
-	hash, found := t.hashOf(tenant, name)
-	if !found {
+// AdminTokenName is the name of the token that a server writes to its data folder.
+const AdminTokenName = "admin"
+
+// InstallAdminToken decides to put the site's first token in force, in place of any other of its name. No quota bars
+// it, since it is the way back in.
+func (d Directory) InstallAdminToken(hash string, now time.Time) ([]event.Payload, error) {
+	if holder, held := d.ByHash.Get(hash); held && holder.Tenant == DefaultTenant && holder.Actor == AdminTokenName {
+		return nil, nil
+	} else if held {
+		return nil, fault.New(fault.AlreadyExists, "that token is already in force under another name")
+	}
+	created := TokenCreated{Tenant: DefaultTenant, Name: AdminTokenName, Rights: Rights{Role: Admin}, Hash: hash}
+	return append(d.revocations(DefaultTenant, AdminTokenName, now), created), nil
+}
+
+// RevokeToken decides to end a token, or every sign-in of a person.
+func (d Directory) RevokeToken(tenant, name string, now time.Time) ([]event.Payload, error) {
+	events := d.revocations(tenant, name, now)
+	if len(events) == 0 {
 		return nil, fault.New(fault.NotFound, "there is no token named %q", text.Clip(name, 80)).Try("interlock token list")
 	}
-	return []event.Payload{TokenRevoked{tenant, name, hash}}, nil
+	return events, nil
 }

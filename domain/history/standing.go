@@ -10,7 +10,7 @@ import (
 // Standing is how a commit got to the target.
 type Standing string
 
-// The standings. Nothing in this release can give BreakGlass.
+// The standings.
 const (
 	Verified    Standing = "VERIFIED"
 	Overridden  Standing = "OVERRIDDEN"
@@ -30,6 +30,8 @@ type Move struct {
 	Submission string
 	// Waivers name the checks that let a landing through without having passed.
 	Waivers []string
+	// BreakGlass is true when it landed on a person's word, which Waivers then give.
+	BreakGlass bool
 	// Beneath is, for a rewrite, the earlier move that brought From, its fork. It may be nil.
 	Beneath *Move
 }
@@ -95,7 +97,9 @@ func (m *Move) landed(commit repo.CommitID) Account {
 	if m.To != commit {
 		account.Detail = "it landed beneath " + m.To.Short() + ", which was tested"
 	}
-	if len(m.Waivers) > 0 {
+	if m.BreakGlass {
+		account.Standing, account.Detail, account.Tested = BreakGlass, "it was landed and read back, after "+strings.Join(m.Waivers, "; "), ""
+	} else if len(m.Waivers) > 0 {
 		account.Standing, account.Detail = Overridden, account.Detail+", but "+strings.Join(m.Waivers, "; ")
 	}
 	return account

@@ -22,6 +22,8 @@ type Amendment struct {
 	Mode     Mode
 	Strategy repo.Strategy
 	Slots    *int
+	// AllowBreakGlass, unless nil, turns break-glass on or off.
+	AllowBreakGlass *bool
 	// Checks are added, or take the place of the check of the same name and keep its other settings.
 	Checks []Check
 	// RemoveChecks names checks to drop.
@@ -43,6 +45,7 @@ func (p Policy) Amend(amendment Amendment, author string) (Policy, error) {
 		}
 	}
 	p.Mode, p.Strategy = cmp.Or(amendment.Mode, p.Mode), cmp.Or(amendment.Strategy, p.Strategy)
+	p.AllowBreakGlass = *cmp.Or(amendment.AllowBreakGlass, &p.AllowBreakGlass)
 	p.settleStrategies()
 	if amendment.Slots != nil {
 		p.Slots = *amendment.Slots

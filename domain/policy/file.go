@@ -61,12 +61,13 @@ func (p Policy) File() (string, error) {
 		Proposals         *proposalsFile    `yaml:"proposals,omitempty"`
 		PullRequests      *pullRequestsFile `yaml:"pull_requests,omitempty"`
 		SigningKey        string            `yaml:"signing_key,omitempty"`
+		AllowBreakGlass   bool              `yaml:"allow_break_glass,omitempty"`
 	}{
 		Spell(p.Mode), p.Slots, Spell(p.Strategy), spellEach(p.AllowedStrategies), checkFiles(p.Checks),
 		p.AllowNoChecks, p.ChecksWhilePaused, p.FailureBudget, p.PriorityHeadStart, p.BranchGrace,
 		p.MaxOvertakes, p.FullRunEvery, p.EvidenceMaxAge, p.RedTargetInterval,
 		p.Limits, batchesFile{Spell(p.Batches.OnFailure), p.Batches.SplitRuns}, p.Risk, p.Retries, p.FreezeWindows, p.PostMerge.file(),
-		p.Proposals.file(), p.PullRequests.file(), p.SigningKey,
+		p.Proposals.file(), p.PullRequests.file(), p.SigningKey, p.AllowBreakGlass,
 	})
 	if err != nil {
 		return "", fmt.Errorf("write the policy: %w", err)

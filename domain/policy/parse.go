@@ -25,6 +25,7 @@ func parse(file string) (Policy, error) {
 		form.Key("allowed_strategies", form.List(&p.AllowedStrategies, func(s *repo.Strategy) form.Reader { return enum(s, repo.AllStrategies()) })),
 		form.Key("checks", form.List(&p.Checks, checkReader)),
 		form.Key("allow_no_checks", form.Boolean(&p.AllowNoChecks)),
+		form.Key("allow_break_glass", form.Boolean(&p.AllowBreakGlass)),
 		form.Key("checks_while_paused", form.Boolean(&p.ChecksWhilePaused)),
 		form.Key("failure_budget", form.Integer(&p.FailureBudget)),
 		form.Key("priority_head_start", duration(&p.PriorityHeadStart)),

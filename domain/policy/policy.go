@@ -28,6 +28,8 @@ type Policy struct {
 	// AllowNoChecks lets a candidate land that no check applies to.
 	AllowNoChecks     bool `json:"allowNoChecks"`
 	ChecksWhilePaused bool `json:"checksWhilePaused"`
+	// AllowBreakGlass lets those who have the permission land a change without its evidence.
+	AllowBreakGlass bool `json:"allowBreakGlass,omitempty"`
 	// FailureBudget is how often one revision may fail before it is refused.
 	FailureBudget int `json:"failureBudget"`
 	// PriorityHeadStart is the wait that each step of priority is worth.

@@ -20,8 +20,11 @@ type auditor struct {
 
 	policy            policy.Policy
 	stopped, hotfixes bool
-	incidents         int
-	lastLook          queue.Observation
+	frozen            bool
+	// glass is the item that someone has been allowed to land without evidence, until something has voided that.
+	glass     queue.ItemID
+	incidents int
+	lastLook  queue.Observation
 
 	live     map[queue.ItemID]*auditedItem
 	attempts map[int]auditedAttempt
@@ -95,6 +98,11 @@ func (a *auditor) accepted(command queue.Command) {
 	case queue.Operate:
 		a.stopped = c.State == queue.OperationPaused || c.State == queue.OperationFrozen
 		a.hotfixes = c.AllowHotfixes
+		if a.frozen = c.State == queue.OperationFrozen; a.frozen && a.open == "" {
+			a.glass = ""
+		}
+	case queue.BreakGlass:
+		a.glass = c.Item
 	case queue.OverrideCheck:
 		edit(c.Item, func(item *auditedItem) { item.overridden = append(item.overridden, c.Check) })
 	case queue.Prioritize:
@@ -131,6 +139,8 @@ func (a *auditor) event(payload event.Payload, now time.Time) {
 		for _, id := range e.Refunded {
 			a.refund(id)
 		}
+	case queue.BreakGlassLapsed:
+		a.glass = ""
 	case queue.CheckWasOverridden:
 		a.refund(e.Item)
 	case queue.ItemSuperseded:
@@ -193,10 +203,12 @@ func (a *auditor) intent(intent queue.Intent, now time.Time) {
 	a.require(len(steps) > 0 && len(steps) == len(intent.Items), "%s does not land what is above %s", intent.ID, intent.Expected)
 	first := a.live[steps[0].Item]
 	hotfix := len(steps) == 1 && first != nil && first.Priority == queue.Emergency
+	glass := len(steps) == 1 && steps[0].Item == a.glass && a.policy.AllowBreakGlass && !a.frozen
+	a.require(glass == (intent.BreakGlass != nil), "%s is wrong about whether it lands by break-glass", intent.ID)
 	window, _ := a.policy.FreezeAt(now)
 	a.require(a.open == "", "%s starts while %s is open", intent.ID, a.open)
-	a.require((!a.stopped || a.hotfixes && hotfix) && a.incidents == 0, "%s starts while the queue is stopped", intent.ID)
-	a.require(window == nil || window.AllowHotfixes && hotfix, "%s starts in a freeze window", intent.ID)
+	a.require((!a.stopped || a.hotfixes && hotfix || glass) && a.incidents == 0, "%s starts while the queue is stopped", intent.ID)
+	a.require(window == nil || window.AllowHotfixes && hotfix || glass, "%s starts in a freeze window", intent.ID)
 	a.require(intent.Commit == built.Commit && (intent.Expected == built.Base || len(steps) < len(built.Steps)), "%s is not for the commit that was built", intent.ID)
 	a.require(a.lastLook.Head == intent.Expected, "%s starts although the target was seen to have moved", intent.ID)
 	a.require(built.policy.Digest() == a.policy.Digest(), "%s was built under another policy", intent.ID)
@@ -206,9 +218,9 @@ func (a *auditor) intent(intent queue.Intent, now time.Time) {
 		a.require(len(steps) == 1 || a.live[step.Item].Risk != "HIGH", "%s is of high risk, and does not land alone", step.Item)
 	}
 	required := a.policy.Required(a.remote.diff(intent.Expected, built.Commit))
-	a.require(policy.Gates(a.policy.Required(a.remote.diff(built.Base, built.Commit))) || a.policy.AllowNoChecks, "%s has no checks", intent.ID)
+	a.require(policy.Gates(a.policy.Required(a.remote.diff(built.Base, built.Commit))) || a.policy.AllowNoChecks || glass, "%s has no checks", intent.ID)
 	for _, check := range required {
-		waived := check.Quarantined || len(steps) == 1 && slices.Contains(first.overridden, check.Name)
+		waived := glass || check.Quarantined || len(steps) == 1 && slices.Contains(first.overridden, check.Name)
 		a.require(waived || a.passed(cmp.Or(built.reruns[check.Name], intent.Attempt), check), "the check %s did not pass for attempt %d", check.Name, intent.Attempt)
 	}
 }

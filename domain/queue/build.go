@@ -45,7 +45,7 @@ func (c RecordBuild) decide(d *decision) error {
 	case made != len(c.Plan.Items):
 		return fault.New(fault.Internal, "a build of %d changes has %d steps and no obstacle", len(c.Plan.Items), made)
 	}
-	if !policy.Gates(d.Policy.Required(c.Build.Paths)) && !d.Policy.AllowNoChecks {
+	if !policy.Gates(d.Policy.Required(c.Build.Paths)) && !d.Policy.AllowNoChecks && d.BrokenGlass == nil {
 		if last := d.Item(c.Plan.Items[made-1]); made == 1 {
 			d.block(last, noCheckApplies)
 		} else {

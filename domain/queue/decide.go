@@ -51,6 +51,7 @@ func (d *decision) emit(payload foldable) {
 func (d *decision) settle() {
 	d.followSchedule()
 	d.invalidateOutdatedCandidates()
+	d.followBrokenGlass()
 	d.judgeCandidates()
 	d.judgeValidation()
 	d.judgeProposals()
@@ -58,6 +59,7 @@ func (d *decision) settle() {
 	// An ejection blocks its dependents and makes room in the line, which may change the plan again.
 	for before := -1; before != len(d.events); {
 		d.followUp()
+		d.followBrokenGlass()
 		before = len(d.events)
 		d.review()
 		d.makeRoomForHotfix()

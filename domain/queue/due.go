@@ -11,7 +11,7 @@ import (
 // NextPublication returns the candidate whose branch or permit is not on the remote yet.
 func (s State) NextPublication() (*Candidate, bool) {
 	// Pushing the branch is what starts outside CI.
-	candidate := s.findCandidate(func(c *Candidate) bool { return !c.Published && s.tests(c.Purpose) })
+	candidate := s.findCandidate(func(c *Candidate) bool { return !c.Published && (s.tests(c.Purpose) || s.breaksGlass(c)) })
 	return candidate, candidate != nil
 }
 
@@ -27,7 +27,7 @@ func (s State) NextLanding() (candidate *Candidate, notBefore time.Time, found b
 	if candidate == nil {
 		return nil, time.Time{}, false
 	}
-	if s.landsAnything() && !s.isRed() {
+	if s.landsAnything() && !s.isRed() && s.BrokenGlass == nil {
 		run, chosen := planner.Landing(s.outlook().Situation)
 		candidate = s.findCandidate(func(c *Candidate) bool { return chosen && c.Attempt == run.Number })
 	}
@@ -41,6 +41,9 @@ func (s State) NextLanding() (candidate *Candidate, notBefore time.Time, found b
 func (s State) mayLand(c *Candidate) bool {
 	if s.Submission != nil || c.State != CandidatePassed || c.Purpose == TargetTest {
 		return false
+	}
+	if s.BrokenGlass != nil {
+		return s.breaksGlass(c) && s.Operation.State != OperationFrozen
 	}
 	return s.landsAnything() || s.landsHotfixes() && len(c.Remaining()) == 1 && s.Item(c.Remaining()[0].Item).Priority == Emergency
 }

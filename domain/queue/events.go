@@ -18,6 +18,7 @@ var Events = event.NewCatalog(
 
 	CandidateBuilt{}, CandidatePublished{}, CandidateRejected{}, CandidatesInvalidated{}, BranchesRemoved{},
 	CheckStarted{}, CheckFinished{}, CheckAbandoned{}, CheckMisdirected{}, CheckRetried{}, CheckWasOverridden{},
+	BreakGlassInvoked{}, BreakGlassLapsed{},
 
 	SubmissionWasPrepared{}, SubmissionStarted{}, SubmissionAccepted{}, SubmissionInterrupted{},
 	SubmissionWasVerified{}, SubmissionWasFailed{}, SubmissionWasReconciled{},

@@ -46,7 +46,9 @@ func (f *folding) putCandidate(candidate *Candidate, place int) {
 	f.Touched.Candidates = append(f.Touched.Candidates, candidate)
 	if candidate.State == CandidatePassed && candidate.PassedAt.IsZero() {
 		candidate.PassedAt = f.At
-		f.notePass(candidate)
+		if !f.breaksGlass(candidate) {
+			f.notePass(candidate)
+		}
 	}
 	if candidate.State != before || candidate.State == CandidateSubmitting {
 		f.restateCarried(candidate.Remaining(), candidate.Changes, Why{})
@@ -90,7 +92,7 @@ func (e CandidateBuilt) fold(f *folding) {
 		check := f.Policy.Checks[slices.IndexFunc(f.Policy.Checks, func(c policy.Check) bool { return c.Name == name })]
 		evidence := Evidence{Run: Run{Candidate: e.ID, Attempt: e.Attempt, Check: name}, Definition: check, Status: CheckPending, Sampled: slices.Contains(e.Sampled, name)}
 		if len(e.Steps) == 1 {
-			if by := f.Item(e.Steps[0].Item).override(name); by != nil {
+			if by := cmp.Or(f.glassNote(e.Steps[0].Item), f.Item(e.Steps[0].Item).override(name)); by != nil {
 				evidence.waive(by, f.At)
 			}
 		}

@@ -49,6 +49,9 @@ func (e SubmissionWasVerified) fold(f *folding) {
 	landed := f.finishCandidate(submission.Candidate, CandidateLanded, Why{})
 	f.advanceCandidates(landed)
 	f.noteLanding(landed, e.Commit)
+	if submission.BreakGlass != nil {
+		f.BrokenGlass = nil
+	}
 }
 
 func (e SubmissionWasFailed) fold(f *folding)     { e.foldTo(f, SubmissionFailed) }

@@ -2,6 +2,7 @@ package queue_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -300,4 +301,22 @@ func TestOnlyAForgeThatSeesTheLandedHeadIsWaitedFor(t *testing.T) {
 	if !ending.MayYetBeDetected("landed", now) || ending.MayYetBeDetected("revision", now) || ending.MayYetBeDetected("landed", now.Add(time.Hour)) {
 		t.Error("a rebase should be waited for only while the pull request's head is what landed, and not for long")
 	}
+}
+
+func TestBreakGlassWaivesAReviewButNotADraft(t *testing.T) {
+	q, unreviewed, draft := newOnForge(t, "allow_break_glass: true"), approvedPull(1), approvedPull(2)
+	unreviewed.Dossier.Reviews, draft.Dossier.Pull.Draft = forge.Reviews{}, true
+	q.enqueue(unreviewed, draft)
+	if _, err := queue.Decide(q.State, event.Stamp{}, queue.BreakGlass{Item: draft.NewID, Reason: "an outage"}); err == nil || !strings.Contains(err.Error(), "draft") {
+		t.Errorf("for a draft: got %v", err)
+	}
+	lacking := q.ItemOf(1).Detail
+	q.do(queue.BreakGlass{Item: unreviewed.NewID, Reason: "an outage"})
+	q.do(queue.Assess{Item: unreviewed.NewID, Dossier: *unreviewed.Dossier})
+	q.test("candidate")
+	if _, _, lands := q.NextLanding(); !lands || !slices.Contains(q.BrokenGlass.Missing, lacking) {
+		t.Errorf("it lands: %t, and %q is not among %q", lands, lacking, q.BrokenGlass.Missing)
+	}
+	q.do(queue.ChangePolicy{Amendment: policy.Amendment{AllowBreakGlass: new(false)}})
+	q.want(1, queue.ItemBlocked, lacking)
 }

@@ -87,7 +87,7 @@ func (d *decision) retry(candidate *Candidate, evidence Evidence) {
 
 // review carries out the planner's verdicts until it has none. Each round ends a candidate or ejects an item.
 func (d *decision) review() {
-	for d.Submission == nil && !d.isRed() && d.needsReview() && d.hasRoom() {
+	for d.Submission == nil && d.BrokenGlass == nil && !d.isRed() && d.needsReview() && d.hasRoom() {
 		d.reviewed = len(d.events)
 		d.watchStreak()
 		o := d.outlook()

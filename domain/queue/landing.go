@@ -42,7 +42,7 @@ func (c Submit) decide(d *decision) error {
 	intent := Intent{
 		ID: c.ID, Candidate: candidate.ID, Attempt: candidate.Attempt, Items: candidate.Items(),
 		Expected: candidate.Over(), Commit: candidate.Commit, Tree: candidate.Tree, Permit: candidate.Permit,
-		PolicyDigest: candidate.PolicyDigest, PolicyVersion: d.PolicyVersion, Evidence: []Proof{},
+		PolicyDigest: candidate.PolicyDigest, PolicyVersion: d.PolicyVersion, Evidence: []Proof{}, BreakGlass: d.glassAtLanding(),
 	}
 	for _, evidence := range candidate.Evidence {
 		intent.Evidence = append(intent.Evidence, evidence.proof())
@@ -150,7 +150,9 @@ func (d *decision) complete(submission *Submission, inspection repo.Inspection, 
 	for _, step := range candidate.Remaining() {
 		d.emit(ItemWasCompleted{Subject{step.Item, step.Change}, step.Revision, step.Strategy, cmp.Or(merged, step.Commit), candidate.Commit, submission.ID})
 	}
-	if d.isRed() {
+	if glass := submission.BreakGlass; glass != nil && d.isRed() {
+		d.clearTarget(false, glass.Change+" has landed by break-glass")
+	} else if d.isRed() {
 		d.clearTarget(false, fmt.Sprintf("%s passed, and has landed", candidate.Steps[len(candidate.Steps)-1].Change))
 	}
 	d.noteHead(Observation{Head: inspection.Head})

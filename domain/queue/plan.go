@@ -30,6 +30,9 @@ type Plan struct {
 
 // NextBuild plans a candidate for a free slot.
 func (s State) NextBuild() (Plan, bool) {
+	if s.BrokenGlass != nil {
+		return s.planBreakGlass()
+	}
 	plan, found := s.choose()
 	return plan, found && s.tests(plan.Purpose)
 }
@@ -173,6 +176,9 @@ func (s State) outlivesParent(again Plan) bool {
 // Permits reports whether a plan may still be carried out. It need not be what would be planned now, or a stream of
 // arrivals would keep every build from being recorded.
 func (s State) Permits(plan Plan) bool {
+	if s.BrokenGlass != nil {
+		return s.permitsBreakGlass(plan)
+	}
 	if !s.hasFreeSlot() || !s.tests(plan.Purpose) || plan.PolicyVersion != s.PolicyVersion || plan.Red != s.isRed() {
 		return false
 	}
@@ -187,11 +193,12 @@ func (s State) Permits(plan Plan) bool {
 		}
 	}
 	again := s.plan(plan.Items, plan.Purpose, plan.Rationale)
-	sameStep := func(a, b repo.StepRecipe) bool {
-		return a.Revision == b.Revision && a.Strategy == b.Strategy && a.At.Equal(b.At) && slices.Equal(a.Since, b.Since)
-	}
 	return plan.Recipe.Base == s.Head && slices.EqualFunc(again.Recipe.Steps, plan.Recipe.Steps, sameStep) &&
 		(again.Parent == plan.Parent || s.outlivesParent(again)) &&
 		(len(s.Candidates) < s.Policy.MaxCandidates() || plan.Purpose == planner.Hotfix) &&
 		s.findCandidate(func(c *Candidate) bool { return slices.Equal(c.Items(), plan.Items) }) == nil
+}
+
+func sameStep(a, b repo.StepRecipe) bool {
+	return a.Revision == b.Revision && a.Strategy == b.Strategy && a.At.Equal(b.At) && slices.Equal(a.Since, b.Since)
 }

@@ -66,6 +66,8 @@ var (
 		"bypass file=broken; add a b c d; fill; test; fill; test; fill; test; fill; test", "push $b file=mended; add $b; fill; test; land",
 		"policy mode=serial|mode=speculative|mode=batch|mode=hybrid|mode=adaptive", "policy quarantine=ci|quarantine=test|unquarantine=ci|slots=1|slots=3",
 		"fill; test; submit; remove|hold $b; send refused|lost; resolve", "plan; test; record", "fill refusal=denied",
+		"policy glass=on; add $b; break-glass $b reason=why; build; land", "policy glass=on; add $b; pause|resume; break-glass $b reason=why",
+		"policy glass=on; add $b; fill; break-glass $b reason=why; build; submit; freeze|hold|remove $b; send refused|lost; resolve", "policy glass=off",
 	}
 	validating = []string{
 		"enable", "enable; validate", "bypass; bypass; disable", "capture", "enable|disable late as=ops|as=other", "capture; bypass; observe; disable late",

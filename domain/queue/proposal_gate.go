@@ -26,7 +26,7 @@ func (s State) lacksPass(change string, revision repo.CommitID) bool {
 // verdictRefusal says why an item may not be in line as its proposal's checks stand.
 func (s State) verdictRefusal(item *Item) (Why, bool) {
 	change := item.Change
-	if !s.isGated(item) || !s.lacksPass(change.Name, change.Revision) {
+	if !s.isGated(item) || !s.lacksPass(change.Name, change.Revision) || s.glassNote(item.ID) != nil {
 		return Why{}, false
 	}
 	verdict, judged := s.Proposals.verdictOn(change.Name, change.Revision)

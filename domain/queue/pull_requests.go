@@ -45,8 +45,12 @@ func (s State) ItemOf(number int) *Item {
 }
 
 // IsWanted reports whether a pull request has an item that will land without being asked for again.
-func (s State) IsWanted(number int) bool {
-	item := s.ItemOf(number)
+func (s State) IsWanted(number int) bool { return s.Wants(forge.Name(number)) }
+
+// Wants is IsWanted for any change, by its name.
+func (s State) Wants(change string) bool {
+	id, _ := s.ByChange.Get(change)
+	item := s.Item(id)
 	return item != nil && (item.State.IsInLine() || item.resumesByItself())
 }
 
@@ -233,6 +237,9 @@ func (s State) forgeRefusal(item *Item) (Why, bool) {
 	why := Why{Reason: NotReady}
 	var details []string
 	for _, blocker := range item.Assessment.Blockers {
+		if s.glassNote(item.ID) != nil && isEvidence(blocker) {
+			continue
+		}
 		if details = append(details, blocker.Detail); blocker.Gap == forge.NeedsReview {
 			why.Reason = ReviewMissing
 		}

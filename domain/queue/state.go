@@ -62,6 +62,8 @@ type Settings struct {
 	// Alarm is set while the target is in doubt or red, and Freeze while a freeze window is open.
 	Alarm  *Alarm         `json:"alarm,omitempty"`
 	Freeze *policy.Freeze `json:"freeze,omitempty"`
+	// BrokenGlass is set while an item is on its way by break-glass. Nothing else is built or landed meanwhile.
+	BrokenGlass *BrokenGlass `json:"brokenGlass,omitempty"`
 
 	// Protection is the forge's rules for the target as last read, or nil.
 	Protection *forge.Protection `json:"protection,omitempty"`

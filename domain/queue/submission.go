@@ -34,10 +34,15 @@ type Intent struct {
 	PolicyDigest  string        `json:"policyDigest"`
 	PolicyVersion int           `json:"policyVersion"`
 	Evidence      []Proof       `json:"evidence"`
+	// BreakGlass is set when a person's word, and not the evidence, allows it.
+	BreakGlass *BrokenGlass `json:"breakGlass,omitempty"`
 }
 
 // Waivers has a clause for each check that let the candidate land without having passed.
 func (i Intent) Waivers() (waivers []string) {
+	if i.BreakGlass != nil {
+		return []string{i.BreakGlass.clause()}
+	}
 	for _, proof := range i.Evidence {
 		if proof.Status == CheckOverridden {
 			waivers = append(waivers, withReason(proof.Producer+" overrode the check "+proof.Check, proof.OverrideReason))

@@ -123,6 +123,9 @@ func (s Summary) planningNotices() (notices []string) {
 		held := map[bool]string{true: "all but emergencies", false: "every landing"}[freeze.AllowHotfixes]
 		notices = append(notices, sentence("the freeze window %s holds %s until %s", freeze.Name, held, freeze.Until.Format("15:04 MST on Mon 2 Jan 2006")))
 	}
+	if glass := s.BrokenGlass; glass != nil {
+		notices = append(notices, sentence("%s is being landed without its evidence, since %s", glass.Change, glass.clause()))
+	}
 	if s.Deferred > 0 {
 		notices = append(notices, sentence("the line is full, with %s deferred", text.Count(s.Deferred, "item")))
 	}

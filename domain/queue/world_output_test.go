@@ -72,6 +72,8 @@ func (w *world) describe(payload event.Payload) string {
 		return words(name, e.ID, e.Expected, "->", e.Commit, pair("proofs", len(e.Evidence)))
 	case queue.TargetBypassed:
 		return words(name, e.From, "->", e.To, pair("rewritten", e.Rewritten))
+	case queue.BreakGlassInvoked:
+		return words(name, e.Item, e.Revision, "on", e.Target, e.Reason) + ": " + queue.DescribeMissing(e.Missing)
 	case queue.Created:
 		return words(name, e.Name)
 	}

@@ -114,6 +114,8 @@ func (w *world) performRequest(l line) bool {
 		w.decide("ops", queue.Prioritize{Item: id, Priority: enum[queue.Priority](l.word(1)), Reason: reason})
 	case "override":
 		w.decide("admin", queue.OverrideCheck{Item: id, Check: l.word(1), Reason: reason})
+	case "break-glass":
+		w.decide("oncall", queue.BreakGlass{Item: id, Reason: reason})
 	case "resume", "drain", "pause", "freeze":
 		caller := access.Caller{Actor: "ops", Role: enum[access.Role](cmp.Or(l.options["role"], "operator"))}
 		w.decide("ops", queue.Operate{State: operations[l.verb], Reason: reason, AllowHotfixes: l.word(0) == "hotfixes", ExpectedVersion: l.number("version"), Caller: caller})
@@ -133,6 +135,9 @@ func (l line) amendment() policy.Amendment {
 	amendment := policy.Amendment{
 		Mode: enum[policy.Mode](l.options["mode"]), Quarantine: strings.Fields(l.options["quarantine"]), Unquarantine: strings.Fields(l.options["unquarantine"]),
 		Strategy: enum[repo.Strategy](l.options["strategy"]), Slots: l.number("slots"),
+	}
+	if glass := l.options["glass"]; glass != "" {
+		amendment.AllowBreakGlass = new(glass == "on")
 	}
 	if l.file != "" {
 		amendment.File = &l.file

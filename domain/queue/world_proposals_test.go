@@ -95,7 +95,8 @@ func checkProposals(t failer, s queue.State, judged map[string]bool) {
 	}
 	for _, item := range s.Items.All() {
 		submitting := item.State == queue.ItemSubmitting || item.State == queue.ItemSubmitted
-		if s.Policy.Proposals.Required && item.State.IsInLine() && !submitting && !judged[string(item.Change.Revision)] {
+		waived := s.BrokenGlass != nil && s.BrokenGlass.Item == item.ID
+		if s.Policy.Proposals.Required && item.State.IsInLine() && !submitting && !waived && !judged[string(item.Change.Revision)] {
 			t.Fatalf("%s is %s, and its revision never passed the proposal checks", item.ID, item.State)
 		}
 	}

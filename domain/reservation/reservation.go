@@ -6,6 +6,8 @@
 package reservation
 
 import (
+	"slices"
+
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/keyed"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -53,4 +55,22 @@ func Fold(s State, e event.Event) State {
 		s.Claims = s.Claims.With(targetOf(reserved.Queue), Claim{reserved.Queue, e.Actor})
 	}
 	return s
+}
+
+// Of lists a tenant's claims, whether or not they still stand.
+func (s State) Of(tenant string) (claims []Claim) {
+	for _, claim := range s.Claims.All() {
+		if claim.Queue.Remote.Tenant == tenant {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// Grown reports whether a tenant has made a claim since an earlier state, so that its queues must be counted again.
+func (s State) Grown(earlier State, tenant string) bool {
+	return slices.ContainsFunc(s.Of(tenant), func(claim Claim) bool {
+		before, _ := earlier.Rival(claim.Queue)
+		return before.Queue.ID != claim.Queue.ID
+	})
 }

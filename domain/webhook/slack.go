@@ -45,6 +45,11 @@ func noticeOf(e Envelope) (notice, bool) {
 			how = "was rewritten"
 		}
 		return notice{"the target " + how + " outside the queue", fmt.Sprintf("It went from %s to %s.", p.From.Short(), p.To.Short()), "/submissions"}, true
+	case queue.BreakGlassInvoked:
+		headline := fmt.Sprintf("%s broke the glass to land %s (%s) on %s", e.Actor, p.Change, p.Revision.Short(), p.Target)
+		return notice{headline, p.Reason + " (" + queue.DescribeMissing(p.Missing) + ")", itemPage(p.Item)}, true
+	case queue.BreakGlassLapsed:
+		return notice{p.Change + " will not land by break-glass", p.Detail, itemPage(p.Item)}, true
 	case queue.Frozen:
 		return notice{e.Actor + " froze the queue", p.Reason, ""}, true
 	case queue.Paused:

@@ -3,6 +3,7 @@ package webhook
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,6 +46,8 @@ func TestSlackIsToldWhatNeedsAttention(t *testing.T) {
 		"a run that failed is being split, to test a and b\na batch failed":     probe,
 		"the target moved outside the queue\nIt went from aa to bb.":            queue.TargetBypassed{From: "aa", To: "bb"},
 		"ops froze the queue\nrelease":                                          queue.Frozen{Switch: queue.Switch{Reason: "release"}},
+		"ops broke the glass to land fix (aa) on main\noutage (missing: unit)":  queue.BreakGlassInvoked{Subject: fix, Revision: "aa", Target: "main", Reason: "outage", Missing: []string{"unit"}},
+		"fix will not land by break-glass\nfrozen":                              queue.BreakGlassLapsed{Subject: fix, Detail: "frozen"},
 		"the freeze weekend has begun":                                          queue.FreezeWindowOpened{Freeze: policy.Freeze{Name: "weekend"}},
 		"it is unknown whether a push landed, so the target is being inspected": queue.SubmissionInterrupted{},
 		"the target is red: unit fails at aa":                                   queue.TargetWasFailed{Commit: "aa", Check: "unit"},
@@ -118,6 +121,17 @@ func TestPausesDoubleUpToALimit(t *testing.T) {
 	}{{0, 0, time.Second}, {3, 0, 8 * time.Second}, {5000, 0, 10 * time.Minute}, {0, time.Minute, time.Minute}, {0, 99 * time.Hour, time.Hour}} {
 		if got := (Progress{Failures: c.failures}).Failed(now, c.asked).DueAt(Subscription{}).Sub(now); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestOnlyAURLsHostIsRepeated(t *testing.T) {
+	if host, err := HostOf("https://user:hush@example.com:8443/hush?key=hush"); host != "example.com:8443" || err != nil {
+		t.Errorf("got %q, %v", host, err)
+	}
+	for _, bad := range []string{"", "hush", "ftp://example.com/hush", "https:///hush", "https://example.com:70000/hush", "https://example.com/hush\n", "https://example.com/%hush"} {
+		if _, err := HostOf(bad); err == nil || strings.Contains(err.Error(), "hush") {
+			t.Errorf("%q: got %v, want a refusal that does not repeat it", bad, err)
 		}
 	}
 }

@@ -105,6 +105,15 @@ type ComplexityRoot struct {
 		SplitRuns func(childComplexity int) int
 	}
 
+	BreakGlass struct {
+		Actor    func(childComplexity int) int
+		At       func(childComplexity int) int
+		Missing  func(childComplexity int) int
+		Reason   func(childComplexity int) int
+		Revision func(childComplexity int) int
+		Target   func(childComplexity int) int
+	}
+
 	Breakage struct {
 		Bad            func(childComplexity int) int
 		ClosedAt       func(childComplexity int) int
@@ -366,6 +375,23 @@ type ComplexityRoot struct {
 		Until         func(childComplexity int) int
 	}
 
+	Grant struct {
+		Permissions func(childComplexity int) int
+		Queue       func(childComplexity int) int
+		Role        func(childComplexity int) int
+	}
+
+	Group struct {
+		Grants func(childComplexity int) int
+		Name   func(childComplexity int) int
+		Role   func(childComplexity int) int
+	}
+
+	GroupPayload struct {
+		Name     func(childComplexity int) int
+		Position func(childComplexity int) int
+	}
+
 	Incident struct {
 		Closure    func(childComplexity int) int
 		Detail     func(childComplexity int) int
@@ -479,13 +505,16 @@ type ComplexityRoot struct {
 
 	Mutation struct {
 		ArchiveQueue          func(childComplexity int, input model.ArchiveQueueInput) int
+		BreakGlass            func(childComplexity int, input model.BreakGlassInput) int
 		CancelRun             func(childComplexity int, input model.CancelRunInput) int
 		CancelValidation      func(childComplexity int, input model.CancelValidationInput) int
 		CheckProposal         func(childComplexity int, input model.CheckProposalInput) int
 		CloseIncident         func(childComplexity int, input model.CloseIncidentInput) int
 		CreateOutgoingWebhook func(childComplexity int, input model.CreateOutgoingWebhookInput) int
 		CreateQueue           func(childComplexity int, input model.CreateQueueInput) int
+		CreateTenant          func(childComplexity int, input model.CreateTenantInput) int
 		CreateToken           func(childComplexity int, input model.CreateTokenInput) int
+		DeleteGroup           func(childComplexity int, input model.DeleteGroupInput) int
 		DeleteOutgoingWebhook func(childComplexity int, input model.DeleteOutgoingWebhookInput) int
 		DeleteSecret          func(childComplexity int, input model.DeleteSecretInput) int
 		DispatchPipeline      func(childComplexity int, input model.DispatchPipelineInput) int
@@ -507,13 +536,16 @@ type ComplexityRoot struct {
 		RetryItem             func(childComplexity int, input model.ItemInput) int
 		RevertItem            func(childComplexity int, input model.RevertItemInput) int
 		RevokeToken           func(childComplexity int, input model.RevokeTokenInput) int
+		RotateSecretKey       func(childComplexity int, input model.RotateSecretKeyInput) int
 		SetCredential         func(childComplexity int, input model.SetCredentialInput) int
 		SetEnablement         func(childComplexity int, input model.SetEnablementInput) int
+		SetGroup              func(childComplexity int, input model.SetGroupInput) int
 		SetOperationalState   func(childComplexity int, input model.SetOperationalStateInput) int
 		SetOutgoingWebhook    func(childComplexity int, input model.SetOutgoingWebhookInput) int
 		SetPolicy             func(childComplexity int, input model.SetPolicyInput) int
 		SetSchedule           func(childComplexity int, input model.SetScheduleInput) int
 		SetSecret             func(childComplexity int, input model.SetSecretInput) int
+		SetTenant             func(childComplexity int, input model.SetTenantInput) int
 	}
 
 	Note struct {
@@ -637,6 +669,7 @@ type ComplexityRoot struct {
 	}
 
 	Policy struct {
+		AllowBreakGlass          func(childComplexity int) int
 		AllowNoChecks            func(childComplexity int) int
 		AllowedStrategies        func(childComplexity int) int
 		Batches                  func(childComplexity int) int
@@ -741,6 +774,7 @@ type ComplexityRoot struct {
 		Candidate         func(childComplexity int, id string, queue *string) int
 		CheckRequests     func(childComplexity int) int
 		Events            func(childComplexity int, first *int, after *string, on []string, queue *string, actor *string, since *time.Time, until *time.Time, newestFirst *bool) int
+		Groups            func(childComplexity int, tenant *string) int
 		Lineage           func(childComplexity int, queue string, commit string) int
 		OutgoingWebhook   func(childComplexity int, name string) int
 		OutgoingWebhooks  func(childComplexity int) int
@@ -756,7 +790,9 @@ type ComplexityRoot struct {
 		Secrets           func(childComplexity int) int
 		Server            func(childComplexity int) int
 		Simulate          func(childComplexity int, queue string, changes []string, strategy *repo.Strategy) int
-		Tokens            func(childComplexity int) int
+		Tenant            func(childComplexity int, tenant *string) int
+		Tenants           func(childComplexity int) int
+		Tokens            func(childComplexity int, tenant *string) int
 		Viewer            func(childComplexity int) int
 		WebhookDeliveries func(childComplexity int, name string) int
 	}
@@ -863,6 +899,12 @@ type ComplexityRoot struct {
 		Status    func(childComplexity int) int
 	}
 
+	QuotaUsage struct {
+		Limit func(childComplexity int) int
+		Quota func(childComplexity int) int
+		Used  func(childComplexity int) int
+	}
+
 	Rebuild struct {
 		Events func(childComplexity int) int
 		Total  func(childComplexity int) int
@@ -910,6 +952,12 @@ type ComplexityRoot struct {
 		Low  func(childComplexity int) int
 	}
 
+	RotateSecretKeyPayload struct {
+		KeyID       func(childComplexity int) int
+		Reencrypted func(childComplexity int) int
+		Unreadable  func(childComplexity int) int
+	}
+
 	RunValue struct {
 		Name  func(childComplexity int) int
 		Value func(childComplexity int) int
@@ -944,9 +992,10 @@ type ComplexityRoot struct {
 	}
 
 	Server struct {
-		AuditKey func(childComplexity int) int
-		Runners  func(childComplexity int) int
-		Version  func(childComplexity int) int
+		AuditKey     func(childComplexity int) int
+		ReadPosition func(childComplexity int) int
+		Runners      func(childComplexity int) int
+		Version      func(childComplexity int) int
 	}
 
 	SimulatedStep struct {
@@ -988,6 +1037,7 @@ type ComplexityRoot struct {
 		ActualHead   func(childComplexity int) int
 		ActualTree   func(childComplexity int) int
 		Attempt      func(childComplexity int) int
+		BreakGlass   func(childComplexity int) int
 		Candidate    func(childComplexity int) int
 		Commit       func(childComplexity int) int
 		Detail       func(childComplexity int) int
@@ -1029,11 +1079,25 @@ type ComplexityRoot struct {
 		Since    func(childComplexity int) int
 	}
 
+	Tenant struct {
+		Loans  func(childComplexity int) int
+		Name   func(childComplexity int) int
+		Quotas func(childComplexity int) int
+	}
+
+	TenantPayload struct {
+		Position func(childComplexity int) int
+		Tenant   func(childComplexity int) int
+	}
+
 	Token struct {
-		CreatedAt func(childComplexity int) int
-		CreatedBy func(childComplexity int) int
-		Name      func(childComplexity int) int
-		Role      func(childComplexity int) int
+		CreatedAt         func(childComplexity int) int
+		CreatedBy         func(childComplexity int) int
+		ExpiresAt         func(childComplexity int) int
+		Grants            func(childComplexity int) int
+		Name              func(childComplexity int) int
+		RequestsPerMinute func(childComplexity int) int
+		Role              func(childComplexity int) int
 	}
 
 	Train struct {
@@ -1098,10 +1162,13 @@ type ComplexityRoot struct {
 	}
 
 	Viewer struct {
-		Actor       func(childComplexity int) int
-		Permissions func(childComplexity int) int
-		Role        func(childComplexity int) int
-		Tenant      func(childComplexity int) int
+		Actor             func(childComplexity int) int
+		ExpiresAt         func(childComplexity int) int
+		Grants            func(childComplexity int) int
+		Permissions       func(childComplexity int) int
+		RequestsPerMinute func(childComplexity int) int
+		Role              func(childComplexity int) int
+		Tenant            func(childComplexity int) int
 	}
 
 	WasteCause struct {
@@ -1175,8 +1242,12 @@ type ItemResolver interface {
 type MutationResolver interface {
 	CreateToken(ctx context.Context, input model.CreateTokenInput) (*model.CreateTokenPayload, error)
 	RevokeToken(ctx context.Context, input model.RevokeTokenInput) (*model.RevokeTokenPayload, error)
+	SetGroup(ctx context.Context, input model.SetGroupInput) (*model.GroupPayload, error)
+	DeleteGroup(ctx context.Context, input model.DeleteGroupInput) (*model.GroupPayload, error)
+	RotateSecretKey(ctx context.Context, input model.RotateSecretKeyInput) (*model.RotateSecretKeyPayload, error)
 	SetSecret(ctx context.Context, input model.SetSecretInput) (*model.SecretPayload, error)
 	DeleteSecret(ctx context.Context, input model.DeleteSecretInput) (*model.SecretPayload, error)
+	BreakGlass(ctx context.Context, input model.BreakGlassInput) (*model.ItemPayload, error)
 	ReportCheck(ctx context.Context, input model.ReportCheckInput) (*model.ReportCheckPayload, error)
 	OverrideCheck(ctx context.Context, input model.OverrideCheckInput) (*model.ItemPayload, error)
 	SetEnablement(ctx context.Context, input model.SetEnablementInput) (*model.EnablementPayload, error)
@@ -1201,6 +1272,8 @@ type MutationResolver interface {
 	SetPolicy(ctx context.Context, input model.SetPolicyInput) (*model.QueuePayload, error)
 	SetOperationalState(ctx context.Context, input model.SetOperationalStateInput) (*model.OperationalStatePayload, error)
 	CloseIncident(ctx context.Context, input model.CloseIncidentInput) (*model.IncidentPayload, error)
+	CreateTenant(ctx context.Context, input model.CreateTenantInput) (*model.TenantPayload, error)
+	SetTenant(ctx context.Context, input model.SetTenantInput) (*model.TenantPayload, error)
 	RerunValidation(ctx context.Context, input model.RerunValidationInput) (*model.ValidationPayload, error)
 	CancelValidation(ctx context.Context, input model.CancelValidationInput) (*model.ValidationPayload, error)
 	RevertItem(ctx context.Context, input model.RevertItemInput) (*model.RevertPayload, error)
@@ -1223,7 +1296,8 @@ type QueryResolver interface {
 	Queues(ctx context.Context, first *int, after *string, includeArchived bool) (*model.QueueConnection, error)
 	Candidate(ctx context.Context, id string, queue *string) (*model.Candidate, error)
 	Simulate(ctx context.Context, queue string, changes []string, strategy *repo.Strategy) (*model.Simulation, error)
-	Tokens(ctx context.Context) ([]*model.Token, error)
+	Tokens(ctx context.Context, tenant *string) ([]*model.Token, error)
+	Groups(ctx context.Context, tenant *string) ([]*model.Group, error)
 	Secrets(ctx context.Context) ([]*model.Secret, error)
 	Lineage(ctx context.Context, queue string, commit string) (*model.Lineage, error)
 	AuditReport(ctx context.Context, queue string, since *time.Time, until *time.Time) (*model.AuditReport, error)
@@ -1236,6 +1310,8 @@ type QueryResolver interface {
 	PipelineRun(ctx context.Context, queue string, number int) (*model.PipelineRun, error)
 	Runners(ctx context.Context) ([]*model.Runner, error)
 	CheckRequests(ctx context.Context) ([]*model.CheckRequest, error)
+	Tenant(ctx context.Context, tenant *string) (*model.Tenant, error)
+	Tenants(ctx context.Context) ([]*model.Tenant, error)
 	OutgoingWebhooks(ctx context.Context) ([]*model.OutgoingWebhook, error)
 	OutgoingWebhook(ctx context.Context, name string) (*model.OutgoingWebhook, error)
 	WebhookDeliveries(ctx context.Context, name string) ([]*model.WebhookDelivery, error)
@@ -1460,6 +1536,43 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.BatchPolicy.SplitRuns(childComplexity), true
+
+	case "BreakGlass.actor":
+		if e.ComplexityRoot.BreakGlass.Actor == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakGlass.Actor(childComplexity), true
+	case "BreakGlass.at":
+		if e.ComplexityRoot.BreakGlass.At == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakGlass.At(childComplexity), true
+	case "BreakGlass.missing":
+		if e.ComplexityRoot.BreakGlass.Missing == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakGlass.Missing(childComplexity), true
+	case "BreakGlass.reason":
+		if e.ComplexityRoot.BreakGlass.Reason == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakGlass.Reason(childComplexity), true
+	case "BreakGlass.revision":
+		if e.ComplexityRoot.BreakGlass.Revision == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakGlass.Revision(childComplexity), true
+	case "BreakGlass.target":
+		if e.ComplexityRoot.BreakGlass.Target == nil {
+			break
+		}
+
+		return e.ComplexityRoot.BreakGlass.Target(childComplexity), true
 
 	case "Breakage.bad":
 		if e.ComplexityRoot.Breakage.Bad == nil {
@@ -2510,6 +2623,57 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.FreezeWindow.Until(childComplexity), true
 
+	case "Grant.permissions":
+		if e.ComplexityRoot.Grant.Permissions == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Grant.Permissions(childComplexity), true
+	case "Grant.queue":
+		if e.ComplexityRoot.Grant.Queue == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Grant.Queue(childComplexity), true
+	case "Grant.role":
+		if e.ComplexityRoot.Grant.Role == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Grant.Role(childComplexity), true
+
+	case "Group.grants":
+		if e.ComplexityRoot.Group.Grants == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Group.Grants(childComplexity), true
+	case "Group.name":
+		if e.ComplexityRoot.Group.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Group.Name(childComplexity), true
+	case "Group.role":
+		if e.ComplexityRoot.Group.Role == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Group.Role(childComplexity), true
+
+	case "GroupPayload.name":
+		if e.ComplexityRoot.GroupPayload.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.GroupPayload.Name(childComplexity), true
+	case "GroupPayload.position":
+		if e.ComplexityRoot.GroupPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.GroupPayload.Position(childComplexity), true
+
 	case "Incident.closure":
 		if e.ComplexityRoot.Incident.Closure == nil {
 			break
@@ -2988,6 +3152,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.ArchiveQueue(childComplexity, args["input"].(model.ArchiveQueueInput)), true
+	case "Mutation.breakGlass":
+		if e.ComplexityRoot.Mutation.BreakGlass == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_breakGlass_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.BreakGlass(childComplexity, args["input"].(model.BreakGlassInput)), true
 	case "Mutation.cancelRun":
 		if e.ComplexityRoot.Mutation.CancelRun == nil {
 			break
@@ -3054,6 +3229,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.CreateQueue(childComplexity, args["input"].(model.CreateQueueInput)), true
+	case "Mutation.createTenant":
+		if e.ComplexityRoot.Mutation.CreateTenant == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_createTenant_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.CreateTenant(childComplexity, args["input"].(model.CreateTenantInput)), true
 	case "Mutation.createToken":
 		if e.ComplexityRoot.Mutation.CreateToken == nil {
 			break
@@ -3065,6 +3251,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.CreateToken(childComplexity, args["input"].(model.CreateTokenInput)), true
+	case "Mutation.deleteGroup":
+		if e.ComplexityRoot.Mutation.DeleteGroup == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_deleteGroup_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.DeleteGroup(childComplexity, args["input"].(model.DeleteGroupInput)), true
 	case "Mutation.deleteOutgoingWebhook":
 		if e.ComplexityRoot.Mutation.DeleteOutgoingWebhook == nil {
 			break
@@ -3296,6 +3493,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.RevokeToken(childComplexity, args["input"].(model.RevokeTokenInput)), true
+	case "Mutation.rotateSecretKey":
+		if e.ComplexityRoot.Mutation.RotateSecretKey == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_rotateSecretKey_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.RotateSecretKey(childComplexity, args["input"].(model.RotateSecretKeyInput)), true
 	case "Mutation.setCredential":
 		if e.ComplexityRoot.Mutation.SetCredential == nil {
 			break
@@ -3318,6 +3526,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.SetEnablement(childComplexity, args["input"].(model.SetEnablementInput)), true
+	case "Mutation.setGroup":
+		if e.ComplexityRoot.Mutation.SetGroup == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_setGroup_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.SetGroup(childComplexity, args["input"].(model.SetGroupInput)), true
 	case "Mutation.setOperationalState":
 		if e.ComplexityRoot.Mutation.SetOperationalState == nil {
 			break
@@ -3373,6 +3592,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.SetSecret(childComplexity, args["input"].(model.SetSecretInput)), true
+	case "Mutation.setTenant":
+		if e.ComplexityRoot.Mutation.SetTenant == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_setTenant_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.SetTenant(childComplexity, args["input"].(model.SetTenantInput)), true
 
 	case "Note.actor":
 		if e.ComplexityRoot.Note.Actor == nil {
@@ -3861,6 +4091,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.PipelineRunPayload.Run(childComplexity), true
 
+	case "Policy.allowBreakGlass":
+		if e.ComplexityRoot.Policy.AllowBreakGlass == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Policy.AllowBreakGlass(childComplexity), true
 	case "Policy.allowNoChecks":
 		if e.ComplexityRoot.Policy.AllowNoChecks == nil {
 			break
@@ -4330,6 +4566,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Events(childComplexity, args["first"].(*int), args["after"].(*string), args["on"].([]string), args["queue"].(*string), args["actor"].(*string), args["since"].(*time.Time), args["until"].(*time.Time), args["newestFirst"].(*bool)), true
+	case "Query.groups":
+		if e.ComplexityRoot.Query.Groups == nil {
+			break
+		}
+
+		args, err := ec.field_Query_groups_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.Groups(childComplexity, args["tenant"].(*string)), true
 
 	case "Query.lineage":
 		if e.ComplexityRoot.Query.Lineage == nil {
@@ -4471,12 +4718,34 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Simulate(childComplexity, args["queue"].(string), args["changes"].([]string), args["strategy"].(*repo.Strategy)), true
+	case "Query.tenant":
+		if e.ComplexityRoot.Query.Tenant == nil {
+			break
+		}
+
+		args, err := ec.field_Query_tenant_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.Tenant(childComplexity, args["tenant"].(*string)), true
+	case "Query.tenants":
+		if e.ComplexityRoot.Query.Tenants == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Query.Tenants(childComplexity), true
 	case "Query.tokens":
 		if e.ComplexityRoot.Query.Tokens == nil {
 			break
 		}
 
-		return e.ComplexityRoot.Query.Tokens(childComplexity), true
+		args, err := ec.field_Query_tokens_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Query.Tokens(childComplexity, args["tenant"].(*string)), true
 	case "Query.viewer":
 		if e.ComplexityRoot.Query.Viewer == nil {
 			break
@@ -5029,6 +5298,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.QueueStatusResult.Status(childComplexity), true
 
+	case "QuotaUsage.limit":
+		if e.ComplexityRoot.QuotaUsage.Limit == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QuotaUsage.Limit(childComplexity), true
+	case "QuotaUsage.quota":
+		if e.ComplexityRoot.QuotaUsage.Quota == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QuotaUsage.Quota(childComplexity), true
+	case "QuotaUsage.used":
+		if e.ComplexityRoot.QuotaUsage.Used == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QuotaUsage.Used(childComplexity), true
+
 	case "Rebuild.events":
 		if e.ComplexityRoot.Rebuild.Events == nil {
 			break
@@ -5158,6 +5446,25 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.RiskPolicy.Low(childComplexity), true
 
+	case "RotateSecretKeyPayload.keyId":
+		if e.ComplexityRoot.RotateSecretKeyPayload.KeyID == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RotateSecretKeyPayload.KeyID(childComplexity), true
+	case "RotateSecretKeyPayload.reencrypted":
+		if e.ComplexityRoot.RotateSecretKeyPayload.Reencrypted == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RotateSecretKeyPayload.Reencrypted(childComplexity), true
+	case "RotateSecretKeyPayload.unreadable":
+		if e.ComplexityRoot.RotateSecretKeyPayload.Unreadable == nil {
+			break
+		}
+
+		return e.ComplexityRoot.RotateSecretKeyPayload.Unreadable(childComplexity), true
+
 	case "RunValue.name":
 		if e.ComplexityRoot.RunValue.Name == nil {
 			break
@@ -5277,6 +5584,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Server.AuditKey(childComplexity), true
+	case "Server.readPosition":
+		if e.ComplexityRoot.Server.ReadPosition == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Server.ReadPosition(childComplexity), true
 	case "Server.runners":
 		if e.ComplexityRoot.Server.Runners == nil {
 			break
@@ -5450,6 +5763,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Submission.Attempt(childComplexity), true
+	case "Submission.breakGlass":
+		if e.ComplexityRoot.Submission.BreakGlass == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Submission.BreakGlass(childComplexity), true
 	case "Submission.candidate":
 		if e.ComplexityRoot.Submission.Candidate == nil {
 			break
@@ -5627,6 +5946,38 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.TargetAlarm.Since(childComplexity), true
 
+	case "Tenant.loans":
+		if e.ComplexityRoot.Tenant.Loans == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Tenant.Loans(childComplexity), true
+	case "Tenant.name":
+		if e.ComplexityRoot.Tenant.Name == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Tenant.Name(childComplexity), true
+	case "Tenant.quotas":
+		if e.ComplexityRoot.Tenant.Quotas == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Tenant.Quotas(childComplexity), true
+
+	case "TenantPayload.position":
+		if e.ComplexityRoot.TenantPayload.Position == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TenantPayload.Position(childComplexity), true
+	case "TenantPayload.tenant":
+		if e.ComplexityRoot.TenantPayload.Tenant == nil {
+			break
+		}
+
+		return e.ComplexityRoot.TenantPayload.Tenant(childComplexity), true
+
 	case "Token.createdAt":
 		if e.ComplexityRoot.Token.CreatedAt == nil {
 			break
@@ -5639,12 +5990,30 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Token.CreatedBy(childComplexity), true
+	case "Token.expiresAt":
+		if e.ComplexityRoot.Token.ExpiresAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Token.ExpiresAt(childComplexity), true
+	case "Token.grants":
+		if e.ComplexityRoot.Token.Grants == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Token.Grants(childComplexity), true
 	case "Token.name":
 		if e.ComplexityRoot.Token.Name == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Token.Name(childComplexity), true
+	case "Token.requestsPerMinute":
+		if e.ComplexityRoot.Token.RequestsPerMinute == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Token.RequestsPerMinute(childComplexity), true
 	case "Token.role":
 		if e.ComplexityRoot.Token.Role == nil {
 			break
@@ -5888,12 +6257,30 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Viewer.Actor(childComplexity), true
+	case "Viewer.expiresAt":
+		if e.ComplexityRoot.Viewer.ExpiresAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Viewer.ExpiresAt(childComplexity), true
+	case "Viewer.grants":
+		if e.ComplexityRoot.Viewer.Grants == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Viewer.Grants(childComplexity), true
 	case "Viewer.permissions":
 		if e.ComplexityRoot.Viewer.Permissions == nil {
 			break
 		}
 
 		return e.ComplexityRoot.Viewer.Permissions(childComplexity), true
+	case "Viewer.requestsPerMinute":
+		if e.ComplexityRoot.Viewer.RequestsPerMinute == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Viewer.RequestsPerMinute(childComplexity), true
 	case "Viewer.role":
 		if e.ComplexityRoot.Viewer.Role == nil {
 			break
@@ -5986,6 +6373,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("ArchiveQueueInput", ec.unmarshalInputArchiveQueueInput),
+			graphql.NewInputUnmarshaler("BreakGlassInput", ec.unmarshalInputBreakGlassInput),
 			graphql.NewInputUnmarshaler("CancelRunInput", ec.unmarshalInputCancelRunInput),
 			graphql.NewInputUnmarshaler("CancelValidationInput", ec.unmarshalInputCancelValidationInput),
 			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
@@ -5993,12 +6381,15 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CloseIncidentInput", ec.unmarshalInputCloseIncidentInput),
 			graphql.NewInputUnmarshaler("CreateOutgoingWebhookInput", ec.unmarshalInputCreateOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("CreateQueueInput", ec.unmarshalInputCreateQueueInput),
+			graphql.NewInputUnmarshaler("CreateTenantInput", ec.unmarshalInputCreateTenantInput),
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
+			graphql.NewInputUnmarshaler("DeleteGroupInput", ec.unmarshalInputDeleteGroupInput),
 			graphql.NewInputUnmarshaler("DeleteOutgoingWebhookInput", ec.unmarshalInputDeleteOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("DeleteSecretInput", ec.unmarshalInputDeleteSecretInput),
 			graphql.NewInputUnmarshaler("DispatchPipelineInput", ec.unmarshalInputDispatchPipelineInput),
 			graphql.NewInputUnmarshaler("EnqueueInput", ec.unmarshalInputEnqueueInput),
 			graphql.NewInputUnmarshaler("FixForgeInput", ec.unmarshalInputFixForgeInput),
+			graphql.NewInputUnmarshaler("GrantInput", ec.unmarshalInputGrantInput),
 			graphql.NewInputUnmarshaler("ItemInput", ec.unmarshalInputItemInput),
 			graphql.NewInputUnmarshaler("ItemReasonInput", ec.unmarshalInputItemReasonInput),
 			graphql.NewInputUnmarshaler("MarkProposalInput", ec.unmarshalInputMarkProposalInput),
@@ -6006,6 +6397,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("PingOutgoingWebhookInput", ec.unmarshalInputPingOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("PolicyInput", ec.unmarshalInputPolicyInput),
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
+			graphql.NewInputUnmarshaler("QuotaInput", ec.unmarshalInputQuotaInput),
 			graphql.NewInputUnmarshaler("RedeliverEventInput", ec.unmarshalInputRedeliverEventInput),
 			graphql.NewInputUnmarshaler("ReleaseRunInput", ec.unmarshalInputReleaseRunInput),
 			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
@@ -6014,14 +6406,17 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("RestartLineageInput", ec.unmarshalInputRestartLineageInput),
 			graphql.NewInputUnmarshaler("RevertItemInput", ec.unmarshalInputRevertItemInput),
 			graphql.NewInputUnmarshaler("RevokeTokenInput", ec.unmarshalInputRevokeTokenInput),
+			graphql.NewInputUnmarshaler("RotateSecretKeyInput", ec.unmarshalInputRotateSecretKeyInput),
 			graphql.NewInputUnmarshaler("RunValueInput", ec.unmarshalInputRunValueInput),
 			graphql.NewInputUnmarshaler("SetCredentialInput", ec.unmarshalInputSetCredentialInput),
 			graphql.NewInputUnmarshaler("SetEnablementInput", ec.unmarshalInputSetEnablementInput),
+			graphql.NewInputUnmarshaler("SetGroupInput", ec.unmarshalInputSetGroupInput),
 			graphql.NewInputUnmarshaler("SetOperationalStateInput", ec.unmarshalInputSetOperationalStateInput),
 			graphql.NewInputUnmarshaler("SetOutgoingWebhookInput", ec.unmarshalInputSetOutgoingWebhookInput),
 			graphql.NewInputUnmarshaler("SetPolicyInput", ec.unmarshalInputSetPolicyInput),
 			graphql.NewInputUnmarshaler("SetScheduleInput", ec.unmarshalInputSetScheduleInput),
 			graphql.NewInputUnmarshaler("SetSecretInput", ec.unmarshalInputSetSecretInput),
+			graphql.NewInputUnmarshaler("SetTenantInput", ec.unmarshalInputSetTenantInput),
 		)
 	}
 	first := true
@@ -6117,14 +6512,38 @@ func newExecutionContext(
 var sources = []*ast.Source{
 	{Name: "../schema/access.graphql", Input: `"An authenticated caller."
 type Viewer {
-  "The name that the log records, which is the token's."
+  "The name that the log records, which is the token's, or ` + "`" + `oidc:` + "`" + ` and a person's."
   actor: String!
   "The tenant that it acts in."
   tenant: String!
-  "Its role."
-  role: Role!
-  "What the role may do, such as ` + "`" + `merge_queue.enqueue` + "`" + `."
+  "Its role throughout the tenant, if it has one."
+  role: Role
+  "Its further roles."
+  grants: [Grant!]!
+  "What it may do throughout the tenant, such as ` + "`" + `merge_queue.enqueue` + "`" + `."
   permissions: [String!]!
+  "When it ends by itself."
+  expiresAt: Time
+  "Its rate limit: its own or its tenant's, whichever is lower."
+  requestsPerMinute: Int
+}
+
+"A role on one queue, or on the whole tenant."
+type Grant {
+  "The role."
+  role: Role!
+  "The only queue that it holds for."
+  queue: String
+  "What the role may do."
+  permissions: [String!]!
+}
+
+"A role to give on one queue."
+input GrantInput {
+  "The role."
+  role: Role!
+  "The queue's name."
+  queue: String!
 }
 
 "A named set of permissions."
@@ -6139,20 +6558,38 @@ enum Role {
   DEVELOPER
   "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement."
   OPERATOR
-  "Everything, including queues, policies, overrides of checks, tokens and secrets."
+  "All that an operator may; also breaks the glass."
+  RESPONDER
+  "Everything, including queues, policies, overrides of checks, tokens and secrets. In the tenant ` + "`" + `default` + "`" + `, the site too."
   ADMIN
 }
 
-"A bearer token in force. Only its hash is stored."
+"A bearer token in force, or a person's sign-in. Only its hash is stored."
 type Token {
   "Its name, which is the actor of all that is done with it."
   name: String!
-  "Its role."
-  role: Role!
+  "Its role throughout the tenant, if it has one."
+  role: Role
+  "Its further roles."
+  grants: [Grant!]!
+  "When it ends by itself."
+  expiresAt: Time
+  "Its rate limit: its own or its tenant's, whichever is lower."
+  requestsPerMinute: Int
   "Who made it."
   createdBy: String!
   "When."
   createdAt: Time!
+}
+
+"A group of the identity provider, with the roles that its members have."
+type Group {
+  "Its name, as the provider spells it."
+  name: String!
+  "Its role throughout the tenant, if it has one."
+  role: Role
+  "Its further roles."
+  grants: [Grant!]!
 }
 
 "A stored credential. Its value is never shown."
@@ -6164,8 +6601,10 @@ type Secret {
 }
 
 extend type Query {
-  "The tokens in force, by name. Needs ` + "`" + `merge_queue.admin` + "`" + `."
-  tokens: [Token!]!
+  "The tokens and sign-ins in force, by name. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  tokens("Another tenant than the caller's, for the site's admin." tenant: String): [Token!]!
+  "The groups that have roles, by name. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  groups("Another tenant than the caller's, for the site's admin." tenant: String): [Group!]!
   "The stored secrets, by name. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   secrets: [Secret!]!
 }
@@ -6173,8 +6612,14 @@ extend type Query {
 extend type Mutation {
   "Makes a token. Its value is shown only here, so a repeat is ALREADY_EXISTS. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   createToken("The request." input: CreateTokenInput!): CreateTokenPayload!
-  "Ends a token at once. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  "Ends a token, or every sign-in of a person, at once, with its subscriptions and sessions. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   revokeToken("The request." input: RevokeTokenInput!): RevokeTokenPayload!
+  "Gives the members of a group their roles, in place of any that it had. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  setGroup("The request." input: SetGroupInput!): GroupPayload!
+  "Takes its roles from a group, also from members who are signed in. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  deleteGroup("The request." input: DeleteGroupInput!): GroupPayload!
+  "Encrypts every tenant's secrets with a new key, and signs every browser out. Needs ` + "`" + `merge_queue.site.admin` + "`" + `."
+  rotateSecretKey("The request." input: RotateSecretKeyInput!): RotateSecretKeyPayload!
   "Stores a secret, encrypted and outside the log, or replaces its value. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   setSecret("The request." input: SetSecretInput!): SecretPayload!
   "Deletes a secret. Needs ` + "`" + `merge_queue.admin` + "`" + `."
@@ -6185,14 +6630,54 @@ extend type Mutation {
 input CreateTokenInput {
   "Up to 63 letters and digits, with dots, dashes or underscores between them."
   name: String!
-  "Its role."
-  role: Role!
+  "Its role throughout the tenant. It needs this, or a grant."
+  role: Role
+  "Its roles on single queues, at most 100."
+  grants: [GrantInput!]
+  "When it ends by itself. Never, unless given."
+  expiresAt: Time
+  "A rate limit of its own."
+  requestsPerMinute: Int
+  "Another tenant than the caller's, for the site's admin."
+  tenant: String
+}
+
+"A group's roles."
+input SetGroupInput {
+  "Its name, exactly as the identity provider spells it."
+  name: String!
+  "Its role throughout the tenant. It needs this, or a grant."
+  role: Role
+  "Its roles on single queues, at most 100."
+  grants: [GrantInput!]
+  "Another tenant than the caller's, for the site's admin."
+  tenant: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A group to take the roles from."
+input DeleteGroupInput {
+  "Its name."
+  name: String!
+  "Another tenant than the caller's, for the site's admin."
+  tenant: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A change of the key that encrypts secrets."
+input RotateSecretKeyInput {
+  "Why, for the server's log."
+  reason: String
 }
 
 "A token to end."
 input RevokeTokenInput {
   "Its name."
   name: String!
+  "Another tenant than the caller's, for the site's admin."
+  tenant: String
   "Names the request, so that sending it again changes nothing."
   idempotencyKey: String
 }
@@ -6235,6 +6720,24 @@ type SecretPayload {
   name: String!
   "Whether a secret of that name was stored before."
   existed: Boolean!
+}
+
+"The answer to a change of a group."
+type GroupPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The group's name."
+  name: String!
+}
+
+"The answer to ` + "`" + `rotateSecretKey` + "`" + `."
+type RotateSecretKeyPayload {
+  "What tells the new key from others. It is no part of the key."
+  keyId: String!
+  "How many values are now under it, those of outgoing webhooks included."
+  reencrypted: Int!
+  "How many were under a key that had already been lost, and must be set again."
+  unreadable: Int!
 }
 `, BuiltIn: false},
 	{Name: "../schema/analytics.graphql", Input: `extend type Queue {
@@ -6424,12 +6927,63 @@ enum Standing {
   VERIFIED
   "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined."
   OVERRIDDEN
-  "The queue landed it by break-glass. Reserved: this release has no break-glass."
+  "The queue landed it on a person's word, by break-glass, and verified it."
   BREAK_GLASS
   "Another hand pushed it, and the queue recorded that."
   BYPASS
   "The log says nothing of it."
   UNEXPLAINED
+}
+`, BuiltIn: false},
+	{Name: "../schema/break_glass.graphql", Input: `extend type Mutation {
+  """
+  Lands one revision at once, alone on the target's head, whatever its checks and reviews say, and through a pause or a
+  freeze window. The policy must allow it, and the queue must not be FROZEN. Needs ` + "`" + `merge_queue.breakglass` + "`" + `.
+  """
+  breakGlass("The request." input: BreakGlassInput!): ItemPayload!
+}
+
+extend type Submission {
+  "Set when a person's word, and not the evidence, allowed it."
+  breakGlass: BreakGlass
+}
+
+extend type Policy {
+  "Whether ` + "`" + `breakGlass` + "`" + ` may be used."
+  allowBreakGlass: Boolean!
+}
+
+extend input PolicyInput {
+  "Whether ` + "`" + `breakGlass` + "`" + ` may be used."
+  allowBreakGlass: Boolean
+}
+
+"A person's word that a revision is to land without its evidence."
+type BreakGlass {
+  "Who gave it."
+  actor: String!
+  "Why."
+  reason: String!
+  "When."
+  at: Time!
+  "The branch that it was to land on."
+  target: String!
+  "The revision."
+  revision: String!
+  "A clause for each check that had not passed, and each approval that was lacking."
+  missing: [String!]!
+}
+
+"An item to land without its evidence."
+input BreakGlassInput {
+  "The queue's name."
+  queue: String!
+  "The item, named as for ` + "`" + `Queue.item` + "`" + `."
+  item: String!
+  "Why, for the record."
+  reason: String!
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
 }
 `, BuiltIn: false},
 	{Name: "../schema/candidate.graphql", Input: `"A real commit that would become the target's head."
@@ -7038,7 +7592,7 @@ extend type Query {
     "Lists them from the end of the log back."
     newestFirst: Boolean
   ): EventConnection!
-  "Where each read model stands."
+  "Where each read model stands. Needs ` + "`" + `merge_queue.site.admin` + "`" + `."
   projections: [Projection!]!
 }
 
@@ -7137,7 +7691,7 @@ type Rebuild {
 extend type Mutation {
   """
   Starts rebuilding read models from the log. The old tables answer until the new ones have caught up. Nothing but
-  the read models is touched. Needs ` + "`" + `merge_queue.admin` + "`" + `.
+  the read models is touched. Needs ` + "`" + `merge_queue.site.admin` + "`" + `.
   """
   replayProjections("The request." input: ReplayProjectionsInput!): ReplayProjectionsPayload!
 }
@@ -7157,7 +7711,7 @@ type ReplayProjectionsPayload {
 	{Name: "../schema/forge.graphql", Input: `extend type Queue {
   "The forge whose pull requests it lands. Null for a plain git remote."
   forge: ForgeKind
-  "Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. For admins."
+  "Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   forgeSetup: ForgeSetup
 }
 
@@ -7167,7 +7721,7 @@ extend type Item {
 }
 
 extend type Mutation {
-  "Carries out the plan of ` + "`" + `Queue.forgeSetup` + "`" + `. Keep its backup first. It does nothing for a plain git remote."
+  "Carries out the plan of ` + "`" + `Queue.forgeSetup` + "`" + `. Keep its backup first. It does nothing for a plain git remote. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   fixForge("The request." input: FixForgeInput!): FixForgePayload!
 }
 
@@ -8515,7 +9069,7 @@ extend type Mutation {
   setCredential("The request." input: SetCredentialInput!): QueuePayload!
   "Changes the policy. Candidates go stale if the change bears on mergeability. Needs ` + "`" + `merge_queue.admin` + "`" + `."
   setPolicy("The request." input: SetPolicyInput!): QueuePayload!
-  "Pauses, drains, freezes or resumes. Needs ` + "`" + `merge_queue.freeze` + "`" + ` to enter or leave FROZEN, and otherwise ` + "`" + `merge_queue.pause` + "`" + `."
+  "Pauses, drains, freezes or resumes. Needs ` + "`" + `merge_queue.pause` + "`" + `, or to enter or leave FROZEN ` + "`" + `merge_queue.freeze` + "`" + `."
   setOperationalState("The request." input: SetOperationalStateInput!): OperationalStatePayload!
   "Closes an incident. The queue stays frozen until it is resumed. Needs ` + "`" + `merge_queue.freeze` + "`" + `."
   closeIncident("The request." input: CloseIncidentInput!): IncidentPayload!
@@ -8691,6 +9245,8 @@ type Server {
   runners: Int!
   "The public key that verifies its audit exports."
   auditKey: String!
+  "How far reads have come: a subscription from here misses nothing that a later query lacks. Null while no read model follows the log."
+  readPosition: LogPosition
 }
 
 "Where a page ends."
@@ -8828,6 +9384,100 @@ extend type Query {
   runners: [Runner!]!
   "The first 1,000 checks that wait for a runner, in the order in which they would be taken."
   checkRequests: [CheckRequest!]!
+}
+`, BuiltIn: false},
+	{Name: "../schema/tenants.graphql", Input: `"A part of the site that sees nothing of any other."
+type Tenant {
+  "Its name."
+  name: String!
+  "What it may use of the server's own, spelled as for ` + "`" + `SetTenantInput.lend` + "`" + `."
+  loans: [String!]!
+  "Every quota, with how much of it is used."
+  quotas: [QuotaUsage!]!
+}
+
+"A thing of which a tenant may have only so many."
+enum Quota {
+  "Queues that are not archived."
+  QUEUES
+  "Changes in all its queues that are in line, or will join it by themselves."
+  ITEMS
+  "Checks that the server's own runners run for it at once."
+  SERVER_CHECKS
+  "Tokens in force. People's sign-ins do not count."
+  TOKENS
+  "Stored secrets."
+  SECRETS
+  "Outgoing webhooks."
+  WEBHOOKS
+  "Requests in a minute, for each token and each person."
+  REQUESTS_PER_MINUTE
+}
+
+"One quota of a tenant."
+type QuotaUsage {
+  "What is counted."
+  quota: Quota!
+  "The most that it may have. Null for any number."
+  limit: Int
+  "How many it has. Null for REQUESTS_PER_MINUTE."
+  used: Int
+}
+
+extend type Query {
+  "A tenant. Needs ` + "`" + `merge_queue.admin` + "`" + `, and for another than the caller's ` + "`" + `merge_queue.site.admin` + "`" + `."
+  tenant("Its name, unless it is the caller's." tenant: String): Tenant!
+  "The site's own tenant, and then the others by name. Needs ` + "`" + `merge_queue.site.admin` + "`" + `."
+  tenants: [Tenant!]!
+}
+
+extend type Mutation {
+  "Adds a tenant, with no loans and the default quotas unless given. Needs ` + "`" + `merge_queue.site.admin` + "`" + `."
+  createTenant("The request." input: CreateTenantInput!): TenantPayload!
+  "Changes a tenant's loans and quotas, at once and for the queues that it has too. Needs ` + "`" + `merge_queue.site.admin` + "`" + `."
+  setTenant("The request." input: SetTenantInput!): TenantPayload!
+}
+
+"A quota's new limit."
+input QuotaInput {
+  "What is counted."
+  quota: Quota!
+  "The most that the tenant may have. Null lifts the limit."
+  limit: Int
+}
+
+"A tenant to add."
+input CreateTenantInput {
+  "Up to 63 letters and digits, with dots, dashes or underscores between them."
+  name: String!
+  "Its loans, spelled as for ` + "`" + `SetTenantInput.lend` + "`" + `."
+  lend: [String!]
+  "The quotas that differ from the defaults."
+  quotas: [QuotaInput!]
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"A change to a tenant. What is left out stays as it is."
+input SetTenantInput {
+  "Its name."
+  name: String!
+  "Loans to add: ` + "`" + `runners` + "`" + `, ` + "`" + `git-credentials` + "`" + `, ` + "`" + `lfs` + "`" + `, ` + "`" + `any-network` + "`" + `, ` + "`" + `folder:PATH` + "`" + ` or ` + "`" + `network:CIDR` + "`" + `."
+  lend: [String!]
+  "Loans to end, each as it was lent. One that the tenant does not have is NOT_FOUND."
+  takeBack: [String!]
+  "Quotas to change. What the tenant already has beyond one stays."
+  quotas: [QuotaInput!]
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"The answer to a change of a tenant."
+type TenantPayload {
+  "Where the log stood after the change."
+  position: LogPosition!
+  "The tenant."
+  tenant: Tenant
 }
 `, BuiltIn: false},
 	{Name: "../schema/validation.graphql", Input: `extend type Queue {
@@ -9367,6 +10017,24 @@ func (ec *executionContext) childFields_BatchPolicy(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type BatchPolicy", field.Name)
 }
 
+func (ec *executionContext) childFields_BreakGlass(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "actor":
+		return ec.fieldContext_BreakGlass_actor(ctx, field)
+	case "reason":
+		return ec.fieldContext_BreakGlass_reason(ctx, field)
+	case "at":
+		return ec.fieldContext_BreakGlass_at(ctx, field)
+	case "target":
+		return ec.fieldContext_BreakGlass_target(ctx, field)
+	case "revision":
+		return ec.fieldContext_BreakGlass_revision(ctx, field)
+	case "missing":
+		return ec.fieldContext_BreakGlass_missing(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type BreakGlass", field.Name)
+}
+
 func (ec *executionContext) childFields_Breakage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "number":
@@ -9889,6 +10557,40 @@ func (ec *executionContext) childFields_FreezeWindow(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type FreezeWindow", field.Name)
 }
 
+func (ec *executionContext) childFields_Grant(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "role":
+		return ec.fieldContext_Grant_role(ctx, field)
+	case "queue":
+		return ec.fieldContext_Grant_queue(ctx, field)
+	case "permissions":
+		return ec.fieldContext_Grant_permissions(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Grant", field.Name)
+}
+
+func (ec *executionContext) childFields_Group(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Group_name(ctx, field)
+	case "role":
+		return ec.fieldContext_Group_role(ctx, field)
+	case "grants":
+		return ec.fieldContext_Group_grants(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Group", field.Name)
+}
+
+func (ec *executionContext) childFields_GroupPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_GroupPayload_position(ctx, field)
+	case "name":
+		return ec.fieldContext_GroupPayload_name(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type GroupPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Incident(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -10397,6 +11099,8 @@ func (ec *executionContext) childFields_Policy(ctx context.Context, field graphq
 		return ec.fieldContext_Policy_freezeWindows(ctx, field)
 	case "file":
 		return ec.fieldContext_Policy_file(ctx, field)
+	case "allowBreakGlass":
+		return ec.fieldContext_Policy_allowBreakGlass(ctx, field)
 	case "proposals":
 		return ec.fieldContext_Policy_proposals(ctx, field)
 	case "postMerge":
@@ -10755,6 +11459,18 @@ func (ec *executionContext) childFields_QueueStatusResult(ctx context.Context, f
 	return nil, fmt.Errorf("no field named %q was found under type QueueStatusResult", field.Name)
 }
 
+func (ec *executionContext) childFields_QuotaUsage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "quota":
+		return ec.fieldContext_QuotaUsage_quota(ctx, field)
+	case "limit":
+		return ec.fieldContext_QuotaUsage_limit(ctx, field)
+	case "used":
+		return ec.fieldContext_QuotaUsage_used(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QuotaUsage", field.Name)
+}
+
 func (ec *executionContext) childFields_Rebuild(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "events":
@@ -10849,6 +11565,18 @@ func (ec *executionContext) childFields_RiskPolicy(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type RiskPolicy", field.Name)
 }
 
+func (ec *executionContext) childFields_RotateSecretKeyPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "keyId":
+		return ec.fieldContext_RotateSecretKeyPayload_keyId(ctx, field)
+	case "reencrypted":
+		return ec.fieldContext_RotateSecretKeyPayload_reencrypted(ctx, field)
+	case "unreadable":
+		return ec.fieldContext_RotateSecretKeyPayload_unreadable(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RotateSecretKeyPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_RunValue(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -10923,6 +11651,8 @@ func (ec *executionContext) childFields_Server(ctx context.Context, field graphq
 		return ec.fieldContext_Server_runners(ctx, field)
 	case "auditKey":
 		return ec.fieldContext_Server_auditKey(ctx, field)
+	case "readPosition":
+		return ec.fieldContext_Server_readPosition(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Server", field.Name)
 }
@@ -11031,6 +11761,8 @@ func (ec *executionContext) childFields_Submission(ctx context.Context, field gr
 		return ec.fieldContext_Submission_preparedAt(ctx, field)
 	case "resolvedAt":
 		return ec.fieldContext_Submission_resolvedAt(ctx, field)
+	case "breakGlass":
+		return ec.fieldContext_Submission_breakGlass(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Submission", field.Name)
 }
@@ -11077,12 +11809,40 @@ func (ec *executionContext) childFields_TargetAlarm(ctx context.Context, field g
 	return nil, fmt.Errorf("no field named %q was found under type TargetAlarm", field.Name)
 }
 
+func (ec *executionContext) childFields_Tenant(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Tenant_name(ctx, field)
+	case "loans":
+		return ec.fieldContext_Tenant_loans(ctx, field)
+	case "quotas":
+		return ec.fieldContext_Tenant_quotas(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Tenant", field.Name)
+}
+
+func (ec *executionContext) childFields_TenantPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "position":
+		return ec.fieldContext_TenantPayload_position(ctx, field)
+	case "tenant":
+		return ec.fieldContext_TenantPayload_tenant(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type TenantPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Token(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
 		return ec.fieldContext_Token_name(ctx, field)
 	case "role":
 		return ec.fieldContext_Token_role(ctx, field)
+	case "grants":
+		return ec.fieldContext_Token_grants(ctx, field)
+	case "expiresAt":
+		return ec.fieldContext_Token_expiresAt(ctx, field)
+	case "requestsPerMinute":
+		return ec.fieldContext_Token_requestsPerMinute(ctx, field)
 	case "createdBy":
 		return ec.fieldContext_Token_createdBy(ctx, field)
 	case "createdAt":
@@ -11221,8 +11981,14 @@ func (ec *executionContext) childFields_Viewer(ctx context.Context, field graphq
 		return ec.fieldContext_Viewer_tenant(ctx, field)
 	case "role":
 		return ec.fieldContext_Viewer_role(ctx, field)
+	case "grants":
+		return ec.fieldContext_Viewer_grants(ctx, field)
 	case "permissions":
 		return ec.fieldContext_Viewer_permissions(ctx, field)
+	case "expiresAt":
+		return ec.fieldContext_Viewer_expiresAt(ctx, field)
+	case "requestsPerMinute":
+		return ec.fieldContext_Viewer_requestsPerMinute(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Viewer", field.Name)
 }
@@ -11463,6 +12229,20 @@ func (ec *executionContext) field_Mutation_archiveQueue_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_breakGlass_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.BreakGlassInput, error) {
+			return ec.unmarshalNBreakGlassInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakGlassInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_cancelRun_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -11547,12 +12327,40 @@ func (ec *executionContext) field_Mutation_createQueue_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_createTenant_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.CreateTenantInput, error) {
+			return ec.unmarshalNCreateTenantInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateTenantInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_createToken_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.CreateTokenInput, error) {
 			return ec.unmarshalNCreateTokenInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateTokenInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_deleteGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.DeleteGroupInput, error) {
+			return ec.unmarshalNDeleteGroupInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteGroupInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -11855,6 +12663,20 @@ func (ec *executionContext) field_Mutation_revokeToken_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_rotateSecretKey_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.RotateSecretKeyInput, error) {
+			return ec.unmarshalNRotateSecretKeyInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRotateSecretKeyInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_setCredential_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -11875,6 +12697,20 @@ func (ec *executionContext) field_Mutation_setEnablement_args(ctx context.Contex
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.SetEnablementInput, error) {
 			return ec.unmarshalNSetEnablementInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetEnablementInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setGroup_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.SetGroupInput, error) {
+			return ec.unmarshalNSetGroupInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetGroupInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -11945,6 +12781,20 @@ func (ec *executionContext) field_Mutation_setSecret_args(ctx context.Context, r
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.SetSecretInput, error) {
 			return ec.unmarshalNSetSecretInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetSecretInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setTenant_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.SetTenantInput, error) {
+			return ec.unmarshalNSetTenantInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetTenantInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -12108,6 +12958,20 @@ func (ec *executionContext) field_Query_events_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["newestFirst"] = arg7
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_groups_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "tenant",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["tenant"] = arg0
 	return args, nil
 }
 
@@ -12392,6 +13256,34 @@ func (ec *executionContext) field_Query_simulate_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["strategy"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_tenant_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "tenant",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["tenant"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_tokens_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "tenant",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["tenant"] = arg0
 	return args, nil
 }
 
@@ -13623,6 +14515,144 @@ func (ec *executionContext) _BatchPolicy_splitRuns(ctx context.Context, field gr
 }
 func (ec *executionContext) fieldContext_BatchPolicy_splitRuns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("BatchPolicy", field, false, false, "Int")
+}
+
+func (ec *executionContext) _BreakGlass_actor(ctx context.Context, field graphql.CollectedField, obj *model.BreakGlass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakGlass_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakGlass_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakGlass", field, false, false, "String")
+}
+
+func (ec *executionContext) _BreakGlass_reason(ctx context.Context, field graphql.CollectedField, obj *model.BreakGlass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakGlass_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakGlass_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakGlass", field, false, false, "String")
+}
+
+func (ec *executionContext) _BreakGlass_at(ctx context.Context, field graphql.CollectedField, obj *model.BreakGlass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakGlass_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakGlass_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakGlass", field, false, false, "Time")
+}
+
+func (ec *executionContext) _BreakGlass_target(ctx context.Context, field graphql.CollectedField, obj *model.BreakGlass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakGlass_target(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Target, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakGlass_target(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakGlass", field, false, false, "String")
+}
+
+func (ec *executionContext) _BreakGlass_revision(ctx context.Context, field graphql.CollectedField, obj *model.BreakGlass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakGlass_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakGlass_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakGlass", field, false, false, "String")
+}
+
+func (ec *executionContext) _BreakGlass_missing(ctx context.Context, field graphql.CollectedField, obj *model.BreakGlass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BreakGlass_missing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Missing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BreakGlass_missing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BreakGlass", field, false, false, "String")
 }
 
 func (ec *executionContext) _Breakage_number(ctx context.Context, field graphql.CollectedField, obj *model.Breakage) (ret graphql.Marshaler) {
@@ -17801,6 +18831,199 @@ func (ec *executionContext) fieldContext_FreezeWindow_allowHotfixes(_ context.Co
 	return graphql.NewScalarFieldContext("FreezeWindow", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _Grant_role(ctx context.Context, field graphql.CollectedField, obj *model.Grant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Grant_role(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Role, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v access.Role) graphql.Marshaler {
+			return ec.marshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Grant_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Grant", field, false, false, "Role")
+}
+
+func (ec *executionContext) _Grant_queue(ctx context.Context, field graphql.CollectedField, obj *model.Grant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Grant_queue(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Queue, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Grant_queue(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Grant", field, false, false, "String")
+}
+
+func (ec *executionContext) _Grant_permissions(ctx context.Context, field graphql.CollectedField, obj *model.Grant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Grant_permissions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Permissions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Grant_permissions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Grant", field, false, false, "String")
+}
+
+func (ec *executionContext) _Group_name(ctx context.Context, field graphql.CollectedField, obj *model.Group) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Group_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Group_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Group", field, false, false, "String")
+}
+
+func (ec *executionContext) _Group_role(ctx context.Context, field graphql.CollectedField, obj *model.Group) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Group_role(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Role, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *access.Role) graphql.Marshaler {
+			return ec.marshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Group_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Group", field, false, false, "Role")
+}
+
+func (ec *executionContext) _Group_grants(ctx context.Context, field graphql.CollectedField, obj *model.Group) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Group_grants(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Grants, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Grant) graphql.Marshaler {
+			return ec.marshalNGrant2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Group_grants(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Group",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Grant(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _GroupPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.GroupPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _GroupPayload_name(ctx context.Context, field graphql.CollectedField, obj *model.GroupPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_GroupPayload_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_GroupPayload_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("GroupPayload", field, false, false, "String")
+}
+
 func (ec *executionContext) _Incident_id(ctx context.Context, field graphql.CollectedField, obj *model.Incident) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19905,6 +21128,138 @@ func (ec *executionContext) fieldContext_Mutation_revokeToken(ctx context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_setGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetGroup(ctx, fc.Args["input"].(model.SetGroupInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.GroupPayload) graphql.Marshaler {
+			return ec.marshalNGroupPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroupPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_GroupPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteGroup(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteGroup(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteGroup(ctx, fc.Args["input"].(model.DeleteGroupInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.GroupPayload) graphql.Marshaler {
+			return ec.marshalNGroupPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroupPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteGroup(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_GroupPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteGroup_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_rotateSecretKey(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_rotateSecretKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RotateSecretKey(ctx, fc.Args["input"].(model.RotateSecretKeyInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RotateSecretKeyPayload) graphql.Marshaler {
+			return ec.marshalNRotateSecretKeyPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRotateSecretKeyPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_rotateSecretKey(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RotateSecretKeyPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_rotateSecretKey_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_setSecret(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19987,6 +21342,50 @@ func (ec *executionContext) fieldContext_Mutation_deleteSecret(ctx context.Conte
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_deleteSecret_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_breakGlass(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_breakGlass(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().BreakGlass(ctx, fc.Args["input"].(model.BreakGlassInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemPayload) graphql.Marshaler {
+			return ec.marshalNItemPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_breakGlass(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ItemPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_breakGlass_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -21043,6 +22442,94 @@ func (ec *executionContext) fieldContext_Mutation_closeIncident(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_closeIncident_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_createTenant(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_createTenant(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CreateTenant(ctx, fc.Args["input"].(model.CreateTenantInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.TenantPayload) graphql.Marshaler {
+			return ec.marshalNTenantPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenantPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_createTenant(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TenantPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_createTenant_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setTenant(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setTenant(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetTenant(ctx, fc.Args["input"].(model.SetTenantInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.TenantPayload) graphql.Marshaler {
+			return ec.marshalNTenantPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenantPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setTenant(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TenantPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setTenant_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -23884,6 +25371,29 @@ func (ec *executionContext) fieldContext_Policy_file(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Policy", field, true, true, "String")
 }
 
+func (ec *executionContext) _Policy_allowBreakGlass(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Policy_allowBreakGlass(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AllowBreakGlass, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Policy_allowBreakGlass(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Policy", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Policy_proposals(ctx context.Context, field graphql.CollectedField, obj *model.Policy) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25336,7 +26846,8 @@ func (ec *executionContext) _Query_tokens(ctx context.Context, field graphql.Col
 			return ec.fieldContext_Query_tokens(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return ec.Resolvers.Query().Tokens(ctx)
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Tokens(ctx, fc.Args["tenant"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*model.Token) graphql.Marshaler {
@@ -25346,7 +26857,7 @@ func (ec *executionContext) _Query_tokens(ctx context.Context, field graphql.Col
 		true,
 	)
 }
-func (ec *executionContext) fieldContext_Query_tokens(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+func (ec *executionContext) fieldContext_Query_tokens(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	fc = &graphql.FieldContext{
 		Object:     "Query",
 		Field:      field,
@@ -25355,6 +26866,61 @@ func (ec *executionContext) fieldContext_Query_tokens(_ context.Context, field g
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Token(ctx, field)
 		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_tokens_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_groups(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_groups(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Groups(ctx, fc.Args["tenant"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Group) graphql.Marshaler {
+			return ec.marshalNGroup2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroupᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_groups(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Group(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_groups_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
 	}
 	return fc, nil
 }
@@ -25834,6 +27400,82 @@ func (ec *executionContext) fieldContext_Query_checkRequests(_ context.Context, 
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_CheckRequest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_tenant(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_tenant(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Tenant(ctx, fc.Args["tenant"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Tenant) graphql.Marshaler {
+			return ec.marshalNTenant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenant(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_tenant(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Tenant(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_tenant_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_tenants(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_tenants(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().Tenants(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Tenant) graphql.Marshaler {
+			return ec.marshalNTenant2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenantᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_tenants(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Tenant(ctx, field)
 		},
 	}
 	return fc, nil
@@ -28282,6 +29924,75 @@ func (ec *executionContext) fieldContext_QueueStatusResult_error(_ context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _QuotaUsage_quota(ctx context.Context, field graphql.CollectedField, obj *model.QuotaUsage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QuotaUsage_quota(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Quota, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v access.Quota) graphql.Marshaler {
+			return ec.marshalNQuota2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐQuota(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QuotaUsage_quota(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QuotaUsage", field, false, false, "Quota")
+}
+
+func (ec *executionContext) _QuotaUsage_limit(ctx context.Context, field graphql.CollectedField, obj *model.QuotaUsage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QuotaUsage_limit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Limit, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QuotaUsage_limit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QuotaUsage", field, false, false, "Int")
+}
+
+func (ec *executionContext) _QuotaUsage_used(ctx context.Context, field graphql.CollectedField, obj *model.QuotaUsage) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QuotaUsage_used(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Used, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QuotaUsage_used(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QuotaUsage", field, false, false, "Int")
+}
+
 func (ec *executionContext) _Rebuild_events(ctx context.Context, field graphql.CollectedField, obj *model.Rebuild) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28778,6 +30489,75 @@ func (ec *executionContext) fieldContext_RiskPolicy_low(_ context.Context, field
 	return graphql.NewScalarFieldContext("RiskPolicy", field, false, false, "String")
 }
 
+func (ec *executionContext) _RotateSecretKeyPayload_keyId(ctx context.Context, field graphql.CollectedField, obj *model.RotateSecretKeyPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RotateSecretKeyPayload_keyId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KeyID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RotateSecretKeyPayload_keyId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RotateSecretKeyPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _RotateSecretKeyPayload_reencrypted(ctx context.Context, field graphql.CollectedField, obj *model.RotateSecretKeyPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RotateSecretKeyPayload_reencrypted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reencrypted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RotateSecretKeyPayload_reencrypted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RotateSecretKeyPayload", field, false, false, "Int")
+}
+
+func (ec *executionContext) _RotateSecretKeyPayload_unreadable(ctx context.Context, field graphql.CollectedField, obj *model.RotateSecretKeyPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RotateSecretKeyPayload_unreadable(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unreadable, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RotateSecretKeyPayload_unreadable(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RotateSecretKeyPayload", field, false, false, "Int")
+}
+
 func (ec *executionContext) _RunValue_name(ctx context.Context, field graphql.CollectedField, obj *model.RunValue) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -29259,6 +31039,29 @@ func (ec *executionContext) _Server_auditKey(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Server_auditKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Server", field, false, false, "String")
+}
+
+func (ec *executionContext) _Server_readPosition(ctx context.Context, field graphql.CollectedField, obj *model.Server) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Server_readPosition(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReadPosition, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *eventstore.Position) graphql.Marshaler {
+			return ec.marshalOLogPosition2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Server_readPosition(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Server", field, false, false, "LogPosition")
 }
 
 func (ec *executionContext) _SimulatedStep_change(ctx context.Context, field graphql.CollectedField, obj *model.SimulatedStep) (ret graphql.Marshaler) {
@@ -30203,6 +32006,38 @@ func (ec *executionContext) fieldContext_Submission_resolvedAt(_ context.Context
 	return graphql.NewScalarFieldContext("Submission", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Submission_breakGlass(ctx context.Context, field graphql.CollectedField, obj *model.Submission) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Submission_breakGlass(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BreakGlass, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.BreakGlass) graphql.Marshaler {
+			return ec.marshalOBreakGlass2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakGlass(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Submission_breakGlass(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Submission",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BreakGlass(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _SubmissionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.SubmissionConnection) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -30603,6 +32438,139 @@ func (ec *executionContext) fieldContext_TargetAlarm_failedAt(_ context.Context,
 	return graphql.NewScalarFieldContext("TargetAlarm", field, false, false, "Time")
 }
 
+func (ec *executionContext) _Tenant_name(ctx context.Context, field graphql.CollectedField, obj *model.Tenant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Tenant_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Tenant_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Tenant", field, false, false, "String")
+}
+
+func (ec *executionContext) _Tenant_loans(ctx context.Context, field graphql.CollectedField, obj *model.Tenant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Tenant_loans(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Loans, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Tenant_loans(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Tenant", field, false, false, "String")
+}
+
+func (ec *executionContext) _Tenant_quotas(ctx context.Context, field graphql.CollectedField, obj *model.Tenant) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Tenant_quotas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Quotas, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.QuotaUsage) graphql.Marshaler {
+			return ec.marshalNQuotaUsage2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaUsageᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Tenant_quotas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Tenant",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QuotaUsage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _TenantPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.TenantPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TenantPayload_position(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Position, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v eventstore.Position) graphql.Marshaler {
+			return ec.marshalNLogPosition2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋeventstoreᚐPosition(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TenantPayload_position(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TenantPayload", field, false, false, "LogPosition")
+}
+
+func (ec *executionContext) _TenantPayload_tenant(ctx context.Context, field graphql.CollectedField, obj *model.TenantPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TenantPayload_tenant(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Tenant, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Tenant) graphql.Marshaler {
+			return ec.marshalOTenant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenant(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_TenantPayload_tenant(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "TenantPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Tenant(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Token_name(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -30638,15 +32606,93 @@ func (ec *executionContext) _Token_role(ctx context.Context, field graphql.Colle
 			return obj.Role, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v access.Role) graphql.Marshaler {
-			return ec.marshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *access.Role) graphql.Marshaler {
+			return ec.marshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Token_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, false, false, "Role")
+}
+
+func (ec *executionContext) _Token_grants(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_grants(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Grants, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Grant) graphql.Marshaler {
+			return ec.marshalNGrant2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantᚄ(ctx, selections, v)
 		},
 		true,
 		true,
 	)
 }
-func (ec *executionContext) fieldContext_Token_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Token", field, false, false, "Role")
+func (ec *executionContext) fieldContext_Token_grants(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Token",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Grant(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Token_expiresAt(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_expiresAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExpiresAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Token_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Token_requestsPerMinute(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_requestsPerMinute(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestsPerMinute, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Token_requestsPerMinute(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Token_createdBy(ctx context.Context, field graphql.CollectedField, obj *model.Token) (ret graphql.Marshaler) {
@@ -31730,15 +33776,47 @@ func (ec *executionContext) _Viewer_role(ctx context.Context, field graphql.Coll
 			return obj.Role, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v access.Role) graphql.Marshaler {
-			return ec.marshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *access.Role) graphql.Marshaler {
+			return ec.marshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Viewer", field, false, false, "Role")
+}
+
+func (ec *executionContext) _Viewer_grants(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_grants(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Grants, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Grant) graphql.Marshaler {
+			return ec.marshalNGrant2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantᚄ(ctx, selections, v)
 		},
 		true,
 		true,
 	)
 }
-func (ec *executionContext) fieldContext_Viewer_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Viewer", field, false, false, "Role")
+func (ec *executionContext) fieldContext_Viewer_grants(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Viewer",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Grant(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Viewer_permissions(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
@@ -31762,6 +33840,52 @@ func (ec *executionContext) _Viewer_permissions(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_Viewer_permissions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Viewer", field, false, false, "String")
+}
+
+func (ec *executionContext) _Viewer_expiresAt(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_expiresAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExpiresAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Viewer", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Viewer_requestsPerMinute(ctx context.Context, field graphql.CollectedField, obj *model.Viewer) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Viewer_requestsPerMinute(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RequestsPerMinute, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Viewer_requestsPerMinute(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Viewer", field, false, false, "Int")
 }
 
 func (ec *executionContext) _WasteCause_reason(ctx context.Context, field graphql.CollectedField, obj *projections.WasteCause) (ret graphql.Marshaler) {
@@ -33155,6 +35279,69 @@ func UnmarshalArchiveQueueInput(ctx context.Context, raw any) (model.ArchiveQueu
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputBreakGlassInput(ctx context.Context, obj any) (model.BreakGlassInput, error) {
+	var it model.BreakGlassInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "item", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalBreakGlassInput unmarshals raw into the BreakGlassInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalBreakGlassInput(ctx context.Context, raw any) (model.BreakGlassInput, error) {
+	var out model.BreakGlassInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "BreakGlassInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCancelRunInput(ctx context.Context, obj any) (model.CancelRunInput, error) {
 	var it model.CancelRunInput
 	if obj == nil {
@@ -33642,6 +35829,69 @@ func UnmarshalCreateQueueInput(ctx context.Context, raw any) (model.CreateQueueI
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCreateTenantInput(ctx context.Context, obj any) (model.CreateTenantInput, error) {
+	var it model.CreateTenantInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "lend", "quotas", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "lend":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("lend"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Lend = data
+		case "quotas":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("quotas"))
+			data, err := ec.unmarshalOQuotaInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Quotas = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCreateTenantInput unmarshals raw into the CreateTenantInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCreateTenantInput(ctx context.Context, raw any) (model.CreateTenantInput, error) {
+	var out model.CreateTenantInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateTenantInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, obj any) (model.CreateTokenInput, error) {
 	var it model.CreateTokenInput
 	if obj == nil {
@@ -33653,7 +35903,7 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "role"}
+	fieldsInOrder := [...]string{"name", "role", "grants", "expiresAt", "requestsPerMinute", "tenant"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -33669,11 +35919,39 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 			it.Name = data
 		case "role":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("role"))
-			data, err := ec.unmarshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, v)
+			data, err := ec.unmarshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Role = data
+		case "grants":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("grants"))
+			data, err := ec.unmarshalOGrantInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Grants = data
+		case "expiresAt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("expiresAt"))
+			data, err := ec.unmarshalOTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExpiresAt = data
+		case "requestsPerMinute":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("requestsPerMinute"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RequestsPerMinute = data
+		case "tenant":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tenant"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tenant = data
 		}
 	}
 	return it, nil
@@ -33688,6 +35966,62 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 func UnmarshalCreateTokenInput(ctx context.Context, raw any) (model.CreateTokenInput, error) {
 	var out model.CreateTokenInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateTokenInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDeleteGroupInput(ctx context.Context, obj any) (model.DeleteGroupInput, error) {
+	var it model.DeleteGroupInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "tenant", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "tenant":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tenant"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tenant = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDeleteGroupInput unmarshals raw into the DeleteGroupInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDeleteGroupInput(ctx context.Context, raw any) (model.DeleteGroupInput, error) {
+	var out model.DeleteGroupInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DeleteGroupInput", raw, &out)
 	return out, err
 }
 
@@ -33968,6 +36302,55 @@ func (ec *executionContext) unmarshalInputFixForgeInput(ctx context.Context, obj
 func UnmarshalFixForgeInput(ctx context.Context, raw any) (model.FixForgeInput, error) {
 	var out model.FixForgeInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "FixForgeInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputGrantInput(ctx context.Context, obj any) (model.GrantInput, error) {
+	var it model.GrantInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"role", "queue"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "role":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("role"))
+			data, err := ec.unmarshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Role = data
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalGrantInput unmarshals raw into the GrantInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalGrantInput(ctx context.Context, raw any) (model.GrantInput, error) {
+	var out model.GrantInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "GrantInput", raw, &out)
 	return out, err
 }
 
@@ -34276,7 +36659,7 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"file", "mode", "strategy", "slots", "checks", "removeChecks", "quarantineChecks", "unquarantineChecks", "postMergeChecks", "removePostMergeChecks"}
+	fieldsInOrder := [...]string{"file", "mode", "strategy", "slots", "checks", "removeChecks", "quarantineChecks", "unquarantineChecks", "allowBreakGlass", "postMergeChecks", "removePostMergeChecks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34339,6 +36722,13 @@ func (ec *executionContext) unmarshalInputPolicyInput(ctx context.Context, obj a
 				return it, err
 			}
 			it.UnquarantineChecks = data
+		case "allowBreakGlass":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("allowBreakGlass"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AllowBreakGlass = data
 		case "postMergeChecks":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("postMergeChecks"))
 			data, err := ec.unmarshalOCheckInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCheckInputᚄ(ctx, v)
@@ -34437,6 +36827,55 @@ func (ec *executionContext) unmarshalInputPrioritizeItemInput(ctx context.Contex
 func UnmarshalPrioritizeItemInput(ctx context.Context, raw any) (model.PrioritizeItemInput, error) {
 	var out model.PrioritizeItemInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "PrioritizeItemInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputQuotaInput(ctx context.Context, obj any) (model.QuotaInput, error) {
+	var it model.QuotaInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"quota", "limit"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "quota":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("quota"))
+			data, err := ec.unmarshalNQuota2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐQuota(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Quota = data
+		case "limit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("limit"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Limit = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalQuotaInput unmarshals raw into the QuotaInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalQuotaInput(ctx context.Context, raw any) (model.QuotaInput, error) {
+	var out model.QuotaInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "QuotaInput", raw, &out)
 	return out, err
 }
 
@@ -34878,7 +37317,7 @@ func (ec *executionContext) unmarshalInputRevokeTokenInput(ctx context.Context, 
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"name", "idempotencyKey"}
+	fieldsInOrder := [...]string{"name", "tenant", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -34892,6 +37331,13 @@ func (ec *executionContext) unmarshalInputRevokeTokenInput(ctx context.Context, 
 				return it, err
 			}
 			it.Name = data
+		case "tenant":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tenant"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tenant = data
 		case "idempotencyKey":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
 			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
@@ -34913,6 +37359,48 @@ func (ec *executionContext) unmarshalInputRevokeTokenInput(ctx context.Context, 
 func UnmarshalRevokeTokenInput(ctx context.Context, raw any) (model.RevokeTokenInput, error) {
 	var out model.RevokeTokenInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "RevokeTokenInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRotateSecretKeyInput(ctx context.Context, obj any) (model.RotateSecretKeyInput, error) {
+	var it model.RotateSecretKeyInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"reason"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRotateSecretKeyInput unmarshals raw into the RotateSecretKeyInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRotateSecretKeyInput(ctx context.Context, raw any) (model.RotateSecretKeyInput, error) {
+	var out model.RotateSecretKeyInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RotateSecretKeyInput", raw, &out)
 	return out, err
 }
 
@@ -35088,6 +37576,76 @@ func (ec *executionContext) unmarshalInputSetEnablementInput(ctx context.Context
 func UnmarshalSetEnablementInput(ctx context.Context, raw any) (model.SetEnablementInput, error) {
 	var out model.SetEnablementInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetEnablementInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputSetGroupInput(ctx context.Context, obj any) (model.SetGroupInput, error) {
+	var it model.SetGroupInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "role", "grants", "tenant", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "role":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("role"))
+			data, err := ec.unmarshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Role = data
+		case "grants":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("grants"))
+			data, err := ec.unmarshalOGrantInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Grants = data
+		case "tenant":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tenant"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tenant = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetGroupInput unmarshals raw into the SetGroupInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetGroupInput(ctx context.Context, raw any) (model.SetGroupInput, error) {
+	var out model.SetGroupInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetGroupInput", raw, &out)
 	return out, err
 }
 
@@ -35462,6 +38020,76 @@ func UnmarshalSetSecretInput(ctx context.Context, raw any) (model.SetSecretInput
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputSetTenantInput(ctx context.Context, obj any) (model.SetTenantInput, error) {
+	var it model.SetTenantInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "lend", "takeBack", "quotas", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "lend":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("lend"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Lend = data
+		case "takeBack":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("takeBack"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TakeBack = data
+		case "quotas":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("quotas"))
+			data, err := ec.unmarshalOQuotaInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Quotas = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetTenantInput unmarshals raw into the SetTenantInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetTenantInput(ctx context.Context, raw any) (model.SetTenantInput, error) {
+	var out model.SetTenantInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetTenantInput", raw, &out)
+	return out, err
+}
+
 // endregion **************************** input.gotpl *****************************
 
 // region    ************************** interface.gotpl ***************************
@@ -35721,6 +38349,64 @@ func (ec *executionContext) _BatchPolicy(ctx context.Context, sel ast.SelectionS
 			}
 		case "splitRuns":
 			out.Values[i] = ec._BatchPolicy_splitRuns(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var breakGlassImplementors = []string{"BreakGlass"}
+
+func (ec *executionContext) _BreakGlass(ctx context.Context, sel ast.SelectionSet, obj *model.BreakGlass) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, breakGlassImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BreakGlass")
+		case "actor":
+			out.Values[i] = ec._BreakGlass_actor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._BreakGlass_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._BreakGlass_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "target":
+			out.Values[i] = ec._BreakGlass_target(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "revision":
+			out.Values[i] = ec._BreakGlass_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "missing":
+			out.Values[i] = ec._BreakGlass_missing(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -37457,6 +40143,130 @@ func (ec *executionContext) _FreezeWindow(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var grantImplementors = []string{"Grant"}
+
+func (ec *executionContext) _Grant(ctx context.Context, sel ast.SelectionSet, obj *model.Grant) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, grantImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Grant")
+		case "role":
+			out.Values[i] = ec._Grant_role(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "queue":
+			out.Values[i] = ec._Grant_queue(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "permissions":
+			out.Values[i] = ec._Grant_permissions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var groupImplementors = []string{"Group"}
+
+func (ec *executionContext) _Group(ctx context.Context, sel ast.SelectionSet, obj *model.Group) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, groupImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Group")
+		case "name":
+			out.Values[i] = ec._Group_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "role":
+			out.Values[i] = ec._Group_role(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "grants":
+			out.Values[i] = ec._Group_grants(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var groupPayloadImplementors = []string{"GroupPayload"}
+
+func (ec *executionContext) _GroupPayload(ctx context.Context, sel ast.SelectionSet, obj *model.GroupPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, groupPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("GroupPayload")
+		case "position":
+			out.Values[i] = ec._GroupPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._GroupPayload_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var incidentImplementors = []string{"Incident"}
 
 func (ec *executionContext) _Incident(ctx context.Context, sel ast.SelectionSet, obj *model.Incident) graphql.Marshaler {
@@ -38214,6 +41024,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "setGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteGroup":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteGroup(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "rotateSecretKey":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_rotateSecretKey(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "setSecret":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_setSecret(ctx, field)
@@ -38224,6 +41055,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "deleteSecret":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_deleteSecret(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "breakGlass":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_breakGlass(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -38392,6 +41230,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "closeIncident":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_closeIncident(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createTenant":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_createTenant(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setTenant":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setTenant(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -39374,6 +42226,11 @@ func (ec *executionContext) _Policy(ctx context.Context, sel ast.SelectionSet, o
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Policy_file(ctx, field, obj)
 				})
+		case "allowBreakGlass":
+			out.Values[i] = ec._Policy_allowBreakGlass(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "proposals":
 			out.Values[i] = ec._Policy_proposals(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -39944,6 +42801,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_tokens(ctx, field)
 				})
+		case "groups":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_groups(ctx, field)
+				})
 		case "secrets":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -40015,6 +42878,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_checkRequests(ctx, field)
+				})
+		case "tenant":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_tenant(ctx, field)
+				})
+		case "tenants":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_tenants(ctx, field)
 				})
 		case "outgoingWebhooks":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -40712,6 +43587,49 @@ func (ec *executionContext) _QueueStatusResult(ctx context.Context, sel ast.Sele
 	return out
 }
 
+var quotaUsageImplementors = []string{"QuotaUsage"}
+
+func (ec *executionContext) _QuotaUsage(ctx context.Context, sel ast.SelectionSet, obj *model.QuotaUsage) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, quotaUsageImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QuotaUsage")
+		case "quota":
+			out.Values[i] = ec._QuotaUsage_quota(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "limit":
+			out.Values[i] = ec._QuotaUsage_limit(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "used":
+			out.Values[i] = ec._QuotaUsage_used(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var rebuildImplementors = []string{"Rebuild"}
 
 func (ec *executionContext) _Rebuild(ctx context.Context, sel ast.SelectionSet, obj *model.Rebuild) graphql.Marshaler {
@@ -41064,6 +43982,49 @@ func (ec *executionContext) _RiskPolicy(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var rotateSecretKeyPayloadImplementors = []string{"RotateSecretKeyPayload"}
+
+func (ec *executionContext) _RotateSecretKeyPayload(ctx context.Context, sel ast.SelectionSet, obj *model.RotateSecretKeyPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rotateSecretKeyPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RotateSecretKeyPayload")
+		case "keyId":
+			out.Values[i] = ec._RotateSecretKeyPayload_keyId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reencrypted":
+			out.Values[i] = ec._RotateSecretKeyPayload_reencrypted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unreadable":
+			out.Values[i] = ec._RotateSecretKeyPayload_unreadable(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var runValueImplementors = []string{"RunValue"}
 
 func (ec *executionContext) _RunValue(ctx context.Context, sel ast.SelectionSet, obj *model.RunValue) graphql.Marshaler {
@@ -41318,6 +44279,11 @@ func (ec *executionContext) _Server(ctx context.Context, sel ast.SelectionSet, o
 		case "auditKey":
 			out.Values[i] = ec._Server_auditKey(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "readPosition":
+			out.Values[i] = ec._Server_readPosition(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -41658,6 +44624,11 @@ func (ec *executionContext) _Submission(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "breakGlass":
+			out.Values[i] = ec._Submission_breakGlass(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -41841,6 +44812,87 @@ func (ec *executionContext) _TargetAlarm(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var tenantImplementors = []string{"Tenant"}
+
+func (ec *executionContext) _Tenant(ctx context.Context, sel ast.SelectionSet, obj *model.Tenant) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, tenantImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Tenant")
+		case "name":
+			out.Values[i] = ec._Tenant_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "loans":
+			out.Values[i] = ec._Tenant_loans(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "quotas":
+			out.Values[i] = ec._Tenant_quotas(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var tenantPayloadImplementors = []string{"TenantPayload"}
+
+func (ec *executionContext) _TenantPayload(ctx context.Context, sel ast.SelectionSet, obj *model.TenantPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, tenantPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("TenantPayload")
+		case "position":
+			out.Values[i] = ec._TenantPayload_position(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tenant":
+			out.Values[i] = ec._TenantPayload_tenant(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var tokenImplementors = []string{"Token"}
 
 func (ec *executionContext) _Token(ctx context.Context, sel ast.SelectionSet, obj *model.Token) graphql.Marshaler {
@@ -41859,7 +44911,22 @@ func (ec *executionContext) _Token(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "role":
 			out.Values[i] = ec._Token_role(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "grants":
+			out.Values[i] = ec._Token_grants(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "expiresAt":
+			out.Values[i] = ec._Token_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "requestsPerMinute":
+			out.Values[i] = ec._Token_requestsPerMinute(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		case "createdBy":
@@ -42321,12 +45388,27 @@ func (ec *executionContext) _Viewer(ctx context.Context, sel ast.SelectionSet, o
 			}
 		case "role":
 			out.Values[i] = ec._Viewer_role(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "grants":
+			out.Values[i] = ec._Viewer_grants(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		case "permissions":
 			out.Values[i] = ec._Viewer_permissions(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "expiresAt":
+			out.Values[i] = ec._Viewer_expiresAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "requestsPerMinute":
+			out.Values[i] = ec._Viewer_requestsPerMinute(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -42968,6 +46050,11 @@ func (ec *executionContext) marshalNBoolean2bool(ctx context.Context, sel ast.Se
 	return res
 }
 
+func (ec *executionContext) unmarshalNBreakGlassInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakGlassInput(ctx context.Context, v any) (model.BreakGlassInput, error) {
+	res, err := ec.unmarshalInputBreakGlassInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNBreakage2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakageᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Breakage) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -43350,6 +46437,11 @@ func (ec *executionContext) unmarshalNCreateQueueInput2githubᚗcomᚋinterlock�
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNCreateTenantInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateTenantInput(ctx context.Context, v any) (model.CreateTenantInput, error) {
+	res, err := ec.unmarshalInputCreateTenantInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNCreateTokenInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐCreateTokenInput(ctx context.Context, v any) (model.CreateTokenInput, error) {
 	res, err := ec.unmarshalInputCreateTokenInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -43361,6 +46453,11 @@ func (ec *executionContext) marshalNCreateTokenPayload2ᚖgithubᚗcomᚋinterlo
 		return graphql.Null
 	}
 	return ec._CreateTokenPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNDeleteGroupInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteGroupInput(ctx context.Context, v any) (model.DeleteGroupInput, error) {
+	res, err := ec.unmarshalInputDeleteGroupInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNDeleteOutgoingWebhookInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐDeleteOutgoingWebhookInput(ctx context.Context, v any) (model.DeleteOutgoingWebhookInput, error) {
@@ -43655,6 +46752,67 @@ func (ec *executionContext) marshalNFreezeWindow2ᚖgithubᚗcomᚋinterlockᚑm
 		return graphql.Null
 	}
 	return ec._FreezeWindow(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNGrant2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Grant) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNGrant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrant(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNGrant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrant(ctx context.Context, sel ast.SelectionSet, v *model.Grant) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Grant!")
+		return graphql.Null
+	}
+	return ec._Grant(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNGrantInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantInput(ctx context.Context, v any) (*model.GrantInput, error) {
+	res, err := ec.unmarshalInputGrantInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNGroup2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroupᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Group) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNGroup2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroup(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNGroup2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroup(ctx context.Context, sel ast.SelectionSet, v *model.Group) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Group!")
+		return graphql.Null
+	}
+	return ec._Group(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNGroupPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGroupPayload(ctx context.Context, sel ast.SelectionSet, v *model.GroupPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "GroupPayload!")
+		return graphql.Null
+	}
+	return ec._GroupPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNHealth2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐHealth(ctx context.Context, v any) (queue.Health, error) {
@@ -44524,6 +47682,50 @@ func (ec *executionContext) marshalNQueueStatusResult2ᚖgithubᚗcomᚋinterloc
 	return ec._QueueStatusResult(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNQuota2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐQuota(ctx context.Context, v any) (access.Quota, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := access.Quota(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNQuota2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐQuota(ctx context.Context, sel ast.SelectionSet, v access.Quota) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Quota!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNQuotaInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaInput(ctx context.Context, v any) (*model.QuotaInput, error) {
+	res, err := ec.unmarshalInputQuotaInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNQuotaUsage2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaUsageᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.QuotaUsage) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNQuotaUsage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaUsage(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNQuotaUsage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaUsage(ctx context.Context, sel ast.SelectionSet, v *model.QuotaUsage) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QuotaUsage!")
+		return graphql.Null
+	}
+	return ec._QuotaUsage(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNReason2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx context.Context, v any) (queue.Reason, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := queue.Reason(tmp)
@@ -44688,6 +47890,19 @@ func (ec *executionContext) marshalNRole2githubᚗcomᚋinterlockᚑmqᚋinterlo
 	return res
 }
 
+func (ec *executionContext) unmarshalNRotateSecretKeyInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRotateSecretKeyInput(ctx context.Context, v any) (model.RotateSecretKeyInput, error) {
+	res, err := ec.unmarshalInputRotateSecretKeyInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRotateSecretKeyPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRotateSecretKeyPayload(ctx context.Context, sel ast.SelectionSet, v *model.RotateSecretKeyPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RotateSecretKeyPayload!")
+		return graphql.Null
+	}
+	return ec._RotateSecretKeyPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNRunSource2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋrepositoryᚐSource(ctx context.Context, v any) (repository.Source, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := repository.Source(tmp)
@@ -44821,6 +48036,11 @@ func (ec *executionContext) unmarshalNSetEnablementInput2githubᚗcomᚋinterloc
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNSetGroupInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetGroupInput(ctx context.Context, v any) (model.SetGroupInput, error) {
+	res, err := ec.unmarshalInputSetGroupInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNSetOperationalStateInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetOperationalStateInput(ctx context.Context, v any) (model.SetOperationalStateInput, error) {
 	res, err := ec.unmarshalInputSetOperationalStateInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -44843,6 +48063,11 @@ func (ec *executionContext) unmarshalNSetScheduleInput2githubᚗcomᚋinterlock�
 
 func (ec *executionContext) unmarshalNSetSecretInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetSecretInput(ctx context.Context, v any) (model.SetSecretInput, error) {
 	res, err := ec.unmarshalInputSetSecretInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNSetTenantInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetTenantInput(ctx context.Context, v any) (model.SetTenantInput, error) {
+	res, err := ec.unmarshalInputSetTenantInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -45098,6 +48323,38 @@ func (ec *executionContext) marshalNSubmissionState2githubᚗcomᚋinterlockᚑm
 		graphql.AddInvalidNullFromMarshaler(ctx, "SubmissionState!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNTenant2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenantᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Tenant) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNTenant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenant(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNTenant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenant(ctx context.Context, sel ast.SelectionSet, v *model.Tenant) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Tenant!")
+		return graphql.Null
+	}
+	return ec._Tenant(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNTenantPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenantPayload(ctx context.Context, sel ast.SelectionSet, v *model.TenantPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "TenantPayload!")
+		return graphql.Null
+	}
+	return ec._TenantPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNTime2timeᚐTime(ctx context.Context, v any) (time.Time, error) {
@@ -45547,6 +48804,13 @@ func (ec *executionContext) marshalOBoolean2ᚖbool(ctx context.Context, sel ast
 	return res
 }
 
+func (ec *executionContext) marshalOBreakGlass2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakGlass(ctx context.Context, sel ast.SelectionSet, v *model.BreakGlass) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._BreakGlass(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOBreakage2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐBreakage(ctx context.Context, sel ast.SelectionSet, v *model.Breakage) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -45681,6 +48945,23 @@ func (ec *executionContext) marshalOForgeSetup2ᚖgithubᚗcomᚋinterlockᚑmq�
 		return graphql.Null
 	}
 	return ec._ForgeSetup(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOGrantInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantInputᚄ(ctx context.Context, v any) ([]*model.GrantInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.GrantInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNGrantInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐGrantInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
@@ -45919,6 +49200,23 @@ func (ec *executionContext) marshalOQueueStatus2ᚖgithubᚗcomᚋinterlockᚑmq
 	return ec._QueueStatus(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOQuotaInput2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaInputᚄ(ctx context.Context, v any) ([]*model.QuotaInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*model.QuotaInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNQuotaInput2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQuotaInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOReason2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐReason(ctx context.Context, v any) (*queue.Reason, error) {
 	if v == nil {
 		return nil, nil
@@ -45955,6 +49253,25 @@ func (ec *executionContext) unmarshalORisk2ᚖgithubᚗcomᚋinterlockᚑmqᚋin
 }
 
 func (ec *executionContext) marshalORisk2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋplannerᚐRisk(ctx context.Context, sel ast.SelectionSet, v *planner.Risk) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
+func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx context.Context, v any) (*access.Role, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := access.Role(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalORole2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋaccessᚐRole(ctx context.Context, sel ast.SelectionSet, v *access.Role) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -46108,6 +49425,13 @@ func (ec *executionContext) marshalOTargetAlarm2ᚖgithubᚗcomᚋinterlockᚑmq
 		return graphql.Null
 	}
 	return ec._TargetAlarm(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOTenant2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐTenant(ctx context.Context, sel ast.SelectionSet, v *model.Tenant) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Tenant(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOTime2ᚖtimeᚐTime(ctx context.Context, v any) (*time.Time, error) {

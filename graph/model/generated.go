@@ -87,6 +87,34 @@ type BatchPolicy struct {
 	SplitRuns int `json:"splitRuns"`
 }
 
+// A person's word that a revision is to land without its evidence.
+type BreakGlass struct {
+	// Who gave it.
+	Actor string `json:"actor"`
+	// Why.
+	Reason string `json:"reason"`
+	// When.
+	At time.Time `json:"at"`
+	// The branch that it was to land on.
+	Target string `json:"target"`
+	// The revision.
+	Revision string `json:"revision"`
+	// A clause for each check that had not passed, and each approval that was lacking.
+	Missing []string `json:"missing"`
+}
+
+// An item to land without its evidence.
+type BreakGlassInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Why, for the record.
+	Reason string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A spell during which the target is red.
 type Breakage struct {
 	// Counts the queue's breakages from 1.
@@ -398,12 +426,32 @@ type CreateQueueInput struct {
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
+// A tenant to add.
+type CreateTenantInput struct {
+	// Up to 63 letters and digits, with dots, dashes or underscores between them.
+	Name string `json:"name"`
+	// Its loans, spelled as for `SetTenantInput.lend`.
+	Lend []string `json:"lend,omitempty"`
+	// The quotas that differ from the defaults.
+	Quotas []*QuotaInput `json:"quotas,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A token to make.
 type CreateTokenInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
 	Name string `json:"name"`
-	// Its role.
-	Role access.Role `json:"role"`
+	// Its role throughout the tenant. It needs this, or a grant.
+	Role *access.Role `json:"role,omitempty"`
+	// Its roles on single queues, at most 100.
+	Grants []*GrantInput `json:"grants,omitempty"`
+	// When it ends by itself. Never, unless given.
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// A rate limit of its own.
+	RequestsPerMinute *int `json:"requestsPerMinute,omitempty"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant,omitempty"`
 }
 
 // The answer to `createToken`.
@@ -414,6 +462,16 @@ type CreateTokenPayload struct {
 	Token *Token `json:"token"`
 	// Its value, to send as `Authorization: Bearer`.
 	Bearer string `json:"bearer"`
+}
+
+// A group to take the roles from.
+type DeleteGroupInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // An outgoing webhook to end.
@@ -629,6 +687,42 @@ type FreezeWindow struct {
 	TimeZone string `json:"timeZone"`
 	// Whether emergencies land all the same.
 	AllowHotfixes bool `json:"allowHotfixes"`
+}
+
+// A role on one queue, or on the whole tenant.
+type Grant struct {
+	// The role.
+	Role access.Role `json:"role"`
+	// The only queue that it holds for.
+	Queue *string `json:"queue,omitempty"`
+	// What the role may do.
+	Permissions []string `json:"permissions"`
+}
+
+// A role to give on one queue.
+type GrantInput struct {
+	// The role.
+	Role access.Role `json:"role"`
+	// The queue's name.
+	Queue string `json:"queue"`
+}
+
+// A group of the identity provider, with the roles that its members have.
+type Group struct {
+	// Its name, as the provider spells it.
+	Name string `json:"name"`
+	// Its role throughout the tenant, if it has one.
+	Role *access.Role `json:"role,omitempty"`
+	// Its further roles.
+	Grants []*Grant `json:"grants"`
+}
+
+// The answer to a change of a group.
+type GroupPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The group's name.
+	Name string `json:"name"`
 }
 
 // Something that a person must look into. The queue is frozen while one is open.
@@ -1108,6 +1202,8 @@ type Policy struct {
 	Retries *RetryPolicy `json:"retries"`
 	// The times at which nothing lands.
 	FreezeWindows []*FreezeWindow `json:"freezeWindows"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass bool `json:"allowBreakGlass"`
 	// What is run on a change before it is queued.
 	Proposals *ProposalPolicy `json:"proposals"`
 	// What is run on the target itself.
@@ -1133,6 +1229,8 @@ type PolicyInput struct {
 	QuarantineChecks []string `json:"quarantineChecks,omitempty"`
 	// The names of checks to take out of quarantine.
 	UnquarantineChecks []string `json:"unquarantineChecks,omitempty"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass *bool `json:"allowBreakGlass,omitempty"`
 	// Post-merge checks to add or change.
 	PostMergeChecks []*CheckInput `json:"postMergeChecks,omitempty"`
 	// The names of post-merge checks to drop.
@@ -1431,6 +1529,24 @@ type QueueStatusResult struct {
 	Error *LookupError `json:"error,omitempty"`
 }
 
+// A quota's new limit.
+type QuotaInput struct {
+	// What is counted.
+	Quota access.Quota `json:"quota"`
+	// The most that the tenant may have. Null lifts the limit.
+	Limit *int `json:"limit,omitempty"`
+}
+
+// One quota of a tenant.
+type QuotaUsage struct {
+	// What is counted.
+	Quota access.Quota `json:"quota"`
+	// The most that it may have. Null for any number.
+	Limit *int `json:"limit,omitempty"`
+	// How many it has. Null for REQUESTS_PER_MINUTE.
+	Used *int `json:"used,omitempty"`
+}
+
 // The filling of a new table for a projection.
 type Rebuild struct {
 	// How many events it has folded.
@@ -1575,6 +1691,8 @@ type RevertPayload struct {
 type RevokeTokenInput struct {
 	// Its name.
 	Name string `json:"name"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant,omitempty"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -1593,6 +1711,22 @@ type RiskPolicy struct {
 	High []string `json:"high"`
 	// Globs. A change is LOW when all of its paths match.
 	Low []string `json:"low"`
+}
+
+// A change of the key that encrypts secrets.
+type RotateSecretKeyInput struct {
+	// Why, for the server's log.
+	Reason *string `json:"reason,omitempty"`
+}
+
+// The answer to `rotateSecretKey`.
+type RotateSecretKeyPayload struct {
+	// What tells the new key from others. It is no part of the key.
+	KeyID string `json:"keyId"`
+	// How many values are now under it, those of outgoing webhooks included.
+	Reencrypted int `json:"reencrypted"`
+	// How many were under a key that had already been lost, and must be set again.
+	Unreadable int `json:"unreadable"`
 }
 
 // An input of a run.
@@ -1667,6 +1801,8 @@ type Server struct {
 	Runners int `json:"runners"`
 	// The public key that verifies its audit exports.
 	AuditKey string `json:"auditKey"`
+	// How far reads have come: a subscription from here misses nothing that a later query lacks. Null while no read model follows the log.
+	ReadPosition *eventstore.Position `json:"readPosition,omitempty"`
 }
 
 // A queue's new credential.
@@ -1689,6 +1825,20 @@ type SetEnablementInput struct {
 	Reason *string `json:"reason,omitempty"`
 	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// A group's roles.
+type SetGroupInput struct {
+	// Its name, exactly as the identity provider spells it.
+	Name string `json:"name"`
+	// Its role throughout the tenant. It needs this, or a grant.
+	Role *access.Role `json:"role,omitempty"`
+	// Its roles on single queues, at most 100.
+	Grants []*GrantInput `json:"grants,omitempty"`
+	// Another tenant than the caller's, for the site's admin.
+	Tenant *string `json:"tenant,omitempty"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -1767,6 +1917,20 @@ type SetSecretInput struct {
 	Name string `json:"name"`
 	// A token, `user:password`, or an SSH private key, of at most 64 KiB.
 	Value string `json:"value"`
+}
+
+// A change to a tenant. What is left out stays as it is.
+type SetTenantInput struct {
+	// Its name.
+	Name string `json:"name"`
+	// Loans to add: `runners`, `git-credentials`, `lfs`, `any-network`, `folder:PATH` or `network:CIDR`.
+	Lend []string `json:"lend,omitempty"`
+	// Loans to end, each as it was lent. One that the tenant does not have is NOT_FOUND.
+	TakeBack []string `json:"takeBack,omitempty"`
+	// Quotas to change. What the tenant already has beyond one stays.
+	Quotas []*QuotaInput `json:"quotas,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // One change's part of a simulation.
@@ -1860,7 +2024,9 @@ type Submission struct {
 	// When the intent was recorded.
 	PreparedAt time.Time `json:"preparedAt"`
 	// When its outcome was known.
-	ResolvedAt *time.Time        `json:"resolvedAt,omitempty"`
+	ResolvedAt *time.Time `json:"resolvedAt,omitempty"`
+	// Set when a person's word, and not the evidence, allowed it.
+	BreakGlass *BreakGlass       `json:"breakGlass,omitempty"`
 	Source     *queue.Submission `json:"-"`
 	View       projections.View  `json:"-"`
 }
@@ -1901,12 +2067,36 @@ type TargetAlarm struct {
 	FailedAt *time.Time `json:"failedAt,omitempty"`
 }
 
-// A bearer token in force. Only its hash is stored.
+// A part of the site that sees nothing of any other.
+type Tenant struct {
+	// Its name.
+	Name string `json:"name"`
+	// What it may use of the server's own, spelled as for `SetTenantInput.lend`.
+	Loans []string `json:"loans"`
+	// Every quota, with how much of it is used.
+	Quotas []*QuotaUsage `json:"quotas"`
+}
+
+// The answer to a change of a tenant.
+type TenantPayload struct {
+	// Where the log stood after the change.
+	Position eventstore.Position `json:"position"`
+	// The tenant.
+	Tenant *Tenant `json:"tenant,omitempty"`
+}
+
+// A bearer token in force, or a person's sign-in. Only its hash is stored.
 type Token struct {
 	// Its name, which is the actor of all that is done with it.
 	Name string `json:"name"`
-	// Its role.
-	Role access.Role `json:"role"`
+	// Its role throughout the tenant, if it has one.
+	Role *access.Role `json:"role,omitempty"`
+	// Its further roles.
+	Grants []*Grant `json:"grants"`
+	// When it ends by itself.
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// Its rate limit: its own or its tenant's, whichever is lower.
+	RequestsPerMinute *int `json:"requestsPerMinute,omitempty"`
 	// Who made it.
 	CreatedBy string `json:"createdBy"`
 	// When.
@@ -2021,14 +2211,20 @@ type ValidationPayload struct {
 
 // An authenticated caller.
 type Viewer struct {
-	// The name that the log records, which is the token's.
+	// The name that the log records, which is the token's, or `oidc:` and a person's.
 	Actor string `json:"actor"`
 	// The tenant that it acts in.
 	Tenant string `json:"tenant"`
-	// Its role.
-	Role access.Role `json:"role"`
-	// What the role may do, such as `merge_queue.enqueue`.
+	// Its role throughout the tenant, if it has one.
+	Role *access.Role `json:"role,omitempty"`
+	// Its further roles.
+	Grants []*Grant `json:"grants"`
+	// What it may do throughout the tenant, such as `merge_queue.enqueue`.
 	Permissions []string `json:"permissions"`
+	// When it ends by itself.
+	ExpiresAt *time.Time `json:"expiresAt,omitempty"`
+	// Its rate limit: its own or its tenant's, whichever is lower.
+	RequestsPerMinute *int `json:"requestsPerMinute,omitempty"`
 }
 
 // One attempt to send an event to an outgoing webhook.

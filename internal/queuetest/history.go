@@ -36,7 +36,7 @@ type History struct {
 	source *rand.ChaCha8
 	random *rand.Rand
 	tips   map[string]eventstore.Tip
-	tokens access.Tokens
+	tokens access.Directory
 }
 
 // New starts a history. Two with different seeds share no id.
@@ -98,16 +98,19 @@ func (h *History) record(stream, tenant, cause string, stamp event.Stamp, drafts
 	h.Store(eventstore.Append{Stream: stream, Expected: tip.Revision, Events: events})
 }
 
-// CreateToken puts a token in force.
+// CreateToken puts a token in force, in a tenant that it creates if need be.
 func (h *History) CreateToken(tenant, name string, role access.Role) {
-	payloads, err := h.tokens.Create(access.TokenCreated{Tenant: tenant, Name: name, Role: role, Hash: h.newHash(32)}, false)
+	if payloads, err := h.tokens.CreateTenant(tenant, access.Terms{}); err == nil {
+		h.recordTokens(tenant, "create_tenant", payloads)
+	}
+	payloads, err := h.tokens.CreateToken(access.TokenCreated{Tenant: tenant, Name: name, Rights: access.Rights{Role: role}, Hash: h.newHash(32)}, h.Now)
 	Must(h.t, err)
 	h.recordTokens(tenant, "create_token", payloads)
 }
 
 // RevokeToken ends a token.
 func (h *History) RevokeToken(tenant, name string) {
-	payloads, err := h.tokens.Revoke(tenant, name)
+	payloads, err := h.tokens.RevokeToken(tenant, name, h.Now)
 	Must(h.t, err)
 	h.recordTokens(tenant, "revoke_token", payloads)
 }

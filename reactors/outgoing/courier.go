@@ -15,8 +15,10 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/interlock-mq/interlock/commands"
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/webhook"
 	"github.com/interlock-mq/interlock/eventstore"
+	"github.com/interlock-mq/interlock/scm/egress"
 )
 
 // retryInterval is the pause after trouble on our own side.
@@ -45,6 +47,7 @@ type Options struct {
 	Commands *commands.Service
 	Source   Source
 	Store    Store
+	Tenants  egress.Tenants
 	// Allowed are the private networks that may be reached.
 	Allowed []netip.Prefix
 	// Timeout bounds one attempt.
@@ -57,7 +60,7 @@ type Options struct {
 // Courier delivers to every outgoing webhook.
 type Courier struct {
 	Options
-	transport *http.Transport
+	transports *egress.Transports
 
 	mu      sync.Mutex
 	workers map[string]*worker
@@ -65,12 +68,13 @@ type Courier struct {
 
 // New makes a Courier, which sends only what it is asked to until Run.
 func New(options Options) *Courier {
-	return &Courier{Options: options, transport: newTransport(options.Allowed), workers: map[string]*worker{}}
+	open := func(tenant access.Tenant) *http.Transport { return newTransport(options.Allowed, tenant) }
+	return &Courier{Options: options, transports: &egress.Transports{Tenants: options.Tenants, Open: open}, workers: map[string]*worker{}}
 }
 
 // Run keeps a worker running for each subscription, until ctx ends.
 func (c *Courier) Run(ctx context.Context) {
-	defer c.transport.CloseIdleConnections()
+	defer c.transports.CloseIdleConnections()
 	var running conc.WaitGroup
 	defer running.Wait()
 	for ctx.Err() == nil {

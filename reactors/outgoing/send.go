@@ -12,31 +12,31 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/webhook"
+	"github.com/interlock-mq/interlock/scm/egress"
 )
 
 // maxAnswerBytes bounds what is read of an answer's headers, and of its body.
 const maxAnswerBytes = 64 << 10
 
-// newTransport judges each address as it is about to be connected to, so a name cannot resolve one way when checked
-// and another when used. It takes no proxy from the environment, since a proxy would connect in its place.
-func newTransport(allowed []netip.Prefix) *http.Transport {
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-		target, err := netip.ParseAddrPort(address)
-		if err == nil && !webhook.MayReach(target.Addr(), allowed) {
-			return fault.New(fault.PermissionDenied, "%s is not a public address; to allow it, start the server with --allow-webhook-network %[1]s", target.Addr())
+// newTransport reaches a private address only if both the server's flags and the tenant's loans allow it. It takes no
+// proxy from the environment, since a proxy would connect in its place.
+func newTransport(allowed []netip.Prefix, tenant access.Tenant) *http.Transport {
+	dial := egress.DialFor(tenant, func(target netip.Addr) error {
+		if !access.MayReach(target, allowed) {
+			return fault.New(fault.PermissionDenied, "%s is not a public address; to allow it, start the server with --allow-webhook-network %[1]s", target)
 		}
-		return err
-	}}
+		return nil
+	})
 	return &http.Transport{
-		DialContext: dialer.DialContext, DisableCompression: true, MaxResponseHeaderBytes: maxAnswerBytes,
+		DialContext: dial, DisableCompression: true, MaxResponseHeaderBytes: maxAnswerBytes,
 		TLSHandshakeTimeout: time.Minute, IdleConnTimeout: 30 * time.Second,
 	}
 }
@@ -46,7 +46,7 @@ func (c *Courier) send(ctx context.Context, s webhook.Subscription, e webhook.En
 	delivery = webhook.Delivery{EventID: e.ID, Event: e.Event, Position: e.Position, At: time.Now()}
 	request, err := c.sign(ctx, s, e)
 	if err == nil {
-		delivery.Status, asked, err = c.post(request)
+		delivery.Status, asked, err = c.post(s.Tenant, request)
 	}
 	delivery.DurationMillis = int(time.Since(delivery.At).Milliseconds())
 	switch status := strings.TrimSpace(fmt.Sprint(delivery.Status, " ", http.StatusText(delivery.Status))); {
@@ -96,10 +96,10 @@ func (c *Courier) sign(ctx context.Context, s webhook.Subscription, e webhook.En
 }
 
 // post uses the bare transport, which follows no redirect.
-func (c *Courier) post(request *http.Request) (status int, asked time.Duration, err error) {
+func (c *Courier) post(tenant string, request *http.Request) (status int, asked time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(request.Context(), c.Timeout)
 	defer cancel()
-	response, err := c.transport.RoundTrip(request.WithContext(ctx))
+	response, err := c.transports.For(tenant).RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return 0, 0, err
 	}

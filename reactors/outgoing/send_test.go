@@ -1,6 +1,7 @@
 package outgoing
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -8,14 +9,20 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/interlock-mq/interlock/domain/access"
 )
 
 var loopback = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
 
+func siteAlone(_ context.Context, name string) (access.Tenant, error) {
+	return access.Directory{}.Tenant(name)
+}
+
 func postTo(t *testing.T, url string, allowed []netip.Prefix) (status int, asked time.Duration, failure string) {
-	c := New(Options{Allowed: allowed, Timeout: time.Minute})
-	defer c.transport.CloseIdleConnections()
-	status, asked, err := c.post(httptest.NewRequestWithContext(t.Context(), http.MethodPost, url, nil))
+	c := New(Options{Allowed: allowed, Tenants: siteAlone, Timeout: time.Minute})
+	defer c.transports.CloseIdleConnections()
+	status, asked, err := c.post(access.DefaultTenant, httptest.NewRequestWithContext(t.Context(), http.MethodPost, url, nil))
 	if err != nil {
 		failure = c.describe(err)
 	}
@@ -39,7 +46,7 @@ func TestAPrivateAddressIsRefusedWhenConnecting(t *testing.T) {
 	if status, _, failure := postTo(t, url, loopback); status != http.StatusOK {
 		t.Errorf("once allowed: got %d, %q", status, failure)
 	}
-	if newTransport(nil).Proxy != nil {
+	if newTransport(nil, access.Tenant{}).Proxy != nil {
 		t.Error("a proxy would connect to addresses that nobody has judged")
 	}
 }

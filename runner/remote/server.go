@@ -2,7 +2,9 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"io"
@@ -24,17 +26,21 @@ const (
 )
 
 // Server is an Interlock server, and the token to show it.
-type Server struct{ URL, Token string }
+type Server struct {
+	URL, Token string
+	// Transport may be nil. NewTransport makes one.
+	Transport http.RoundTripper
+}
 
-var transport = func() *http.Transport {
+// NewTransport judges the server's certificate by trust, or with nil by the system's authorities.
+func NewTransport(trust *tls.Config) http.RoundTripper {
 	t := http.DefaultTransport.(*http.Transport).Clone()
 	// Each slot has a poll open, and makes its other calls beside it.
-	t.MaxIdleConnsPerHost = 100
+	t.MaxIdleConnsPerHost, t.TLSClientConfig = 100, trust.Clone()
 	return t
-}()
+}
 
-// Following a redirect would take the token to a server that nobody named.
-var web = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var sharedTransport = NewTransport(nil)
 
 func (s Server) call(ctx context.Context, path string, call work.Call) (reply work.Reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -73,6 +79,8 @@ func (s Server) open(ctx context.Context, path string, call work.Call) (io.ReadC
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", "Bearer "+s.Token)
+	// Following a redirect would take the token to a server that nobody named.
+	web := http.Client{Transport: cmp.Or(s.Transport, sharedTransport), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := web.Do(request)
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "%s cannot be reached: %v", s.URL, errors.Unwrap(err)).Because(errUnanswered)
@@ -104,6 +112,9 @@ func (s Server) refusal(response *http.Response) error {
 	refusal := fault.New(first.Extensions.Code, "%s", first.Message).Try("%s", first.Extensions.Hint)
 	if response.StatusCode == http.StatusGone {
 		return refusal.Because(work.ErrLeaseLost)
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		return refusal.Because(errUnanswered)
 	}
 	return refusal
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/scm"
+	"github.com/interlock-mq/interlock/scm/egress"
 )
 
 // Secrets holds credentials by name.
@@ -22,7 +23,8 @@ type Secrets interface {
 
 // Pool keeps one adapter for each repository and credential, since an adapter may hold a token, a cache and a rate limit.
 type Pool struct {
-	secrets Secrets
+	secrets    Secrets
+	transports *egress.Transports
 
 	mu     sync.Mutex
 	opened map[repo.Remote]opened
@@ -36,8 +38,8 @@ type opened struct {
 var _ scm.Forges = (*Pool)(nil)
 
 // NewPool makes an empty pool.
-func NewPool(secrets Secrets) *Pool {
-	return &Pool{secrets: secrets, opened: map[repo.Remote]opened{}}
+func NewPool(secrets Secrets, transports *egress.Transports) *Pool {
+	return &Pool{secrets: secrets, transports: transports, opened: map[repo.Remote]opened{}}
 }
 
 // Connection is how to reach a remote with a secret, as it was stored or typed.
@@ -59,7 +61,9 @@ func (p *Pool) options(ctx context.Context, remote repo.Remote) (scm.Options, er
 			Try("store a token with: interlock secret set NAME, and pass --credential NAME")
 	}
 	secret, err := p.secrets.Get(ctx, remote.Tenant, remote.Credential)
-	return Connection(remote, string(secret)), err
+	options := Connection(remote, string(secret))
+	options.HTTP.Transport = p.transports.For(remote.Tenant)
+	return options, err
 }
 
 // Detect implements scm.Forges.

@@ -6,7 +6,9 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/scm/egress"
 	"github.com/interlock-mq/interlock/scm/forges"
 )
 
@@ -14,12 +16,16 @@ type oneSecret string
 
 func (s oneSecret) Get(context.Context, string, string) ([]byte, error) { return []byte(s), nil }
 
+func lentLoopback(context.Context, string) (access.Tenant, error) {
+	return access.Tenant{Loans: []access.Loan{"network:127.0.0.1/32"}}, nil
+}
+
 func TestABusyServerIsNotTakenForAPlainRemote(t *testing.T) {
 	for status, plain := range map[int]bool{
 		http.StatusNotFound: true, http.StatusUnauthorized: true, http.StatusTooManyRequests: false, http.StatusBadGateway: false,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
-		kind, err := forges.NewPool(oneSecret("token")).Detect(t.Context(), repo.Remote{URL: server.URL + "/team/app", Credential: "forge"})
+		kind, err := forges.NewPool(oneSecret("token"), &egress.Transports{Tenants: lentLoopback}).Detect(t.Context(), repo.Remote{URL: server.URL + "/team/app", Credential: "forge"})
 		if kind != "" || (err == nil) != plain {
 			t.Errorf("a server that answers %d: got the kind %q and the error %v", status, kind, err)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/scm/egress"
 )
 
 // The oldest git that has merge-tree --write-tree with everything we need of it.
@@ -35,6 +36,8 @@ type Options struct {
 	Secrets Secrets
 	// ForgeCredential signs in to a remote that is on a forge, whose secret may be no password at all.
 	ForgeCredential func(context.Context, repo.Remote) (forge.GitCredential, error)
+	// Tenants, unless nil, keeps each remote to its tenant's loans.
+	Tenants egress.Tenants
 	// Committer makes every new commit. It is part of their ids, so all replicas must agree on it.
 	Committer repo.Person
 }
@@ -56,6 +59,7 @@ type Client struct {
 	dir             string
 	program         string
 	secrets         Secrets
+	tenants         egress.Tenants
 	forgeCredential func(context.Context, repo.Remote) (forge.GitCredential, error)
 	committer       repo.Person
 	env             []string
@@ -85,6 +89,7 @@ func New(options Options) (*Client, error) {
 		dir:             dir,
 		program:         program,
 		secrets:         options.Secrets,
+		tenants:         options.Tenants,
 		forgeCredential: options.ForgeCredential,
 		committer:       cleanPerson(options.Committer, repo.Person{Name: "Interlock", Email: "interlock@localhost"}),
 		env:             baseEnv(),

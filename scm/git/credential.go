@@ -88,7 +88,7 @@ func (c credential) redact(text string) string {
 }
 
 // signIn adds the means of signing in to a command. The caller runs release once git has ended.
-func (e endpoint) signIn(cmd *command, key credential) (release func(), err error) {
+func (e endpoint) signIn(cmd *command, key credential, held leash) (release func(), err error) {
 	release = func() {}
 	if key.user != "" || key.password != "" {
 		// Unlike an extra header, a helper is asked anew for the host that a redirect leads to, and this one is
@@ -107,18 +107,18 @@ func (e endpoint) signIn(cmd *command, key credential) (release func(), err erro
 			release()
 			return nil, fmt.Errorf("hand the key to ssh: %w", err)
 		}
-	} else if e.where.scheme == "ssh" && e.client.agent != "" {
+	} else if e.where.scheme == "ssh" && e.client.agent != "" && !held.anonymous {
 		cmd.env = append(cmd.env, "SSH_AUTH_SOCK="+e.client.agent)
 	}
 	// Set for every scheme, because a tree can send git-lfs to an SSH server.
-	cmd.env = append(cmd.env, "GIT_SSH_VARIANT=ssh", "GIT_SSH_COMMAND="+e.client.sshCommand(keyFile))
+	cmd.env = append(cmd.env, "GIT_SSH_VARIANT=ssh", "GIT_SSH_COMMAND="+e.client.sshCommand(keyFile, held))
 	return release, nil
 }
 
 func (c *Client) knownHosts() string { return filepath.Join(c.dir, "known_hosts") }
 
 // sshCommand is a shell command, to which git adds the host as an argument.
-func (c *Client) sshCommand(keyFile string) string {
+func (c *Client) sshCommand(keyFile string, held leash) string {
 	// ssh adds new hosts to the first file and only reads the second.
 	usersHosts := filepath.Join(cmp.Or(c.home, "~"), ".ssh", "known_hosts")
 	options := []string{
@@ -133,8 +133,11 @@ func (c *Client) sshCommand(keyFile string) string {
 		// The user's configuration could offer other keys, and a queue must have the rights of its own key only.
 		line += " -F " + os.DevNull
 		options = append(options, "IdentityFile="+sshPath(keyFile), "IdentitiesOnly=yes", "IdentityAgent=none")
+	} else if held.anonymous {
+		line += " -F " + os.DevNull
+		options = append(options, "PubkeyAuthentication=no")
 	}
-	for _, option := range options {
+	for _, option := range append(options, held.ssh...) {
 		line += " -o '" + strings.ReplaceAll(option, "'", `'\''`) + "'"
 	}
 	return line

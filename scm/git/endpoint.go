@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -48,11 +49,16 @@ func (r reply) said() string { return lastWords(r.key.redact(r.stderr)) }
 
 // talk runs a command with the endpoint's credential. It returns an error only when git never started.
 func (e endpoint) talk(ctx context.Context, cmd command) (reply, error) {
+	held, err := e.admit(ctx, cmd)
+	if err != nil {
+		return reply{}, err
+	}
+	cmd.config, cmd.env = slices.Concat(cmd.config, held.config), slices.Concat(cmd.env, held.env)
 	key, err := e.loadCredential(ctx)
 	if err != nil {
 		return reply{}, err
 	}
-	release, err := e.signIn(&cmd, key)
+	release, err := e.signIn(&cmd, key, held)
 	if err != nil {
 		return reply{}, err
 	}

@@ -23,6 +23,7 @@ const (
 	adminTokenFile = "admin.token"
 	auditSeedFile  = "audit.key"
 	auditKeyFile   = "audit.pub"
+	certFile       = "served.crt"
 	instanceFile   = "instance"
 )
 
@@ -74,6 +75,14 @@ func (d Dir) WriteURL(url string) error { return d.write(urlFile, url) }
 
 // RemoveURL keeps clients from sending the admin token to whatever listens there next.
 func (d Dir) RemoveURL() error { return os.Remove(d.Path(urlFile)) }
+
+// ReadCertificate returns, as PEM, the one that the folder's server shows if its URL is an https one.
+func (d Dir) ReadCertificate() (string, error) { return d.read(certFile) }
+
+// WriteCertificate lets clients know the server by its certificate, whatever names that has.
+func (d Dir) WriteCertificate(certificate string) error {
+	return d.write(certFile, strings.TrimSpace(certificate))
+}
 
 // ReadAdminToken returns the admin token. The error wraps fs.ErrNotExist when there is none.
 func (d Dir) ReadAdminToken() (string, error) { return d.read(adminTokenFile) }

@@ -41,7 +41,7 @@ export const showInsights = { name: "ShowInsights", text: "query ShowInsights ($
 export const setPolicy = { name: "SetPolicy", text: "mutation SetPolicy ($input: SetPolicyInput!) { setPolicy(input: $input) { position } }" };
 
 /** @type {api.Operation<api.ShowItemResult, api.ShowItemVariables>} */
-export const showItem = { name: "ShowItem", text: "query ShowItem ($queue: String!, $item: String!, $after: String) { queue(name: $queue) { item(id: $item) { ... ItemDetail } } } fragment ItemDetail on Item { ... ItemRow revision pullRequest { url blockers approvers } candidate { id evidence { check status } } overrides { check actor reason at } separatedBehind { ... ItemName } conflicts strategy failures requeues testedCommit admittedBy cancellationRequest { ... Note } dependencies { change stacked item { id } } supersededBy { ... ItemName } reverts { ... ItemName } revertedBy { ... ItemName } explanation { summary details waitsFor advice } timeline(first: 200, after: $after) { nodes { event actor at state detail candidateId } pageInfo { ... PageEnd } } } fragment ItemRow on Item { ... ItemName author { name } pullRequest { url blockers } state reason detail position priority risk suspicion estimatedLandingAt hold { ... Note } closed landedCommit admittedAt updatedAt } fragment ItemName on Item { id change title } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
+export const showItem = { name: "ShowItem", text: "query ShowItem ($queue: String!, $item: String!, $after: String) { queue(name: $queue) { policy { allowBreakGlass } item(id: $item) { ... ItemDetail } } } fragment ItemDetail on Item { ... ItemRow revision pullRequest { url blockers approvers } candidate { id evidence { check status } } overrides { check actor reason at } separatedBehind { ... ItemName } conflicts strategy failures requeues testedCommit admittedBy cancellationRequest { ... Note } dependencies { change stacked item { id } } supersededBy { ... ItemName } reverts { ... ItemName } revertedBy { ... ItemName } explanation { summary details waitsFor advice } timeline(first: 200, after: $after) { nodes { event actor at state detail candidateId } pageInfo { ... PageEnd } } } fragment ItemRow on Item { ... ItemName author { name } pullRequest { url blockers } state reason detail position priority risk suspicion estimatedLandingAt hold { ... Note } closed landedCommit admittedAt updatedAt } fragment ItemName on Item { id change title } fragment Note on Note { actor reason at } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
 
 /** @type {api.Operation<api.ListAttemptsResult, api.ListAttemptsVariables>} */
 export const listAttempts = { name: "ListAttempts", text: "query ListAttempts ($queue: String!, $item: ID!, $after: String) { queue(name: $queue) { candidates(first: 20, after: $after, item: $item) { nodes { ... CandidateRow } pageInfo { ... PageEnd } } } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt purpose rationale evidence { ... CheckRun } } fragment CheckRun on Evidence { check attempt status startedAt finishedAt } fragment PageEnd on PageInfo { hasNextPage endCursor }" };
@@ -63,6 +63,9 @@ export const releaseItem = { name: "ReleaseItem", text: "mutation ReleaseItem ($
 
 /** @type {api.Operation<api.PrioritizeItemResult, api.PrioritizeItemVariables>} */
 export const prioritizeItem = { name: "PrioritizeItem", text: "mutation PrioritizeItem ($input: PrioritizeItemInput!) { prioritizeItem(input: $input) { pending } }" };
+
+/** @type {api.Operation<api.BreakGlassResult, api.BreakGlassVariables>} */
+export const breakGlass = { name: "BreakGlass", text: "mutation BreakGlass ($input: BreakGlassInput!) { breakGlass(input: $input) { position } }" };
 
 /** @type {api.Operation<api.OverrideCheckResult, api.OverrideCheckVariables>} */
 export const overrideCheck = { name: "OverrideCheck", text: "mutation OverrideCheck ($input: OverrideCheckInput!) { overrideCheck(input: $input) { pending } }" };
@@ -137,10 +140,10 @@ export const searchItems = { name: "SearchItems", text: "query SearchItems ($que
 export const searchCandidates = { name: "SearchCandidates", text: "query SearchCandidates ($queue: String!, $text: String!) { queue(name: $queue) { candidates(first: 25, search: $text) { nodes { ... CandidateRow } } } } fragment CandidateRow on Candidate { id attempt state reason detail commit builtAt purpose rationale evidence { ... CheckRun } } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.WhoamiResult, api.WhoamiVariables>} */
-export const whoami = { name: "Whoami", text: "query Whoami { viewer { actor role permissions } }" };
+export const whoami = { name: "Whoami", text: "query Whoami { viewer { actor tenant role permissions grants { queue permissions } } }" };
 
 /** @type {api.Operation<api.ReadModelPositionsResult, api.ReadModelPositionsVariables>} */
-export const readModelPositions = { name: "ReadModelPositions", text: "query ReadModelPositions { projections { state position } }" };
+export const readModelPositions = { name: "ReadModelPositions", text: "query ReadModelPositions { server { readPosition } }" };
 
 /** @type {api.Operation<api.FollowLogResult, api.FollowLogVariables>} */
 export const followLog = { name: "FollowLog", text: "subscription FollowLog ($after: LogPosition) { events(after: $after) { position queue } }" };
@@ -392,7 +395,8 @@ export const roleMeanings = {
   RUNNER: "Runs checks, and fetches the source of those that it runs. It cannot use this API.",
   DEVELOPER: "Reads, adds, retries, holds and removes, and fetches the source of candidates.",
   OPERATOR: "All that a developer may; also sets priorities, pauses, freezes, closes incidents and changes enablement.",
-  ADMIN: "Everything, including queues, policies, overrides of checks, tokens and secrets.",
+  RESPONDER: "All that an operator may; also breaks the glass.",
+  ADMIN: "Everything, including queues, policies, overrides of checks, tokens and secrets. In the tenant default, the site too.",
 };
 
 /** @type {Record<api.RunSource, string>} */
@@ -419,7 +423,7 @@ export const runStateMeanings = {
 export const standingMeanings = {
   VERIFIED: "The queue landed it on green evidence, and verified it.",
   OVERRIDDEN: "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined.",
-  BREAK_GLASS: "The queue landed it by break-glass. Reserved: this release has no break-glass.",
+  BREAK_GLASS: "The queue landed it on a person's word, by break-glass, and verified it.",
   BYPASS: "Another hand pushed it, and the queue recorded that.",
   UNEXPLAINED: "The log says nothing of it.",
 };

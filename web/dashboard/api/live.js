@@ -41,11 +41,7 @@ export async function followNews(signal) {
   }
 }
 
-async function readModelPosition() {
-  const { projections } = await ask(readModelPositions, {});
-  const following = projections.filter((projection) => projection.state === "FOLLOWING");
-  return following.map((projection) => projection.position).sort()[0] ?? null;
-}
+const readModelPosition = async () => (await ask(readModelPositions, {})).server.readPosition;
 
 /**
  * Speaks graphql-transport-ws until the socket ends.

@@ -33,7 +33,7 @@ export const asFailure = (thrown) => (thrown instanceof Failure ? thrown : new F
  * Sends JSON, and returns the answer's data or throws its first error.
  * @param {string} method
  * @param {string} path
- * @param {object} body
+ * @param {object} [body]
  * @param {AbortSignal} [signal]
  * @returns {Promise<unknown>}
  */

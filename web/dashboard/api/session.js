@@ -1,4 +1,5 @@
 import { sleep } from "../lib/clock.js";
+import { segments } from "../lib/router.js";
 import { whoami } from "./generated.js";
 import { ask, Failure, send, viewer } from "./request.js";
 
@@ -27,5 +28,17 @@ export async function signOut() {
   viewer.set(null);
 }
 
-/** @param {"enqueue" | "remove" | "priority.manage" | "pause" | "freeze" | "enablement.manage" | "checks.override" | "admin"} permission */
-export const may = (permission) => viewer.value?.permissions.includes(`merge_queue.${permission}`) ?? false;
+/** @typedef {{oidc: boolean, failure?: {message: string, hint?: string, tenants?: string[]}}} SignInOptions */
+
+/** Asks how people sign in here, and why the last try at the identity provider failed, which is told only once. */
+export const signInOptions = async () => /** @type {SignInOptions} */ (await send("GET", "session"));
+
+/**
+ * Whether the viewer has a permission, throughout the tenant or on the queue whose page is open.
+ * @param {"enqueue" | "remove" | "priority.manage" | "pause" | "freeze" | "breakglass" | "enablement.manage" | "checks.override" | "admin" | "site.admin"} permission
+ */
+export function may(permission) {
+  const [section, queue] = segments() ?? [];
+  const here = viewer.value?.grants.filter((grant) => section === "queues" && grant.queue === queue) ?? [];
+  return [viewer.value, ...here].some((holder) => holder?.permissions.includes(`merge_queue.${permission}`));
+}

@@ -2,6 +2,7 @@
 import { h } from "preact";
 import { listEvents } from "../api/generated.js";
 import { ask } from "../api/request.js";
+import { may } from "../api/session.js";
 import { useAnswer } from "../api/use_live.js";
 import { day, isoTime, minute, now, parseTime } from "../lib/clock.js";
 import { html, onSubmit } from "../lib/html.js";
@@ -43,7 +44,7 @@ export function AuditPage() {
     <header class="page-head"><h1>Audit</h1></header>
     <div class="columns">
       ${panel({ id: "events", title: "Events", note: "Newest first", tools: downloads(filter) }, [filterForm(filter), h(Events, { filter, key: address.value.search })])}
-      ${h(Projections, {})}
+      ${may("site.admin") && h(Projections, {})}
     </div>`;
 }
 

@@ -8,7 +8,7 @@ import { parameter } from "../lib/router.js";
 import { itemBadge, priorityBadge, riskBadge } from "../parts/badges.js";
 import { actionButton } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
-import { itemActions, overrideActions } from "../parts/item_actions.js";
+import { breakGlassActions, itemActions, overrideActions } from "../parts/item_actions.js";
 import { facts, loaded, missing, pager, panel, useTitle } from "../parts/layout.js";
 import { candidateTable, cautions } from "../parts/rows.js";
 import { candidateLink, candidatePath, commitLink, estimate, hash, itemLink, itemPath, moment, outsideLink, said } from "../parts/values.js";
@@ -20,10 +20,11 @@ export function ItemPage({ queue, id }) {
   useTitle(item ? `${itemBadge.look(item.state)[2]}: ${item.change}` : id);
   return loaded(answer, () => {
     if (!item) return missing("item", id);
+    const emergency = answer.data?.queue?.policy.allowBreakGlass ? breakGlassActions(queue, item) : [];
     return html`
       <header class="page-head">
         <div><div class="title"><h2 class="subject">${item.change}</h2>${itemBadge(item.state)}${!item.closed && cautions(item)}</div><p class="quiet" id="item-title">${item.title}</p></div>
-        <div class="tools">${[...overrideActions(queue, item), ...itemActions(queue, item)].map((action) => actionButton(action))}</div>
+        <div class="tools">${[...emergency, ...overrideActions(queue, item), ...itemActions(queue, item)].map((action) => actionButton(action))}</div>
       </header>
       ${explanation(queue, item)}
       <div class="columns">

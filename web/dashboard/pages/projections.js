@@ -2,7 +2,6 @@
 /** @import { Action } from "../parts/dialog.js" */
 import { listProjections, replayProjections } from "../api/generated.js";
 import { ask } from "../api/request.js";
-import { may } from "../api/session.js";
 import { useLive } from "../api/use_live.js";
 import { count, number } from "../lib/format.js";
 import { html } from "../lib/html.js";
@@ -15,7 +14,7 @@ export function Projections() {
   // A rebuild makes no events, so its progress has to be asked for.
   const answer = useLive(listProjections, {}, { paceMs: 1000, idleMs: 2000 });
   const projections = answer.data?.projections ?? [];
-  const tools = may("admin") && projections.length > 0 && actionButton(replayAction(projections), "small");
+  const tools = projections.length > 0 && actionButton(replayAction(projections), "small");
   return panel(
     { id: "projections", title: "Read models", tools },
     loaded(answer, () => html`<ul class="projections">${projections.map(row)}</ul>`),

@@ -188,3 +188,26 @@ export function overrideActions(queue, item) {
   };
   return [override];
 }
+
+/**
+ * Offers to land an item without its evidence.
+ * @param {string} queue
+ * @param {ItemDetail} item
+ * @returns {Action[]}
+ */
+export function breakGlassActions(queue, item) {
+  if (item.closed || !may("breakglass")) return [];
+  /** @type {Action} */
+  const breakGlass = {
+    verb: "Break glass",
+    subject: `for ${item.change}`,
+    effect: "This revision lands at once, whatever its checks and reviews say, and through a pause. The audit report marks its commit.",
+    grave: true,
+    fields: textField("Reason", { name: "reason", required: true }, "It is kept in the audit log, and sent to the queue's webhooks."),
+    run: async (field) => {
+      await ask(api.breakGlass, { input: { queue, item: item.id, reason: field("reason") } });
+      return `${item.change} is being landed by break-glass.`;
+    },
+  };
+  return [breakGlass];
+}

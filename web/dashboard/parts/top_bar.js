@@ -19,6 +19,11 @@ addEventListener("keydown", (event) => {
   document.getElementById("quick-search")?.focus();
 });
 
+function viewerName() {
+  const { actor = "", tenant = "default" } = viewer.value ?? {};
+  return actor.replace(/^oidc:/, "") + (tenant === "default" ? "" : ` in ${tenant}`);
+}
+
 export function TopBar() {
   useStore(address);
   const state = useStore(connection);
@@ -42,7 +47,7 @@ export function TopBar() {
         <kbd aria-hidden="true">/</kbd>
       </form>
       <span id="connection" class=${state} role="status">${connectionTexts[state]}</span>
-      <span id="viewer" title=${viewer.value && label(viewer.value.role)}>${viewer.value?.actor}</span>
+      <span id="viewer" title=${label(viewer.value?.role ?? "roles on single queues")}>${viewerName()}</span>
       <button class="small plain" onClick=${leave}>Sign out</button>
     </header>
     ${state === "lost" && html`<p id="disconnected" role="alert">${icon("alert")}Disconnected from the server, so this page may be out of date. Reconnecting…</p>`}`;

@@ -1,4 +1,4 @@
-package webhook
+package access
 
 import (
 	"net/netip"
@@ -23,17 +23,6 @@ func TestMayReach(t *testing.T) {
 			if got := MayReach(netip.MustParseAddr(address), prefixes(strings.Fields(c.allowed)...)); got != c.want {
 				t.Errorf("%s, allowing [%s]: got %t, want %t", address, c.allowed, got, c.want)
 			}
-		}
-	}
-}
-
-func TestOnlyAURLsHostIsRepeated(t *testing.T) {
-	if host, err := HostOf("https://user:hush@example.com:8443/hush?key=hush"); host != "example.com:8443" || err != nil {
-		t.Errorf("got %q, %v", host, err)
-	}
-	for _, bad := range []string{"", "hush", "ftp://example.com/hush", "https:///hush", "https://example.com:70000/hush", "https://example.com/hush\n", "https://example.com/%hush"} {
-		if _, err := HostOf(bad); err == nil || strings.Contains(err.Error(), "hush") {
-			t.Errorf("%q: got %v, want a refusal that does not repeat it", bad, err)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package webhook
+package access
 
 import (
 	"net/netip"
@@ -27,7 +27,7 @@ func prefixes(written ...string) (parsed []netip.Prefix) {
 	return parsed
 }
 
-// MayReach reports whether a webhook may connect to an address: a public one, or one in a network that the operator allows.
+// MayReach reports whether an address is a public one, or in one of the allowed networks.
 // An IPv6 address that stands for an IPv4 one is judged as that.
 func MayReach(address netip.Addr, allowed []netip.Prefix) bool {
 	address = address.WithZone("").Unmap()
