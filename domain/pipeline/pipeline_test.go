@@ -127,7 +127,7 @@ func TestInputsAreCheckedAndFilledIn(t *testing.T) {
 	equal(t, "defaults", fill("VERSION", "1"), "[{version 1} {to test}] <nil>")
 	equal(t, "none", fill(), "[] the input version is required")
 	equal(t, "another choice", fill("version", "1", "to", "moon"), `[] the input to cannot be "moon"`)
-	equal(t, "an unknown one", fill("verison", "1"), `[] the pipeline has no input named "verison"`)
+	equal(t, "an unknown one", fill("release", "1"), `[] the pipeline has no input named "release"`)
 	equal(t, "twice", fill("to", "test", "to", "live"), "[] the input to is given twice")
 	equal(t, "a NUL", fill("version", "\x00"), "[] the input version holds a control character or is not UTF-8")
 }

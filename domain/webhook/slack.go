@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -79,21 +81,47 @@ func noticeOf(e Envelope) (notice, bool) {
 	return notice{}, false
 }
 
+// repositoryNotice words those of a repository's events whose names say too little.
+func repositoryNotice(e Envelope) (notice, bool) {
+	payload, _ := repository.Events.Decode(e.Event, event.SchemaVersion, e.Payload)
+	switch p := payload.(type) {
+	case repository.CommitCreated:
+		return notice{headline: fmt.Sprintf("%s has the new commit %s", p.Branch, p.Commit.Short()), detail: p.Title}, true
+	case repository.BranchCreated:
+		return notice{headline: "the branch " + p.Branch + " was created"}, true
+	case repository.BranchMoved:
+		return notice{headline: fmt.Sprintf("%s moved from %s to %s", p.Branch, p.From.Short(), p.To.Short())}, true
+	case repository.BranchDeleted:
+		return notice{headline: "the branch " + p.Branch + " was deleted"}, true
+	case repository.TagCreated:
+		return notice{headline: fmt.Sprintf("the tag %s was created, at %s", p.Tag, p.Commit.Short())}, true
+	case repository.TagRemoved:
+		return notice{headline: "the tag " + p.Tag + " was removed"}, true
+	case repository.RunFinished:
+		return notice{headline: fmt.Sprintf("run %d of %s/%s is %s, on %s", p.Run, p.Queue, p.Pipeline, p.State, p.Commit.Short()), detail: p.Detail}, true
+	}
+	return notice{}, false
+}
+
 // plainNotice words any other event from the fields that many share.
 func plainNotice(e Envelope) notice {
 	if e.Event == PingEvent {
 		return notice{headline: "this is a test, sent by " + e.Actor}
 	}
+	if n, worded := repositoryNotice(e); worded {
+		return n
+	}
 	var common struct {
 		queue.Subject
-		Name   string `json:"name"`
-		Check  string `json:"check"`
-		Detail string `json:"detail"`
-		Reason string `json:"reason"`
+		Name     string `json:"name"`
+		Check    string `json:"check"`
+		Pipeline string `json:"pipeline"`
+		Detail   string `json:"detail"`
+		Reason   string `json:"reason"`
 	}
 	_ = json.Unmarshal(e.Payload, &common) // A field of another type is only left out.
 	n := notice{headline: strings.NewReplacer(".", " ", "_", " ").Replace(e.Event), detail: cmp.Or(common.Detail, common.Reason)}
-	if subject := cmp.Or(common.Change, common.Check, common.Name); subject != "" {
+	if subject := cmp.Or(common.Change, common.Check, common.Pipeline, common.Name); subject != "" {
 		n.headline += ": " + subject
 	}
 	if common.Item != "" {

@@ -52,7 +52,7 @@ const pipelineTable = (queue, pipelines) =>
       },
       { title: "Events", cell: ({ on, branches, tags }) => html`${on.join(", ")}<p class="quiet">${[...branches, ...tags].join(", ")}</p>` },
       { title: "Schedule", cell: scheduleCell },
-      { title: "Actions", kind: "actions", cell: (pipeline) => pipelineActions(queue, pipeline).map((action) => actionButton(action, "small")) },
+      { title: "Actions", kind: "actions", cell: (pipeline) => pipelineActions(queue, pipeline).map((action) => actionButton(action, "small plain")) },
     ],
     "There are none. A pipeline is a YAML file under .interlock/ on the target.",
   );
