@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/interlock-mq/interlock/commands"
@@ -70,10 +71,10 @@ func (candidateResolver) EarlierEvidence(ctx context.Context, c *model.Candidate
 }
 
 func (r evidenceResolver) Output(ctx context.Context, e *model.Evidence, offset int, last *int) (*model.CheckOutput, error) {
-	return r.readOutput(ctx, e.Claim, e.Status.IsOpen(), offset, last)
+	return r.readOutput(ctx, e.Claim, e.Status.IsOpen(), e.StartedAt, offset, last)
 }
 
-func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, offset int, last *int) (*model.CheckOutput, error) {
+func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, startedAt *time.Time, offset int, last *int) (*model.CheckOutput, error) {
 	if offset < 0 || valueOf(last) < 0 {
 		return nil, fault.New(fault.InvalidArgument, "offset and last cannot be negative")
 	}
@@ -83,6 +84,9 @@ func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, 
 	output, err := r.Output.Read(ctx, claim, int64(offset))
 	if err != nil {
 		return nil, err
+	}
+	if len(output) == 0 && offset == 0 && !open && r.KeepOutput > 0 && startedAt != nil && time.Since(*startedAt) > r.KeepOutput {
+		return &model.CheckOutput{Text: "[interlock: whatever this printed is older than --keep-output, and is no longer kept]\n"}, nil
 	}
 	if open {
 		output = withoutPartialRune(output)

@@ -84,7 +84,7 @@ func (r queries) PipelineRun(ctx context.Context, name string, number int) (*mod
 }
 
 func (r runResolver) Output(ctx context.Context, run *model.PipelineRun, offset int, last *int) (*model.CheckOutput, error) {
-	return r.readOutput(ctx, run.Claim, run.State.IsOpen(), offset, last)
+	return r.readOutput(ctx, run.Claim, run.State.IsOpen(), run.StartedAt, offset, last)
 }
 
 // runPayload refuses the number of another queue's run, which a decision cannot tell from a finished one of this queue.

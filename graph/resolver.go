@@ -37,6 +37,8 @@ type Resolver struct {
 	RotateKey   func(context.Context) (Rotation, error)
 	Version     string
 	AuditKey    string
+	// KeepOutput is how long output is kept, or zero for ever.
+	KeepOutput time.Duration
 	// Stopping is closed when subscriptions must end.
 	Stopping <-chan struct{}
 	Logger   *slog.Logger

@@ -44,6 +44,16 @@ func Apply(ctx context.Context, pool *pgxpool.Pool) (err error) {
 	return nil
 }
 
+// Latest is the version that Apply brings a schema to.
+func Latest() (version int64) {
+	entries, _ := files.ReadDir(".") // An embedded folder can always be read.
+	for _, entry := range entries {
+		number, _ := goose.NumericComponent(entry.Name())
+		version = max(version, number)
+	}
+	return version
+}
+
 // lockSession holds the migration lock until the connection closes. Goose's own locker polls once a second at best,
 // and leaves the creation of its version table unguarded.
 func lockSession(ctx context.Context, conn *pgx.Conn) error {

@@ -34,6 +34,9 @@ func (r Reader) Lineage(ctx context.Context, q *Queue, selector string) (*Lineag
 	if err == nil && item == nil {
 		item, err = r.carrier(ctx, q, prefix)
 	}
+	if err == nil && item == nil {
+		err = r.lostInRestore(ctx, q, prefix)
+	}
 	if err != nil || item == nil {
 		return nil, err
 	}

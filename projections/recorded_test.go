@@ -38,6 +38,7 @@ var stories = map[string]func(*queuetest.History){
 	"07-access.jsonl":       func(h *queuetest.History) { h.TourAccess("acme") },
 	"20-repository.jsonl":   func(h *queuetest.History) { h.TourRepository(tenant) },
 	"21-pipelines.jsonl.gz": func(h *queuetest.History) { h.TourPipelines(tenant) },
+	"30-restore.jsonl":      func(h *queuetest.History) { h.TourRestore(tenant) },
 }
 
 var record = flag.Bool("record", false, "record the stories that have no file, and update the golden files")

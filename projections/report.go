@@ -129,7 +129,7 @@ func (r Reader) arrivals(ctx context.Context, view View, ids []string) (map[repo
 		return nil, err
 	}
 	for _, row := range bypassed {
-		moves[row.Value.To] = &history.Move{From: cmp.Or(row.Value.Fork, row.Value.From), To: row.Value.To, At: row.Value.At}
+		moves[row.Value.To] = &history.Move{From: cmp.Or(row.Value.Fork, row.Value.From), To: row.Value.To, At: row.Value.At, Unrecorded: row.Value.Unrecorded}
 	}
 	verified := newQuery(view).where("commit_id = ANY(?) AND state = ?", ids, string(queue.SubmissionVerified))
 	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")

@@ -145,6 +145,8 @@ type Bypass struct {
 	Fork      repo.CommitID `json:"fork,omitempty"`
 	Rewritten bool          `json:"rewritten"`
 	At        time.Time     `json:"at"`
+	// Unrecorded is true for a move that was found after a restore.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 }
 
 var bypasses = &table[Bypass]{
@@ -152,7 +154,7 @@ var bypasses = &table[Bypass]{
 	search: func(bypass Bypass) []string { return []string{string(bypass.To)} },
 	changed: func(s step, pass func(Bypass)) {
 		if e, ok := s.Payload.(queue.TargetBypassed); ok {
-			pass(Bypass{int(s.revision), e.From, e.To, e.Fork, e.Rewritten, s.At})
+			pass(Bypass{int(s.revision), e.From, e.To, e.Fork, e.Rewritten, s.At, e.Unrecorded})
 		}
 	},
 	identify: func(bypass Bypass) (int, bool) { return bypass.Revision, true },

@@ -24,6 +24,10 @@ func narrate(logger *slog.Logger, payload event.Payload) {
 		logger.Info("blocked", "change", e.Change, "detail", e.Detail)
 	case queue.TargetBypassed:
 		logger.Warn("the target was moved outside the queue", "from", e.From, "to", e.To, "rewritten", e.Rewritten)
+	case queue.LandingRecognized:
+		logger.Info("a revision has landed since the backup", "revision", e.Revision, "commit", e.LandedCommit)
+	case queue.Reconciled:
+		logger.Info("the restored queue agrees with its remote, and may be resumed", "head", e.Head)
 	case queue.ProtectionDrifted:
 		logger.Warn("the target's protection has drifted", "drift", e.Drift)
 	case queue.SubmissionInterrupted:

@@ -41,6 +41,7 @@ type reactor struct {
 	validationDueAt time.Time
 	// lastPush keeps a clear answer through an outage of the log or the remote. Losing it is safe, but makes the push unknown.
 	lastPush sentPush
+	strays   strays
 }
 
 func newReactor(options Options, key queue.Key) *reactor {
@@ -122,6 +123,9 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 	if state.Submission != nil {
 		return r.conclude(ctx, state)
 	}
+	if state.AwaitsReconciling() {
+		return r.reconcileRestore(ctx, state)
+	}
 	if candidate, notBefore, found := state.NextLanding(); found && state.ForgeTrouble == nil && r.due(notBefore) {
 		return r.land(ctx, state, candidate)
 	}
@@ -136,6 +140,7 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 		return r.build(ctx, state, plan)
 	}
 	r.removeLeftovers(ctx, state)
+	r.removeStrays(ctx, state)
 	return r.poll(ctx, state)
 }
 

@@ -27,6 +27,8 @@ type Options struct {
 	// Secrets has the tokens of hooks, and Transports carry their requests.
 	Secrets    git.Secrets
 	Transports *egress.Transports
+	// KeepStrayRefs is how long a ref of Interlock's that no state knows of stays on a remote. Zero is for ever.
+	KeepStrayRefs time.Duration
 	// PublicURL is the dashboard's address for links on pull requests, or empty.
 	PublicURL string
 	// PollInterval is how often the remote of a queue with work is read. That of an idle one is read less and less.

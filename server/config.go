@@ -50,6 +50,8 @@ type Config struct {
 	WebhookNetworks []netip.Prefix
 	// WebhookTimeout is DefaultWebhookTimeout if it is zero.
 	WebhookTimeout time.Duration
+	// Retention keeps everything if it is zero.
+	Retention Retention
 	// Committer makes Interlock's commits. It may be empty.
 	Committer repo.Person
 	Version   string

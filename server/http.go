@@ -67,7 +67,7 @@ func (s *server) routes(stopping <-chan struct{}) http.Handler {
 	resolver := &graph.Resolver{
 		Commands: s.commands, Reader: s.projector.Reader(s.git), Feed: s.feed, Output: s.output, ListSecrets: s.listSecrets,
 		RotateKey: s.rotateKey, Courier: s.courier, Deliveries: s.deliveries,
-		Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger,
+		Version: s.Version, AuditKey: s.auditPublicKey, Stopping: stopping, Logger: s.Logger, KeepOutput: s.Retention.Output,
 	}
 	mux := s.route(resolver)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -83,6 +83,7 @@ func (s *server) route(resolver *graph.Resolver) *router {
 	mux.Handle("GET /audit/export", s.withSession(s.download(resolver, s.exportAudit)))
 	mux.Handle("GET /log/events", s.download(resolver, s.streamLog))
 	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
+	mux.Handle("GET /backup/tables", s.download(resolver, s.streamTables))
 	s.addRunnerRoutes(mux, resolver)
 	mux.Handle("GET /explorer", web.Explorer())
 	mux.Handle("GET /explorer/", web.Explorer())

@@ -23,7 +23,7 @@ var openRoutes = []string{
 // routePermissions has what each other route needs. One that is in neither list fails the test.
 var routePermissions = map[string]access.Permission{
 	"/graphql": access.Read, "GET /audit/export": access.Read,
-	"GET /log/events": access.AdministerSite, "GET /log/events/{position}": access.AdministerSite,
+	"GET /backup/tables": access.AdministerSite, "GET /log/events": access.AdministerSite, "GET /log/events/{position}": access.AdministerSite,
 	"POST " + work.ClaimPath: access.RunChecks, "POST " + work.RenewPath: access.RunChecks, "POST " + work.WatchPath: access.RunChecks,
 	"POST " + work.OutputPath: access.RunChecks, "POST " + work.ReportPath: access.RunChecks, "POST " + work.ReleasePath: access.RunChecks,
 	"POST " + work.ObjectsPath: access.RunChecks, "POST " + work.ExtrasPath: access.RunChecks,

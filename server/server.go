@@ -85,7 +85,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (s *server) wire(ctx context.Context) error {
-	if err := checkNoImport(s.dir); err != nil {
+	if err := cmp.Or(checkNoImport(s.dir), checkNoRestore(ctx, s.pool)); err != nil {
 		return err
 	}
 	webhookKey, err := s.wireAccess(ctx)
@@ -176,7 +176,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	start(func(ctx context.Context) error {
 		reactors.Run(ctx, reactors.Options{
 			Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, LocalRunner: s.localRunner, Started: started, Logger: s.Logger,
-			Forges: s.forges, Hints: &s.hints, Secrets: s.secrets, Transports: s.transports, PublicURL: s.PublicURL,
+			Forges: s.forges, Hints: &s.hints, KeepStrayRefs: s.Retention.StrayRefs, Secrets: s.secrets, Transports: s.transports, PublicURL: s.PublicURL,
 		})
 		return nil
 	})
@@ -184,6 +184,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 		s.courier.Run(ctx)
 		return nil
 	})
+	start(s.keepPruning)
 	if s.Runners > 0 {
 		start(func(ctx context.Context) error {
 			source := localSource{s.commands.LocalRunner(s.localRunner, work.Profile{Name: "server", Slots: s.Runners, Labels: s.RunnerLabels}), s.git}

@@ -18,7 +18,7 @@ import (
 func (a *app) logExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Write the whole event log to a file, as a backup or to move it",
+		Short: "Write the whole event log to a file, to move it",
 		Long: `Write the whole event log to FILE, and read it back. The server may be running.
 Run again on the same file, it continues an interrupted export, or brings a complete
 one up to date.

@@ -84,7 +84,7 @@ func changeOf(each *admission) string { return each.Change }
 // isInTarget reports whether the target has all that the item brings, whoever put it there.
 func isInTarget(item client.Item) bool {
 	return item.State == client.ItemStateCompleted ||
-		item.State == client.ItemStateCancelled && valueOf(item.Reason) == client.ReasonAlreadyInTarget
+		item.State == client.ItemStateCancelled && slices.Contains([]client.Reason{client.ReasonAlreadyInTarget, client.ReasonAlreadyLanded}, valueOf(item.Reason))
 }
 
 // inLine returns the admissions that may land with nobody's help: those in line, those that wait for room there, and

@@ -57,6 +57,7 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 		return err
 	}}, "committer", "who commits what Interlock builds, as `\"NAME <EMAIL>\"`")
 	outgoingFlags(cmd, &config)
+	retentionFlags(cmd, &config.Retention)
 	enumFlag(cmd, "log-level", "the least `LEVEL` to log (default info)", logLevels, func(chosen logLevel) { level = chosen })
 	flags.BoolVar(&config.RebuildReadModels, "rebuild-read-models", false, "drop the read models and build them from the log, as is needed once after a move")
 	return a.define(cmd, nil, func(ctx context.Context, _ []string) error { return a.serve(ctx, config, level) })

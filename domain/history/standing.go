@@ -22,6 +22,9 @@ const (
 // Standings lists every standing.
 func Standings() []Standing { return []Standing{Verified, Overridden, BreakGlass, Bypass, Unexplained} }
 
+// LostInRestore is all that can be said of a commit that a restored log knows nothing of.
+const LostInRestore = "it arrived after the backup that the log was restored from, so any record of its landing is lost"
+
 // Move is the log's record of the target going from one head to another.
 type Move struct {
 	From, To repo.CommitID
@@ -32,6 +35,8 @@ type Move struct {
 	Waivers []string
 	// BreakGlass is true when it landed on a person's word, which Waivers then give.
 	BreakGlass bool
+	// Unrecorded is true for a move that was found after a restore.
+	Unrecorded bool
 	// Beneath is, for a rewrite, the earlier move that brought From, its fork. It may be nil.
 	Beneath *Move
 }
@@ -86,6 +91,8 @@ func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
 	switch {
 	case move == nil:
 		return Account{Standing: Unexplained, Detail: "the log has no record of it", ArrivedAt: a.Arrival}
+	case move.Unrecorded:
+		return Account{Standing: Unexplained, Detail: LostInRestore, ArrivedAt: move.At}
 	case move.Submission == "":
 		return Account{Standing: Bypass, Detail: "it was pushed outside the queue", ArrivedAt: move.At}
 	}

@@ -71,6 +71,9 @@ func (s State) ExpiredLeftovers(now time.Time) []Leftover {
 // AtRest reports whether nothing in the queue can move until someone acts on it, a freeze window ends or a red target
 // mends. Read models ask after every event, so the planner is asked last.
 func (s State) AtRest() bool {
+	if s.AwaitsReconciling() {
+		return false
+	}
 	_, publishing := s.NextPublication()
 	_, next, claimable := s.NextClaim()
 	if publishing || claimable && next.Proposal == "" || s.awaitsVerdict() || s.awaitsForge() || s.Submission != nil && !s.awaitsOperator() || slices.ContainsFunc(s.Candidates, s.mayLand) {

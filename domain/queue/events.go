@@ -12,6 +12,8 @@ var Events = event.NewCatalog(
 	TargetBypassed{}, RemoteFailed{}, RemoteRecovered{}, IncidentOpened{}, IncidentClosed{},
 	TargetDoubted{}, TargetWasFailed{}, TargetRetestRequested{}, TargetCleared{}, FreezeWindowOpened{}, FreezeWindowClosed{},
 
+	Restored{}, LandingRecognized{}, Reconciled{},
+
 	AdmissionRejected{}, ItemAdmitted{}, ItemRequeued{}, ItemPrioritized{}, DependenciesChanged{},
 	ItemHeld{}, ItemReleased{}, CancellationRequested{}, ItemWasBlocked{}, ItemUnblocked{}, ItemWasFailed{},
 	ItemSeparated{}, ItemOutdated{}, ItemSuperseded{}, ItemRetired{}, ItemWasCancelled{}, ItemWasCompleted{},
@@ -96,6 +98,8 @@ type TargetBypassed struct {
 	Fork repo.CommitID `json:"fork,omitempty"`
 	// LastKept is the queue's newest landing that a rewrite left in place. Later ones may land again.
 	LastKept repo.CommitID `json:"lastKept,omitempty"`
+	// Unrecorded is true for a move that was found after a restore. It may hold landings whose events were lost.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 }
 
 // RemoteFailed records that the remote cannot be worked with.

@@ -124,8 +124,8 @@ type ItemSuperseded struct {
 // ItemRetired closes the oldest item that is set aside, when there are too many.
 type ItemRetired struct{ Subject }
 
-// ItemWasCancelled closes an item that Interlock did not land. With the reason AlreadyInTarget, its dependents
-// stop waiting for it.
+// ItemWasCancelled closes an item that Interlock did not land. With the reason AlreadyInTarget or AlreadyLanded, its
+// dependents stop waiting for it.
 type ItemWasCancelled struct {
 	Subject
 	Why

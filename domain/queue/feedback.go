@@ -71,7 +71,7 @@ func (s State) itemFeedback(item *Item) forge.Feedback {
 func (s State) endingFeedback(ending Ending, conclusion Conclusion) forge.Feedback {
 	if ending.LandedCommit == "" {
 		feedback := forge.Feedback{State: forge.Failed, Headline: "Not queued", Reason: sentence("%s", ending.Detail), Advice: "Comment `/queue` to queue it again."}
-		if ending.Reason == AlreadyInTarget {
+		if ending.Reason == AlreadyInTarget || ending.Reason == AlreadyLanded {
 			feedback.State, feedback.Headline, feedback.Advice = forge.Passed, "Not landed by the queue", ""
 		}
 		return feedback

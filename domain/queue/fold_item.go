@@ -197,7 +197,7 @@ func (e ItemWasCancelled) fold(f *folding) {
 		item.become(ItemCancelled, e.Why)
 		item.Closed = true
 	})
-	if e.Reason == AlreadyInTarget {
+	if e.Reason == AlreadyInTarget || e.Reason == AlreadyLanded {
 		f.releaseDependents(e.Item)
 	}
 }

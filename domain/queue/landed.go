@@ -15,6 +15,8 @@ type Landing struct {
 	As repo.CommitID `json:"a"`
 	// Carried is true for a commit beneath the item's revision.
 	Carried bool `json:"c,omitempty"`
+	// Recognized is true, and Item empty, for a landing that was found in git after a restore.
+	Recognized bool `json:"r,omitempty"`
 }
 
 // carriedRemembered bounds the commits that are remembered beneath one revision, nearest first.
@@ -31,7 +33,7 @@ func rewrittenBy(strategy repo.Strategy, change repo.Change) []repo.CommitID {
 func (f *folding) rememberLanding(e ItemWasCompleted) {
 	for _, commit := range rewrittenBy(e.Strategy, f.Item(e.Item).Change) {
 		if _, known := f.Landed.Get(commit); !known {
-			f.Landed = f.Landed.With(commit, Landing{e.Item, e.LandedCommit, true}, landingsRemembered)
+			f.Landed = f.Landed.With(commit, Landing{Item: e.Item, As: e.LandedCommit, Carried: true}, landingsRemembered)
 		}
 	}
 	f.Landed = f.Landed.With(e.Revision, Landing{Item: e.Item, As: e.LandedCommit}, landingsRemembered)
@@ -87,6 +89,8 @@ func (s State) LandedRewritten(change repo.Change) bool {
 func (s State) repeatRefusal(proposal Proposal, landing Landing) (Why, bool) {
 	revision, as := proposal.Change.Revision.Short(), landing.As.Short()
 	switch {
+	case landing.Recognized:
+		return s.landedSinceBackup(proposal.Change.Revision, landing.As), true
 	case landing.Carried:
 		return Why{AlreadyInTarget, fmt.Sprintf("%s has landed as part of another change, in %s", revision, as)}, true
 	case proposal.Undone:

@@ -193,7 +193,8 @@ func (c Resolve) raiseAlarm(d *decision, submission *Submission) {
 func (c Resolve) keepWaiting(d *decision, submission *Submission) {
 	switch {
 	case d.awaitsOperator() || d.At.Before(submission.NextPushAt()):
-	case submission.Pushes < MaxPushes:
+	// After a restore, a push that did not land may have been given up on since.
+	case submission.Pushes < MaxPushes && !d.isUnreconciled():
 		d.emit(SubmissionStarted{Submission: submission.ID, Push: submission.Pushes + 1})
 	default:
 		detail := fmt.Sprintf("%s was pushed %d times without landing, and no permit rules out that one of those pushes still arrives: %s",

@@ -77,7 +77,7 @@ func (d *decision) noteHead(seen Observation) {
 			d.invalidate(func(*Candidate) bool { return true }, d.bypassed(seen.Head))
 			d.clearTarget(false, d.bypassed(seen.Head).Detail)
 		}
-		d.emit(TargetBypassed{From: d.Head, To: seen.Head, Rewritten: seen.Rewritten, Fork: seen.Fork, LastKept: seen.LastKept})
+		d.emit(TargetBypassed{From: d.Head, To: seen.Head, Rewritten: seen.Rewritten, Fork: seen.Fork, LastKept: seen.LastKept, Unrecorded: d.isUnreconciled()})
 		if seen.Rewritten {
 			d.abandonBreakage()
 		}

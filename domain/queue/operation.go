@@ -80,7 +80,7 @@ func (c Operate) decide(d *decision) error {
 	if err != nil || unchanged {
 		return err
 	}
-	if err := d.requireNoIncident(); err != nil {
+	if err := cmp.Or(d.requireNoIncident(), d.requireReconciled()); err != nil {
 		return err
 	}
 	change := d.nextSwitch(c.Reason)

@@ -89,7 +89,7 @@ func (s State) recipe(items []ItemID) repo.Recipe {
 	for _, id := range items {
 		item := s.Item(id)
 		strategy := item.strategyUnder(s.Policy)
-		recipe.Steps = append(recipe.Steps, s.stepRecipe(item.Change, strategy, item.CommitDate, ahead))
+		recipe.Steps = append(recipe.Steps, s.stepRecipe(item.Change, strategy, s.commitDate(item), ahead))
 		for _, commit := range rewrittenBy(strategy, item.Change) {
 			ahead[commit] = true
 		}

@@ -53,6 +53,9 @@ type Settings struct {
 	// Enablement is the latest change of it.
 	Enablement enablement.Change `json:"enablement"`
 
+	// Restoration is zero unless the queue has been restored from a backup.
+	Restoration Restoration `json:"restoration,omitzero"`
+
 	// FirstHead is the target's tip when the queue was created.
 	FirstHead repo.CommitID `json:"firstHead"`
 	// Head is the target's tip as last recorded.

@@ -89,6 +89,7 @@ func (s Summary) Notices(runners int) []string {
 	for _, incident := range s.OpenIncidents {
 		notices = append(notices, sentence("incident %.8s is open: %s", incident.ID, incident.Detail))
 	}
+	notices = append(notices, s.restorationNotices()...)
 	if s.Submitting == SubmissionUnknown {
 		notices = append(notices, sentence("a push to %s had no clear answer, and nothing else lands until its outcome is known", s.Remote.Target))
 	}

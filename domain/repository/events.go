@@ -7,7 +7,7 @@ import (
 
 // Events are the events of a repository's stream.
 var Events = event.NewCatalog(
-	Watched{}, Surveyed{}, Unwatched{}, AccessLost{}, AccessRestored{}, MirrorFailed{}, MirrorRecovered{},
+	Watched{}, Surveyed{}, Unwatched{}, Restored{}, AccessLost{}, AccessRestored{}, MirrorFailed{}, MirrorRecovered{},
 	CommitCreated{}, BranchCreated{}, BranchMoved{}, BranchDeleted{}, TagCreated{}, TagRemoved{},
 	PipelineDefined{}, PipelineRejected{}, PipelineRemoved{}, ScheduleEnabled{}, ScheduleDisabled{},
 	RunRequested{}, RunsDropped{}, RunReleased{}, RunStarted{}, RunAbandoned{}, RunFinished{}, VerdictPublished{},

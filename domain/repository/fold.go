@@ -12,6 +12,7 @@ func Fold(s State, e event.Event) State {
 	s.foldRefs(e)
 	s.foldPipelines(e)
 	s.foldRuns(e)
+	s.foldRestore(e)
 	return s
 }
 

@@ -66,6 +66,9 @@ type State struct {
 	Ends   [MaxDepth]time.Time
 	Depths keyed.Recent[repo.CommitID, int]
 
+	// LastRestore is the id of the latest restore from a backup, or empty.
+	LastRestore string `json:",omitempty"`
+
 	// Touched is the run that the last event changed, or nil.
 	Touched *Run `json:"-"`
 }

@@ -1,7 +1,7 @@
 // Package git does Interlock's work on repositories by running the git program.
 //
 // Each tenant and URL has a bare mirror, which is only a cache: commits are fetched by id when they are missing,
-// candidates are built there without a checkout, and nothing in it is ever pruned. What a remote holds now is always
+// candidates are built there without a checkout, and only Prune removes anything. What a remote holds now is always
 // read from the remote. See docs/git.md for the behaviour that users see.
 package git
 

@@ -65,6 +65,7 @@ func (m *mirror) kindsOf(ctx context.Context, ids []repo.CommitID) (objectKinds,
 
 // obtain fetches whichever of the objects the mirror lacks and the remote has, and reports what the mirror has then.
 func (m *mirror) obtain(ctx context.Context, ids []repo.CommitID) (objectKinds, error) {
+	m.locks.use.note(ids)
 	kinds, err := m.kindsOf(ctx, ids)
 	if err != nil || len(kinds.missing(ids)) == 0 {
 		return kinds, err
@@ -166,8 +167,8 @@ func (m *mirror) fetch(ctx context.Context, ids []repo.CommitID) error {
 	return m.diagnose(r)
 }
 
-// remember keeps refs to recent fetches, from which git tells the remote what it need not send again. They protect
-// nothing, as nothing is pruned, so 256 names are reused in turn.
+// remember keeps refs to recent fetches, from which git tells the remote what it need not send again. Prune is told
+// what to keep, so 256 names are reused in turn.
 func (m *mirror) remember(ids []repo.CommitID) error {
 	slots := map[string]repo.CommitID{}
 	for _, id := range ids {

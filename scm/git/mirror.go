@@ -24,11 +24,12 @@ type mirror struct {
 	locks *mirrorLocks
 }
 
-// mirrorLocks only avoid doing the same work twice. Two processes can share a mirror without them.
+// mirrorLocks avoid doing the same work twice. Two processes can share a mirror without them, unless one prunes it.
 type mirrorLocks struct {
 	// fetching is a channel so that waiting for it can be cancelled.
 	fetching  chan struct{}
 	repacking sync.Mutex
+	use       usage
 }
 
 // open returns the remote's mirror, holding the given commits.
@@ -44,8 +45,7 @@ func (e endpoint) open(ctx context.Context, commits ...repo.CommitID) (*mirror, 
 	if err := checkIDs(commits...); err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256([]byte(e.tenant + "\x00" + e.where.String()))
-	m := &mirror{endpoint: e, dir: filepath.Join(e.client.dir, "mirrors", fmt.Sprintf("%x.git", digest[:16]))}
+	m := &mirror{endpoint: e, dir: e.mirrorDir()}
 	var err error
 	if m.locks, err = e.client.prepareMirror(m.dir); err != nil {
 		return nil, fmt.Errorf("make a mirror of %s: %w", e.where, err)
@@ -56,14 +56,18 @@ func (e endpoint) open(ctx context.Context, commits ...repo.CommitID) (*mirror, 
 	return m, nil
 }
 
+func (e endpoint) mirrorDir() string {
+	digest := sha256.Sum256([]byte(e.tenant + "\x00" + e.where.String()))
+	return filepath.Join(e.client.dir, "mirrors", fmt.Sprintf("%x.git", digest[:16]))
+}
+
 func (c *Client) prepareMirror(dir string) (*mirrorLocks, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.mirrors[dir] == nil {
-		c.mirrors[dir] = &mirrorLocks{fetching: make(chan struct{}, 1)}
-	}
+	locks := c.locksOf(dir)
 	if exists(dir, "HEAD") && exists(dir, "objects") && exists(dir, "refs") {
-		return c.mirrors[dir], nil
+		markUsed(dir)
+		return locks, nil
 	}
 	// Refs that outlived their objects would tell the remote that we have what we lack.
 	if exists(dir, "HEAD") || !exists(dir, "objects") {
@@ -71,7 +75,15 @@ func (c *Client) prepareMirror(dir string) (*mirrorLocks, error) {
 			return nil, err
 		}
 	}
-	return c.mirrors[dir], initBare(dir)
+	return locks, initBare(dir)
+}
+
+// locksOf needs c.mu.
+func (c *Client) locksOf(dir string) *mirrorLocks {
+	if c.mirrors[dir] == nil {
+		c.mirrors[dir] = &mirrorLocks{fetching: make(chan struct{}, 1)}
+	}
+	return c.mirrors[dir]
 }
 
 // initBare lays out an empty bare repository. Unlike git init it takes no lock, and can be repeated after a crash.

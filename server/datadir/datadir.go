@@ -102,6 +102,9 @@ func (d Dir) ReadAuditKey() (string, error) { return d.read(auditKeyFile) }
 // WriteAuditKey stores that key.
 func (d Dir) WriteAuditKey(key string) error { return d.write(auditKeyFile, key) }
 
+// WriteKey stores a key file that a backup held.
+func (d Dir) WriteKey(name, content string) error { return d.write(name, content) }
+
 // Instance returns an id that stays with the folder across restarts.
 func (d Dir) Instance() (string, error) {
 	id, err := d.read(instanceFile)
