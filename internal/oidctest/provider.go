@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -49,7 +48,7 @@ func newKey() *ecdsa.PrivateKey {
 	return key
 }
 
-// Start serves until the test ends. To a browser it is another site than a server at 127.0.0.1.
+// Start serves until the test ends.
 func Start(t *testing.T) *Provider {
 	p := &Provider{key: newKey(), asked: map[string]url.Values{}}
 	keys := &discovery.Server{PublicKeys: []discovery.PublicKey{{PublicKey: p.key.Public(), KeyID: "key", Algorithm: "ES256"}}, Algorithms: []string{"ES256"}}
@@ -59,7 +58,7 @@ func Start(t *testing.T) *Provider {
 	mux.HandleFunc("POST /token", p.redeem)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	p.URL = strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	p.URL = server.URL
 	keys.SetIssuer(p.URL)
 	return p
 }

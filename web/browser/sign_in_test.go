@@ -76,5 +76,5 @@ func TestSigningInAtTheIdentityProvider(t *testing.T) {
 	s.begin("Break glass")
 	s.Fill("dialog [name=reason]", "an outage")
 	s.confirm("by break-glass")
-	s.Sees("main", "Landed", "oidc:dev@example.com broke the glass")
+	s.Sees("main", "hotfix landed on main", "break_glass.invoked by oidc:dev@example.com")
 }
