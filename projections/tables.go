@@ -46,7 +46,7 @@ var summaries = &table[*queue.State]{
 
 var items = &table[*queue.Item]{
 	layout: layout{
-		name: "item_status", version: 1, columns: []string{"id", "change", "pinned", "state", "landed", "reverts"},
+		name: "item_status", version: 2, columns: []string{"id", "change", "pinned", "state", "landed", "reverts"},
 		indexes: []string{
 			"(tenant, queue, id)", "(tenant, queue, change, number)", "(tenant, queue, pinned)", "(tenant, queue, state, number)",
 			"(tenant, queue, landed) WHERE landed <> ''", "(tenant, queue, number) WHERE NOT final",

@@ -29,7 +29,7 @@ type timeline struct {
 }
 
 var timelines = &table[timeline]{
-	layout: layout{name: "item_timelines", version: 2, appends: true},
+	layout: layout{name: "item_timelines", version: 3, appends: true},
 	changed: func(s step, pass func(timeline)) {
 		for _, item := range s.state.Touched.Items {
 			pass(timeline{item, []Transition{transition(s, item)}})

@@ -57,6 +57,14 @@ func (g BrokenGlass) clause() string {
 	return fmt.Sprintf("%s broke the glass: %s (%s)", g.Actor, g.Reason, DescribeMissing(g.Missing))
 }
 
+// wasTested keeps the account of a landing from claiming evidence that it did not wait for.
+func wasTested(byBreakGlass bool) string {
+	if byBreakGlass {
+		return "went in by break-glass, without waiting for its evidence,"
+	}
+	return "was tested"
+}
+
 // BreakGlass lands one revision at once, alone on the target's head, whatever its checks and reviews say. It is still
 // a candidate like any other: built exactly, pushed under a lease, and read back.
 type BreakGlass struct {

@@ -16,6 +16,7 @@ type Ending struct {
 	Strategy     repo.Strategy `json:"strategy"`
 	LandedCommit repo.CommitID `json:"landedCommit,omitempty"`
 	Candidate    CandidateID   `json:"candidate,omitempty"`
+	ByBreakGlass bool          `json:"byBreakGlass,omitempty"`
 	At           time.Time     `json:"at"`
 	// Conclusion is empty until the forge has been told.
 	Conclusion Conclusion `json:"conclusion,omitempty"`

@@ -43,7 +43,8 @@ func (s State) Explain(item *Item, prospect Prospect, runners int) Explanation {
 	switch {
 	case item.State == ItemCompleted:
 		explanation := Explanation{Summary: fmt.Sprintf("%s landed on %s as %s.", name, s.Remote.Target, item.LandedCommit.Short())}
-		explanation.Details = []string{sentence("the commit %s was tested as candidate %s, and the target was read back to verify it", item.TestedCommit.Short(), item.Candidate.Short())}
+		explanation.Details = []string{sentence("the commit %s %s as candidate %s, and the target was read back to verify it",
+			item.TestedCommit.Short(), wasTested(item.ByBreakGlass), item.Candidate.Short())}
 		if s.Policy.IsNative() && item.LandedCommit != item.TestedCommit {
 			explanation.Details = append(explanation.Details, "The forge made the commit that landed. Its tree was found to be the tested one only afterwards.")
 		}

@@ -77,7 +77,8 @@ func (s State) endingFeedback(ending Ending, conclusion Conclusion) forge.Feedba
 		return feedback
 	}
 	feedback := forge.Feedback{
-		State: forge.Passed, Headline: "Landed", Reason: fmt.Sprintf("It is on %s as %s, and was tested as candidate %s.", s.Remote.Target, ending.LandedCommit, ending.Candidate.Short()),
+		State: forge.Passed, Headline: "Landed", Reason: fmt.Sprintf("It is on %s as %s, and %s as candidate %s.",
+			s.Remote.Target, ending.LandedCommit, wasTested(ending.ByBreakGlass), ending.Candidate.Short()),
 	}
 	link := fmt.Sprintf("[%s](%s/commit/%s)", ending.LandedCommit.Short(), s.Remote.Page(), ending.LandedCommit)
 	switch conclusion {

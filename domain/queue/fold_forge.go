@@ -30,7 +30,7 @@ func (f *folding) noteEnding(item *Item) {
 	}
 	ending := Ending{
 		Subject: item.subject(), Revision: item.Change.Revision, Why: item.Why, Strategy: item.strategyUnder(f.Policy),
-		LandedCommit: item.LandedCommit, Candidate: item.Candidate, At: f.At,
+		LandedCommit: item.LandedCommit, Candidate: item.Candidate, ByBreakGlass: item.ByBreakGlass, At: f.At,
 	}
 	f.changePullRequest(item.Change.Name, func(p *PullRequest) { p.Ending, p.Reply = &ending, "" })
 	if !item.State.IsSetAside() {

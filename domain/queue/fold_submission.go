@@ -51,6 +51,7 @@ func (e SubmissionWasVerified) fold(f *folding) {
 	f.noteLanding(landed, e.Commit)
 	if submission.BreakGlass != nil {
 		f.BrokenGlass = nil
+		f.changeItem(submission.BreakGlass.Item, func(item *Item) { item.ByBreakGlass = true })
 	}
 }
 

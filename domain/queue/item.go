@@ -143,6 +143,7 @@ type Item struct {
 	// LandedCommit is the item's own commit on the target, and TestedCommit the tested head that carried it.
 	LandedCommit repo.CommitID `json:"landedCommit,omitempty"`
 	TestedCommit repo.CommitID `json:"testedCommit,omitempty"`
+	ByBreakGlass bool          `json:"byBreakGlass,omitempty"`
 	SupersededBy ItemID        `json:"supersededBy,omitempty"`
 	UpdatedAt    time.Time     `json:"updatedAt"`
 	// Closed is set once the item has left the state, and can never move again.

@@ -16,7 +16,9 @@ import (
 
 // lend replaces the loans of the fixture's tenant.
 func (f *fixture) lend(loans ...access.Loan) {
-	f.client.tenants = func(_ context.Context, name string) (access.Tenant, error) { return access.Tenant{Name: name, Loans: loans}, nil }
+	f.client.tenants = func(_ context.Context, name string) (access.Tenant, error) {
+		return access.Tenant{Name: name, Loans: loans}, nil
+	}
 }
 
 const loopback access.Loan = "network:127.0.0.1/32"

@@ -76,5 +76,5 @@ func TestSigningInAtTheIdentityProvider(t *testing.T) {
 	s.begin("Break glass")
 	s.Fill("dialog [name=reason]", "an outage")
 	s.confirm("by break-glass")
-	s.Sees("main", "hotfix landed on main", "break_glass.invoked by oidc:dev@example.com")
+	s.Sees("main", "hotfix landed on main", "went in by break-glass", "break_glass.invoked by oidc:dev@example.com")
 }
