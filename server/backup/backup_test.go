@@ -165,3 +165,20 @@ func TestABackupOfANewerReleaseIsNotRestored(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestTheLogThatAMoveLeftBehindIsNotBackedUp(t *testing.T) {
+	t.Parallel()
+	pool := pgtest.Pool(t)
+	log := queuetest.PostgresLog(t, pool)
+	queuetest.New(t, 1, queuetest.Into(t, log)).Queue("default", "app")
+	head, err := log.Head(t.Context())
+	must(t, err)
+	_, err = pool.Exec(t.Context(), `INSERT INTO projection_checkpoints SELECT 'items', 'live', 1, '', $1, id, 2 FROM events ORDER BY position DESC LIMIT 1`, head.String())
+	must(t, errors.Join(err, DumpTables(t.Context(), pool, log, io.Discard)))
+
+	_, err = pool.Exec(t.Context(), `UPDATE projection_checkpoints SET event_id = gen_random_uuid()`)
+	must(t, err)
+	if err := DumpTables(t.Context(), pool, log, io.Discard); err == nil || !strings.Contains(err.Error(), "another event log") {
+		t.Fatal(err)
+	}
+}

@@ -73,6 +73,9 @@ func dump(ctx context.Context, tx pgx.Tx, log eventstore.Log, moment Moment, to 
 		return fault.New(fault.FailedPrecondition, "the event log is empty, which a server's never is").
 			Try("if the server is started with --eventstore-url, give that here too")
 	}
+	if err := requireOwnLog(ctx, tx, log); err != nil {
+		return err
+	}
 	last, _, err := log.At(ctx, moment.Position)
 	if err != nil {
 		return err
@@ -89,6 +92,26 @@ func dump(ctx context.Context, tx pgx.Tx, log eventstore.Log, moment Moment, to 
 		}
 	}
 	return errors.Join(lines.Encode(tableLine{End: true}), out.Flush())
+}
+
+// requireOwnLog keeps the log that a move has left behind from being backed up in place of the one in use.
+func requireOwnLog(ctx context.Context, tx pgx.Tx, log eventstore.Log) error {
+	var written, id string
+	err := tx.QueryRow(ctx, `SELECT position, event_id::text FROM projection_checkpoints WHERE event_id IS NOT NULL ORDER BY events DESC LIMIT 1`).Scan(&written, &id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("read the projections' checkpoints: %w", err)
+	}
+	position, err := eventstore.ParsePosition(written)
+	if err != nil {
+		return err
+	}
+	if event, _, err := log.At(ctx, position); err != nil || event.ID.String() == id {
+		return err
+	}
+	return fault.New(fault.FailedPrecondition, "the database's read models were made from another event log than this one").
+		Try("give the --eventstore-url that the server is started with, or none if it has none")
 }
 
 // dumpTable leaves out a column that the database counts by itself, and keeps its order instead.
