@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := build
-.PHONY: build run demo test lint generate check-generated dogfood bench release-check help
 .PHONY: fuzz test-dependencies node-packages
+.PHONY: build run demo test lint generate check-generated dogfood chaos bench release-check help
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
 
@@ -33,11 +33,14 @@ check-generated: ## Fail if generated code is out of date or go.mod is not tidy
 dogfood: test-dependencies ## Land, fail and block branches in a clone of this repository
 	go test -tags dogfood -count=1 -timeout 45m -v -run TestDogfood ./e2e
 
+chaos: test-dependencies ## Land changes through three replicas while all around them fails; set SEED, CHANGES and FAULTS
+	go test -count=1 -timeout 4h -v -run 'TestChaos$$' ./e2e -chaos.seed=$(or $(SEED),1) -chaos.changes=$(or $(CHANGES),2000) -chaos.faults=$(or $(FAULTS),200)
+
 bench: test-dependencies ## Run the benchmarks, one package at a time
 	go test -p 1 -run '^$$' -bench . -benchmem ./...
 
-release-check: dogfood bench ## Run dogfood, bench, and every test, the long ones too, under the race detector
-	go test -tags long -race -count=1 -timeout 30m ./...
+release-check: dogfood chaos bench ## Run dogfood, chaos, bench, and every test, the long ones too, under the race detector
+	go test -tags long -race -count=1 -timeout 2h ./...
 
 fuzz: ## Run each fuzz target for FUZZTIME, 30s unless set
 	@for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \

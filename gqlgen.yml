@@ -88,6 +88,7 @@ models:
       validations: *resolved
       validation: *resolved
       breakages: *resolved
+      examination: *resolved
       proposals: *resolved
       proposal: *resolved
   Policy:

@@ -1547,6 +1547,33 @@ func (v *Evidence) GetStartedAt() *time.Time { return v.StartedAt }
 // GetFinishedAt returns Evidence.FinishedAt, and is useful for accessing the field via an interface.
 func (v *Evidence) GetFinishedAt() *time.Time { return v.FinishedAt }
 
+// Examination includes the GraphQL fields of Examination requested by the fragment Examination.
+// The GraphQL type's documentation follows.
+//
+// Where a queue and the world disagree, in up to ten sentences of each kind. Its owner mends these by itself, unless it is stuck.
+type Examination struct {
+	// Candidates that are not built over the target's head, or whose branch has been tampered with.
+	StaleCandidates []string `json:"staleCandidates"`
+	// Items whose ref has moved.
+	MismatchedItems []string `json:"mismatchedItems"`
+	// External checks that are overdue, or were reported on the wrong commit.
+	MissingEvidence []string `json:"missingEvidence"`
+	// Whether the read models still lacked one of its events after five seconds.
+	ReadModelsLag bool `json:"readModelsLag"`
+}
+
+// GetStaleCandidates returns Examination.StaleCandidates, and is useful for accessing the field via an interface.
+func (v *Examination) GetStaleCandidates() []string { return v.StaleCandidates }
+
+// GetMismatchedItems returns Examination.MismatchedItems, and is useful for accessing the field via an interface.
+func (v *Examination) GetMismatchedItems() []string { return v.MismatchedItems }
+
+// GetMissingEvidence returns Examination.MissingEvidence, and is useful for accessing the field via an interface.
+func (v *Examination) GetMissingEvidence() []string { return v.MissingEvidence }
+
+// GetReadModelsLag returns Examination.ReadModelsLag, and is useful for accessing the field via an interface.
+func (v *Examination) GetReadModelsLag() bool { return v.ReadModelsLag }
+
 // Explanation includes the GraphQL fields of Explanation requested by the fragment Explanation.
 // The GraphQL type's documentation follows.
 //
@@ -3085,12 +3112,12 @@ type PolicyInput struct {
 	QuarantineChecks []string `json:"quarantineChecks"`
 	// The names of checks to take out of quarantine.
 	UnquarantineChecks []string `json:"unquarantineChecks"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass *bool `json:"allowBreakGlass"`
 	// Post-merge checks to add or change.
 	PostMergeChecks []CheckInput `json:"postMergeChecks"`
 	// The names of post-merge checks to drop.
 	RemovePostMergeChecks []string `json:"removePostMergeChecks"`
-	// Whether `breakGlass` may be used.
-	AllowBreakGlass *bool `json:"allowBreakGlass"`
 }
 
 // GetFile returns PolicyInput.File, and is useful for accessing the field via an interface.
@@ -3117,14 +3144,14 @@ func (v *PolicyInput) GetQuarantineChecks() []string { return v.QuarantineChecks
 // GetUnquarantineChecks returns PolicyInput.UnquarantineChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetUnquarantineChecks() []string { return v.UnquarantineChecks }
 
+// GetAllowBreakGlass returns PolicyInput.AllowBreakGlass, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetAllowBreakGlass() *bool { return v.AllowBreakGlass }
+
 // GetPostMergeChecks returns PolicyInput.PostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChecks }
 
 // GetRemovePostMergeChecks returns PolicyInput.RemovePostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetRemovePostMergeChecks() []string { return v.RemovePostMergeChecks }
-
-// GetAllowBreakGlass returns PolicyInput.AllowBreakGlass, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetAllowBreakGlass() *bool { return v.AllowBreakGlass }
 
 // PostMergePolicy includes the GraphQL fields of PostMergePolicy requested by the fragment PostMergePolicy.
 // The GraphQL type's documentation follows.
@@ -3510,6 +3537,10 @@ type Queue struct {
 	CreatedAt time.Time `json:"createdAt"`
 	// Whether it has been ended. Its history stays readable.
 	Archived bool `json:"archived"`
+	// The replica that builds, lands and watches for it.
+	Owner QueueOwner `json:"owner"`
+	// The one site whose replicas may move its target.
+	Authority string `json:"authority"`
 	// Its rules.
 	Policy Policy `json:"policy"`
 	// Whether work moves now.
@@ -3575,6 +3606,12 @@ func (v *Queue) GetCreatedAt() time.Time { return v.CreatedAt }
 // GetArchived returns Queue.Archived, and is useful for accessing the field via an interface.
 func (v *Queue) GetArchived() bool { return v.Archived }
 
+// GetOwner returns Queue.Owner, and is useful for accessing the field via an interface.
+func (v *Queue) GetOwner() QueueOwner { return v.Owner }
+
+// GetAuthority returns Queue.Authority, and is useful for accessing the field via an interface.
+func (v *Queue) GetAuthority() string { return v.Authority }
+
 // GetPolicy returns Queue.Policy, and is useful for accessing the field via an interface.
 func (v *Queue) GetPolicy() Policy { return v.Policy }
 
@@ -3628,6 +3665,33 @@ func (v *Queue) GetLastGreen() *LastGreen { return v.LastGreen }
 
 // GetBreakage returns Queue.Breakage, and is useful for accessing the field via an interface.
 func (v *Queue) GetBreakage() *Breakage { return v.Breakage }
+
+// QueueOwner includes the GraphQL fields of QueueOwner requested by the fragment QueueOwner.
+// The GraphQL type's documentation follows.
+//
+// The replica that works for a queue.
+type QueueOwner struct {
+	// The replica's id.
+	Replica string `json:"replica"`
+	// The replica's site.
+	Site string `json:"site"`
+	// It rises with every change of owner. Whatever is reported under an earlier one is refused.
+	Epoch int `json:"epoch"`
+	// Whether the replica's lease is in force now.
+	Live bool `json:"live"`
+}
+
+// GetReplica returns QueueOwner.Replica, and is useful for accessing the field via an interface.
+func (v *QueueOwner) GetReplica() string { return v.Replica }
+
+// GetSite returns QueueOwner.Site, and is useful for accessing the field via an interface.
+func (v *QueueOwner) GetSite() string { return v.Site }
+
+// GetEpoch returns QueueOwner.Epoch, and is useful for accessing the field via an interface.
+func (v *QueueOwner) GetEpoch() int { return v.Epoch }
+
+// GetLive returns QueueOwner.Live, and is useful for accessing the field via an interface.
+func (v *QueueOwner) GetLive() bool { return v.Live }
 
 // QueuePayload includes the GraphQL fields of QueuePayload requested by the fragment QueuePayload.
 // The GraphQL type's documentation follows.
@@ -3970,6 +4034,43 @@ type ReplayProjectionsPayload struct {
 
 // GetProjections returns ReplayProjectionsPayload.Projections, and is useful for accessing the field via an interface.
 func (v *ReplayProjectionsPayload) GetProjections() []Projection { return v.Projections }
+
+// Replica includes the GraphQL fields of Replica requested by the fragment Replica.
+// The GraphQL type's documentation follows.
+//
+// A running server, among those that share one log and one database.
+type Replica struct {
+	// Its id, which is new at every start.
+	ID string `json:"id"`
+	// Its site.
+	Site string `json:"site"`
+	// Its machine's name.
+	Host string `json:"host"`
+	// Its release.
+	Version string `json:"version"`
+	// When it started.
+	StartedAt time.Time `json:"startedAt"`
+	// How many queues it owns.
+	Queues int `json:"queues"`
+}
+
+// GetID returns Replica.ID, and is useful for accessing the field via an interface.
+func (v *Replica) GetID() string { return v.ID }
+
+// GetSite returns Replica.Site, and is useful for accessing the field via an interface.
+func (v *Replica) GetSite() string { return v.Site }
+
+// GetHost returns Replica.Host, and is useful for accessing the field via an interface.
+func (v *Replica) GetHost() string { return v.Host }
+
+// GetVersion returns Replica.Version, and is useful for accessing the field via an interface.
+func (v *Replica) GetVersion() string { return v.Version }
+
+// GetStartedAt returns Replica.StartedAt, and is useful for accessing the field via an interface.
+func (v *Replica) GetStartedAt() time.Time { return v.StartedAt }
+
+// GetQueues returns Replica.Queues, and is useful for accessing the field via an interface.
+func (v *Replica) GetQueues() int { return v.Queues }
 
 // A report from outside CI.
 type ReportCheckInput struct {
@@ -4538,6 +4639,30 @@ func (v *Server) GetRunners() int { return v.Runners }
 
 // GetAuditKey returns Server.AuditKey, and is useful for accessing the field via an interface.
 func (v *Server) GetAuditKey() string { return v.AuditKey }
+
+// A site to give a queue's authority to.
+type SetAuthorityInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The site, which must have a replica running.
+	Site string `json:"site"`
+	// Why, for the record.
+	Reason string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetQueue returns SetAuthorityInput.Queue, and is useful for accessing the field via an interface.
+func (v *SetAuthorityInput) GetQueue() string { return v.Queue }
+
+// GetSite returns SetAuthorityInput.Site, and is useful for accessing the field via an interface.
+func (v *SetAuthorityInput) GetSite() string { return v.Site }
+
+// GetReason returns SetAuthorityInput.Reason, and is useful for accessing the field via an interface.
+func (v *SetAuthorityInput) GetReason() string { return v.Reason }
+
+// GetIdempotencyKey returns SetAuthorityInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *SetAuthorityInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A queue's new credential.
 type SetCredentialInput struct {
@@ -5821,6 +5946,14 @@ type __examineForgeInput struct {
 // GetQueue returns __examineForgeInput.Queue, and is useful for accessing the field via an interface.
 func (v *__examineForgeInput) GetQueue() string { return v.Queue }
 
+// __examineQueueInput is used internally by genqlient
+type __examineQueueInput struct {
+	Queue string `json:"queue"`
+}
+
+// GetQueue returns __examineQueueInput.Queue, and is useful for accessing the field via an interface.
+func (v *__examineQueueInput) GetQueue() string { return v.Queue }
+
 // __explainItemInput is used internally by genqlient
 type __explainItemInput struct {
 	Queue string `json:"queue"`
@@ -6649,6 +6782,14 @@ type __rotateSecretKeyInput struct {
 // GetInput returns __rotateSecretKeyInput.Input, and is useful for accessing the field via an interface.
 func (v *__rotateSecretKeyInput) GetInput() RotateSecretKeyInput { return v.Input }
 
+// __setAuthorityInput is used internally by genqlient
+type __setAuthorityInput struct {
+	Input SetAuthorityInput `json:"input"`
+}
+
+// GetInput returns __setAuthorityInput.Input, and is useful for accessing the field via an interface.
+func (v *__setAuthorityInput) GetInput() SetAuthorityInput { return v.Input }
+
 // __setCredentialInput is used internally by genqlient
 type __setCredentialInput struct {
 	Input SetCredentialInput `json:"input"`
@@ -6909,6 +7050,27 @@ type examineForgeResponse struct {
 
 // GetQueue returns examineForgeResponse.Queue, and is useful for accessing the field via an interface.
 func (v *examineForgeResponse) GetQueue() *examineForgeQueue { return v.Queue }
+
+// examineQueueQueue includes the requested fields of the GraphQL type Queue.
+// The GraphQL type's documentation follows.
+//
+// A merge queue for one branch of one repository.
+type examineQueueQueue struct {
+	// Compares the queue as it is now with its remote and the read models. It changes nothing.
+	Examination Examination `json:"examination"`
+}
+
+// GetExamination returns examineQueueQueue.Examination, and is useful for accessing the field via an interface.
+func (v *examineQueueQueue) GetExamination() Examination { return v.Examination }
+
+// examineQueueResponse is returned by examineQueue on success.
+type examineQueueResponse struct {
+	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	Queue *examineQueueQueue `json:"queue"`
+}
+
+// GetQueue returns examineQueueResponse.Queue, and is useful for accessing the field via an interface.
+func (v *examineQueueResponse) GetQueue() *examineQueueQueue { return v.Queue }
 
 // explainItemQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8468,6 +8630,15 @@ type listQueuesResponse struct {
 // GetQueues returns listQueuesResponse.Queues, and is useful for accessing the field via an interface.
 func (v *listQueuesResponse) GetQueues() listQueuesQueuesQueueConnection { return v.Queues }
 
+// listReplicasResponse is returned by listReplicas on success.
+type listReplicasResponse struct {
+	// The replicas whose leases are in force. Needs `merge_queue.site.admin`.
+	Replicas []Replica `json:"replicas"`
+}
+
+// GetReplicas returns listReplicasResponse.Replicas, and is useful for accessing the field via an interface.
+func (v *listReplicasResponse) GetReplicas() []Replica { return v.Replicas }
+
 // listRunnersResponse is returned by listRunners on success.
 type listRunnersResponse struct {
 	// The runners that are connected, by name.
@@ -8844,6 +9015,15 @@ func (v *rotateSecretKeyResponse) GetRotateSecretKey() RotateSecretKeyPayload {
 	return v.RotateSecretKey
 }
 
+// setAuthorityResponse is returned by setAuthority on success.
+type setAuthorityResponse struct {
+	// Gives the right to move a queue's target to another site. A push that was already decided on is not recalled. Needs `merge_queue.admin`.
+	SetAuthority QueuePayload `json:"setAuthority"`
+}
+
+// GetSetAuthority returns setAuthorityResponse.SetAuthority, and is useful for accessing the field via an interface.
+func (v *setAuthorityResponse) GetSetAuthority() QueuePayload { return v.SetAuthority }
+
 // setCredentialResponse is returned by setCredential on success.
 type setCredentialResponse struct {
 	// Names another secret to sign in to the repository with, having tried it. Needs `merge_queue.admin`.
@@ -8983,6 +9163,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -9015,6 +9199,12 @@ fragment Queue on Queue {
 	breakage {
 		... Breakage
 	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -9713,6 +9903,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -9745,6 +9939,12 @@ fragment Queue on Queue {
 	breakage {
 		... Breakage
 	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -10396,6 +10596,48 @@ func examineForge(
 	return data_, err_
 }
 
+// The query executed by examineQueue.
+const examineQueue_Operation = `
+query examineQueue ($queue: String!) {
+	queue(name: $queue) {
+		examination {
+			... Examination
+		}
+	}
+}
+fragment Examination on Examination {
+	staleCandidates
+	mismatchedItems
+	missingEvidence
+	readModelsLag
+}
+`
+
+func examineQueue(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	queue string,
+) (data_ *examineQueueResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "examineQueue",
+		Query:  examineQueue_Operation,
+		Variables: &__examineQueueInput{
+			Queue: queue,
+		},
+	}
+
+	data_ = &examineQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by explainItem.
 const explainItem_Operation = `
 query explainItem ($queue: String!, $item: String!) {
@@ -10686,6 +10928,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -10784,6 +11030,12 @@ fragment Item on Item {
 	admittedBy
 	admittedAt
 	updatedAt
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -12181,6 +12433,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -12213,6 +12469,12 @@ fragment Queue on Queue {
 	breakage {
 		... Breakage
 	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -14453,6 +14715,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -14489,6 +14755,12 @@ fragment Queue on Queue {
 fragment pageEnd on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -14659,6 +14931,44 @@ func listQueues(
 	}
 
 	data_ = &listQueuesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by listReplicas.
+const listReplicas_Operation = `
+query listReplicas {
+	replicas {
+		... Replica
+	}
+}
+fragment Replica on Replica {
+	id
+	site
+	host
+	version
+	startedAt
+	queues
+}
+`
+
+func listReplicas(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *listReplicasResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "listReplicas",
+		Query:  listReplicas_Operation,
+	}
+
+	data_ = &listReplicasResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -16601,10 +16911,10 @@ func rotateSecretKey(
 	return data_, err_
 }
 
-// The mutation executed by setCredential.
-const setCredential_Operation = `
-mutation setCredential ($input: SetCredentialInput!) {
-	setCredential(input: $input) {
+// The mutation executed by setAuthority.
+const setAuthority_Operation = `
+mutation setAuthority ($input: SetAuthorityInput!) {
+	setAuthority(input: $input) {
 		... QueuePayload
 	}
 }
@@ -16624,6 +16934,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -16656,6 +16970,254 @@ fragment Queue on Queue {
 	breakage {
 		... Breakage
 	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
+}
+fragment Policy on Policy {
+	version
+	digest
+	mode
+	slots
+	strategy
+	allowedStrategies
+	checks {
+		... Check
+	}
+	allowNoChecks
+	allowBreakGlass
+	checksWhilePaused
+	failureBudget
+	priorityHeadStartSeconds
+	branchGraceSeconds
+	maxOvertakes
+	fullRunEvery
+	evidenceMaxAgeSeconds
+	redTargetIntervalSeconds
+	limits {
+		... Limits
+	}
+	batches {
+		... BatchPolicy
+	}
+	risk {
+		... RiskPolicy
+	}
+	retries {
+		... RetryPolicy
+	}
+	freezeWindows {
+		... FreezeWindow
+	}
+	postMerge {
+		... PostMergePolicy
+	}
+	proposals {
+		... ProposalPolicy
+	}
+	file
+}
+fragment Note on Note {
+	actor
+	reason
+	at
+}
+fragment OpenFreezeWindow on OpenFreezeWindow {
+	name
+	until
+	allowHotfixes
+}
+fragment TargetAlarm on TargetAlarm {
+	red
+	commit
+	check
+	detail
+	since
+	failures
+	failedAt
+}
+fragment Enablement on QueueEnablementStatus {
+	state
+	effectiveFromCommitUri
+	version
+	changedAtMs
+	actor
+	reason
+	startsLineage
+}
+fragment LastGreen on LastGreen {
+	commit
+	commitUri
+	at
+}
+fragment Breakage on Breakage {
+	number
+	state
+	detail
+	detectedCommit
+	good
+	bad
+	culprit {
+		... ItemRef
+	}
+	runs
+	openedAt
+	fixedBy
+	closedAt
+}
+fragment Check on Check {
+	name
+	command
+	external
+	producer
+	paths
+	labels
+	timeoutSeconds
+	startTimeoutSeconds
+	acceptSkipped
+	acceptNeutral
+	quarantined
+}
+fragment Limits on Limits {
+	waiting
+	candidates
+	depth
+	batchSize
+}
+fragment BatchPolicy on BatchPolicy {
+	onFailure
+	splitRuns
+}
+fragment RiskPolicy on RiskPolicy {
+	high
+	low
+}
+fragment RetryPolicy on RetryPolicy {
+	infrastructure
+	provider
+	flake
+}
+fragment FreezeWindow on FreezeWindow {
+	name
+	from
+	until
+	timeZone
+	allowHotfixes
+}
+fragment PostMergePolicy on PostMergePolicy {
+	checks {
+		... Check
+	}
+	reuseCandidateEvidence
+	verifiedBranch
+	bisectRuns
+}
+fragment ProposalPolicy on ProposalPolicy {
+	branches
+	checks {
+		... Check
+	}
+	required
+}
+fragment ItemRef on Item {
+	id
+	change
+}
+`
+
+func setAuthority(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetAuthorityInput,
+) (data_ *setAuthorityResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "setAuthority",
+		Query:  setAuthority_Operation,
+		Variables: &__setAuthorityInput{
+			Input: input,
+		},
+	}
+
+	data_ = &setAuthorityResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by setCredential.
+const setCredential_Operation = `
+mutation setCredential ($input: SetCredentialInput!) {
+	setCredential(input: $input) {
+		... QueuePayload
+	}
+}
+fragment QueuePayload on QueuePayload {
+	position
+	queue {
+		... Queue
+	}
+}
+fragment Queue on Queue {
+	name
+	tenant
+	repo
+	target
+	forge
+	credential
+	head
+	createdAt
+	archived
+	owner {
+		... QueueOwner
+	}
+	authority
+	policy {
+		... Policy
+	}
+	operationalState
+	operationalVersion
+	operationalNote {
+		... Note
+	}
+	pauseAllowsHotfixes
+	openFreezeWindow {
+		... OpenFreezeWindow
+	}
+	targetAlarm {
+		... TargetAlarm
+	}
+	slots
+	slotsInUse
+	health
+	notices
+	depth
+	setAside
+	deferred
+	atRest
+	enablement {
+		... Enablement
+	}
+	lastGreen {
+		... LastGreen
+	}
+	breakage {
+		... Breakage
+	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -16945,6 +17507,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -16977,6 +17543,12 @@ fragment Queue on Queue {
 	breakage {
 		... Breakage
 	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version
@@ -17244,6 +17816,10 @@ fragment Queue on Queue {
 	head
 	createdAt
 	archived
+	owner {
+		... QueueOwner
+	}
+	authority
 	policy {
 		... Policy
 	}
@@ -17276,6 +17852,12 @@ fragment Queue on Queue {
 	breakage {
 		... Breakage
 	}
+}
+fragment QueueOwner on QueueOwner {
+	replica
+	site
+	epoch
+	live
 }
 fragment Policy on Policy {
 	version

@@ -9,6 +9,10 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/google/uuid"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -34,6 +38,13 @@ func (s *streams[S]) update(ctx context.Context, stream string, request Request,
 	if err := text.CheckLine("the idempotency key", request.IdempotencyKey, MaxIdempotencyKeyBytes); err != nil {
 		return outcome, err
 	}
+	ctx, span := otel.Tracer("interlock/commands").Start(ctx, "decide "+cause, trace.WithAttributes(attribute.String("stream", stream)))
+	defer func() {
+		if span.SetAttributes(attribute.Int("events", len(outcome.Events))); err != nil {
+			span.SetStatus(codes.Error, string(fault.CodeOf(err)))
+		}
+		span.End()
+	}()
 	err = s.withTurn(ctx, stream, func(held *slot[S]) error {
 		version, current := s.peek(held)
 		for try := range maxDecisions {
@@ -100,6 +111,7 @@ func (s *streams[S]) append(
 		return version, err
 	}
 	next := version
+	var stored []func()
 	for _, sealed := range events {
 		entry, err := s.loader.Open(eventstore.Recorded{Event: sealed, Stream: stream, Revision: next.Tip.Revision + 1})
 		if err == nil {
@@ -107,6 +119,9 @@ func (s *streams[S]) append(
 		}
 		if err != nil {
 			return version, err
+		}
+		if s.appended != nil {
+			stored = append(stored, s.appended(next.State, entry.Value))
 		}
 	}
 
@@ -119,6 +134,9 @@ func (s *streams[S]) append(
 		}
 		return position, err
 	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(resendWindow))
+	for i := 0; err == nil && i < len(stored); i++ {
+		stored[i]()
+	}
 	return next, err
 }
 

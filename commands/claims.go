@@ -54,13 +54,30 @@ func (s *Service) endLease(ctx context.Context, lease string) {
 
 // Holding is a claim that stands: its job, and where its source is.
 type Holding struct {
-	Job    work.Job
-	Remote repo.Remote
-	place  workplace
+	Job     work.Job
+	Remote  repo.Remote
+	place   workplace
+	inQueue queue.Settings
 }
 
 // Holding finds a claim that this runner still holds. The channel is closed when that may have changed.
 func (r Runner) Holding(ctx context.Context, claim work.Claim) (Holding, <-chan struct{}, error) {
+	held, changed, err := r.holding(ctx, claim)
+	if !errors.Is(err, work.ErrLeaseLost) || !held.inQueue.Exists() {
+		return held, changed, err
+	}
+	// Another replica may have granted it a moment ago.
+	_, err = r.service.queues.read(ctx, held.inQueue.Stream())
+	if err == nil {
+		_, err = r.service.repositories.read(ctx, repository.Of(held.inQueue).Stream())
+	}
+	if err != nil {
+		return held, changed, err
+	}
+	return r.holding(ctx, claim)
+}
+
+func (r Runner) holding(ctx context.Context, claim work.Claim) (Holding, <-chan struct{}, error) {
 	if text.CheckName("queue", claim.Queue) != nil {
 		return Holding{}, nil, work.ErrClaimOver
 	}
@@ -75,7 +92,7 @@ func (r Runner) Holding(ctx context.Context, claim work.Claim) (Holding, <-chan 
 	if err == nil && (job.Claim != claim || !r.holds(place, claim.Lease) || !r.serves(claim.Tenant, claim.Queue)) {
 		err = work.ErrClaimOver
 	}
-	return Holding{job, q.Remote, place}, changed, err
+	return Holding{job, q.Remote, place, q.Settings}, changed, err
 }
 
 func (r Runner) holds(place workplace, lease string) bool {
@@ -150,22 +167,22 @@ func (r Runner) end(ctx context.Context, claim work.Claim, tell func(workplace) 
 }
 
 // ExpireClaims takes back the checks of a queue whose leases have lapsed, or whose runner is known to be gone.
-func (s *Service) ExpireClaims(ctx context.Context, state queue.State, gone func(work.Hold) bool) error {
-	return s.expire(ctx, checks{&state, s}, gone)
+func (s *Service) ExpireClaims(ctx context.Context, state queue.State) error {
+	return s.expire(ctx, checks{&state, s})
 }
 
 // ExpireRuns is ExpireClaims for a repository's pipelines.
-func (s *Service) ExpireRuns(ctx context.Context, state repository.State, gone func(work.Hold) bool) error {
-	return s.expire(ctx, pipelineRuns{&state, s}, gone)
+func (s *Service) ExpireRuns(ctx context.Context, state repository.State) error {
+	return s.expire(ctx, pipelineRuns{&state, s})
 }
 
-func (s *Service) expire(ctx context.Context, place workplace, gone func(work.Hold) bool) error {
+func (s *Service) expire(ctx context.Context, place workplace) error {
 	for _, hold := range place.Holds() {
 		until, _, err := s.ports.Leases.Expiry(ctx, hold.Lease)
 		if err != nil {
 			return err
 		}
-		if time.Now().Before(until) && !gone(hold) {
+		if time.Now().Before(until) && !s.isGone(ctx, hold) {
 			continue
 		}
 		if err := place.abandon(ctx, access.SystemActor, "expire_claim", hold.Lease, "its runner stopped answering"); err != nil {

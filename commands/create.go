@@ -57,7 +57,7 @@ func (s *Service) Create(ctx context.Context, request Request, wanted NewQueue) 
 	}
 	definition := queue.Created{
 		ID: uuid.NewString(), Name: wanted.Name, Remote: remote, Repository: found.Identity, Head: found.Head,
-		Policy: rules, PolicyDigest: rules.Digest(),
+		Policy: rules, PolicyDigest: rules.Digest(), Owner: s.firstOwner(),
 	}
 	if err := s.reserve(ctx, request.Caller, definition); err != nil {
 		return QueueOutcome{}, err

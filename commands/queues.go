@@ -34,7 +34,7 @@ func (s *Service) decide(ctx context.Context, request Request, name, cause strin
 		if _, creating := command.(queue.Create); !creating && !state.Exists() {
 			return nil, queue.NoSuchQueue(name)
 		}
-		return queue.Decide(state, stamp, command)
+		return queue.Decide(state, stamp, fenced(ctx, state.Key, command))
 	})
 }
 

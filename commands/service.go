@@ -31,6 +31,7 @@ type Git interface {
 	ChangedPaths(ctx context.Context, remote repo.Remote, base, commit repo.CommitID) ([]string, error)
 	OwnPaths(ctx context.Context, remote repo.Remote, head, revision repo.CommitID) ([]string, error)
 	FirstFile(ctx context.Context, remote repo.Remote, commit repo.CommitID, paths []string) (string, error)
+	ReadRefs(ctx context.Context, remote repo.Remote, refs []string) (map[string]repo.CommitID, error)
 	Tip(ctx context.Context, remote repo.Remote) (repo.CommitID, error)
 	Describe(ctx context.Context, remote repo.Remote, id repo.CommitID) (commit repo.Commit, parent repo.CommitID, err error)
 	Ancestry(ctx context.Context, remote repo.Remote, commit, head repo.CommitID) (repo.Ancestry, error)
@@ -68,6 +69,10 @@ type Options struct {
 	Output    Output
 	Secrets   Secrets
 	Logger    *slog.Logger
+	// Roster is nil only where no replica runs, as in a benchmark.
+	Roster Roster
+	// Appended, unless nil, hears of each event of a queue that this replica stores.
+	Appended func(queue.Key, event.Event, queue.Touched)
 	// Lookout may be nil.
 	Lookout Lookout
 	// Forges may be nil when no queue is on one.
@@ -94,7 +99,7 @@ type Service struct {
 
 // New makes a Service. Run keeps it informed of what other processes append.
 func New(options Options) *Service {
-	return &Service{
+	s := &Service{
 		ports:        options,
 		queues:       newStreams(options, queue.SnapshotFormat, queue.Events, queue.Fold),
 		directory:    newStreams(options, "", access.Events, access.Fold),
@@ -102,9 +107,16 @@ func New(options Options) *Service {
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
 		repositories: newStreams(options, repository.SnapshotFormat, repository.Events, repository.Fold),
 		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
-		fleet:        fleet{present: map[[3]string]*Presence{}},
+		fleet:        fleet{present: map[[3]string]*presence{}},
 		rates:        rates{buckets: map[[2]string]*rate.Limiter{}},
 	}
+	if options.Appended != nil {
+		s.queues.appended = func(state queue.State, e event.Event) func() {
+			key, touched := state.Key, state.Touched
+			return func() { options.Appended(key, e, touched) }
+		}
+	}
+	return s
 }
 
 // Request is who asks, and how a repeat of the request is recognised.

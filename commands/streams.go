@@ -23,6 +23,8 @@ const snapshotInterval = 250
 type streams[S any] struct {
 	loader aggregate.Loader[S, event.Event]
 	logger *slog.Logger
+	// appended, unless nil, sees each event as it is folded, and returns what to call once that has been stored.
+	appended func(S, event.Event) func()
 
 	mu    sync.Mutex
 	slots map[string]*slot[S]

@@ -26,6 +26,12 @@ func (s *Service) Authenticate(ctx context.Context, bearer string) (access.Token
 		return access.Token{}, nil, err
 	}
 	token, err := directory.Authenticate(access.HashToken(bearer), time.Now())
+	if err != nil && s.hasCompany() {
+		// Another replica may have made it a moment ago. If so, changed is closed, and the caller merely asks again.
+		if latest, readErr := s.directory.read(ctx, access.TokenStream); readErr == nil {
+			token, err = latest.State.Authenticate(access.HashToken(bearer), time.Now())
+		}
+	}
 	return token, changed, err
 }
 

@@ -63,7 +63,7 @@ func start(t *testing.T, options ...option) *server {
 	}
 	if s.privatePostgres {
 		s.env = append(s.env, "INTERLOCK_POSTGRES_BIN="+os.Getenv("INTERLOCK_POSTGRES_BIN"))
-	} else {
+	} else if s.databaseURL == "" {
 		s.databaseURL = pgtest.URL(t)
 	}
 	t.Cleanup(s.finish)

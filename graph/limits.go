@@ -26,7 +26,7 @@ var effortCosts = map[string]int{
 	"Queue.analytics": 20_000, "Queue.recentMedianWaitSeconds": 50,
 	"Query.outgoingWebhooks": 5000, "Query.outgoingWebhook": 100, "Query.webhookDeliveries": 5000,
 	"Query.pipelines": 10_000, "Query.pipelineRun": 100, "PipelineRun.output": 100,
-	"Queue.probe": 2500, "Candidate.paths": 250, "Evidence.output": 100, "Item.explanation": 10, "Query.tenants": 25_000, "Query.tenant": 1000,
+	"Queue.probe": 2500, "Queue.examination": 2500, "Candidate.paths": 250, "Evidence.output": 100, "Item.explanation": 10, "Query.tenants": 25_000, "Query.tenant": 1000,
 }
 
 // limits refuses an operation that is too deep or too costly, before any of it runs. It prices every field that

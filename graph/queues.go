@@ -30,6 +30,7 @@ func (r *Resolver) queueModel(q *projections.Queue) *model.Queue {
 		Health: q.Health(runners), Notices: notices, Depth: q.Depth, SetAside: q.Parked, Deferred: q.Deferred, AtRest: q.AtRest,
 		Slots: q.Policy.Rules().Slots, SlotsInUse: q.SlotsInUse, PauseAllowsHotfixes: q.Operation.AllowHotfixes,
 		TargetAlarm: alarmModel(q.Alarm), OpenFreezeWindow: freezeModel(q.Freeze),
+		Owner: r.ownerModel(q.Owner), Authority: q.Authority,
 		Place: q.Place(), Enablement: enablementModel(q.Place(), q.Enablement), LastGreen: lastGreenModel(q), Breakage: breakageModel(q.View, q.PostMerge.Breakage),
 	}
 }

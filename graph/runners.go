@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/work"
@@ -14,7 +13,7 @@ import (
 const maxCheckRequests = 1000
 
 func (r queries) Runners(ctx context.Context) ([]*model.Runner, error) {
-	return mapped(r.Commands.Runners(callerOf(ctx).Tenant), func(p commands.Presence) *model.Runner {
+	return mapped(r.Commands.Runners(callerOf(ctx).Tenant), func(p work.Presence) *model.Runner {
 		runner := &model.Runner{Name: p.Name, Labels: p.Labels, Slots: p.Slots, Busy: p.Busy, ConnectedAt: p.Since}
 		if p.Tenant != "" {
 			runner.Token = &p.Actor
@@ -31,7 +30,7 @@ func (r queries) CheckRequests(ctx context.Context) ([]*model.CheckRequest, erro
 		return &model.CheckRequest{
 			Lane: request.Urgency.Lane(), Queue: request.Queue, Check: request.Check, Subject: request.Subject, Commit: string(request.Commit),
 			Labels: request.Labels, RequestedAt: request.Since,
-			Servable: slices.ContainsFunc(runners, func(p commands.Presence) bool { return p.Serves(request.Queue) && work.Suits(p.Labels, request.Labels) }),
+			Servable: slices.ContainsFunc(runners, func(p work.Presence) bool { return p.Serves(request.Queue) && work.Suits(p.Labels, request.Labels) }),
 		}
 	}), nil
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Log       eventstore.Log
 	Snapshots aggregate.Snapshots
 	Logger    *slog.Logger
+	// Staged, unless nil, tells the other replicas that a replay has been asked for.
+	Staged func(context.Context)
 }
 
 // Projector keeps the read models up to date.
@@ -93,6 +95,9 @@ func (p *Projector) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := p.term(ctx)
+		if errors.Is(err, errCheckpointMoved) {
+			err = p.standBy(ctx)
+		}
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
@@ -175,13 +180,8 @@ func (p *Projector) survey(ctx context.Context) (following, rebuilding *writer, 
 		newWriter(p.ports.Pool, staging, rebuilt, checkpoints, newStates(p.states.loader)), nil
 }
 
-// resurvey asks for a new term, because a table has turned out to be gone.
-func (p *Projector) resurvey() {
-	select {
-	case p.surveys <- struct{}{}:
-	default:
-	}
-}
+// Resurvey has the projector look at the tables again, because one is gone or another replica has staged a replay.
+func (p *Projector) Resurvey() { signal(p.surveys) }
 
 func (p *Projector) where(wanted func(*layout) bool) []projection {
 	return slices.DeleteFunc(slices.Clone(p.projections), func(candidate projection) bool { return !wanted(candidate.frame()) })
@@ -289,6 +289,9 @@ func (p *Projector) stageReplay(ctx context.Context, names []string) error {
 	}
 	for _, staged := range wanted {
 		p.board.forgive(staged.frame().name, staging)
+	}
+	if p.ports.Staged != nil {
+		p.ports.Staged(ctx)
 	}
 	_, _, err := p.survey(ctx)
 	return err

@@ -120,7 +120,7 @@ func read[V, T any](ctx context.Context, r Reader, t *table[T], q *query, select
 		return decoded, json.Unmarshal(body, &decoded.Value)
 	})
 	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == undefinedTable {
-		r.resurvey()
+		r.Resurvey()
 		return nil, beingBuilt(t.name).Because(err)
 	}
 	return values, unavailable(err)

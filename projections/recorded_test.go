@@ -35,6 +35,7 @@ var stories = map[string]func(*queuetest.History){
 	"04-forge.jsonl":        func(h *queuetest.History) { h.TourForge(tenant, "main") },
 	"05-webhooks.jsonl":     func(h *queuetest.History) { h.TourWebhooks(tenant) },
 	"06-proposals.jsonl":    func(h *queuetest.History) { h.Queue(tenant, "main").TourProposals() },
+	"07-replicas.jsonl":     func(h *queuetest.History) { h.Queue(tenant, "main").TourReplicas() },
 	"07-access.jsonl":       func(h *queuetest.History) { h.TourAccess("acme") },
 	"20-repository.jsonl":   func(h *queuetest.History) { h.TourRepository(tenant) },
 	"21-pipelines.jsonl.gz": func(h *queuetest.History) { h.TourPipelines(tenant) },

@@ -13,6 +13,8 @@ import (
 
 // build makes the planned candidate, having looked at the remote so that no CI is spent on one already stale.
 func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan) error {
+	ctx, span := r.trace(ctx, "build candidate")
+	defer span.End()
 	state, err := r.reconcile(ctx, state, itemsOf(state, plan.Items))
 	if err != nil {
 		return err
@@ -20,10 +22,12 @@ func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan)
 	if !state.Permits(plan) {
 		return nil
 	}
+	began := time.Now()
 	report, err := state.Follow(plan, func(recipe repo.Recipe) (repo.Build, error) { return r.Git.Build(ctx, state.Remote, recipe) })
 	if err != nil {
 		return remoteError{err}
 	}
+	r.Built(r.key, time.Since(began))
 	report.IncidentID = uuid.NewString()
 	_, err = r.record(ctx, "build_candidate", report)
 	return err

@@ -26,6 +26,8 @@ const (
 
 // land reads the remote once more, records the intent, and pushes.
 func (r *reactor) land(ctx context.Context, state queue.State, candidate *queue.Candidate) error {
+	ctx, span := r.trace(ctx, "land candidate")
+	defer span.End()
 	// A mirror that has lost the commit fetches it now, while nothing has been promised.
 	if _, err := r.Git.Ancestry(ctx, state.Remote, candidate.Base, candidate.Commit); errors.Is(err, repo.ErrMissingCommit) {
 		return r.discard(ctx, landCause, candidate)

@@ -8,11 +8,13 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/sourcegraph/conc/panics"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
-	"github.com/interlock-mq/interlock/domain/work"
 )
 
 const (
@@ -59,6 +61,9 @@ func (r *reactor) run(ctx context.Context) {
 			if panicked := panics.Try(func() { err = r.pass(ctx, state) }); panicked != nil {
 				err = panicked.AsError()
 			}
+		}
+		if errors.Is(err, queue.ErrDeposed) {
+			return
 		}
 		if err != nil && ctx.Err() == nil {
 			r.logger.Warn("the queue cannot go on, and will try again", "error", err, "cause", errors.Unwrap(err))
@@ -156,11 +161,12 @@ func (r *reactor) expire(ctx context.Context, state queue.State) error {
 	}
 	r.leasesDueAt = time.Now().Add(leaseCheckInterval)
 	r.due(r.leasesDueAt)
-	return r.Commands.ExpireClaims(ctx, state, r.isLost)
+	return r.Commands.ExpireClaims(ctx, state)
 }
 
-func (o Options) isLost(hold work.Hold) bool {
-	return hold.Holder == o.LocalRunner && hold.Since.Before(o.Started)
+// trace starts a span for one effect.
+func (r *reactor) trace(ctx context.Context, effect string) (context.Context, trace.Span) {
+	return otel.Tracer("interlock/reactors").Start(ctx, effect, trace.WithAttributes(attribute.String("stream", r.key.Stream())))
 }
 
 // remoteError is a failure of git or the remote, as opposed to one of the log.

@@ -18,6 +18,13 @@ import (
 	"github.com/interlock-mq/interlock/scm/git"
 )
 
+// Roster is this server among the replicas.
+type Roster interface {
+	commands.Roster
+	// WhileChosen runs work whenever this replica is the one for a duty, until ctx ends.
+	WhileChosen(ctx context.Context, duty string, work func(context.Context))
+}
+
 // Options are what the reactors work with.
 type Options struct {
 	Commands *commands.Service
@@ -33,15 +40,17 @@ type Options struct {
 	PublicURL string
 	// PollInterval is how often the remote of a queue with work is read. That of an idle one is read less and less.
 	PollInterval time.Duration
-	// LocalRunner names this server's own runners. What they held before it started is known to be lost.
-	LocalRunner string
-	Started     time.Time
-	Logger      *slog.Logger
+	// Started is since when the server has been listening.
+	Started time.Time
+	Roster  Roster
+	// Built hears how long git took for each candidate.
+	Built  func(queue.Key, time.Duration)
+	Logger *slog.Logger
 
 	watchers *watchers
 }
 
-// Run keeps a reactor running for every queue, and a watcher for every repository, until ctx ends.
+// Run keeps a reactor running for every queue that this replica owns, and a watcher for every repository, until ctx ends.
 func Run(ctx context.Context, options Options) {
 	var reactors conc.WaitGroup
 	defer reactors.Wait()
@@ -57,9 +66,7 @@ func Run(ctx context.Context, options Options) {
 		for _, key := range keys {
 			if !running[key] {
 				running[key] = true
-				reactors.Go(func() { newReactor(options, key).run(ctx) })
-				reactors.Go(func() { follow(ctx, options, key, writes) })
-				reactors.Go(func() { propose(ctx, options, key) })
+				reactors.Go(func() { contend(ctx, options, key) })
 				reactors.Go(func() { options.watchers.attend(ctx, key, &reactors) })
 			}
 		}

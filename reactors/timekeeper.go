@@ -32,7 +32,7 @@ func (t *timekeeper) pass(ctx context.Context, state repository.State) (time.Tim
 	}
 	var err error
 	if !now.Before(t.leasesDueAt) {
-		t.leasesDueAt, err = now.Add(leaseCheckInterval), t.Commands.ExpireRuns(ctx, state, t.isLost)
+		t.leasesDueAt, err = now.Add(leaseCheckInterval), t.Commands.ExpireRuns(ctx, state)
 	}
 	if t.leasesDueAt.Before(dueAt) {
 		dueAt = t.leasesDueAt

@@ -90,7 +90,10 @@ func (all *watchers) attend(ctx context.Context, key queue.Key, workers *conc.Wa
 func (w *watcher) start(ctx context.Context, workers *conc.WaitGroup) {
 	workers.Go(func() { w.keep(ctx, "watch the repository", w.woken, newLookout(w).pass) })
 	workers.Go(func() { w.keep(ctx, "keep pipelines' time", nil, (&timekeeper{watcher: w}).pass) })
-	workers.Go(func() { w.keep(ctx, "publish verdicts", nil, newHerald(w).pass) })
+	// What the others record is guarded by the stream's revision, and what is said on a forge is not.
+	workers.Go(func() {
+		w.Roster.WhileChosen(ctx, w.key.Stream(), func(ctx context.Context) { w.keep(ctx, "publish verdicts", nil, newHerald(w).pass) })
+	})
 }
 
 func (w *watcher) hear(more news) {

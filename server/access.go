@@ -18,7 +18,7 @@ import (
 
 // wireAccess sets up what keeps secrets and signs people in, and returns the key of forges' webhooks.
 func (s *server) wireAccess(ctx context.Context) (webhookKey []byte, err error) {
-	ring, err := storage.OpenKeyring(s.dir.Path("secret.key"))
+	ring, err := storage.OpenKeyring(s.keyFolder().Path("secret.key"))
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +39,9 @@ func (s *server) tenant(ctx context.Context, name string) (access.Tenant, error)
 }
 
 func (s *server) rotateKey(ctx context.Context) (graph.Rotation, error) {
+	if err := s.requireAlone(ctx); err != nil {
+		return graph.Rotation{}, err
+	}
 	rotation, err := s.secrets.RotateKey(ctx)
 	return graph.Rotation(rotation), err
 }
@@ -47,6 +50,10 @@ func (s *server) rotateKey(ctx context.Context) (graph.Rotation, error) {
 // A token that was revoked stays revoked until its file is deleted.
 func (s *server) installAdminToken(ctx context.Context) error {
 	bearer, err := s.dir.ReadAdminToken()
+	// A replica's folder may well start empty, which is no reason to revoke the token that everyone uses.
+	if errors.Is(err, fs.ErrNotExist) && s.headAtStart != eventstore.Start && (s.KeysDir != "" || s.hasCompany()) {
+		return nil
+	}
 	if errors.Is(err, fs.ErrNotExist) || err == nil && bearer == "" {
 		// The log comes first: a crash in between leaves no file, and the next start tries again.
 		bearer = commands.NewBearer()

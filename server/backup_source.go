@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -58,7 +59,7 @@ func ReadStores(ctx context.Context, config Config) (source backup.Source, relea
 }
 
 // keyFolder is where secret.key and audit.key are.
-func (c Config) keyFolder() datadir.Dir { return datadir.Dir(c.DataDir) }
+func (c Config) keyFolder() datadir.Dir { return datadir.Dir(cmp.Or(c.KeysDir, c.DataDir)) }
 
 // ReadKeys reads the keys that a server with this config would use.
 func ReadKeys(config Config) (backup.Keys, error) {

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/replica"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
@@ -28,8 +30,13 @@ const DefaultWebhookTimeout = 15 * time.Second
 // Config is how to run a server.
 type Config struct {
 	DataDir string
-	// Listen is a host and port. Port 0 takes a free one.
-	Listen string
+	// KeysDir holds secret.key and audit.key. It is DataDir if it is empty.
+	KeysDir string
+	// Site is replica.DefaultSite if it is empty, and ReplicaLease membership.DefaultLease if it is zero.
+	Site         string
+	ReplicaLease time.Duration
+	// Listen is a host and port. Port 0 takes a free one. MetricsListen is another, or empty.
+	Listen, MetricsListen string
 	// TLSCert and TLSKey are PEM files. Without them the server speaks plain HTTP.
 	TLSCert, TLSKey string
 	OIDC            OIDC
@@ -71,6 +78,8 @@ func (c Config) validate() error {
 		return fault.New(fault.InvalidArgument, "the public URL is not an http or https URL, without a user or a query").Try("write it like https://queue.example.com")
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return fault.New(fault.InvalidArgument, "TLS needs both --tls-cert and --tls-key")
+	case c.ReplicaLease != 0 && (c.ReplicaLease < time.Second || c.ReplicaLease > time.Hour):
+		return fault.New(fault.InvalidArgument, "the replica's lease is %s, and must be from 1s to 1h", c.ReplicaLease)
 	case c.DataDir == "":
 		return fault.New(fault.InvalidArgument, "the data folder has no name")
 	case c.Runners < 0 || c.Runners > maxRunners:
@@ -80,5 +89,5 @@ func (c Config) validate() error {
 	case c.PollInterval < minPollInterval:
 		return fault.New(fault.InvalidArgument, "the poll interval is %s, and must be at least %s", c.PollInterval, minPollInterval)
 	}
-	return cmp.Or(work.CheckLabels(c.RunnerLabels), c.OIDC.validate())
+	return cmp.Or(work.CheckLabels(c.RunnerLabels), c.OIDC.validate(), text.CheckName("site", cmp.Or(c.Site, replica.DefaultSite)))
 }

@@ -44,6 +44,7 @@ func newHistory(t *testing.T) *history {
 	h.prepareToBreakGlass()
 	h.createQueue("idle", externalCheck)
 	h.createQueue("to-archive", externalCheck)
+	h.createQueueOfAnotherSite("abroad")
 
 	h.branch("to-enqueue")
 	h.remote.SetRef(repo.BranchRef("release"), "main")
@@ -117,6 +118,15 @@ func (h *history) createAppWithProposals() {
 		answer := h.ask(`{ queue(name: "app") { proposals { nodes { state } } } }`, nil)
 		return fmt.Sprint(pick[[]struct{ State string }](answer, "queue.proposals.nodes")) == "[{PASSED} {PASSED}]"
 	})
+}
+
+// createQueueOfAnotherSite gives the authority to a replica that is there for just that long.
+func (h *history) createQueueOfAnotherSite(name string) {
+	h.createQueue(name, externalCheck)
+	sql[string](h.site, `INSERT INTO replicas VALUES ('far', 'far', '{"id": "far", "site": "west"}', 'infinity') RETURNING id`)
+	h.mutate("setAuthority", object{"queue": name, "site": "west", "reason": "For a while."}).ok()
+	sql[string](h.site, `DELETE FROM replicas WHERE id = 'far' RETURNING id`)
+	h.ask(`{ replicas { id } }`, nil).ok()
 }
 
 func (h *history) createEnabledQueue(name string) {
@@ -206,6 +216,7 @@ func (h *history) input(mutation string) object {
 		"overrideCheck":       {"queue": "app", "item": "to-override", "check": "ci", "reason": "The check is wrong."},
 		"checkProposal":       {"queue": "app", "change": "to-check"},
 		"markProposal":        {"queue": "app", "change": "to-mark", "ready": true},
+		"setAuthority":        {"queue": "abroad", "site": "default", "reason": "It is back."},
 		"setEnablement":       {"queue": "app", "state": "ENABLED"},
 		"restartLineage":      {"queue": "rewritten", "reason": "A large file was purged."},
 		"rerunValidation":     {"queue": "validated", "commit": h.firstGreen},

@@ -14,6 +14,9 @@ import (
 	"time"
 
 	"github.com/vektah/gqlparser/v2/gqlerror"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/access"
@@ -79,7 +82,7 @@ func (s *server) routes(stopping <-chan struct{}) http.Handler {
 
 func (s *server) route(resolver *graph.Resolver) *router {
 	mux := &router{ServeMux: http.NewServeMux()}
-	mux.Handle("/graphql", s.withSession(s.graphQL(resolver)))
+	mux.Handle("/graphql", traced("graphql", s.withSession(s.graphQL(resolver))))
 	mux.Handle("GET /audit/export", s.withSession(s.download(resolver, s.exportAudit)))
 	mux.Handle("GET /log/events", s.download(resolver, s.streamLog))
 	mux.Handle("GET /log/events/{position}", s.authenticated(resolver, s.sendStoredEvent))
@@ -201,4 +204,14 @@ func (s *server) refuseWith(w http.ResponseWriter, status int, known *fault.Erro
 	_ = json.NewEncoder(w).Encode(struct {
 		Errors gqlerror.List `json:"errors"`
 	}{gqlerror.List{graph.Present(known)}})
+}
+
+// traced starts a span, within the caller's trace if the request names one. It leaves the response alone, which may be a stream.
+func traced(name string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx := otel.GetTextMapPropagator().Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+		ctx, span := otel.Tracer("interlock/server").Start(ctx, name, trace.WithSpanKind(trace.SpanKindServer))
+		defer span.End()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
 }

@@ -18,7 +18,7 @@ const importMark = "importing"
 // ImportLog fills the log that a server with this config would use. It fails if that server is running, and keeps it
 // from starting until an import has ended.
 func ImportLog(ctx context.Context, config Config, file io.ReadSeeker, report archive.Reporter) (archive.Summary, error) {
-	opened, err := openStores(ctx, config)
+	opened, err := openStores(ctx, config, alone)
 	if err != nil {
 		return archive.Summary{}, err
 	}

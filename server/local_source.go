@@ -20,7 +20,7 @@ func (s localSource) Claim(ctx context.Context, key string) (work.Job, error) {
 }
 
 func (s localSource) Checkout(ctx context.Context, job work.Job, dir string) ([]string, error) {
-	held, _, err := s.Holding(ctx, job.Claim)
+	held, err := s.Source(ctx, job.Claim)
 	if err != nil {
 		return nil, err
 	}

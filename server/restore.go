@@ -38,7 +38,7 @@ func Restore(ctx context.Context, config Config, file *backup.File, options Rest
 	if err := cmp.Or(file.RequireKnown(), checkKeys(config, file, options)); err != nil {
 		return nil, err
 	}
-	opened, err := openStores(ctx, config)
+	opened, err := openStores(ctx, config, alone)
 	if err != nil {
 		return nil, err
 	}

@@ -154,7 +154,7 @@ func (s *server) findSource(ctx context.Context, resolver *graph.Resolver, calle
 		if err != nil {
 			return repo.Remote{}, "", err
 		}
-		held, _, err := asked.runner.Holding(ctx, asked.claim)
+		held, err := asked.runner.Source(ctx, asked.claim)
 		return held.Remote, held.Job.Commit, err
 	}
 	if err := caller.RequireSomewhere(access.ReadSource); err != nil {

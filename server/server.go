@@ -24,6 +24,8 @@ import (
 	"github.com/interlock-mq/interlock/scm/egress"
 	"github.com/interlock-mq/interlock/scm/forges"
 	"github.com/interlock-mq/interlock/scm/git"
+	"github.com/interlock-mq/interlock/server/membership"
+	"github.com/interlock-mq/interlock/server/telemetry"
 	"github.com/interlock-mq/interlock/storage"
 )
 
@@ -45,7 +47,8 @@ type server struct {
 	auditPublicKey string
 	// headAtStart is how far the read models must have come for the server to be ready.
 	headAtStart eventstore.Position
-	localRunner string
+	roster      *membership.Roster
+	metrics     *telemetry.Metrics
 	transports  *egress.Transports
 	// certificate is nil without TLS, and identity without OIDC.
 	certificate *certificate
@@ -70,10 +73,16 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer listener.Close() //nolint:errcheck // Serving closes it too.
 
-	opened, err := openStores(ctx, config)
+	stopTracing, err := telemetry.StartTracing(ctx, config.Version, config.Logger)
+	if err != nil {
+		return err
+	}
+	defer stopTracing()
+	opened, err := openStores(ctx, config, shared)
 	if err == nil {
 		defer opened.close()
 		s := &server{Config: config, stores: opened, certificate: certificate, url: clientURL(listener.Addr(), certificate != nil)}
+		defer s.leave(ctx)
 		if err = s.wire(ctx); err == nil {
 			err = s.serve(ctx, listener)
 		}
@@ -92,14 +101,13 @@ func (s *server) wire(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.auditKey, s.auditPublicKey, err = loadAuditKey(s.dir); err != nil {
+	if s.auditKey, s.auditPublicKey, err = loadAuditKey(s.keyFolder()); err != nil {
 		return err
 	}
-	instance, err := s.dir.Instance()
-	if err != nil {
+	if err := s.join(ctx); err != nil {
 		return err
 	}
-	s.localRunner, s.output, s.forges = commands.LocalRunnerPrefix+instance, storage.NewOutput(s.pool), forges.NewPool(s.secrets, s.transports)
+	s.metrics, s.output, s.forges = telemetry.NewMetrics(), storage.NewOutput(s.pool), forges.NewPool(s.secrets, s.transports)
 	s.git, err = git.New(git.Options{
 		Dir: s.dir.Path("git"), Secrets: s.secrets, Tenants: s.tenant, ForgeCredential: s.forges.GitCredential, Committer: s.Committer,
 	})
@@ -109,12 +117,12 @@ func (s *server) wire(ctx context.Context) error {
 	snapshots := storage.NewSnapshots(s.pool)
 	s.commands = commands.New(commands.Options{
 		Log: s.log, Snapshots: snapshots, Git: s.git, Leases: storage.NewLeases(s.pool), Output: s.output, Secrets: s.secrets, Logger: s.Logger,
-		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: webhookKey, Lookout: &s.hints,
+		Forges: s.forges, PublicURL: s.PublicURL, WebhookKey: webhookKey, Lookout: &s.hints, Roster: s.roster, Appended: s.metrics.Appended,
 	})
 	if s.headAtStart, err = s.awaitLog(ctx); err != nil {
 		return err
 	}
-	reading := projections.Options{Pool: s.pool, Log: s.log, Snapshots: snapshots, Logger: s.Logger}
+	reading := projections.Options{Pool: s.pool, Log: s.log, Snapshots: snapshots, Logger: s.Logger, Staged: s.tellOfReplay}
 	s.projector, s.feed = projections.New(reading), projections.NewFeed(reading, s.headAtStart)
 	s.deliveries = storage.NewDeliveries(s.pool)
 	s.courier = outgoing.New(outgoing.Options{
@@ -122,6 +130,9 @@ func (s *server) wire(ctx context.Context) error {
 		Allowed: s.WebhookNetworks, Timeout: cmp.Or(s.WebhookTimeout, DefaultWebhookTimeout), PublicURL: s.PublicURL, Logger: s.Logger,
 	})
 	if s.RebuildReadModels {
+		if s.hasCompany() {
+			return fault.New(fault.FailedPrecondition, "other replicas are answering from the read models").Try("interlock projections replay")
+		}
 		if err := errors.Join(projections.Discard(ctx, s.pool), snapshots.Clear(ctx)); err != nil {
 			return fmt.Errorf("drop the read models: %w", err)
 		}
@@ -160,34 +171,32 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 			return err
 		})
 	}
-	started := time.Now()
+	keep := func(task func(context.Context)) {
+		start(func(ctx context.Context) error {
+			task(ctx)
+			return nil
+		})
+	}
+	reacting := reactors.Options{
+		Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, Roster: s.roster, Built: s.metrics.Built, Started: time.Now(), Logger: s.Logger,
+		Forges: s.forges, Hints: &s.hints, KeepStrayRefs: s.Retention.StrayRefs, Secrets: s.secrets, Transports: s.transports, PublicURL: s.PublicURL,
+	}
 	start(func(ctx context.Context) error { return s.serveHTTP(ctx, listener) })
 	start(func(ctx context.Context) error { return s.announce(ctx, s.url) })
-	start(func(ctx context.Context) error { return s.claim.keep(ctx, s.Logger) })
 	start(func(ctx context.Context) error { return s.commands.Run(ctx, s.headAtStart) })
-	start(func(ctx context.Context) error {
-		s.projector.Run(ctx)
-		return nil
-	})
-	start(func(ctx context.Context) error {
-		s.feed.Run(ctx)
-		return nil
-	})
-	start(func(ctx context.Context) error {
-		reactors.Run(ctx, reactors.Options{
-			Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, LocalRunner: s.localRunner, Started: started, Logger: s.Logger,
-			Forges: s.forges, Hints: &s.hints, KeepStrayRefs: s.Retention.StrayRefs, Secrets: s.secrets, Transports: s.transports, PublicURL: s.PublicURL,
-		})
-		return nil
-	})
-	start(func(ctx context.Context) error {
-		s.courier.Run(ctx)
-		return nil
-	})
+	keep(func(ctx context.Context) { s.line.listen(ctx, s.Logger, func(payload string) { s.hear(ctx, payload) }) })
 	start(s.keepPruning)
+	keep(s.roster.Run)
+	keep(s.projector.Run)
+	keep(s.feed.Run)
+	keep(func(ctx context.Context) { reactors.Run(ctx, reacting) })
+	keep(func(ctx context.Context) { s.roster.WhileChosen(ctx, "outgoing webhooks", s.courier.Run) })
+	if s.MetricsListen != "" {
+		start(s.serveMetrics)
+	}
 	if s.Runners > 0 {
 		start(func(ctx context.Context) error {
-			source := localSource{s.commands.LocalRunner(s.localRunner, work.Profile{Name: "server", Slots: s.Runners, Labels: s.RunnerLabels}), s.git}
+			source := localSource{s.commands.LocalRunner(commands.LocalRunnerPrefix+s.roster.Self().ID, work.Profile{Name: "server", Slots: s.Runners, Labels: s.RunnerLabels}), s.git}
 			return runner.Run(ctx, runner.Options{Source: source, Slots: s.Runners, Dir: s.dir.Path("work"), PassEnv: s.PassEnv, Logger: s.Logger})
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -26,18 +27,18 @@ const (
 	connectTimeout = 10 * time.Second
 )
 
-// stores are the data folder, the database and the log, held by this process alone.
+// stores are the data folder, which this process holds alone, the database and the log.
 type stores struct {
-	dir   datadir.Dir
-	pool  *pgxpool.Pool
-	log   eventstore.Log
-	claim *databaseClaim
+	dir  datadir.Dir
+	pool *pgxpool.Pool
+	log  eventstore.Log
+	line *line
 	// private is nil when the database is the operator's.
 	private *privatedb.Server
 	closers []func()
 }
 
-func openStores(ctx context.Context, config Config) (_ *stores, err error) {
+func openStores(ctx context.Context, config Config, use use) (_ *stores, err error) {
 	s := &stores{}
 	defer func() {
 		if err != nil {
@@ -53,7 +54,7 @@ func openStores(ctx context.Context, config Config) (_ *stores, err error) {
 			return nil, err
 		}
 	}
-	if err := s.connect(ctx, url); err != nil {
+	if err := s.connect(ctx, url, use); err != nil {
 		return nil, err
 	}
 	if err := migrations.Apply(ctx, s.pool); err != nil {
@@ -118,16 +119,23 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-func (s *stores) connect(ctx context.Context, url string) error {
+func (s *stores) connect(ctx context.Context, url string, use use) error {
 	config, err := poolConfig(url)
 	if err != nil {
 		return err
 	}
-	s.claim = &databaseClaim{config: config.ConnConfig.Copy()}
-	if err := s.claim.take(ctx); err != nil {
+	s.line = &line{config: config.ConnConfig.Copy(), use: use}
+	if err := s.line.open(ctx); err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.claim.release)
+	s.closers = append(s.closers, s.line.close)
+	if use == shared {
+		// A replica that is suspended in a transaction must not keep its locks from the others.
+		config.AfterConnect = func(ctx context.Context, connection *pgx.Conn) error {
+			_, err := connection.Exec(ctx, `SET idle_in_transaction_session_timeout = '5s'`)
+			return err
+		}
+	}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return fmt.Errorf("connect to the database: %w", err)
 	}

@@ -33,6 +33,9 @@ func (s *server) receiveWebhook(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		s.refuse(w, err)
 	case s.hints.Offer(key, delivery):
+		if s.hasCompany() {
+			s.tell(r.Context(), signal{Queue: key, Delivery: delivery})
+		}
 		w.WriteHeader(http.StatusAccepted)
 		fmt.Fprintln(w, "accepted")
 	default:

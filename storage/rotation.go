@@ -83,3 +83,6 @@ func (s *Secrets) reencrypt(ctx context.Context, tx pgx.Tx) (Rotation, error) {
 	}
 	return rotation, tx.SendBatch(ctx, batch).Close()
 }
+
+// KeyID names the key that encrypts, and does not give it away.
+func (s *Secrets) KeyID() string { return s.ring.current().id }

@@ -38,7 +38,9 @@ type diagnosis struct {
 // An examination looks at one thing that a queue needs in order to land changes.
 type examination func(context.Context, *client.Client, client.Queue) ([]finding, error)
 
-var examinations = []examination{examineRemote, examineForge, examineRunners, examineProducers, examineIncidents, examineSubmission, examineTarget, examineState}
+var examinations = []examination{
+	examineRemote, examineForge, examineOwner, examineRunners, examineProducers, examineIncidents, examineSubmission, examineAgreement, examineTarget, examineState,
+}
 
 func (a *app) queueDoctorCommand() *cobra.Command {
 	var fix, dryRun bool

@@ -32,6 +32,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.whoamiCommand(),
 		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand(), a.secretRotateKeyCommand()),
 		a.webhookCommand(),
+		group("replica", "Look at the servers that share the log", a.replicaListCommand()),
 		a.simCommand(),
 		a.versionCommand(),
 		a.completionCommand(),
@@ -78,6 +79,7 @@ interlock queue explain app my-branch`
 		group("candidate", "Look at the commits that are tested", a.candidateShowCommand(), a.candidateListCommand()),
 	)
 	section(queue, "Operating", append(a.queueOperateCommands(), a.queueBreakGlassCommand(),
+		a.queueAuthorityCommand(),
 		group("incident", "Look into and close incidents", a.incidentListCommand(), a.incidentCloseCommand()),
 	)...)
 	section(queue, "Setting up",

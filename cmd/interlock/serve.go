@@ -13,10 +13,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
+	"github.com/interlock-mq/interlock/domain/replica"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/server"
 	"github.com/interlock-mq/interlock/server/datadir"
+	"github.com/interlock-mq/interlock/server/membership"
 )
 
 type logLevel string
@@ -58,6 +60,8 @@ interlock serve --listen 0.0.0.0:7420 --database-url postgres://interlock@db.exa
 	}}, "committer", "who commits what Interlock builds, as `\"NAME <EMAIL>\"`")
 	outgoingFlags(cmd, &config)
 	retentionFlags(cmd, &config.Retention)
+	replicaFlags(cmd, &config)
+	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "serve /metrics for Prometheus, without a token, on this other `HOST:PORT`")
 	enumFlag(cmd, "log-level", "the least `LEVEL` to log (default info)", logLevels, func(chosen logLevel) { level = chosen })
 	flags.BoolVar(&config.RebuildReadModels, "rebuild-read-models", false, "drop the read models and build them from the log, as is needed once after a move")
 	return a.define(cmd, nil, func(ctx context.Context, _ []string) error { return a.serve(ctx, config, level) })
@@ -78,13 +82,21 @@ func securityFlags(cmd *cobra.Command, config *server.Config) {
 	config.OIDC.ClientSecret = strings.TrimSpace(os.Getenv("INTERLOCK_OIDC_CLIENT_SECRET"))
 }
 
+func replicaFlags(cmd *cobra.Command, config *server.Config) {
+	config.ReplicaLease = membership.DefaultLease
+	cmd.Flags().StringVar(&config.Site, "site", replica.DefaultSite, "the `NAME` of this replica's site")
+	durationFlag(cmd, &config.ReplicaLease, "replica-lease", "the `DURATION` for which a silent replica keeps its queues")
+}
+
 // storeFlags adds the flags that say where a server keeps things, and lets variables stand in for all of cmd's flags.
 func storeFlags(cmd *cobra.Command, config *server.Config) {
 	flags := cmd.Flags()
 	flags.StringVar(&config.DataDir, "data", "", "the data folder, `DIR` (default $XDG_DATA_HOME/interlock or ~/.local/share/interlock)")
 	flags.StringVar(&config.DatabaseURL, "database-url", "", "the `URL` of a Postgres to use instead of the private one")
 	flags.StringVar(&config.EventstoreURL, "eventstore-url", "", "the esdb:// `URL` of an EventStoreDB to keep the log in")
+	flags.StringVar(&config.KeysDir, "keys", "", "the `DIR` with secret.key and audit.key, which replicas share (default the data folder)")
 	completeFlagWithPaths(cmd, "data")
+	completeFlagWithPaths(cmd, "keys")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return setFlagsFromEnvironment(cmd.Flags()) }
 }
 

@@ -102,6 +102,8 @@ type Candidate struct {
 
 	// Permit is the ref that its next landing push consumes. It is empty when the remote has no permits.
 	Permit string `json:"permit,omitempty"`
+	// FormerPermits are those that an earlier owner may have published.
+	FormerPermits []string `json:"formerPermits,omitempty"`
 	// Published is true while the branch and Permit are on the remote.
 	Published bool `json:"published"`
 	// Misses counts its submissions that left the target where it was, and Refusals those of them that had a clear

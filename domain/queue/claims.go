@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
@@ -76,6 +77,21 @@ func (s State) Job(lease string) (work.Job, bool) {
 		job.Changes = append(job.Changes, work.Change{Name: step.Change, Revision: step.Revision})
 	}
 	return job, true
+}
+
+// RecipeOf returns what makes the commit of a proposal's check, which is on no remote.
+func (s State) RecipeOf(lease string) (repo.Recipe, bool) {
+	_, evidence, _ := s.Leased(lease)
+	if record := s.Proposals.Named(evidence.Proposal); record != nil {
+		return record.Recipe(record.Request.Base), true
+	}
+	return repo.Recipe{}, false
+}
+
+// AwaitsPublication reports whether a check's commit has yet to be pushed.
+func (s State) AwaitsPublication(lease string) bool {
+	trial, evidence, _ := s.Leased(lease)
+	return evidence.Candidate != "" && trial.PublishedAt.IsZero()
 }
 
 // ErrLeaseLost is the refusal of anything said under a claim that is over.

@@ -39,7 +39,7 @@ func (s State) NextLanding() (candidate *Candidate, notBefore time.Time, found b
 
 // mayLand is all that exactness and the switches ask of a candidate. The planner only chooses among those.
 func (s State) mayLand(c *Candidate) bool {
-	if s.Submission != nil || c.State != CandidatePassed || c.Purpose == TargetTest {
+	if s.Submission != nil || !s.hasAuthority() || c.State != CandidatePassed || c.Purpose == TargetTest {
 		return false
 	}
 	if s.BrokenGlass != nil {

@@ -8,7 +8,7 @@ import (
 
 // Events are the events of a queue's stream.
 var Events = event.NewCatalog(
-	Created{}, Archived{}, Resumed{}, DrainStarted{}, Paused{}, Frozen{}, CredentialChanged{}, PolicyAmended{},
+	Created{}, Archived{}, Resumed{}, DrainStarted{}, Paused{}, Frozen{}, CredentialChanged{}, PolicyAmended{}, OwnerChanged{}, AuthorityChanged{},
 	TargetBypassed{}, RemoteFailed{}, RemoteRecovered{}, IncidentOpened{}, IncidentClosed{},
 	TargetDoubted{}, TargetWasFailed{}, TargetRetestRequested{}, TargetCleared{}, FreezeWindowOpened{}, FreezeWindowClosed{},
 
@@ -45,6 +45,8 @@ type Created struct {
 	Head         repo.CommitID `json:"head"`
 	Policy       policy.Policy `json:"policy"`
 	PolicyDigest string        `json:"policyDigest"`
+	// Owner is the replica that took the request. Its site has the authority.
+	Owner Owner `json:"owner,omitzero"`
 }
 
 // Archived ends a queue, closes its proposals and the items that were set aside, and frees its target. Its history stays.

@@ -1,12 +1,14 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/keyed"
+	"github.com/interlock-mq/interlock/domain/replica"
 )
 
 // folding is a state being changed by one event. It owns its State value, but nothing that the value points to.
@@ -42,6 +44,8 @@ func (e Created) fold(f *folding) {
 		Operation: Operation{State: Active, Version: 1, Note: *f.note("")}, Enablement: enablement.First(f.Actor, f.At),
 	}
 	f.Proposals.Digest = e.Policy.Proposals.Digest()
+	f.Owner, f.Authority = e.Owner, cmp.Or(e.Owner.Site, replica.DefaultSite)
+	f.Owner.Site = f.Authority
 }
 
 func (Archived) fold(f *folding) {

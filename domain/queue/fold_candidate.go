@@ -73,7 +73,7 @@ func (f *folding) finishCandidate(id CandidateID, ending CandidateState, why Why
 	}
 	f.Offers = f.Offers.With(candidate.Commit, offer, offersRemembered)
 
-	leftover := Leftover{Attempt: candidate.Attempt, Since: f.At}
+	leftover := Leftover{Attempt: candidate.Attempt, Refs: slices.Clone(candidate.FormerPermits), Since: f.At}
 	for _, branch := range candidate.Branches() {
 		leftover.Refs = append(leftover.Refs, repo.BranchRef(branch))
 	}

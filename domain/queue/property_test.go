@@ -51,6 +51,8 @@ var (
 		"wait 20s; resolve; send lost; wait 20s; resolve; send lost; wait 20s; resolve; send lost; wait 20s; resolve",
 		"remote keeps-permits; build; test; land lost; wait 1s; resolve; send delayed; remote with-permits; resolve; arrive",
 		"build; test; land delayed; arrive", "build; test; submit", "resolve", "send; resolve wrong-tree", "remote without-permits|keeps-permits|with-permits", "bypass", "rewind",
+		"live one|two|far@west", "build; test; submit; send delayed; live one|two; resolve; remove $b; arrive", "plan; record; live one|two",
+		"authority one far@west site=west|site=default reason=why",
 		"remove|hold|release $b", "pause|freeze|drain|resume",
 	}
 	racing = []string{
@@ -213,6 +215,7 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 // checkComesToRest stops the faults. AtRest must be true neither too early nor too late.
 func (w *world) checkComesToRest(play func(string)) {
 	play("outage over")
+	play("live one far@west")
 	play("arrive")
 	play("run")
 	// Time alone may end a freeze window, or age evidence.

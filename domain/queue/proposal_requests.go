@@ -77,9 +77,10 @@ func (c RecordProposalMerge) decide(d *decision) error {
 	case obstacle != nil:
 		why, _ := d.explainObstacle(*obstacle, repo.Merge, d.Remote.Target)
 		state := ProposalInconclusive
-		if obstacle.Kind == repo.Conflict {
+		switch obstacle.Kind {
+		case repo.Conflict:
 			state = ProposalConflicts
-		} else if obstacle.Kind == repo.NothingToLand {
+		case repo.NothingToLand:
 			state = ProposalNothingToLand
 		}
 		d.giveVerdict(record, state, c.Base, why.Detail)

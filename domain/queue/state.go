@@ -50,6 +50,9 @@ type Settings struct {
 	PolicyDigest  string        `json:"policyDigest"`
 	PolicyVersion int           `json:"policyVersion"`
 	Operation     Operation     `json:"operation"`
+	// Owner works for the queue, and moves the target only if it is of the site that Authority names.
+	Owner     Owner  `json:"owner"`
+	Authority string `json:"authority"`
 	// Enablement is the latest change of it.
 	Enablement enablement.Change `json:"enablement"`
 

@@ -63,7 +63,7 @@ func (s Summary) Health(runners int) Health {
 		return HealthFrozen
 	case s.Trouble != nil || s.ForgeTrouble != nil || s.isRed():
 		return Unhealthy
-	case s.NeedsRunner && runners == 0:
+	case s.NeedsRunner && runners == 0 || !s.hasAuthority() && !s.Archived:
 		return Degraded
 	}
 	return Healthy
@@ -103,7 +103,7 @@ func (s Summary) Notices(runners int) []string {
 	if verb != "" {
 		notices = append(notices, sentence("%s", withReason("the queue "+verb+" by "+s.Operation.Actor, s.Operation.Text)))
 	}
-	notices = append(notices, slices.Concat(s.forgeNotices(), s.planningNotices(), s.postMergeNotices())...)
+	notices = append(notices, slices.Concat(s.authorityNotices(), s.forgeNotices(), s.planningNotices(), s.postMergeNotices())...)
 	if s.OpenProposals >= MaxProposals {
 		notices = append(notices, sentence("%d proposals are open, which is the limit, so a new one is checked only if it is queued", s.OpenProposals))
 	}

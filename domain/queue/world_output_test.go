@@ -74,6 +74,10 @@ func (w *world) describe(payload event.Payload) string {
 		return words(name, e.From, "->", e.To, pair("rewritten", e.Rewritten))
 	case queue.BreakGlassInvoked:
 		return words(name, e.Item, e.Revision, "on", e.Target, e.Reason) + ": " + queue.DescribeMissing(e.Missing)
+	case queue.OwnerChanged:
+		return words(name, e.Replica, e.Site, pair("epoch", e.Epoch), pair("lapsed", e.Lapsed))
+	case queue.AuthorityChanged:
+		return words(name, e.From, "->", e.Site)
 	case queue.Created:
 		return words(name, e.Name)
 	}

@@ -170,7 +170,7 @@ func (w *world) do(written string) { w.perform(parseLine(written)) }
 
 func (w *world) perform(l line) {
 	if !w.performGit(l) && !w.performRequest(l) && !w.performCheck(l) && !w.performReaction(l) && !w.performQuestion(l) &&
-		!w.performEnablement(l) && !w.performValidation(l) && !w.performProposal(l) {
+		!w.performEnablement(l) && !w.performValidation(l) && !w.performProposal(l) && !w.performReplica(l) {
 		w.t.Fatalf("there is no verb %q", l.verb)
 	}
 }

@@ -318,6 +318,13 @@ type ComplexityRoot struct {
 		URL         func(childComplexity int) int
 	}
 
+	Examination struct {
+		MismatchedItems func(childComplexity int) int
+		MissingEvidence func(childComplexity int) int
+		ReadModelsLag   func(childComplexity int) int
+		StaleCandidates func(childComplexity int) int
+	}
+
 	Explanation struct {
 		Advice   func(childComplexity int) int
 		Details  func(childComplexity int) int
@@ -537,6 +544,7 @@ type ComplexityRoot struct {
 		RevertItem            func(childComplexity int, input model.RevertItemInput) int
 		RevokeToken           func(childComplexity int, input model.RevokeTokenInput) int
 		RotateSecretKey       func(childComplexity int, input model.RotateSecretKeyInput) int
+		SetAuthority          func(childComplexity int, input model.SetAuthorityInput) int
 		SetCredential         func(childComplexity int, input model.SetCredentialInput) int
 		SetEnablement         func(childComplexity int, input model.SetEnablementInput) int
 		SetGroup              func(childComplexity int, input model.SetGroupInput) int
@@ -786,6 +794,7 @@ type ComplexityRoot struct {
 		QueueStatus       func(childComplexity int, queue string, changeURI *string, viaFirstParent bool) int
 		QueueStatuses     func(childComplexity int, queue string, changeUris []string, viaFirstParent bool) int
 		Queues            func(childComplexity int, first *int, after *string, includeArchived bool) int
+		Replicas          func(childComplexity int) int
 		Runners           func(childComplexity int) int
 		Secrets           func(childComplexity int) int
 		Server            func(childComplexity int) int
@@ -801,6 +810,7 @@ type ComplexityRoot struct {
 		Analytics               func(childComplexity int, since *time.Time, until *time.Time, bucketSeconds *int) int
 		Archived                func(childComplexity int) int
 		AtRest                  func(childComplexity int) int
+		Authority               func(childComplexity int) int
 		Breakage                func(childComplexity int) int
 		Breakages               func(childComplexity int, first *int, after *string) int
 		Bypasses                func(childComplexity int, first *int, after *string) int
@@ -813,6 +823,7 @@ type ComplexityRoot struct {
 		Ejected                 func(childComplexity int, first *int, after *string, since *time.Time) int
 		Enablement              func(childComplexity int) int
 		EnablementHistory       func(childComplexity int, first *int, after *string) int
+		Examination             func(childComplexity int) int
 		Forge                   func(childComplexity int) int
 		ForgeSetup              func(childComplexity int) int
 		Head                    func(childComplexity int) int
@@ -828,6 +839,7 @@ type ComplexityRoot struct {
 		OperationalNote         func(childComplexity int) int
 		OperationalState        func(childComplexity int) int
 		OperationalVersion      func(childComplexity int) int
+		Owner                   func(childComplexity int) int
 		PauseAllowsHotfixes     func(childComplexity int) int
 		Policy                  func(childComplexity int) int
 		Probe                   func(childComplexity int) int
@@ -878,6 +890,13 @@ type ComplexityRoot struct {
 		Node   func(childComplexity int) int
 	}
 
+	QueueOwner struct {
+		Epoch   func(childComplexity int) int
+		Live    func(childComplexity int) int
+		Replica func(childComplexity int) int
+		Site    func(childComplexity int) int
+	}
+
 	QueuePayload struct {
 		Position func(childComplexity int) int
 		Queue    func(childComplexity int) int
@@ -919,6 +938,15 @@ type ComplexityRoot struct {
 
 	ReplayProjectionsPayload struct {
 		Projections func(childComplexity int) int
+	}
+
+	Replica struct {
+		Host      func(childComplexity int) int
+		ID        func(childComplexity int) int
+		Queues    func(childComplexity int) int
+		Site      func(childComplexity int) int
+		StartedAt func(childComplexity int) int
+		Version   func(childComplexity int) int
 	}
 
 	ReportCheckPayload struct {
@@ -1272,6 +1300,7 @@ type MutationResolver interface {
 	SetPolicy(ctx context.Context, input model.SetPolicyInput) (*model.QueuePayload, error)
 	SetOperationalState(ctx context.Context, input model.SetOperationalStateInput) (*model.OperationalStatePayload, error)
 	CloseIncident(ctx context.Context, input model.CloseIncidentInput) (*model.IncidentPayload, error)
+	SetAuthority(ctx context.Context, input model.SetAuthorityInput) (*model.QueuePayload, error)
 	CreateTenant(ctx context.Context, input model.CreateTenantInput) (*model.TenantPayload, error)
 	SetTenant(ctx context.Context, input model.SetTenantInput) (*model.TenantPayload, error)
 	RerunValidation(ctx context.Context, input model.RerunValidationInput) (*model.ValidationPayload, error)
@@ -1308,6 +1337,7 @@ type QueryResolver interface {
 	Pipelines(ctx context.Context, queue string, fresh bool) ([]*model.Pipeline, error)
 	PipelineRuns(ctx context.Context, queue string, pipeline *string, commit *string, states []repository.RunState, first *int, after *string) (*model.PipelineRunConnection, error)
 	PipelineRun(ctx context.Context, queue string, number int) (*model.PipelineRun, error)
+	Replicas(ctx context.Context) ([]*model.Replica, error)
 	Runners(ctx context.Context) ([]*model.Runner, error)
 	CheckRequests(ctx context.Context) ([]*model.CheckRequest, error)
 	Tenant(ctx context.Context, tenant *string) (*model.Tenant, error)
@@ -1333,6 +1363,7 @@ type QueueResolver interface {
 	RecentMedianWaitSeconds(ctx context.Context, obj *model.Queue) (*float64, error)
 
 	EnablementHistory(ctx context.Context, obj *model.Queue, first *int, after *string) (*model.QueueEnablementStatusConnection, error)
+	Examination(ctx context.Context, obj *model.Queue) (*model.Examination, error)
 
 	ForgeSetup(ctx context.Context, obj *model.Queue) (*model.ForgeSetup, error)
 	Proposals(ctx context.Context, obj *model.Queue, first *int, after *string, closed bool) (*model.ProposalConnection, error)
@@ -2399,6 +2430,31 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Evidence.URL(childComplexity), true
+
+	case "Examination.mismatchedItems":
+		if e.ComplexityRoot.Examination.MismatchedItems == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Examination.MismatchedItems(childComplexity), true
+	case "Examination.missingEvidence":
+		if e.ComplexityRoot.Examination.MissingEvidence == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Examination.MissingEvidence(childComplexity), true
+	case "Examination.readModelsLag":
+		if e.ComplexityRoot.Examination.ReadModelsLag == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Examination.ReadModelsLag(childComplexity), true
+	case "Examination.staleCandidates":
+		if e.ComplexityRoot.Examination.StaleCandidates == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Examination.StaleCandidates(childComplexity), true
 
 	case "Explanation.advice":
 		if e.ComplexityRoot.Explanation.Advice == nil {
@@ -3504,6 +3560,17 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Mutation.RotateSecretKey(childComplexity, args["input"].(model.RotateSecretKeyInput)), true
+	case "Mutation.setAuthority":
+		if e.ComplexityRoot.Mutation.SetAuthority == nil {
+			break
+		}
+
+		args, err := ec.field_Mutation_setAuthority_args(ctx, rawArgs)
+		if err != nil {
+			return 0, false
+		}
+
+		return e.ComplexityRoot.Mutation.SetAuthority(childComplexity, args["input"].(model.SetAuthorityInput)), true
 	case "Mutation.setCredential":
 		if e.ComplexityRoot.Mutation.SetCredential == nil {
 			break
@@ -4689,6 +4756,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Query.Queues(childComplexity, args["first"].(*int), args["after"].(*string), args["includeArchived"].(bool)), true
+	case "Query.replicas":
+		if e.ComplexityRoot.Query.Replicas == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Query.Replicas(childComplexity), true
 	case "Query.runners":
 		if e.ComplexityRoot.Query.Runners == nil {
 			break
@@ -4787,6 +4860,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.AtRest(childComplexity), true
+	case "Queue.authority":
+		if e.ComplexityRoot.Queue.Authority == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Authority(childComplexity), true
 	case "Queue.breakage":
 		if e.ComplexityRoot.Queue.Breakage == nil {
 			break
@@ -4884,6 +4963,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.EnablementHistory(childComplexity, args["first"].(*int), args["after"].(*string)), true
+	case "Queue.examination":
+		if e.ComplexityRoot.Queue.Examination == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Examination(childComplexity), true
 	case "Queue.forge":
 		if e.ComplexityRoot.Queue.Forge == nil {
 			break
@@ -4994,6 +5079,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Queue.OperationalVersion(childComplexity), true
+	case "Queue.owner":
+		if e.ComplexityRoot.Queue.Owner == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Queue.Owner(childComplexity), true
 	case "Queue.pauseAllowsHotfixes":
 		if e.ComplexityRoot.Queue.PauseAllowsHotfixes == nil {
 			break
@@ -5223,6 +5314,31 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 
 		return e.ComplexityRoot.QueueEnablementStatusEdge.Node(childComplexity), true
 
+	case "QueueOwner.epoch":
+		if e.ComplexityRoot.QueueOwner.Epoch == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueOwner.Epoch(childComplexity), true
+	case "QueueOwner.live":
+		if e.ComplexityRoot.QueueOwner.Live == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueOwner.Live(childComplexity), true
+	case "QueueOwner.replica":
+		if e.ComplexityRoot.QueueOwner.Replica == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueOwner.Replica(childComplexity), true
+	case "QueueOwner.site":
+		if e.ComplexityRoot.QueueOwner.Site == nil {
+			break
+		}
+
+		return e.ComplexityRoot.QueueOwner.Site(childComplexity), true
+
 	case "QueuePayload.position":
 		if e.ComplexityRoot.QueuePayload.Position == nil {
 			break
@@ -5361,6 +5477,43 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.ReplayProjectionsPayload.Projections(childComplexity), true
+
+	case "Replica.host":
+		if e.ComplexityRoot.Replica.Host == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Replica.Host(childComplexity), true
+	case "Replica.id":
+		if e.ComplexityRoot.Replica.ID == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Replica.ID(childComplexity), true
+	case "Replica.queues":
+		if e.ComplexityRoot.Replica.Queues == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Replica.Queues(childComplexity), true
+	case "Replica.site":
+		if e.ComplexityRoot.Replica.Site == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Replica.Site(childComplexity), true
+	case "Replica.startedAt":
+		if e.ComplexityRoot.Replica.StartedAt == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Replica.StartedAt(childComplexity), true
+	case "Replica.version":
+		if e.ComplexityRoot.Replica.Version == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Replica.Version(childComplexity), true
 
 	case "ReportCheckPayload.candidate":
 		if e.ComplexityRoot.ReportCheckPayload.Candidate == nil {
@@ -6408,6 +6561,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("RevokeTokenInput", ec.unmarshalInputRevokeTokenInput),
 			graphql.NewInputUnmarshaler("RotateSecretKeyInput", ec.unmarshalInputRotateSecretKeyInput),
 			graphql.NewInputUnmarshaler("RunValueInput", ec.unmarshalInputRunValueInput),
+			graphql.NewInputUnmarshaler("SetAuthorityInput", ec.unmarshalInputSetAuthorityInput),
 			graphql.NewInputUnmarshaler("SetCredentialInput", ec.unmarshalInputSetCredentialInput),
 			graphql.NewInputUnmarshaler("SetEnablementInput", ec.unmarshalInputSetEnablementInput),
 			graphql.NewInputUnmarshaler("SetGroupInput", ec.unmarshalInputSetGroupInput),
@@ -7706,6 +7860,23 @@ input ReplayProjectionsInput {
 type ReplayProjectionsPayload {
   "Where each read model stands."
   projections: [Projection!]!
+}
+`, BuiltIn: false},
+	{Name: "../schema/examination.graphql", Input: `extend type Queue {
+  "Compares the queue as it is now with its remote and the read models. It changes nothing."
+  examination: Examination!
+}
+
+"Where a queue and the world disagree, in up to ten sentences of each kind. Its owner mends these by itself, unless it is stuck."
+type Examination {
+  "Candidates that are not built over the target's head, or whose branch has been tampered with."
+  staleCandidates: [String!]!
+  "Items whose ref has moved."
+  mismatchedItems: [String!]!
+  "External checks that are overdue, or were reported on the wrong commit."
+  missingEvidence: [String!]!
+  "Whether the read models still lacked one of its events after five seconds."
+  readModelsLag: Boolean!
 }
 `, BuiltIn: false},
 	{Name: "../schema/forge.graphql", Input: `extend type Queue {
@@ -9183,6 +9354,63 @@ type IncidentPayload {
   incident: Incident
 }
 `, BuiltIn: false},
+	{Name: "../schema/replicas.graphql", Input: `extend type Queue {
+  "The replica that builds, lands and watches for it."
+  owner: QueueOwner!
+  "The one site whose replicas may move its target."
+  authority: String!
+}
+
+"The replica that works for a queue."
+type QueueOwner {
+  "The replica's id."
+  replica: String!
+  "The replica's site."
+  site: String!
+  "It rises with every change of owner. Whatever is reported under an earlier one is refused."
+  epoch: Int!
+  "Whether the replica's lease is in force now."
+  live: Boolean!
+}
+
+"A running server, among those that share one log and one database."
+type Replica {
+  "Its id, which is new at every start."
+  id: String!
+  "Its site."
+  site: String!
+  "Its machine's name."
+  host: String!
+  "Its release."
+  version: String!
+  "When it started."
+  startedAt: Time!
+  "How many queues it owns."
+  queues: Int!
+}
+
+extend type Query {
+  "The replicas whose leases are in force. Needs ` + "`" + `merge_queue.site.admin` + "`" + `."
+  replicas: [Replica!]!
+}
+
+extend type Mutation {
+  "Gives the right to move a queue's target to another site. A push that was already decided on is not recalled. Needs ` + "`" + `merge_queue.admin` + "`" + `."
+  setAuthority("The request." input: SetAuthorityInput!): QueuePayload!
+}
+
+"A site to give a queue's authority to."
+input SetAuthorityInput {
+  "The queue's name."
+  queue: String!
+  "The site, which must have a replica running."
+  site: String!
+  "Why, for the record."
+  reason: String!
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+`, BuiltIn: false},
 	{Name: "../schema/root.graphql", Input: `"An instant, in RFC 3339 and UTC."
 scalar Time
 
@@ -10443,6 +10671,20 @@ func (ec *executionContext) childFields_Evidence(ctx context.Context, field grap
 	return nil, fmt.Errorf("no field named %q was found under type Evidence", field.Name)
 }
 
+func (ec *executionContext) childFields_Examination(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "staleCandidates":
+		return ec.fieldContext_Examination_staleCandidates(ctx, field)
+	case "mismatchedItems":
+		return ec.fieldContext_Examination_mismatchedItems(ctx, field)
+	case "missingEvidence":
+		return ec.fieldContext_Examination_missingEvidence(ctx, field)
+	case "readModelsLag":
+		return ec.fieldContext_Examination_readModelsLag(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Examination", field.Name)
+}
+
 func (ec *executionContext) childFields_Explanation(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "summary":
@@ -11331,6 +11573,8 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_enablement(ctx, field)
 	case "enablementHistory":
 		return ec.fieldContext_Queue_enablementHistory(ctx, field)
+	case "examination":
+		return ec.fieldContext_Queue_examination(ctx, field)
 	case "forge":
 		return ec.fieldContext_Queue_forge(ctx, field)
 	case "forgeSetup":
@@ -11339,6 +11583,10 @@ func (ec *executionContext) childFields_Queue(ctx context.Context, field graphql
 		return ec.fieldContext_Queue_proposals(ctx, field)
 	case "proposal":
 		return ec.fieldContext_Queue_proposal(ctx, field)
+	case "owner":
+		return ec.fieldContext_Queue_owner(ctx, field)
+	case "authority":
+		return ec.fieldContext_Queue_authority(ctx, field)
 	case "lastGreen":
 		return ec.fieldContext_Queue_lastGreen(ctx, field)
 	case "breakage":
@@ -11415,6 +11663,20 @@ func (ec *executionContext) childFields_QueueEnablementStatusEdge(ctx context.Co
 		return ec.fieldContext_QueueEnablementStatusEdge_cursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type QueueEnablementStatusEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_QueueOwner(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "replica":
+		return ec.fieldContext_QueueOwner_replica(ctx, field)
+	case "site":
+		return ec.fieldContext_QueueOwner_site(ctx, field)
+	case "epoch":
+		return ec.fieldContext_QueueOwner_epoch(ctx, field)
+	case "live":
+		return ec.fieldContext_QueueOwner_live(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type QueueOwner", field.Name)
 }
 
 func (ec *executionContext) childFields_QueuePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -11501,6 +11763,24 @@ func (ec *executionContext) childFields_ReplayProjectionsPayload(ctx context.Con
 		return ec.fieldContext_ReplayProjectionsPayload_projections(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ReplayProjectionsPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Replica(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Replica_id(ctx, field)
+	case "site":
+		return ec.fieldContext_Replica_site(ctx, field)
+	case "host":
+		return ec.fieldContext_Replica_host(ctx, field)
+	case "version":
+		return ec.fieldContext_Replica_version(ctx, field)
+	case "startedAt":
+		return ec.fieldContext_Replica_startedAt(ctx, field)
+	case "queues":
+		return ec.fieldContext_Replica_queues(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Replica", field.Name)
 }
 
 func (ec *executionContext) childFields_ReportCheckPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -12669,6 +12949,20 @@ func (ec *executionContext) field_Mutation_rotateSecretKey_args(ctx context.Cont
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (model.RotateSecretKeyInput, error) {
 			return ec.unmarshalNRotateSecretKeyInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRotateSecretKeyInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setAuthority_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (model.SetAuthorityInput, error) {
+			return ec.unmarshalNSetAuthorityInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetAuthorityInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -17985,6 +18279,98 @@ func (ec *executionContext) fieldContext_Evidence_output(ctx context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _Examination_staleCandidates(ctx context.Context, field graphql.CollectedField, obj *model.Examination) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Examination_staleCandidates(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StaleCandidates, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Examination_staleCandidates(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Examination", field, false, false, "String")
+}
+
+func (ec *executionContext) _Examination_mismatchedItems(ctx context.Context, field graphql.CollectedField, obj *model.Examination) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Examination_mismatchedItems(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MismatchedItems, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Examination_mismatchedItems(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Examination", field, false, false, "String")
+}
+
+func (ec *executionContext) _Examination_missingEvidence(ctx context.Context, field graphql.CollectedField, obj *model.Examination) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Examination_missingEvidence(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MissingEvidence, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Examination_missingEvidence(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Examination", field, false, false, "String")
+}
+
+func (ec *executionContext) _Examination_readModelsLag(ctx context.Context, field graphql.CollectedField, obj *model.Examination) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Examination_readModelsLag(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ReadModelsLag, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Examination_readModelsLag(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Examination", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Explanation_summary(ctx context.Context, field graphql.CollectedField, obj *model.Explanation) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -22442,6 +22828,50 @@ func (ec *executionContext) fieldContext_Mutation_closeIncident(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_closeIncident_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setAuthority(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setAuthority(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetAuthority(ctx, fc.Args["input"].(model.SetAuthorityInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueuePayload) graphql.Marshaler {
+			return ec.marshalNQueuePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueuePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setAuthority(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueuePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setAuthority_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -27341,6 +27771,38 @@ func (ec *executionContext) fieldContext_Query_pipelineRun(ctx context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_replicas(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_replicas(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().Replicas(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Replica) graphql.Marshaler {
+			return ec.marshalNReplica2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplicaᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_replicas(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Replica(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_runners(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28801,6 +29263,38 @@ func (ec *executionContext) fieldContext_Queue_enablementHistory(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Queue_examination(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_examination(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Queue().Examination(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Examination) graphql.Marshaler {
+			return ec.marshalNExamination2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExamination(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_examination(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Examination(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Queue_forge(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28942,6 +29436,61 @@ func (ec *executionContext) fieldContext_Queue_proposal(ctx context.Context, fie
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Queue_owner(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_owner(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Owner, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.QueueOwner) graphql.Marshaler {
+			return ec.marshalNQueueOwner2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueOwner(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_owner(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Queue",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_QueueOwner(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Queue_authority(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Queue_authority(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Authority, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Queue_authority(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Queue", field, false, false, "String")
 }
 
 func (ec *executionContext) _Queue_lastGreen(ctx context.Context, field graphql.CollectedField, obj *model.Queue) (ret graphql.Marshaler) {
@@ -29603,6 +30152,98 @@ func (ec *executionContext) fieldContext_QueueEnablementStatusEdge_cursor(_ cont
 	return graphql.NewScalarFieldContext("QueueEnablementStatusEdge", field, false, false, "String")
 }
 
+func (ec *executionContext) _QueueOwner_replica(ctx context.Context, field graphql.CollectedField, obj *model.QueueOwner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueOwner_replica(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Replica, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueOwner_replica(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueOwner", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueOwner_site(ctx context.Context, field graphql.CollectedField, obj *model.QueueOwner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueOwner_site(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Site, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueOwner_site(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueOwner", field, false, false, "String")
+}
+
+func (ec *executionContext) _QueueOwner_epoch(ctx context.Context, field graphql.CollectedField, obj *model.QueueOwner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueOwner_epoch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Epoch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueOwner_epoch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueOwner", field, false, false, "Int")
+}
+
+func (ec *executionContext) _QueueOwner_live(ctx context.Context, field graphql.CollectedField, obj *model.QueueOwner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueOwner_live(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Live, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueOwner_live(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueOwner", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _QueuePayload_position(ctx context.Context, field graphql.CollectedField, obj *model.QueuePayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -30161,6 +30802,144 @@ func (ec *executionContext) fieldContext_ReplayProjectionsPayload_projections(_ 
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Replica_id(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Replica_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Replica_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "String")
+}
+
+func (ec *executionContext) _Replica_site(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Replica_site(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Site, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Replica_site(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "String")
+}
+
+func (ec *executionContext) _Replica_host(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Replica_host(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Host, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Replica_host(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "String")
+}
+
+func (ec *executionContext) _Replica_version(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Replica_version(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Version, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Replica_version(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "String")
+}
+
+func (ec *executionContext) _Replica_startedAt(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Replica_startedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.StartedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Replica_startedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "Time")
+}
+
+func (ec *executionContext) _Replica_queues(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Replica_queues(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Queues, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Replica_queues(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "Int")
 }
 
 func (ec *executionContext) _ReportCheckPayload_position(ctx context.Context, field graphql.CollectedField, obj *model.ReportCheckPayload) (ret graphql.Marshaler) {
@@ -37453,6 +38232,69 @@ func UnmarshalRunValueInput(ctx context.Context, raw any) (model.RunValueInput, 
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputSetAuthorityInput(ctx context.Context, obj any) (model.SetAuthorityInput, error) {
+	var it model.SetAuthorityInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "site", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "site":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("site"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Site = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetAuthorityInput unmarshals raw into the SetAuthorityInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetAuthorityInput(ctx context.Context, raw any) (model.SetAuthorityInput, error) {
+	var out model.SetAuthorityInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetAuthorityInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputSetCredentialInput(ctx context.Context, obj any) (model.SetCredentialInput, error) {
 	var it model.SetCredentialInput
 	if obj == nil {
@@ -39767,6 +40609,54 @@ func (ec *executionContext) _Evidence(ctx context.Context, sel ast.SelectionSet,
 	return out
 }
 
+var examinationImplementors = []string{"Examination"}
+
+func (ec *executionContext) _Examination(ctx context.Context, sel ast.SelectionSet, obj *model.Examination) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, examinationImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Examination")
+		case "staleCandidates":
+			out.Values[i] = ec._Examination_staleCandidates(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "mismatchedItems":
+			out.Values[i] = ec._Examination_mismatchedItems(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "missingEvidence":
+			out.Values[i] = ec._Examination_missingEvidence(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "readModelsLag":
+			out.Values[i] = ec._Examination_readModelsLag(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var explanationImplementors = []string{"Explanation"}
 
 func (ec *executionContext) _Explanation(ctx context.Context, sel ast.SelectionSet, obj *model.Explanation) graphql.Marshaler {
@@ -41230,6 +42120,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "closeIncident":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_closeIncident(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setAuthority":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setAuthority(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -42867,6 +43764,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_pipelineRun(ctx, field)
 				})
+		case "replicas":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_replicas(ctx, field)
+				})
 		case "runners":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -43149,6 +44052,12 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_enablementHistory(ctx, field, obj)
 				})
+		case "examination":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Queue_examination(ctx, field, obj)
+				})
 		case "forge":
 			out.Values[i] = ec._Queue_forge(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -43172,6 +44081,16 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_proposal(ctx, field, obj)
 				})
+		case "owner":
+			out.Values[i] = ec._Queue_owner(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "authority":
+			out.Values[i] = ec._Queue_authority(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "lastGreen":
 			out.Values[i] = ec._Queue_lastGreen(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -43422,6 +44341,54 @@ func (ec *executionContext) _QueueEnablementStatusEdge(ctx context.Context, sel 
 			}
 		case "cursor":
 			out.Values[i] = ec._QueueEnablementStatusEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var queueOwnerImplementors = []string{"QueueOwner"}
+
+func (ec *executionContext) _QueueOwner(ctx context.Context, sel ast.SelectionSet, obj *model.QueueOwner) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueOwnerImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueOwner")
+		case "replica":
+			out.Values[i] = ec._QueueOwner_replica(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "site":
+			out.Values[i] = ec._QueueOwner_site(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "epoch":
+			out.Values[i] = ec._QueueOwner_epoch(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "live":
+			out.Values[i] = ec._QueueOwner_live(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -43729,6 +44696,64 @@ func (ec *executionContext) _ReplayProjectionsPayload(ctx context.Context, sel a
 			out.Values[i] = graphql.MarshalString("ReplayProjectionsPayload")
 		case "projections":
 			out.Values[i] = ec._ReplayProjectionsPayload_projections(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var replicaImplementors = []string{"Replica"}
+
+func (ec *executionContext) _Replica(ctx context.Context, sel ast.SelectionSet, obj *model.Replica) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, replicaImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Replica")
+		case "id":
+			out.Values[i] = ec._Replica_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "site":
+			out.Values[i] = ec._Replica_site(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "host":
+			out.Values[i] = ec._Replica_host(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "version":
+			out.Values[i] = ec._Replica_version(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "startedAt":
+			out.Values[i] = ec._Replica_startedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "queues":
+			out.Values[i] = ec._Replica_queues(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -46623,6 +47648,14 @@ func (ec *executionContext) marshalNEvidence2ᚖgithubᚗcomᚋinterlockᚑmqᚋ
 	return ec._Evidence(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNExamination2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExamination(ctx context.Context, sel ast.SelectionSet, v *model.Examination) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Examination!")
+		return graphql.Null
+	}
+	return ec._Examination(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNExplanation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExplanation(ctx context.Context, sel ast.SelectionSet, v *model.Explanation) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Explanation!")
@@ -47642,6 +48675,14 @@ func (ec *executionContext) marshalNQueueEnablementStatusEdge2ᚖgithubᚗcomᚋ
 	return ec._QueueEnablementStatusEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNQueueOwner2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueueOwner(ctx context.Context, sel ast.SelectionSet, v *model.QueueOwner) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "QueueOwner!")
+		return graphql.Null
+	}
+	return ec._QueueOwner(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNQueuePayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐQueuePayload(ctx context.Context, sel ast.SelectionSet, v *model.QueuePayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "QueuePayload!")
@@ -47770,6 +48811,30 @@ func (ec *executionContext) marshalNReplayProjectionsPayload2ᚖgithubᚗcomᚋi
 		return graphql.Null
 	}
 	return ec._ReplayProjectionsPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNReplica2ᚕᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplicaᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Replica) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1000, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReplica2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplica(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNReplica2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplica(ctx context.Context, sel ast.SelectionSet, v *model.Replica) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Replica!")
+		return graphql.Null
+	}
+	return ec._Replica(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNReportCheckInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReportCheckInput(ctx context.Context, v any) (model.ReportCheckInput, error) {
@@ -48024,6 +49089,11 @@ func (ec *executionContext) marshalNServer2ᚖgithubᚗcomᚋinterlockᚑmqᚋin
 		return graphql.Null
 	}
 	return ec._Server(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNSetAuthorityInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetAuthorityInput(ctx context.Context, v any) (model.SetAuthorityInput, error) {
+	res, err := ec.unmarshalInputSetAuthorityInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNSetCredentialInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐSetCredentialInput(ctx context.Context, v any) (model.SetCredentialInput, error) {

@@ -627,6 +627,18 @@ type Evidence struct {
 	Claim      work.Claim `json:"-"`
 }
 
+// Where a queue and the world disagree, in up to ten sentences of each kind. Its owner mends these by itself, unless it is stuck.
+type Examination struct {
+	// Candidates that are not built over the target's head, or whose branch has been tampered with.
+	StaleCandidates []string `json:"staleCandidates"`
+	// Items whose ref has moved.
+	MismatchedItems []string `json:"mismatchedItems"`
+	// External checks that are overdue, or were reported on the wrong commit.
+	MissingEvidence []string `json:"missingEvidence"`
+	// Whether the read models still lacked one of its events after five seconds.
+	ReadModelsLag bool `json:"readModelsLag"`
+}
+
 // Why an item is where it is, in plain sentences.
 type Explanation struct {
 	// The answer in one sentence.
@@ -1431,6 +1443,10 @@ type Queue struct {
 	Enablement *QueueEnablementStatus `json:"enablement"`
 	// The forge whose pull requests it lands. Null for a plain git remote.
 	Forge *forge.Kind `json:"forge,omitempty"`
+	// The replica that builds, lands and watches for it.
+	Owner *QueueOwner `json:"owner"`
+	// The one site whose replicas may move its target.
+	Authority string `json:"authority"`
 	// The newest commit of the target on which every post-merge check passed. It only moves forward.
 	LastGreen *LastGreen `json:"lastGreen,omitempty"`
 	// The spell during which the target has been red. Null when it is not.
@@ -1491,6 +1507,18 @@ type QueueEnablementStatusEdge struct {
 	Node *QueueEnablementStatus `json:"node"`
 	// Its cursor, to pass as `after`.
 	Cursor string `json:"cursor"`
+}
+
+// The replica that works for a queue.
+type QueueOwner struct {
+	// The replica's id.
+	Replica string `json:"replica"`
+	// The replica's site.
+	Site string `json:"site"`
+	// It rises with every change of owner. Whatever is reported under an earlier one is refused.
+	Epoch int `json:"epoch"`
+	// Whether the replica's lease is in force now.
+	Live bool `json:"live"`
 }
 
 // The answer to a change of a queue.
@@ -1593,6 +1621,22 @@ type ReplayProjectionsInput struct {
 type ReplayProjectionsPayload struct {
 	// Where each read model stands.
 	Projections []*Projection `json:"projections"`
+}
+
+// A running server, among those that share one log and one database.
+type Replica struct {
+	// Its id, which is new at every start.
+	ID string `json:"id"`
+	// Its site.
+	Site string `json:"site"`
+	// Its machine's name.
+	Host string `json:"host"`
+	// Its release.
+	Version string `json:"version"`
+	// When it started.
+	StartedAt time.Time `json:"startedAt"`
+	// How many queues it owns.
+	Queues int `json:"queues"`
 }
 
 // A report from outside CI.
@@ -1803,6 +1847,18 @@ type Server struct {
 	AuditKey string `json:"auditKey"`
 	// How far reads have come: a subscription from here misses nothing that a later query lacks. Null while no read model follows the log.
 	ReadPosition *eventstore.Position `json:"readPosition,omitempty"`
+}
+
+// A site to give a queue's authority to.
+type SetAuthorityInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The site, which must have a replica running.
+	Site string `json:"site"`
+	// Why, for the record.
+	Reason string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // A queue's new credential.

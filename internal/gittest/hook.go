@@ -65,13 +65,19 @@ done`, ref, gate.dir))
 	return gate
 }
 
+// Reached reports whether a push has reached the gate.
+func (g *Gate) Reached() bool {
+	_, err := os.Stat(filepath.Join(g.dir, "reached"))
+	return err == nil
+}
+
 // Wait returns once a push has reached the gate.
 func (g *Gate) Wait() {
 	g.t.Helper()
 	poll := time.NewTicker(gatePollInterval)
 	defer poll.Stop()
 	for deadline := time.Now().Add(gateWaitLimit); time.Now().Before(deadline); <-poll.C {
-		if _, err := os.Stat(filepath.Join(g.dir, "reached")); err == nil {
+		if g.Reached() {
 			return
 		}
 	}

@@ -75,6 +75,8 @@ func New(options Options) *Courier {
 // Run keeps a worker running for each subscription, until ctx ends.
 func (c *Courier) Run(ctx context.Context) {
 	defer c.transports.CloseIdleConnections()
+	// It may be run again, when this replica is chosen again.
+	defer c.staff(ctx, webhook.Subscriptions{}, nil)
 	var running conc.WaitGroup
 	defer running.Wait()
 	for ctx.Err() == nil {

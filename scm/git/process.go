@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
 )
 
 const (
@@ -111,6 +113,9 @@ func (c *Client) environment(cmd command) []string {
 
 // run returns an error only when git never started.
 func (c *Client) run(ctx context.Context, cmd command) (result, error) {
+	// Polling would drown all else, so git shows only within another's trace.
+	_, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("interlock/git").Start(ctx, "git "+cmd.args[0])
+	defer span.End()
 	bounded, stop := context.WithTimeout(ctx, cmp.Or(cmd.limit, c.limits.local))
 	defer stop()
 	stdout, stderr := &whole{sink: cmd.sink}, &tail{}

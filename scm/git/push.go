@@ -22,7 +22,7 @@ type update struct {
 // refStatus is a line of git push --porcelain.
 type refStatus struct{ flag, summary string }
 
-func (s refStatus) accepted() bool { return len(s.flag) == 1 && strings.Contains(" +-*=", s.flag) }
+func (s refStatus) accepted() bool { return slices.Contains([]string{" ", "+", "-", "*", "="}, s.flag) }
 
 // refused is false for "[remote failure]", which only means that no answer came.
 func (s refStatus) refused() bool {

@@ -31,7 +31,7 @@ func FuzzPushReply(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stdout, stderr string) {
 		pushed := readPush(reply{result: result{stdout: stdout, stderr: stderr}})
 		status := pushed.refs[main]
-		if status.accepted() && (len(status.flag) != 1 || !strings.Contains(" +-*=", status.flag)) {
+		if status.accepted() && (len(status.flag) != 1 || strings.Trim(status.flag, " +-*=") != "") {
 			t.Errorf("the flag %q was taken for a success", status.flag)
 		}
 		if (status.accepted() || status.refused()) && pushed.sentNothing() || status.accepted() && status.refused() {

@@ -47,6 +47,10 @@ func DumpTables(ctx context.Context, pool *pgxpool.Pool, log eventstore.Log, to 
 			return err
 		}
 		err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+			// The reader sets the pace, and this holds no lock that a replica could wait for.
+			if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+				return err
+			}
 			moment := Moment{TakenAt: time.Now().UTC().Truncate(time.Second), Position: head}
 			if err := tx.QueryRow(ctx, schemaQuery).Scan(&moment.Schema); err != nil {
 				return fmt.Errorf("read the database's schema version: %w", err)

@@ -64,7 +64,11 @@ func (d Dir) Lock() (unlock func(), err error) {
 		}
 		return nil, fmt.Errorf("lock the data folder: %w", err)
 	}
-	return func() { _ = file.Close() }, nil
+	return func() {
+		// A child that is being started has a copy of the file for a moment, and closing alone would leave the lock with that.
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+		_ = file.Close()
+	}, nil
 }
 
 // ReadURL returns where the folder's server listens. The error wraps fs.ErrNotExist when none has said so.

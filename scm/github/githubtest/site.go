@@ -110,6 +110,9 @@ func New(t testing.TB, config Config) *Site {
 	return s
 }
 
+// GitDir is the folder of the repository.
+func (s *Site) GitDir() string { return s.origin.Path }
+
 func (s *Site) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if !s.git.Serve(w, request) {
 		s.api.ServeHTTP(w, request)
