@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -133,6 +134,9 @@ func (r Runner) claimFrom(ctx context.Context, place workplace, claim work.Claim
 		return work.Job{}, false, err
 	}
 	place, err := place.claim(ctx, r.actor, claim, r.profile)
+	if errors.Is(err, work.ErrLeaseLost) {
+		r.service.endLease(ctx, claim.Lease)
+	}
 	if err != nil {
 		return work.Job{}, false, err
 	}

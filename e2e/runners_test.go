@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/internal/gittest"
 )
@@ -103,11 +101,7 @@ func TestTheCheckOfAKilledRunnerIsDeliveredAgain(t *testing.T) {
 	g.awaitEmpty()
 	equal(t, "who holds the check while its lease lasts", q.state().item("a").Candidate.check("needs").Producer, "doomed")
 	// This stands in for waiting a minute.
-	database, err := pgx.Connect(t.Context(), s.databaseURL)
-	must(t, err)
-	_, err = database.Exec(t.Context(), "UPDATE leases SET expires_at = now()")
-	must(t, err)
-	must(t, database.Close(t.Context()))
+	s.execute("UPDATE leases SET expires_at = now()")
 
 	got := q.wantLanded("a").item("a").Candidate.check("needs")
 	equal(t, "who finished it, on which delivery", fmt.Sprint(got.Producer, got.Deliveries), "spare2")
@@ -188,6 +182,24 @@ func TestARunnersTokenServesOnlyItsOwnChecks(t *testing.T) {
 	for _, path := range onAClaim {
 		equal(t, path+" under a claim that is over", s.post(mine, path, held, nil), http.StatusGone)
 	}
+}
+
+// A runner that never heard the answer to its claim repeats it, perhaps after the lease has lapsed.
+func TestAClaimThatIsRepeatedTooLateIsRefused(t *testing.T) {
+	t.Parallel()
+	s := start(t, withoutRunners)
+	q := s.newQueue()
+	q.propose("a")
+	token := s.newToken("cut-off", "runner")
+	var unheard, next work.Reply
+	s.post(token, work.ClaimPath, work.Call{Key: "one"}, &unheard)
+	s.post(token, work.ReleasePath, work.Call{Queue: q.name, Lease: unheard.Job.Lease}, nil)
+
+	equal(t, "the answer", s.post(token, work.ClaimPath, work.Call{Key: "one"}, nil), http.StatusGone)
+
+	equal(t, "the leases that are kept", s.execute("SELECT FROM leases"), 0)
+	s.post(token, work.ClaimPath, work.Call{Key: "two"}, &next)
+	equal(t, "what a new key gets", next.Job.Commit, unheard.Job.Commit)
 }
 
 func TestRevokingItsTokenEndsARunner(t *testing.T) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -94,6 +95,20 @@ func TestFailedCallsAreRetried(t *testing.T) {
 	serve(t, newRunner(t, source))
 	if result, output := source.check(t, newJob("echo once")); result.Verdict != work.Passed || output != "once\n" {
 		t.Errorf("got %v and %q", result, output)
+	}
+}
+
+func TestAKeyWhoseClaimIsOverIsReplaced(t *testing.T) {
+	t.Parallel()
+	var first string
+	source := newServer()
+	source.isSpent = func(key string) bool {
+		first = cmp.Or(first, key)
+		return key == first
+	}
+	serve(t, newRunner(t, source))
+	if result, _ := source.check(t, newJob("true")); result.Verdict != work.Passed {
+		t.Errorf("got %v", result)
 	}
 }
 

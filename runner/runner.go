@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"os"
 	"time"
@@ -92,9 +93,12 @@ func (r runner) obeySignals(ctx context.Context, drain, stop func()) {
 func (r runner) serveSlot(running, claiming context.Context) error {
 	for claiming.Err() == nil {
 		job, err := r.claim(claiming)
-		if err == nil {
+		switch {
+		case err == nil:
 			r.deliver(running, job)
-		} else if claiming.Err() == nil {
+		case errors.Is(err, work.ErrLeaseLost):
+			// The answer to a claim was lost, and the claim has since ended. The next has a new key.
+		case claiming.Err() == nil:
 			return err
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
-// Source is the server as a runner sees it. Every method but Claim wraps work.ErrLeaseLost once the claim is over.
+// Source is the server as a runner sees it. Every method wraps work.ErrLeaseLost once the claim is over.
 type Source interface {
-	// Claim waits until there is a check to run. Repeating it with the same key gives the same check.
+	// Claim waits until there is a check to run. Repeating it with the same key gives the same check, until that claim is over.
 	Claim(ctx context.Context, key string) (work.Job, error)
 	// Checkout fills an empty folder with the candidate, and returns the paths that differ from the job's base.
 	// A *fault.Error says what is wrong in words for the change's author.

@@ -31,6 +31,8 @@ type server struct {
 	paths     []string
 	// answer, when set, decides what the named method returns. Write stores its data first, as if the reply were lost.
 	answer func(ctx context.Context, method string) error
+	// isSpent, when set, says which keys have served a claim that is over.
+	isSpent func(key string) bool
 
 	mu     sync.Mutex
 	output map[work.Claim][]byte
@@ -50,7 +52,10 @@ func (s *server) call(ctx context.Context, method string) error {
 	return cmp.Or(ctx.Err(), s.answer(ctx, method))
 }
 
-func (s *server) Claim(ctx context.Context, _ string) (work.Job, error) {
+func (s *server) Claim(ctx context.Context, key string) (work.Job, error) {
+	if s.isSpent != nil && s.isSpent(key) {
+		return work.Job{}, work.ErrClaimOver
+	}
 	if err := s.call(ctx, "Claim"); err != nil {
 		return work.Job{}, err
 	}

@@ -111,8 +111,10 @@ func (c ClaimCheck) decide(d *decision) error {
 	}
 	// A lease that served one check must not get another, or a resent result would answer for both.
 	for _, evidence := range d.checksWith(d.Proposals.Taken) {
-		if evidence.Lease == c.Lease {
+		if evidence.Lease == c.Lease && evidence.Status == CheckRunning {
 			return nil
+		} else if evidence.Lease == c.Lease {
+			return ErrLeaseLost
 		}
 	}
 	for _, evidence := range d.claimable() {

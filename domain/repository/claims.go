@@ -92,8 +92,10 @@ type ClaimRun struct {
 func (c ClaimRun) decide(d *decision) error {
 	// A lease that served one delivery must not get another, or a resent result would answer for both.
 	for _, run := range d.Runs.All() {
-		if run.Lease == c.Lease {
+		if run.Lease == c.Lease && run.State == RunIsRunning {
 			return nil
+		} else if run.Lease == c.Lease {
+			return work.ErrClaimOver
 		}
 	}
 	for run := range d.claimable() {

@@ -231,7 +231,10 @@ func TestARunIsDeliveredFiveTimes(t *testing.T) {
 		_, err := r.Try("another", "finish", repository.FinishRun{Lease: run.Lease, Result: work.Result{Verdict: work.Passed}})
 		equal(t, "whether another's report is refused", errors.Is(err, work.ErrLeaseLost), true)
 		r.Do(queuetest.Runner, "abandon", repository.AbandonRun{Lease: run.Lease, Detail: "it died"})
-		last = r.State.Touched
+		if last = r.State.Touched; last.State.IsOpen() {
+			_, err = r.Try(queuetest.Runner, "claim", repository.ClaimRun{Queue: "main", Lease: run.Lease})
+			equal(t, "whether a claim under the old lease is refused", errors.Is(err, work.ErrLeaseLost), true)
+		}
 	}
 	equal(t, "its end", fmt.Sprint(last.State, ": ", last.Detail), "ERRORED: none of 5 runners finished it; the last time, it died")
 }
