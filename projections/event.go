@@ -93,9 +93,9 @@ func (f *Feed) CheckFilter(ctx context.Context, filter EventFilter) error {
 		if err := event.CheckPattern(pattern, names); err != nil {
 			return err
 		}
-		if filter.Queue != "" && repository.Events.Has(pattern) {
-			return fault.New(fault.InvalidArgument, "%s names events of a repository, which belong to no queue", pattern).Try("leave the queue out")
-		}
+	}
+	if err := queue.CheckFilter(filter.Queue, filter.On); err != nil {
+		return err
 	}
 	if !filter.Until.IsZero() && !filter.Since.Before(filter.Until) {
 		return fault.New(fault.InvalidArgument, "the period ends before it begins")

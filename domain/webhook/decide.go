@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -88,9 +89,11 @@ func (s Settings) check() error {
 		}
 	}
 	if s.Skip != "" {
-		return CheckEventID(s.Skip)
+		if err := CheckEventID(s.Skip); err != nil {
+			return err
+		}
 	}
-	return nil
+	return queue.CheckFilter(s.Queue, s.On)
 }
 
 // CheckEventID accepts a UUID as the envelope spells it.

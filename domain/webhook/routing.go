@@ -60,12 +60,14 @@ func ConcernOf(e Envelope) (concern Concern, found bool) {
 		Items   []queue.ItemID `json:"items"`
 		Steps   []queue.Step   `json:"steps"`
 		Culprit queue.Subject  `json:"culprit"`
+		// Inherited steps are those of the candidate beneath, which had an event of its own.
+		Inherited int `json:"inherited"`
 	}
 	if e.Queue == nil || json.Unmarshal(e.Payload, &named) != nil {
 		return Concern{}, false
 	}
 	items := slices.Concat(named.Items, []queue.ItemID{named.Item, named.Culprit.Item})
-	for _, step := range named.Steps {
+	for _, step := range named.Steps[min(named.Inherited, len(named.Steps)):] {
 		items = append(items, step.Item)
 	}
 	items = slices.DeleteFunc(items, func(id queue.ItemID) bool { return id == "" })

@@ -88,6 +88,23 @@ func TestWants(t *testing.T) {
 	}
 }
 
+func TestAChangeThatWouldSilenceAWebhookIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		before Settings
+		change Amendment
+		want   bool
+	}{
+		{Settings{On: []string{"commit"}}, Amendment{Queue: new("app")}, true},
+		{Settings{Queue: "app"}, Amendment{On: []string{"item", "token.created"}}, true},
+		{Settings{Queue: "app"}, Amendment{On: []string{"commit"}, Queue: new("")}, false},
+		{Settings{On: []string{"item", "target"}}, Amendment{Queue: new("app")}, false},
+	} {
+		if _, err := (Subscription{Settings: c.before}).Change(c.change); (err != nil) != c.want {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
 func TestRouting(t *testing.T) {
 	owners := forge.ParseCodeOwners("* @acme/core\n/pay/ @acme/Payments\n")
 	s := Subscription{Settings: Settings{Paths: []string{"docs"}, Owners: []string{"@acme/payments"}}}
@@ -102,6 +119,7 @@ func TestRouting(t *testing.T) {
 	}{
 		{queue.ItemWasFailed{Subject: fix}, Concern{Items: []queue.ItemID{"i1"}}},
 		{probe, Concern{Items: []queue.ItemID{"i1", "i2"}}},
+		{queue.CandidateBuilt{Blueprint: queue.Blueprint{Steps: probe.Steps, Inherited: 1}}, Concern{Items: []queue.ItemID{"i2"}}},
 		{queue.TargetBypassed{From: "aa", To: "bb"}, Concern{From: "aa", To: "bb"}},
 	} {
 		if got, found := ConcernOf(sealed(t, c.payload)); !found || !reflect.DeepEqual(got, c.want) {
