@@ -18,6 +18,8 @@ type dispatcher struct {
 	mu    sync.Mutex
 	kinds map[string]*runnerKind
 	turns work.Turns
+	// claiming is held from a look until its claim is recorded, or every kind would race for one request in the database.
+	claiming sync.Mutex
 }
 
 // runnerKind is the runners that could all take the same checks.
@@ -82,11 +84,9 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 	defer release()
 	for {
 		relent := r.loansChanged(ctx)
-		all, changed := r.service.workplaces()
-		if place, request := r.firstRequest(all); place != nil {
-			if job, claimed, err := r.claimFrom(ctx, place, work.Claim{Tenant: request.Tenant, Queue: request.Queue, Lease: lease}); claimed || err != nil {
-				return job, claimed, err
-			}
+		job, claimed, changed, err := r.look(ctx, lease)
+		if claimed || err != nil {
+			return job, claimed, err
 		}
 		select {
 		case <-changed[0]:
@@ -96,6 +96,17 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 			return work.Job{}, false, ctx.Err()
 		}
 	}
+}
+
+// look claims the first request that suits the runner, if there is one. The channels say when to look again.
+func (r Runner) look(ctx context.Context, lease string) (job work.Job, claimed bool, changed [2]<-chan struct{}, err error) {
+	r.service.dispatcher.claiming.Lock()
+	defer r.service.dispatcher.claiming.Unlock()
+	all, changed := r.service.workplaces()
+	if place, request := r.firstRequest(all); place != nil {
+		job, claimed, err = r.claimFrom(ctx, place, work.Claim{Tenant: request.Tenant, Queue: request.Queue, Lease: lease})
+	}
+	return job, claimed, changed, err
 }
 
 func (s *Service) leased(lease string) (workplace, work.Job, bool) {

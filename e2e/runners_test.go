@@ -73,6 +73,22 @@ func TestARunnerElsewhereRunsTheChecksThatItsLabelsSuit(t *testing.T) {
 	equal(t, "the output", shown.check("plain").Output.Text, "a.txt\n")
 }
 
+func TestRunnersOfManyKindsDoNotRaceForOneCheck(t *testing.T) {
+	t.Parallel()
+	s := start(t, withoutRunners)
+	q := s.newQueue()
+	s.execute(`CREATE TABLE offered (lease text PRIMARY KEY);
+		CREATE RULE note AS ON DELETE TO leases DO ALSO INSERT INTO offered VALUES (old.lease) ON CONFLICT DO NOTHING`)
+	for _, name := range []string{"red", "green", "blue"} {
+		s.startRunner(name, "--label", name)
+	}
+
+	q.propose("a")
+
+	q.wantLanded("a")
+	equal(t, "the leases that were written", s.execute("SELECT lease FROM offered UNION SELECT lease FROM leases"), 1)
+}
+
 func TestARunnerStopsACheckThatIsNoLongerWanted(t *testing.T) {
 	t.Parallel()
 	s, g := start(t, withoutRunners), newGate(t)

@@ -22,6 +22,8 @@ const (
 	claimsTimed = 41
 	// idleWatch is long enough for every poll to be renewed.
 	idleWatch = work.MaxWait + 10*time.Second
+	// statisticsLag is how long Postgres may take to count a transaction.
+	statisticsLag = 12 * time.Second
 )
 
 type claimed struct {
@@ -30,46 +32,89 @@ type claimed struct {
 	at  time.Time
 }
 
-// BenchmarkIdleRunners polls a real server over HTTP. A runner that hands its check back makes the request that the
-// next one claims.
-func BenchmarkIdleRunners(b *testing.B) {
-	s := newSite(b)
-	ctx, stop := context.WithCancel(b.Context())
-	var background conc.WaitGroup
-	defer background.Wait()
-	defer stop()
-	served := s.serve(b)
-	address := remote.Server{URL: served.url, Token: served.token}
-	api, err := client.New(address.URL, address.Token)
+// farm is runners that poll a real server over HTTP.
+type farm struct {
+	*site
+	api     *client.Client
+	server  remote.Server
+	size    int
+	polling conc.WaitGroup
+	claims  chan claimed
+}
+
+func newFarm(b *testing.B) *farm {
+	f := &farm{site: newSite(b), claims: make(chan claimed)}
+	served := f.serve(b)
+	f.server = remote.Server{URL: served.url, Token: served.token}
+	var err error
+	f.api, err = client.New(served.url, served.token)
 	must(b, err)
-	claims, polling := make(chan claimed), 0
-	poll := func(source remote.Source) {
+	b.Cleanup(f.polling.Wait)
+	return f
+}
+
+// grow returns once the server lists them all. Runners that are unlike each have a label of their own.
+func (f *farm) grow(b *testing.B, size int, unlike bool) {
+	for ; f.size < size; f.size++ {
+		profile := work.Profile{Name: fmt.Sprint("runner-", f.size), Slots: 1}
+		if unlike {
+			profile.Labels = []string{profile.Name}
+		}
+		f.poll(b.Context(), remote.Source{Server: f.server, Profile: profile})
+	}
+	for range time.Tick(10 * time.Millisecond) {
+		listed, err := f.api.Runners(b.Context())
+		if must(b, err); len(listed) == size {
+			return
+		}
+	}
+}
+
+func (f *farm) poll(ctx context.Context, source remote.Source) {
+	f.polling.Go(func() {
 		if job, err := source.Claim(ctx, uuid.NewString()); err == nil {
 			select {
-			case claims <- claimed{source, job, time.Now()}:
+			case f.claims <- claimed{source, job, time.Now()}:
 			case <-ctx.Done():
 			}
 		}
-	}
-	for _, runners := range []int{2, 200} {
-		for ; polling < runners; polling++ {
-			source := remote.Source{Server: address, Profile: work.Profile{Name: fmt.Sprint("runner-", polling), Slots: 1}}
-			background.Go(func() { poll(source) })
-		}
-		before := s.transactions(b)
-		<-time.After(idleWatch)
-		b.ReportMetric(float64(s.transactions(b)-before), fmt.Sprintf("idle-transactions/%d-runners", runners))
-	}
+	})
+}
 
-	queueOneChange(b, api)
+func BenchmarkIdleRunners(b *testing.B) {
+	b.Run("polling", countIdleTransactions)
+	b.Run("claiming/alike", func(b *testing.B) { timeClaims(b, false) })
+	b.Run("claiming/unlike", func(b *testing.B) { timeClaims(b, true) })
+}
+
+func countIdleTransactions(b *testing.B) {
+	f := newFarm(b)
+	for _, runners := range []int{2, 200} {
+		f.grow(b, runners, true)
+		<-time.After(statisticsLag)
+		before := f.transactions(b)
+		<-time.After(idleWatch)
+		b.ReportMetric(float64(f.transactions(b)-before), fmt.Sprintf("idle-transactions/%d-runners", runners))
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// timeClaims has each runner hand its check back, which makes the request that the next one claims. That is one append,
+// so the rest of the time is the claim's.
+func timeClaims(b *testing.B, unlike bool) {
+	f := newFarm(b)
+	f.grow(b, 200, unlike)
 	floor := appendTimer(b)
+	queueOneChange(b, f.api)
 	var waits, appends []time.Duration
-	for held := <-claims; len(waits) < claimsTimed; {
+	for held := <-f.claims; len(waits) < claimsTimed; {
 		appends = append(appends, floor())
 		began := time.Now()
-		must(b, held.by.Release(ctx, held.job.Claim))
-		held = <-claims
-		waits = append(waits, held.at.Sub(began))
+		must(b, held.by.Release(b.Context(), held.job.Claim))
+		next := <-f.claims
+		waits = append(waits, next.at.Sub(began))
+		f.poll(b.Context(), held.by)
+		held = next
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(waits), "request-and-claim-ms")
