@@ -111,6 +111,12 @@ func plainNotice(e Envelope) notice {
 	if n, worded := repositoryNotice(e); worded {
 		return n
 	}
+	switch p := decode(e).(type) {
+	case queue.CheckFinished:
+		return notice{headline: fmt.Sprintf("the check %s is %s", p.Check, p.Status), detail: p.Detail}
+	case queue.ProposalJudged:
+		return notice{fmt.Sprintf("the proposal %s is %s, on %s", p.Change, p.State, p.Head.Short()), p.Detail, "/proposals/" + url.PathEscape(p.Change)}
+	}
 	var common struct {
 		queue.Subject
 		Name     string `json:"name"`

@@ -66,6 +66,19 @@ func TestSlackIsToldWhatNeedsAttention(t *testing.T) {
 	}
 }
 
+func TestSlackIsToldWhatAVerdictWas(t *testing.T) {
+	for want, payload := range map[string]event.Payload{
+		"the check unit is PASSED\nhttps://ci.example.com/queues/app": queue.CheckFinished{Run: queue.Run{Check: "unit"}, Status: queue.CheckPassed},
+		"the proposal f/a is FAILED, on aa\nhttps://ci.example.com/queues/app/proposals/f%2Fa": queue.ProposalJudged{
+			RequestOf: queue.RequestOf{Change: "f/a"}, ProposalVerdict: queue.ProposalVerdict{State: queue.ProposalFailed, Head: "aa"},
+		},
+	} {
+		if got := slackText(t, sealed(t, payload), "https://ci.example.com"); got != "[app] "+want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestUsersTextStaysTextInSlack(t *testing.T) {
 	e := sealed(t, queue.ItemHeld{Subject: queue.Subject{Item: "i1", Change: "<!channel>"}, Reason: "@here &\n[a](b)"})
 	const want = "[app] item held: &lt;!channel&gt;\n@\u2060here &amp; [a]\u2060(b)\nhttps://ci.example.com/queues/app/items/i1"
