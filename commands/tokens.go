@@ -88,7 +88,7 @@ func (s *Service) RevokeToken(ctx context.Context, request Request, tenant, name
 	}
 	if caller := request.Caller; caller.Tenant == access.DefaultTenant && name == access.AdminTokenName && caller.Actor == name {
 		return outcome, fault.New(fault.FailedPrecondition, "the admin token cannot revoke itself, which could leave nobody able to sign in").
-			Try("to replace it, delete admin.token from the data folder and restart the server; to do without it, revoke it with another admin's token")
+			Try("to replace it, empty the file admin.token in the data folder and restart the server; to do without it, revoke it with another admin's token")
 	}
 	return s.amendDirectory(ctx, request, "revoke_token", func(d access.Directory, now time.Time) ([]event.Payload, error) {
 		return d.RevokeToken(request.Caller.Tenant, name, now)

@@ -124,8 +124,12 @@ func TestAReplicaWithOtherKeysIsRefusedAndChangesNothing(t *testing.T) {
 
 	s.run(call{args: append(s.serveArgs(), "--data", t.TempDir())}).refused("FAILED_PRECONDITION", "other keys", "--keys")
 
-	s.join().run(call{args: []string{"secret", "rotate-key"}}).refused("FAILED_PRECONDITION", "2 replicas")
-	s.cli("queue", "list")
+	other := s.join()
+	other.run(call{args: []string{"secret", "rotate-key"}}).refused("FAILED_PRECONDITION", "2 replicas")
+	other.stop()
+	s.cli("secret", "rotate-key")
+	other.restart()
+	other.cli("queue", "list")
 }
 
 func TestAProposalIsCheckedByAReplicaThatDidNotMergeIt(t *testing.T) {

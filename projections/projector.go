@@ -50,6 +50,9 @@ type Projector struct {
 // switchSpacing is how long the live tables are followed between two tries at a switch.
 const switchSpacing = 2 * time.Second
 
+// recheckSpacing is how often a projection that has stopped is looked at, in case another replica has mended it.
+const recheckSpacing = 5 * time.Second
+
 type replay struct {
 	names []string
 	done  chan error
@@ -131,8 +134,14 @@ func (p *Projector) term(ctx context.Context) error {
 	if len(rebuilding.projections) > 0 {
 		workers.Go(func() { rebuilt <- p.rebuild(working, rebuilding) })
 	}
+	var recheck <-chan time.Time
+	if p.Stopped() != nil && len(rebuilding.projections) == 0 {
+		recheck = time.After(recheckSpacing)
+	}
 	select {
 	case <-ctx.Done():
+		return nil
+	case <-recheck:
 		return nil
 	case <-p.surveys:
 		return nil

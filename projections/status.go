@@ -3,6 +3,7 @@ package projections
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -78,6 +79,12 @@ func (b *board) update(change func()) {
 
 func (b *board) surveyed(projections []projection, checkpoints map[tableKey]checkpoint) {
 	b.update(func() {
+		// A table that has moved since it stopped here was mended by another replica.
+		maps.DeleteFunc(b.stopped, func(key tableKey, _ error) bool {
+			at, known := b.marks[key]
+			found, kept := checkpoints[key]
+			return known && (found.position.Compare(at.position) > 0 || !kept && key.in == staging)
+		})
 		b.marks = map[tableKey]mark{}
 		for _, p := range projections {
 			l := p.frame()

@@ -43,6 +43,8 @@ func (s *server) rotateKey(ctx context.Context) (graph.Rotation, error) {
 		return graph.Rotation{}, err
 	}
 	rotation, err := s.secrets.RotateKey(ctx)
+	// Whoever joins next is compared with the new key. The next renewal sees to that otherwise.
+	_, _ = s.roster.Confirm(ctx)
 	return graph.Rotation(rotation), err
 }
 
@@ -69,7 +71,7 @@ func (s *server) installAdminToken(ctx context.Context) error {
 		return s.commands.InstallAdminToken(ctx, bearer)
 	}
 	if _, _, err = s.commands.Authenticate(ctx, bearer); err != nil && fault.CodeOf(err) == fault.Unauthenticated {
-		s.Logger.Warn("the admin token's file holds no token in force; delete it and restart to get a new one", "file", s.dir.AdminTokenPath())
+		s.Logger.Warn("the admin token's file holds no token in force; empty it and restart to get a new one", "file", s.dir.AdminTokenPath())
 		return nil
 	}
 	return err

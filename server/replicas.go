@@ -31,17 +31,25 @@ func (s *server) join(ctx context.Context) error {
 	host, _ := os.Hostname()
 	self := replica.Member{
 		Identity: replica.Identity{ID: instance + "-" + strings.ToLower(rand.Text()[:6]), Instance: instance, Site: cmp.Or(s.Site, replica.DefaultSite)},
-		Host:     host, Version: s.Version, StartedAt: time.Now().UTC(), Keys: s.secrets.KeyID() + " " + s.auditPublicKey,
+		Host:     host, Version: s.Version, StartedAt: time.Now().UTC(),
 	}
-	s.roster, err = membership.Join(ctx, membership.Options{
+	options := membership.Options{
 		Self: self, Lease: cmp.Or(s.ReplicaLease, membership.DefaultLease), Leases: storage.NewReplicas(s.pool), Logger: s.Logger,
+		Keys: func() string { return s.secrets.KeyID() + " " + s.auditPublicKey },
 		Runners: func() []work.Presence {
 			if s.commands == nil {
 				return nil
 			}
 			return s.commands.OwnRunners()
 		},
-	})
+	}
+	if s.EventstoreURL != "" {
+		options.Fit = func(ctx context.Context) error {
+			_, err := s.log.Head(ctx)
+			return err
+		}
+	}
+	s.roster, err = membership.Join(ctx, options)
 	return err
 }
 

@@ -79,7 +79,7 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
 	return s.SignInLink.redeem(given.Code, func() error {
 		bearer, err := s.dir.ReadAdminToken()
 		if err != nil {
-			return err
+			return fault.New(fault.FailedPrecondition, "this server's data folder has no admin token for the link to sign in with").Try("sign in with a token").Because(err)
 		}
 		return s.startSession(w, r, bearer)
 	})

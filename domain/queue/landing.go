@@ -192,7 +192,7 @@ func (c Resolve) raiseAlarm(d *decision, submission *Submission) {
 // keepWaiting handles an unchanged target that a push may yet reach. Only that same push may be tried.
 func (c Resolve) keepWaiting(d *decision, submission *Submission) {
 	switch {
-	case d.awaitsOperator() || !d.hasAuthority() || d.At.Before(submission.NextPushAt()):
+	case d.awaitsOperator() || !d.hasAuthority() && !d.isUnreconciled() || d.At.Before(submission.NextPushAt()):
 	// After a restore, a push that did not land may have been given up on since.
 	case submission.Pushes < MaxPushes && !d.isUnreconciled():
 		d.emit(SubmissionStarted{Submission: submission.ID, Push: submission.Pushes + 1})

@@ -200,10 +200,11 @@ func TestRandomHistoriesKeepEveryRule(t *testing.T) {
 		}
 	})
 	t.Logf("events reached: %v", reached)
-	// These histories are on a plain remote.
+	// These histories are on a plain remote, and are never restored.
 	unreached := []string{
 		"item.retired", "queue.archived", "pull_request.instructed", "item.assessed", "pull_request.concluded", "protection.observed",
 		"protection.drifted", "forge.failed", "forge.recovered", "check.requested", "check.queued", "candidate.runs_ended",
+		"queue.restored", "landing.recognized", "queue.reconciled",
 	}
 	for _, name := range queue.Events.Names() {
 		if reached[name] == 0 && !slices.Contains(unreached, name) && !t.Failed() {

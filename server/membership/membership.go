@@ -28,9 +28,12 @@ type Options struct {
 	Self   replica.Member
 	Lease  time.Duration
 	Leases *storage.Replicas
-	// Runners lists those that are connected to this replica.
+	// Keys and Runners give those of Self's fields that change.
+	Keys    func() string
 	Runners func() []work.Presence
-	Logger  *slog.Logger
+	// Fit, unless nil, says why the replica could not work for a queue now. It then lets its lease lapse.
+	Fit    func(context.Context) error
+	Logger *slog.Logger
 }
 
 // Roster is one replica's lease and view.
@@ -53,7 +56,11 @@ func Join(ctx context.Context, options Options) (*Roster, error) {
 		return nil, err
 	}
 	for _, other := range others {
-		if other.Keys != options.Self.Keys {
+		if other.Version != options.Self.Version {
+			return nil, fault.New(fault.FailedPrecondition, "the replica %s on %s runs the release %s, and this is %s", other.ID, other.Host, other.Version, options.Self.Version).
+				Try("to change the release, stop every replica first")
+		}
+		if other.Keys != options.Keys() {
 			return nil, fault.New(fault.FailedPrecondition, "the replica %s on %s is using this database with other keys", other.ID, other.Host).
 				Try("copy its secret.key and audit.key to a folder here, and name that with --keys")
 		}
@@ -99,7 +106,7 @@ func (r *Roster) Confirm(ctx context.Context) (replica.Members, error) {
 
 func (r *Roster) renew(ctx context.Context) error {
 	began, self, lease := time.Now(), r.ports.Self, r.ports.Lease
-	self.Runners = r.ports.Runners()
+	self.Keys, self.Runners = r.ports.Keys(), r.ports.Runners()
 	ctx, cancel := context.WithTimeout(ctx, lease)
 	defer cancel()
 	live, err := r.ports.Leases.Renew(ctx, self, lease)
@@ -136,12 +143,24 @@ func (r *Roster) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		_, err := r.Confirm(ctx)
+		err := r.checkFit(ctx)
+		if err == nil {
+			_, err = r.Confirm(ctx)
+		}
 		if err != nil && !failing && ctx.Err() == nil {
 			r.ports.Logger.Warn("the replica's lease cannot be renewed, so another may take its queues over", "error", err)
 		}
 		failing = err != nil
 	}
+}
+
+func (r *Roster) checkFit(ctx context.Context) error {
+	if r.ports.Fit == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.ports.Lease)
+	defer cancel()
+	return r.ports.Fit(ctx)
 }
 
 // WhileChosen runs work whenever this replica is the one for a duty, until ctx ends. Around a change two may run it at once.
