@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,6 +86,21 @@ func TestAProposalsCheckStopsWhenItIsSuperseded(t *testing.T) {
 
 	g.awaitEmpty()
 	q.awaitProposal("f/a", newer, "PASSED")
+}
+
+func TestAProposalsMergeIsMadeAgainInAMirrorThatLacksIt(t *testing.T) {
+	t.Parallel()
+	s := start(t, withoutRunners)
+	q, _ := s.newQueueForProposals("true", "")
+	head := q.branch("f/a")
+	s.awaitLanes("OTHER f/a")
+
+	s.stop()
+	must(t, os.RemoveAll(s.dataPath("git", "mirrors")))
+	s.restart()
+	s.startRunner("only")
+
+	q.awaitProposal("f/a", head, "PASSED")
 }
 
 func TestAdmissionWaitsForAVerdictOnTheHeadMergedWithTheTarget(t *testing.T) {
