@@ -154,7 +154,7 @@ func TestASecondServerIsKeptAwayEvenAfterConnectionsWereCut(t *testing.T) {
 	s.cutConnections()
 	await(t, "the server to claim its database again", func() bool { return strings.Contains(s.serverLog(), "claimed again") })
 
-	s.run(call{args: append(s.serveArgs(), "--data", t.TempDir())}).refused("FAILED_PRECONDITION", "another Interlock server")
+	s.run(call{args: append(s.serveArgs(), "--data", t.TempDir())}).refused("FAILED_PRECONDITION", "is using this database with other keys")
 }
 
 func TestLandingsGoOnWhilePostgresConnectionsAreCut(t *testing.T) {

@@ -95,9 +95,9 @@ func sql[T any](s *site, statement string) []T {
 // head is the position of the log's last event.
 func (s *site) head() int { return sql[int](s, "SELECT max(position) FROM events")[0] }
 
-// storedAfter names the events after a position, without those that watching the repository raises in its own time.
+// storedAfter names the events after a position, without those that the server raises in its own time, by watching the repository or taking a queue over.
 func (s *site) storedAfter(position int) []string {
-	const watching = `^(repository|mirror|commit|branch|tag|pipeline|verdict)\.`
+	const watching = `^(repository|mirror|commit|branch|tag|pipeline|verdict|owner)\.`
 	return sql[string](s, fmt.Sprintf("SELECT type FROM events WHERE position > %d AND type !~ '%s' ORDER BY position", position, watching))
 }
 
