@@ -147,14 +147,16 @@ func (s *server) cutConnections() {
 	must(s.t, err)
 }
 
-func TestASecondServerIsKeptAwayEvenAfterConnectionsWereCut(t *testing.T) {
+func TestAnImportIsKeptAwayEvenAfterConnectionsWereCut(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 
 	s.cutConnections()
 	await(t, "the server to claim its database again", func() bool { return strings.Contains(s.serverLog(), "claimed again") })
 
-	s.run(call{args: append(s.serveArgs(), "--data", t.TempDir())}).refused("FAILED_PRECONDITION", "is using this database with other keys")
+	file := t.TempDir() + "/log.jsonl"
+	s.cli("log", "export", file)
+	s.run(call{args: []string{"log", "import", file, "--database-url", s.databaseURL, "--data", t.TempDir()}}).refused("FAILED_PRECONDITION", "an Interlock server")
 }
 
 func TestLandingsGoOnWhilePostgresConnectionsAreCut(t *testing.T) {
