@@ -18,8 +18,8 @@ func (r Runner) Source(ctx context.Context, claim work.Claim) (Holding, error) {
 		if err != nil || !ofQueue {
 			return held, err
 		}
-		recipe, remake := place.State.RecipeOf(claim.Lease)
-		if !remake && !place.State.AwaitsPublication(claim.Lease) {
+		recipe, remake := place.RecipeOf(claim.Lease)
+		if !remake && !place.AwaitsPublication(claim.Lease) {
 			return held, nil
 		}
 		if _, _, err := git.Describe(ctx, held.Remote, held.Job.Commit); !errors.Is(err, repo.ErrMissingCommit) {

@@ -126,11 +126,15 @@ func (c *chaos) cancelLanding(q *chaosQueue) (conclude func(arrive func())) {
 		return func(arrive func()) { arrive() }
 	}
 	input := client.ItemReasonInput{Queue: q.name, Item: landing[0].ID, IdempotencyKey: newKey()}
-	insist(c, func(ctx context.Context, api *client.Client) (client.ItemPayload, error) { return api.RemoveItem(ctx, input) })
+	insist(c, func(ctx context.Context, api *client.Client) (client.ItemPayload, error) {
+		return api.RemoveItem(ctx, input)
+	})
 	return func(arrive func()) {
 		defer arrive()
 		await(c.t, "the removal to be decided", func() bool {
-			item := insist(c, func(ctx context.Context, api *client.Client) (client.Item, error) { return api.Item(ctx, q.name, input.Item) })
+			item := insist(c, func(ctx context.Context, api *client.Client) (client.Item, error) {
+				return api.Item(ctx, q.name, input.Item)
+			})
 			if item.State == client.ItemStateCancelled {
 				q.fates[item.Change] = wasCancelled
 			}

@@ -94,10 +94,14 @@ func (c *chaos) create(q *chaosQueue, input client.CreateQueueInput) {
 	check := fmt.Sprintf(`! ls *.broken 2>/dev/null && git rev-parse HEAD >> '%s'`, q.passes)
 	input.Name, input.Target, input.IdempotencyKey = q.name, q.target, newKey()
 	input.Policy.File = new(fmt.Sprintf("strategy: squash\nslots: 2\nbranch_grace: 5s\nchecks: [{name: test, command: %q}]", check))
-	insist(c, func(ctx context.Context, api *client.Client) (client.QueuePayload, error) { return api.CreateQueue(ctx, input) })
+	insist(c, func(ctx context.Context, api *client.Client) (client.QueuePayload, error) {
+		return api.CreateQueue(ctx, input)
+	})
 }
 
-func (q *chaosQueue) git(t *testing.T, args ...string) string { return gittest.Git(t, q.gitDir, args...) }
+func (q *chaosQueue) git(t *testing.T, args ...string) string {
+	return gittest.Git(t, q.gitDir, args...)
+}
 
 func newKey() *string { return new(cryptorand.Text()) }
 
@@ -181,7 +185,9 @@ func (c *chaos) branch(q *chaosQueue, fate fate) string {
 
 func (c *chaos) enqueue(q *chaosQueue, changes ...string) {
 	input := client.EnqueueInput{Queue: q.name, Changes: changes, IdempotencyKey: newKey()}
-	insist(c, func(ctx context.Context, api *client.Client) (client.EnqueuePayload, error) { return api.Enqueue(ctx, input) })
+	insist(c, func(ctx context.Context, api *client.Client) (client.EnqueuePayload, error) {
+		return api.Enqueue(ctx, input)
+	})
 }
 
 // offer queues one sound change, so that the queue has something to land.
