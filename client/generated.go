@@ -3112,12 +3112,12 @@ type PolicyInput struct {
 	QuarantineChecks []string `json:"quarantineChecks"`
 	// The names of checks to take out of quarantine.
 	UnquarantineChecks []string `json:"unquarantineChecks"`
-	// Whether `breakGlass` may be used.
-	AllowBreakGlass *bool `json:"allowBreakGlass"`
 	// Post-merge checks to add or change.
 	PostMergeChecks []CheckInput `json:"postMergeChecks"`
 	// The names of post-merge checks to drop.
 	RemovePostMergeChecks []string `json:"removePostMergeChecks"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass *bool `json:"allowBreakGlass"`
 }
 
 // GetFile returns PolicyInput.File, and is useful for accessing the field via an interface.
@@ -3144,14 +3144,14 @@ func (v *PolicyInput) GetQuarantineChecks() []string { return v.QuarantineChecks
 // GetUnquarantineChecks returns PolicyInput.UnquarantineChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetUnquarantineChecks() []string { return v.UnquarantineChecks }
 
-// GetAllowBreakGlass returns PolicyInput.AllowBreakGlass, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetAllowBreakGlass() *bool { return v.AllowBreakGlass }
-
 // GetPostMergeChecks returns PolicyInput.PostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChecks }
 
 // GetRemovePostMergeChecks returns PolicyInput.RemovePostMergeChecks, and is useful for accessing the field via an interface.
 func (v *PolicyInput) GetRemovePostMergeChecks() []string { return v.RemovePostMergeChecks }
+
+// GetAllowBreakGlass returns PolicyInput.AllowBreakGlass, and is useful for accessing the field via an interface.
+func (v *PolicyInput) GetAllowBreakGlass() *bool { return v.AllowBreakGlass }
 
 // PostMergePolicy includes the GraphQL fields of PostMergePolicy requested by the fragment PostMergePolicy.
 // The GraphQL type's documentation follows.
