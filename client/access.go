@@ -14,11 +14,9 @@ func (c *Client) Server(ctx context.Context) (Server, error) {
 	return data.Server, err
 }
 
-// Tokens lists the tokens and sign-ins in force, by name.
-func (c *Client) Tokens(ctx context.Context) ([]Token, error) { return c.TokensOf(ctx, "") }
-
-// TokensOf is Tokens for any tenant, which takes the site's admin. An empty name is the caller's own.
-func (c *Client) TokensOf(ctx context.Context, tenant string) ([]Token, error) {
+// Tokens lists a tenant's tokens and sign-ins in force, by name. An empty name is the caller's own, and any other
+// takes the site's admin.
+func (c *Client) Tokens(ctx context.Context, tenant string) ([]Token, error) {
 	data, err := listTokens(ctx, c.prompt(), nullIfZero(tenant))
 	return data.Tokens, err
 }

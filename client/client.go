@@ -1,7 +1,8 @@
 // Package client calls Interlock's GraphQL API.
 //
 // Results and inputs are generated from the schema: they have its field names, and encode to its JSON. A field that
-// the schema lets be null is a pointer.
+// the schema lets be null is a pointer. Later releases add fields and enum values, so name the fields in a struct
+// literal, and give a switch a default.
 //
 // Every error is an [*Error]. A thing that does not exist is [CodeNotFound], never a nil result.
 //
@@ -25,7 +26,7 @@ import (
 	"unicode"
 )
 
-//go:generate go tool genqlient
+//go:generate go run ../internal/clientgen genqlient.yaml
 
 const (
 	dialTimeout    = 5 * time.Second

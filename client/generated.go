@@ -11,9 +11,6 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
-// Admission includes the GraphQL fields of Admission requested by the fragment Admission.
-// The GraphQL type's documentation follows.
-//
 // What became of one change that was asked for.
 type Admission struct {
 	// The change.
@@ -24,24 +21,9 @@ type Admission struct {
 	Reason *Reason `json:"reason"`
 	// The reason, for people.
 	Detail *string `json:"detail"`
-	// Its item. Null for a rejection.
+	// Its item. Nil for a rejection.
 	Item *Item `json:"item"`
 }
-
-// GetChange returns Admission.Change, and is useful for accessing the field via an interface.
-func (v *Admission) GetChange() string { return v.Change }
-
-// GetOutcome returns Admission.Outcome, and is useful for accessing the field via an interface.
-func (v *Admission) GetOutcome() AdmissionOutcome { return v.Outcome }
-
-// GetReason returns Admission.Reason, and is useful for accessing the field via an interface.
-func (v *Admission) GetReason() *Reason { return v.Reason }
-
-// GetDetail returns Admission.Detail, and is useful for accessing the field via an interface.
-func (v *Admission) GetDetail() *string { return v.Detail }
-
-// GetItem returns Admission.Item, and is useful for accessing the field via an interface.
-func (v *Admission) GetItem() *Item { return v.Item }
 
 // The answer to a request to land a change.
 type AdmissionOutcome string
@@ -55,15 +37,15 @@ const (
 	AdmissionOutcomeRejected AdmissionOutcome = "REJECTED"
 )
 
-var AllAdmissionOutcome = []AdmissionOutcome{
-	AdmissionOutcomeAdmitted,
-	AdmissionOutcomeDeferred,
-	AdmissionOutcomeRejected,
+// AdmissionOutcomeValues lists every AdmissionOutcome of this release.
+func AdmissionOutcomeValues() []AdmissionOutcome {
+	return []AdmissionOutcome{
+		AdmissionOutcomeAdmitted,
+		AdmissionOutcomeDeferred,
+		AdmissionOutcomeRejected,
+	}
 }
 
-// Analytics includes the GraphQL fields of Analytics requested by the fragment Analytics.
-// The GraphQL type's documentation follows.
-//
 // What a queue did in a period. It says nothing of any person.
 type Analytics struct {
 	// The whole period.
@@ -80,24 +62,6 @@ type Analytics struct {
 	Checks []CheckFigures `json:"checks"`
 }
 
-// GetTotals returns Analytics.Totals, and is useful for accessing the field via an interface.
-func (v *Analytics) GetTotals() Figures { return v.Totals }
-
-// GetBucketSeconds returns Analytics.BucketSeconds, and is useful for accessing the field via an interface.
-func (v *Analytics) GetBucketSeconds() int { return v.BucketSeconds }
-
-// GetBuckets returns Analytics.Buckets, and is useful for accessing the field via an interface.
-func (v *Analytics) GetBuckets() []Figures { return v.Buckets }
-
-// GetFailureCauses returns Analytics.FailureCauses, and is useful for accessing the field via an interface.
-func (v *Analytics) GetFailureCauses() []FailureCause { return v.FailureCauses }
-
-// GetWasteCauses returns Analytics.WasteCauses, and is useful for accessing the field via an interface.
-func (v *Analytics) GetWasteCauses() []WasteCause { return v.WasteCauses }
-
-// GetChecks returns Analytics.Checks, and is useful for accessing the field via an interface.
-func (v *Analytics) GetChecks() []CheckFigures { return v.Checks }
-
 // A queue to end.
 type ArchiveQueueInput struct {
 	// The queue's name.
@@ -108,18 +72,6 @@ type ArchiveQueueInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns ArchiveQueueInput.Queue, and is useful for accessing the field via an interface.
-func (v *ArchiveQueueInput) GetQueue() string { return v.Queue }
-
-// GetReason returns ArchiveQueueInput.Reason, and is useful for accessing the field via an interface.
-func (v *ArchiveQueueInput) GetReason() *string { return v.Reason }
-
-// GetIdempotencyKey returns ArchiveQueueInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *ArchiveQueueInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// AuditReport includes the GraphQL fields of AuditReport requested by the fragment AuditReport.
-// The GraphQL type's documentation follows.
-//
 // How each commit of a period got to the target. A period may hold at most 20,000.
 type AuditReport struct {
 	// The branch.
@@ -134,24 +86,6 @@ type AuditReport struct {
 	Rewrites []Bypass `json:"rewrites"`
 }
 
-// GetTarget returns AuditReport.Target, and is useful for accessing the field via an interface.
-func (v *AuditReport) GetTarget() string { return v.Target }
-
-// GetHead returns AuditReport.Head, and is useful for accessing the field via an interface.
-func (v *AuditReport) GetHead() string { return v.Head }
-
-// GetCommits returns AuditReport.Commits, and is useful for accessing the field via an interface.
-func (v *AuditReport) GetCommits() []AuditedCommit { return v.Commits }
-
-// GetCounts returns AuditReport.Counts, and is useful for accessing the field via an interface.
-func (v *AuditReport) GetCounts() []StandingCount { return v.Counts }
-
-// GetRewrites returns AuditReport.Rewrites, and is useful for accessing the field via an interface.
-func (v *AuditReport) GetRewrites() []Bypass { return v.Rewrites }
-
-// AuditedCommit includes the GraphQL fields of AuditedCommit requested by the fragment AuditedCommit.
-// The GraphQL type's documentation follows.
-//
 // A commit on the target's first-parent chain.
 type AuditedCommit struct {
 	// Its id.
@@ -172,33 +106,6 @@ type AuditedCommit struct {
 	SubmissionID *string `json:"submissionId"`
 }
 
-// GetCommit returns AuditedCommit.Commit, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetCommit() string { return v.Commit }
-
-// GetTitle returns AuditedCommit.Title, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetTitle() string { return v.Title }
-
-// GetAuthor returns AuditedCommit.Author, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetAuthor() Person { return v.Author }
-
-// GetArrivedAt returns AuditedCommit.ArrivedAt, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetArrivedAt() time.Time { return v.ArrivedAt }
-
-// GetStanding returns AuditedCommit.Standing, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetStanding() Standing { return v.Standing }
-
-// GetDetail returns AuditedCommit.Detail, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetDetail() string { return v.Detail }
-
-// GetTestedCommit returns AuditedCommit.TestedCommit, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetTestedCommit() *string { return v.TestedCommit }
-
-// GetSubmissionID returns AuditedCommit.SubmissionID, and is useful for accessing the field via an interface.
-func (v *AuditedCommit) GetSubmissionID() *string { return v.SubmissionID }
-
-// BatchPolicy includes the GraphQL fields of BatchPolicy requested by the fragment BatchPolicy.
-// The GraphQL type's documentation follows.
-//
 // What BATCH and HYBRID do when a batch fails.
 type BatchPolicy struct {
 	// How the bad change is found.
@@ -206,12 +113,6 @@ type BatchPolicy struct {
 	// How many runs may go into splitting one batch before the rest go one by one.
 	SplitRuns int `json:"splitRuns"`
 }
-
-// GetOnFailure returns BatchPolicy.OnFailure, and is useful for accessing the field via an interface.
-func (v *BatchPolicy) GetOnFailure() BatchRecovery { return v.OnFailure }
-
-// GetSplitRuns returns BatchPolicy.SplitRuns, and is useful for accessing the field via an interface.
-func (v *BatchPolicy) GetSplitRuns() int { return v.SplitRuns }
 
 // How the bad change of a failed batch is found.
 type BatchRecovery string
@@ -227,16 +128,16 @@ const (
 	BatchRecoveryManual BatchRecovery = "MANUAL"
 )
 
-var AllBatchRecovery = []BatchRecovery{
-	BatchRecoverySplit,
-	BatchRecoverySerial,
-	BatchRecoveryRemoveKnownBad,
-	BatchRecoveryManual,
+// BatchRecoveryValues lists every BatchRecovery of this release.
+func BatchRecoveryValues() []BatchRecovery {
+	return []BatchRecovery{
+		BatchRecoverySplit,
+		BatchRecoverySerial,
+		BatchRecoveryRemoveKnownBad,
+		BatchRecoveryManual,
+	}
 }
 
-// BreakGlass includes the GraphQL fields of BreakGlass requested by the fragment BreakGlass.
-// The GraphQL type's documentation follows.
-//
 // A person's word that a revision is to land without its evidence.
 type BreakGlass struct {
 	// Who gave it.
@@ -253,24 +154,6 @@ type BreakGlass struct {
 	Missing []string `json:"missing"`
 }
 
-// GetActor returns BreakGlass.Actor, and is useful for accessing the field via an interface.
-func (v *BreakGlass) GetActor() string { return v.Actor }
-
-// GetReason returns BreakGlass.Reason, and is useful for accessing the field via an interface.
-func (v *BreakGlass) GetReason() string { return v.Reason }
-
-// GetAt returns BreakGlass.At, and is useful for accessing the field via an interface.
-func (v *BreakGlass) GetAt() time.Time { return v.At }
-
-// GetTarget returns BreakGlass.Target, and is useful for accessing the field via an interface.
-func (v *BreakGlass) GetTarget() string { return v.Target }
-
-// GetRevision returns BreakGlass.Revision, and is useful for accessing the field via an interface.
-func (v *BreakGlass) GetRevision() string { return v.Revision }
-
-// GetMissing returns BreakGlass.Missing, and is useful for accessing the field via an interface.
-func (v *BreakGlass) GetMissing() []string { return v.Missing }
-
 // An item to land without its evidence.
 type BreakGlassInput struct {
 	// The queue's name.
@@ -283,21 +166,6 @@ type BreakGlassInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns BreakGlassInput.Queue, and is useful for accessing the field via an interface.
-func (v *BreakGlassInput) GetQueue() string { return v.Queue }
-
-// GetItem returns BreakGlassInput.Item, and is useful for accessing the field via an interface.
-func (v *BreakGlassInput) GetItem() string { return v.Item }
-
-// GetReason returns BreakGlassInput.Reason, and is useful for accessing the field via an interface.
-func (v *BreakGlassInput) GetReason() string { return v.Reason }
-
-// GetIdempotencyKey returns BreakGlassInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *BreakGlassInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// Breakage includes the GraphQL fields of Breakage requested by the fragment Breakage.
-// The GraphQL type's documentation follows.
-//
 // A spell during which the target is red.
 type Breakage struct {
 	// Counts the queue's breakages from 1.
@@ -312,50 +180,17 @@ type Breakage struct {
 	Good *string `json:"good"`
 	// The earliest commit known to be red. With FOUND, it is the first bad commit.
 	Bad string `json:"bad"`
-	// The item whose landing has the first bad commit. Null while unknown, and when another hand pushed it.
+	// The item whose landing has the first bad commit. Nil while unknown, and when another hand pushed it.
 	Culprit *ItemRef `json:"culprit"`
 	// How many runs the search has asked for.
 	Runs int `json:"runs"`
 	// When the target was found red.
 	OpenedAt time.Time `json:"openedAt"`
-	// The later head that was green. Null while it lasts, and when a rewrite of the target ended it.
+	// The later head that was green. Nil while it lasts, and when a rewrite of the target ended it.
 	FixedBy *string `json:"fixedBy"`
 	// When it ended.
 	ClosedAt *time.Time `json:"closedAt"`
 }
-
-// GetNumber returns Breakage.Number, and is useful for accessing the field via an interface.
-func (v *Breakage) GetNumber() int { return v.Number }
-
-// GetState returns Breakage.State, and is useful for accessing the field via an interface.
-func (v *Breakage) GetState() BreakageState { return v.State }
-
-// GetDetail returns Breakage.Detail, and is useful for accessing the field via an interface.
-func (v *Breakage) GetDetail() *string { return v.Detail }
-
-// GetDetectedCommit returns Breakage.DetectedCommit, and is useful for accessing the field via an interface.
-func (v *Breakage) GetDetectedCommit() string { return v.DetectedCommit }
-
-// GetGood returns Breakage.Good, and is useful for accessing the field via an interface.
-func (v *Breakage) GetGood() *string { return v.Good }
-
-// GetBad returns Breakage.Bad, and is useful for accessing the field via an interface.
-func (v *Breakage) GetBad() string { return v.Bad }
-
-// GetCulprit returns Breakage.Culprit, and is useful for accessing the field via an interface.
-func (v *Breakage) GetCulprit() *ItemRef { return v.Culprit }
-
-// GetRuns returns Breakage.Runs, and is useful for accessing the field via an interface.
-func (v *Breakage) GetRuns() int { return v.Runs }
-
-// GetOpenedAt returns Breakage.OpenedAt, and is useful for accessing the field via an interface.
-func (v *Breakage) GetOpenedAt() time.Time { return v.OpenedAt }
-
-// GetFixedBy returns Breakage.FixedBy, and is useful for accessing the field via an interface.
-func (v *Breakage) GetFixedBy() *string { return v.FixedBy }
-
-// GetClosedAt returns Breakage.ClosedAt, and is useful for accessing the field via an interface.
-func (v *Breakage) GetClosedAt() *time.Time { return v.ClosedAt }
 
 // How far the search for the first bad commit has come.
 type BreakageState string
@@ -369,15 +204,15 @@ const (
 	BreakageStateUnresolved BreakageState = "UNRESOLVED"
 )
 
-var AllBreakageState = []BreakageState{
-	BreakageStateBisecting,
-	BreakageStateFound,
-	BreakageStateUnresolved,
+// BreakageStateValues lists every BreakageState of this release.
+func BreakageStateValues() []BreakageState {
+	return []BreakageState{
+		BreakageStateBisecting,
+		BreakageStateFound,
+		BreakageStateUnresolved,
+	}
 }
 
-// Bypass includes the GraphQL fields of Bypass requested by the fragment Bypass.
-// The GraphQL type's documentation follows.
-//
 // A move of the target by another hand.
 type Bypass struct {
 	// The head before.
@@ -389,18 +224,6 @@ type Bypass struct {
 	// When Interlock saw it.
 	At time.Time `json:"at"`
 }
-
-// GetFrom returns Bypass.From, and is useful for accessing the field via an interface.
-func (v *Bypass) GetFrom() string { return v.From }
-
-// GetTo returns Bypass.To, and is useful for accessing the field via an interface.
-func (v *Bypass) GetTo() string { return v.To }
-
-// GetRewritten returns Bypass.Rewritten, and is useful for accessing the field via an interface.
-func (v *Bypass) GetRewritten() bool { return v.Rewritten }
-
-// GetAt returns Bypass.At, and is useful for accessing the field via an interface.
-func (v *Bypass) GetAt() time.Time { return v.At }
 
 // A run to end.
 type CancelRunInput struct {
@@ -414,18 +237,6 @@ type CancelRunInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns CancelRunInput.Queue, and is useful for accessing the field via an interface.
-func (v *CancelRunInput) GetQueue() string { return v.Queue }
-
-// GetNumber returns CancelRunInput.Number, and is useful for accessing the field via an interface.
-func (v *CancelRunInput) GetNumber() int { return v.Number }
-
-// GetReason returns CancelRunInput.Reason, and is useful for accessing the field via an interface.
-func (v *CancelRunInput) GetReason() *string { return v.Reason }
-
-// GetIdempotencyKey returns CancelRunInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *CancelRunInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // A post-merge run to end.
 type CancelValidationInput struct {
 	// The queue's name.
@@ -438,21 +249,6 @@ type CancelValidationInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns CancelValidationInput.Queue, and is useful for accessing the field via an interface.
-func (v *CancelValidationInput) GetQueue() string { return v.Queue }
-
-// GetAttempt returns CancelValidationInput.Attempt, and is useful for accessing the field via an interface.
-func (v *CancelValidationInput) GetAttempt() int { return v.Attempt }
-
-// GetReason returns CancelValidationInput.Reason, and is useful for accessing the field via an interface.
-func (v *CancelValidationInput) GetReason() *string { return v.Reason }
-
-// GetIdempotencyKey returns CancelValidationInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *CancelValidationInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// Candidate includes the GraphQL fields of Candidate requested by the fragment Candidate.
-// The GraphQL type's documentation follows.
-//
 // A real commit that would become the target's head.
 type Candidate struct {
 	// A digest of the queue, base, revisions, strategy, commit, tree and policy digest.
@@ -485,7 +281,7 @@ type Candidate struct {
 	ExpectedHead string `json:"expectedHead"`
 	// The commit that is tested, and would land.
 	Commit string `json:"commit"`
-	// That commit's tree. Null for a TARGET_TEST.
+	// That commit's tree. Nil for a TARGET_TEST.
 	Tree *string `json:"tree"`
 	// The digest of the policy that it was built under.
 	PolicyDigest string `json:"policyDigest"`
@@ -502,75 +298,6 @@ type Candidate struct {
 	// When that attempt ended.
 	FinishedAt *time.Time `json:"finishedAt"`
 }
-
-// GetID returns Candidate.ID, and is useful for accessing the field via an interface.
-func (v *Candidate) GetID() string { return v.ID }
-
-// GetQueue returns Candidate.Queue, and is useful for accessing the field via an interface.
-func (v *Candidate) GetQueue() QueueRef { return v.Queue }
-
-// GetAttempt returns Candidate.Attempt, and is useful for accessing the field via an interface.
-func (v *Candidate) GetAttempt() int { return v.Attempt }
-
-// GetBranch returns Candidate.Branch, and is useful for accessing the field via an interface.
-func (v *Candidate) GetBranch() string { return v.Branch }
-
-// GetRerunBranches returns Candidate.RerunBranches, and is useful for accessing the field via an interface.
-func (v *Candidate) GetRerunBranches() []string { return v.RerunBranches }
-
-// GetPurpose returns Candidate.Purpose, and is useful for accessing the field via an interface.
-func (v *Candidate) GetPurpose() CandidatePurpose { return v.Purpose }
-
-// GetRationale returns Candidate.Rationale, and is useful for accessing the field via an interface.
-func (v *Candidate) GetRationale() string { return v.Rationale }
-
-// GetParentID returns Candidate.ParentID, and is useful for accessing the field via an interface.
-func (v *Candidate) GetParentID() *string { return v.ParentID }
-
-// GetState returns Candidate.State, and is useful for accessing the field via an interface.
-func (v *Candidate) GetState() CandidateState { return v.State }
-
-// GetMergeability returns Candidate.Mergeability, and is useful for accessing the field via an interface.
-func (v *Candidate) GetMergeability() Mergeability { return v.Mergeability }
-
-// GetReason returns Candidate.Reason, and is useful for accessing the field via an interface.
-func (v *Candidate) GetReason() *Reason { return v.Reason }
-
-// GetDetail returns Candidate.Detail, and is useful for accessing the field via an interface.
-func (v *Candidate) GetDetail() *string { return v.Detail }
-
-// GetBase returns Candidate.Base, and is useful for accessing the field via an interface.
-func (v *Candidate) GetBase() string { return v.Base }
-
-// GetExpectedHead returns Candidate.ExpectedHead, and is useful for accessing the field via an interface.
-func (v *Candidate) GetExpectedHead() string { return v.ExpectedHead }
-
-// GetCommit returns Candidate.Commit, and is useful for accessing the field via an interface.
-func (v *Candidate) GetCommit() string { return v.Commit }
-
-// GetTree returns Candidate.Tree, and is useful for accessing the field via an interface.
-func (v *Candidate) GetTree() *string { return v.Tree }
-
-// GetPolicyDigest returns Candidate.PolicyDigest, and is useful for accessing the field via an interface.
-func (v *Candidate) GetPolicyDigest() string { return v.PolicyDigest }
-
-// GetSteps returns Candidate.Steps, and is useful for accessing the field via an interface.
-func (v *Candidate) GetSteps() []Step { return v.Steps }
-
-// GetPathCount returns Candidate.PathCount, and is useful for accessing the field via an interface.
-func (v *Candidate) GetPathCount() int { return v.PathCount }
-
-// GetEvidence returns Candidate.Evidence, and is useful for accessing the field via an interface.
-func (v *Candidate) GetEvidence() []Evidence { return v.Evidence }
-
-// GetEarlierEvidence returns Candidate.EarlierEvidence, and is useful for accessing the field via an interface.
-func (v *Candidate) GetEarlierEvidence() []Evidence { return v.EarlierEvidence }
-
-// GetBuiltAt returns Candidate.BuiltAt, and is useful for accessing the field via an interface.
-func (v *Candidate) GetBuiltAt() time.Time { return v.BuiltAt }
-
-// GetFinishedAt returns Candidate.FinishedAt, and is useful for accessing the field via an interface.
-func (v *Candidate) GetFinishedAt() *time.Time { return v.FinishedAt }
 
 // What a candidate was built for.
 type CandidatePurpose string
@@ -590,17 +317,19 @@ const (
 	CandidatePurposeTargetTest CandidatePurpose = "TARGET_TEST"
 )
 
-var AllCandidatePurpose = []CandidatePurpose{
-	CandidatePurposeTrain,
-	CandidatePurposeBatch,
-	CandidatePurposeHedge,
-	CandidatePurposeProbe,
-	CandidatePurposeHotfix,
-	CandidatePurposeTargetTest,
+// CandidatePurposeValues lists every CandidatePurpose of this release.
+func CandidatePurposeValues() []CandidatePurpose {
+	return []CandidatePurpose{
+		CandidatePurposeTrain,
+		CandidatePurposeBatch,
+		CandidatePurposeHedge,
+		CandidatePurposeProbe,
+		CandidatePurposeHotfix,
+		CandidatePurposeTargetTest,
+	}
 }
 
-// CandidateRef includes the GraphQL fields of Candidate requested by the fragment CandidateRef.
-// The GraphQL type's documentation follows.
+// CandidateRef holds fields of the schema's Candidate.
 //
 // A real commit that would become the target's head.
 type CandidateRef struct {
@@ -611,15 +340,6 @@ type CandidateRef struct {
 	// That attempt's branch, which outside CI tests.
 	Branch string `json:"branch"`
 }
-
-// GetID returns CandidateRef.ID, and is useful for accessing the field via an interface.
-func (v *CandidateRef) GetID() string { return v.ID }
-
-// GetCommit returns CandidateRef.Commit, and is useful for accessing the field via an interface.
-func (v *CandidateRef) GetCommit() string { return v.Commit }
-
-// GetBranch returns CandidateRef.Branch, and is useful for accessing the field via an interface.
-func (v *CandidateRef) GetBranch() string { return v.Branch }
 
 // Where a candidate stands.
 type CandidateState string
@@ -645,26 +365,26 @@ const (
 	CandidateStateStale CandidateState = "STALE"
 )
 
-var AllCandidateState = []CandidateState{
-	CandidateStatePreparing,
-	CandidateStateValidating,
-	CandidateStatePassed,
-	CandidateStateSubmitting,
-	CandidateStateLanded,
-	CandidateStateCarried,
-	CandidateStateFailed,
-	CandidateStateInconclusive,
-	CandidateStateStale,
+// CandidateStateValues lists every CandidateState of this release.
+func CandidateStateValues() []CandidateState {
+	return []CandidateState{
+		CandidateStatePreparing,
+		CandidateStateValidating,
+		CandidateStatePassed,
+		CandidateStateSubmitting,
+		CandidateStateLanded,
+		CandidateStateCarried,
+		CandidateStateFailed,
+		CandidateStateInconclusive,
+		CandidateStateStale,
+	}
 }
 
-// Check includes the GraphQL fields of Check requested by the fragment Check.
-// The GraphQL type's documentation follows.
-//
 // A required check.
 type Check struct {
 	// Its name.
 	Name string `json:"name"`
-	// What Interlock's runners run with `sh -c`. Null for an external check.
+	// What Interlock's runners run with `sh -c`. Nil for an external check.
 	Command *string `json:"command"`
 	// Whether outside CI reports it.
 	External bool `json:"external"`
@@ -686,42 +406,6 @@ type Check struct {
 	Quarantined bool `json:"quarantined"`
 }
 
-// GetName returns Check.Name, and is useful for accessing the field via an interface.
-func (v *Check) GetName() string { return v.Name }
-
-// GetCommand returns Check.Command, and is useful for accessing the field via an interface.
-func (v *Check) GetCommand() *string { return v.Command }
-
-// GetExternal returns Check.External, and is useful for accessing the field via an interface.
-func (v *Check) GetExternal() bool { return v.External }
-
-// GetProducer returns Check.Producer, and is useful for accessing the field via an interface.
-func (v *Check) GetProducer() *string { return v.Producer }
-
-// GetPaths returns Check.Paths, and is useful for accessing the field via an interface.
-func (v *Check) GetPaths() []string { return v.Paths }
-
-// GetLabels returns Check.Labels, and is useful for accessing the field via an interface.
-func (v *Check) GetLabels() []string { return v.Labels }
-
-// GetTimeoutSeconds returns Check.TimeoutSeconds, and is useful for accessing the field via an interface.
-func (v *Check) GetTimeoutSeconds() int { return v.TimeoutSeconds }
-
-// GetStartTimeoutSeconds returns Check.StartTimeoutSeconds, and is useful for accessing the field via an interface.
-func (v *Check) GetStartTimeoutSeconds() *int { return v.StartTimeoutSeconds }
-
-// GetAcceptSkipped returns Check.AcceptSkipped, and is useful for accessing the field via an interface.
-func (v *Check) GetAcceptSkipped() bool { return v.AcceptSkipped }
-
-// GetAcceptNeutral returns Check.AcceptNeutral, and is useful for accessing the field via an interface.
-func (v *Check) GetAcceptNeutral() bool { return v.AcceptNeutral }
-
-// GetQuarantined returns Check.Quarantined, and is useful for accessing the field via an interface.
-func (v *Check) GetQuarantined() bool { return v.Quarantined }
-
-// CheckFigures includes the GraphQL fields of CheckFigures requested by the fragment CheckFigures.
-// The GraphQL type's documentation follows.
-//
 // How one check did on candidates.
 type CheckFigures struct {
 	// The check's name.
@@ -740,27 +424,6 @@ type CheckFigures struct {
 	CISeconds float64 `json:"ciSeconds"`
 }
 
-// GetName returns CheckFigures.Name, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetName() string { return v.Name }
-
-// GetRuns returns CheckFigures.Runs, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetRuns() int { return v.Runs }
-
-// GetReruns returns CheckFigures.Reruns, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetReruns() int { return v.Reruns }
-
-// GetDeterministic returns CheckFigures.Deterministic, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetDeterministic() int { return v.Deterministic }
-
-// GetSuspectedFlaky returns CheckFigures.SuspectedFlaky, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetSuspectedFlaky() int { return v.SuspectedFlaky }
-
-// GetInfrastructure returns CheckFigures.Infrastructure, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetInfrastructure() int { return v.Infrastructure }
-
-// GetCISeconds returns CheckFigures.CISeconds, and is useful for accessing the field via an interface.
-func (v *CheckFigures) GetCISeconds() float64 { return v.CISeconds }
-
 // A required check: a command, or external.
 type CheckInput struct {
 	// Its name.
@@ -773,21 +436,6 @@ type CheckInput struct {
 	Producer *string `json:"producer"`
 }
 
-// GetName returns CheckInput.Name, and is useful for accessing the field via an interface.
-func (v *CheckInput) GetName() string { return v.Name }
-
-// GetCommand returns CheckInput.Command, and is useful for accessing the field via an interface.
-func (v *CheckInput) GetCommand() *string { return v.Command }
-
-// GetExternal returns CheckInput.External, and is useful for accessing the field via an interface.
-func (v *CheckInput) GetExternal() bool { return v.External }
-
-// GetProducer returns CheckInput.Producer, and is useful for accessing the field via an interface.
-func (v *CheckInput) GetProducer() *string { return v.Producer }
-
-// CheckOutput includes the GraphQL fields of CheckOutput requested by the fragment CheckOutput.
-// The GraphQL type's documentation follows.
-//
 // Part of a check's output.
 type CheckOutput struct {
 	// The output, with bytes that are not UTF-8 replaced.
@@ -796,15 +444,6 @@ type CheckOutput struct {
 	NextOffset int `json:"nextOffset"`
 }
 
-// GetText returns CheckOutput.Text, and is useful for accessing the field via an interface.
-func (v *CheckOutput) GetText() string { return v.Text }
-
-// GetNextOffset returns CheckOutput.NextOffset, and is useful for accessing the field via an interface.
-func (v *CheckOutput) GetNextOffset() int { return v.NextOffset }
-
-// CheckOverride includes the GraphQL fields of CheckOverride requested by the fragment CheckOverride.
-// The GraphQL type's documentation follows.
-//
 // A check that someone has waived for an item.
 type CheckOverride struct {
 	// The check's name.
@@ -817,18 +456,6 @@ type CheckOverride struct {
 	At time.Time `json:"at"`
 }
 
-// GetCheck returns CheckOverride.Check, and is useful for accessing the field via an interface.
-func (v *CheckOverride) GetCheck() string { return v.Check }
-
-// GetActor returns CheckOverride.Actor, and is useful for accessing the field via an interface.
-func (v *CheckOverride) GetActor() string { return v.Actor }
-
-// GetReason returns CheckOverride.Reason, and is useful for accessing the field via an interface.
-func (v *CheckOverride) GetReason() string { return v.Reason }
-
-// GetAt returns CheckOverride.At, and is useful for accessing the field via an interface.
-func (v *CheckOverride) GetAt() time.Time { return v.At }
-
 // A proposal to check again.
 type CheckProposalInput struct {
 	// The queue's name.
@@ -839,18 +466,6 @@ type CheckProposalInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns CheckProposalInput.Queue, and is useful for accessing the field via an interface.
-func (v *CheckProposalInput) GetQueue() string { return v.Queue }
-
-// GetChange returns CheckProposalInput.Change, and is useful for accessing the field via an interface.
-func (v *CheckProposalInput) GetChange() string { return v.Change }
-
-// GetIdempotencyKey returns CheckProposalInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *CheckProposalInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// CheckRequest includes the GraphQL fields of CheckRequest requested by the fragment CheckRequest.
-// The GraphQL type's documentation follows.
-//
 // A check that waits for a runner.
 type CheckRequest struct {
 	// Its lane.
@@ -870,30 +485,6 @@ type CheckRequest struct {
 	// Since when it has waited.
 	RequestedAt time.Time `json:"requestedAt"`
 }
-
-// GetLane returns CheckRequest.Lane, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetLane() Lane { return v.Lane }
-
-// GetQueue returns CheckRequest.Queue, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetQueue() string { return v.Queue }
-
-// GetCheck returns CheckRequest.Check, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetCheck() string { return v.Check }
-
-// GetSubject returns CheckRequest.Subject, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetSubject() string { return v.Subject }
-
-// GetCommit returns CheckRequest.Commit, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetCommit() string { return v.Commit }
-
-// GetLabels returns CheckRequest.Labels, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetLabels() []string { return v.Labels }
-
-// GetServable returns CheckRequest.Servable, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetServable() bool { return v.Servable }
-
-// GetRequestedAt returns CheckRequest.RequestedAt, and is useful for accessing the field via an interface.
-func (v *CheckRequest) GetRequestedAt() time.Time { return v.RequestedAt }
 
 // Where a check stands.
 type CheckStatus string
@@ -923,18 +514,21 @@ const (
 	CheckStatusOverridden CheckStatus = "OVERRIDDEN"
 )
 
-var AllCheckStatus = []CheckStatus{
-	CheckStatusPending,
-	CheckStatusRunning,
-	CheckStatusPassed,
-	CheckStatusFailed,
-	CheckStatusErrored,
-	CheckStatusSkipped,
-	CheckStatusNeutral,
-	CheckStatusTimedOut,
-	CheckStatusNeverStarted,
-	CheckStatusCancelled,
-	CheckStatusOverridden,
+// CheckStatusValues lists every CheckStatus of this release.
+func CheckStatusValues() []CheckStatus {
+	return []CheckStatus{
+		CheckStatusPending,
+		CheckStatusRunning,
+		CheckStatusPassed,
+		CheckStatusFailed,
+		CheckStatusErrored,
+		CheckStatusSkipped,
+		CheckStatusNeutral,
+		CheckStatusTimedOut,
+		CheckStatusNeverStarted,
+		CheckStatusCancelled,
+		CheckStatusOverridden,
+	}
 }
 
 // An incident to close.
@@ -949,21 +543,6 @@ type CloseIncidentInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns CloseIncidentInput.Queue, and is useful for accessing the field via an interface.
-func (v *CloseIncidentInput) GetQueue() string { return v.Queue }
-
-// GetIncident returns CloseIncidentInput.Incident, and is useful for accessing the field via an interface.
-func (v *CloseIncidentInput) GetIncident() string { return v.Incident }
-
-// GetReason returns CloseIncidentInput.Reason, and is useful for accessing the field via an interface.
-func (v *CloseIncidentInput) GetReason() string { return v.Reason }
-
-// GetIdempotencyKey returns CloseIncidentInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *CloseIncidentInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// CommitValidation includes the GraphQL fields of CommitValidation requested by the fragment CommitValidation.
-// The GraphQL type's documentation follows.
-//
 // What post-merge validation says of one commit.
 type CommitValidation struct {
 	// The answer.
@@ -971,12 +550,6 @@ type CommitValidation struct {
 	// The run that gives it: the commit's own, or the later one that covers it, which may be red.
 	DecidedBy *ValidationRef `json:"decidedBy"`
 }
-
-// GetCoverage returns CommitValidation.Coverage, and is useful for accessing the field via an interface.
-func (v *CommitValidation) GetCoverage() Coverage { return v.Coverage }
-
-// GetDecidedBy returns CommitValidation.DecidedBy, and is useful for accessing the field via an interface.
-func (v *CommitValidation) GetDecidedBy() *ValidationRef { return v.DecidedBy }
 
 // What post-merge validation says of one commit.
 type Coverage string
@@ -994,12 +567,15 @@ const (
 	CoverageCoveredByLaterRun Coverage = "COVERED_BY_LATER_RUN"
 )
 
-var AllCoverage = []Coverage{
-	CoverageNotCovered,
-	CoveragePending,
-	CoverageGreen,
-	CoverageRed,
-	CoverageCoveredByLaterRun,
+// CoverageValues lists every Coverage of this release.
+func CoverageValues() []Coverage {
+	return []Coverage{
+		CoverageNotCovered,
+		CoveragePending,
+		CoverageGreen,
+		CoverageRed,
+		CoverageCoveredByLaterRun,
+	}
 }
 
 // An outgoing webhook to make.
@@ -1007,7 +583,7 @@ type CreateOutgoingWebhookInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
 	Name string `json:"name"`
 	// An http or https URL of at most 2,000 bytes. It is stored encrypted, outside the log.
-	Url string `json:"url"`
+	URL string `json:"url"`
 	// `JSON` unless given.
 	Format *WebhookFormat `json:"format"`
 	// Only events that match one of these: a noun such as `item`, or a whole name such as `item.completed`.
@@ -1019,27 +595,6 @@ type CreateOutgoingWebhookInput struct {
 	// Owners as the target's CODEOWNERS names them.
 	Owners []string `json:"owners"`
 }
-
-// GetName returns CreateOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetName() string { return v.Name }
-
-// GetUrl returns CreateOutgoingWebhookInput.Url, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetUrl() string { return v.Url }
-
-// GetFormat returns CreateOutgoingWebhookInput.Format, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetFormat() *WebhookFormat { return v.Format }
-
-// GetOn returns CreateOutgoingWebhookInput.On, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetOn() []string { return v.On }
-
-// GetQueue returns CreateOutgoingWebhookInput.Queue, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetQueue() *string { return v.Queue }
-
-// GetPaths returns CreateOutgoingWebhookInput.Paths, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetPaths() []string { return v.Paths }
-
-// GetOwners returns CreateOutgoingWebhookInput.Owners, and is useful for accessing the field via an interface.
-func (v *CreateOutgoingWebhookInput) GetOwners() []string { return v.Owners }
 
 // A queue to create.
 type CreateQueueInput struct {
@@ -1061,30 +616,6 @@ type CreateQueueInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetName returns CreateQueueInput.Name, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetName() string { return v.Name }
-
-// GetRepo returns CreateQueueInput.Repo, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetRepo() string { return v.Repo }
-
-// GetTarget returns CreateQueueInput.Target, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetTarget() string { return v.Target }
-
-// GetForge returns CreateQueueInput.Forge, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetForge() *ForgeKind { return v.Forge }
-
-// GetPlain returns CreateQueueInput.Plain, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetPlain() *bool { return v.Plain }
-
-// GetCredential returns CreateQueueInput.Credential, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetCredential() *string { return v.Credential }
-
-// GetPolicy returns CreateQueueInput.Policy, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetPolicy() PolicyInput { return v.Policy }
-
-// GetIdempotencyKey returns CreateQueueInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *CreateQueueInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // A tenant to add.
 type CreateTenantInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
@@ -1096,18 +627,6 @@ type CreateTenantInput struct {
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
-
-// GetName returns CreateTenantInput.Name, and is useful for accessing the field via an interface.
-func (v *CreateTenantInput) GetName() string { return v.Name }
-
-// GetLend returns CreateTenantInput.Lend, and is useful for accessing the field via an interface.
-func (v *CreateTenantInput) GetLend() []string { return v.Lend }
-
-// GetQuotas returns CreateTenantInput.Quotas, and is useful for accessing the field via an interface.
-func (v *CreateTenantInput) GetQuotas() []QuotaInput { return v.Quotas }
-
-// GetIdempotencyKey returns CreateTenantInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *CreateTenantInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A token to make.
 type CreateTokenInput struct {
@@ -1125,27 +644,6 @@ type CreateTokenInput struct {
 	Tenant *string `json:"tenant"`
 }
 
-// GetName returns CreateTokenInput.Name, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetName() string { return v.Name }
-
-// GetRole returns CreateTokenInput.Role, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetRole() *Role { return v.Role }
-
-// GetGrants returns CreateTokenInput.Grants, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetGrants() []GrantInput { return v.Grants }
-
-// GetExpiresAt returns CreateTokenInput.ExpiresAt, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetExpiresAt() *time.Time { return v.ExpiresAt }
-
-// GetRequestsPerMinute returns CreateTokenInput.RequestsPerMinute, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetRequestsPerMinute() *int { return v.RequestsPerMinute }
-
-// GetTenant returns CreateTokenInput.Tenant, and is useful for accessing the field via an interface.
-func (v *CreateTokenInput) GetTenant() *string { return v.Tenant }
-
-// CreateTokenPayload includes the GraphQL fields of CreateTokenPayload requested by the fragment CreateTokenPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `createToken`.
 type CreateTokenPayload struct {
 	// Where the log stood after the change.
@@ -1155,15 +653,6 @@ type CreateTokenPayload struct {
 	// Its value, to send as `Authorization: Bearer`.
 	Bearer string `json:"bearer"`
 }
-
-// GetPosition returns CreateTokenPayload.Position, and is useful for accessing the field via an interface.
-func (v *CreateTokenPayload) GetPosition() string { return v.Position }
-
-// GetToken returns CreateTokenPayload.Token, and is useful for accessing the field via an interface.
-func (v *CreateTokenPayload) GetToken() Token { return v.Token }
-
-// GetBearer returns CreateTokenPayload.Bearer, and is useful for accessing the field via an interface.
-func (v *CreateTokenPayload) GetBearer() string { return v.Bearer }
 
 // A group to take the roles from.
 type DeleteGroupInput struct {
@@ -1175,15 +664,6 @@ type DeleteGroupInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetName returns DeleteGroupInput.Name, and is useful for accessing the field via an interface.
-func (v *DeleteGroupInput) GetName() string { return v.Name }
-
-// GetTenant returns DeleteGroupInput.Tenant, and is useful for accessing the field via an interface.
-func (v *DeleteGroupInput) GetTenant() *string { return v.Tenant }
-
-// GetIdempotencyKey returns DeleteGroupInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *DeleteGroupInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // An outgoing webhook to end.
 type DeleteOutgoingWebhookInput struct {
 	// Its name.
@@ -1192,15 +672,6 @@ type DeleteOutgoingWebhookInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetName returns DeleteOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
-func (v *DeleteOutgoingWebhookInput) GetName() string { return v.Name }
-
-// GetIdempotencyKey returns DeleteOutgoingWebhookInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *DeleteOutgoingWebhookInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// DeleteOutgoingWebhookPayload includes the GraphQL fields of DeleteOutgoingWebhookPayload requested by the fragment DeleteOutgoingWebhookPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `deleteOutgoingWebhook`.
 type DeleteOutgoingWebhookPayload struct {
 	// Where the log stood after the change.
@@ -1209,24 +680,12 @@ type DeleteOutgoingWebhookPayload struct {
 	Name string `json:"name"`
 }
 
-// GetPosition returns DeleteOutgoingWebhookPayload.Position, and is useful for accessing the field via an interface.
-func (v *DeleteOutgoingWebhookPayload) GetPosition() string { return v.Position }
-
-// GetName returns DeleteOutgoingWebhookPayload.Name, and is useful for accessing the field via an interface.
-func (v *DeleteOutgoingWebhookPayload) GetName() string { return v.Name }
-
 // A secret to delete.
 type DeleteSecretInput struct {
 	// Its name.
 	Name string `json:"name"`
 }
 
-// GetName returns DeleteSecretInput.Name, and is useful for accessing the field via an interface.
-func (v *DeleteSecretInput) GetName() string { return v.Name }
-
-// Dependency includes the GraphQL fields of Dependency requested by the fragment Dependency.
-// The GraphQL type's documentation follows.
-//
 // An item that must land first.
 type Dependency struct {
 	// Its change.
@@ -1234,12 +693,6 @@ type Dependency struct {
 	// True when the dependent contains its commits, and false when the order was only asked for.
 	Stacked bool `json:"stacked"`
 }
-
-// GetChange returns Dependency.Change, and is useful for accessing the field via an interface.
-func (v *Dependency) GetChange() string { return v.Change }
-
-// GetStacked returns Dependency.Stacked, and is useful for accessing the field via an interface.
-func (v *Dependency) GetStacked() bool { return v.Stacked }
 
 // Why a check went wrong on a candidate.
 type Diagnosis string
@@ -1253,10 +706,13 @@ const (
 	DiagnosisInfrastructure Diagnosis = "INFRASTRUCTURE"
 )
 
-var AllDiagnosis = []Diagnosis{
-	DiagnosisDeterministic,
-	DiagnosisSuspectedFlaky,
-	DiagnosisInfrastructure,
+// DiagnosisValues lists every Diagnosis of this release.
+func DiagnosisValues() []Diagnosis {
+	return []Diagnosis{
+		DiagnosisDeterministic,
+		DiagnosisSuspectedFlaky,
+		DiagnosisInfrastructure,
+	}
 }
 
 // A pipeline to start.
@@ -1271,26 +727,13 @@ type DispatchPipelineInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns DispatchPipelineInput.Queue, and is useful for accessing the field via an interface.
-func (v *DispatchPipelineInput) GetQueue() string { return v.Queue }
-
-// GetPipeline returns DispatchPipelineInput.Pipeline, and is useful for accessing the field via an interface.
-func (v *DispatchPipelineInput) GetPipeline() string { return v.Pipeline }
-
-// GetInputs returns DispatchPipelineInput.Inputs, and is useful for accessing the field via an interface.
-func (v *DispatchPipelineInput) GetInputs() []RunValueInput { return v.Inputs }
-
-// GetIdempotencyKey returns DispatchPipelineInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *DispatchPipelineInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// Enablement includes the GraphQL fields of QueueEnablementStatus requested by the fragment Enablement.
-// The GraphQL type's documentation follows.
+// Enablement holds fields of the schema's QueueEnablementStatus.
 //
 // One change of enablement.
 type Enablement struct {
 	// Whether validation is owed.
 	State EnablementState `json:"state"`
-	// The first commit that it holds for. Null for version 1, which holds for all before the next.
+	// The first commit that it holds for. Nil for version 1, which holds for all before the next.
 	EffectiveFromCommitURI *string `json:"effectiveFromCommitUri"`
 	// Counts from 1 without gaps, and alone orders the changes.
 	Version int `json:"version"`
@@ -1304,30 +747,6 @@ type Enablement struct {
 	StartsLineage bool `json:"startsLineage"`
 }
 
-// GetState returns Enablement.State, and is useful for accessing the field via an interface.
-func (v *Enablement) GetState() EnablementState { return v.State }
-
-// GetEffectiveFromCommitURI returns Enablement.EffectiveFromCommitURI, and is useful for accessing the field via an interface.
-func (v *Enablement) GetEffectiveFromCommitURI() *string { return v.EffectiveFromCommitURI }
-
-// GetVersion returns Enablement.Version, and is useful for accessing the field via an interface.
-func (v *Enablement) GetVersion() int { return v.Version }
-
-// GetChangedAtMs returns Enablement.ChangedAtMs, and is useful for accessing the field via an interface.
-func (v *Enablement) GetChangedAtMs() int64 { return v.ChangedAtMs }
-
-// GetActor returns Enablement.Actor, and is useful for accessing the field via an interface.
-func (v *Enablement) GetActor() string { return v.Actor }
-
-// GetReason returns Enablement.Reason, and is useful for accessing the field via an interface.
-func (v *Enablement) GetReason() *string { return v.Reason }
-
-// GetStartsLineage returns Enablement.StartsLineage, and is useful for accessing the field via an interface.
-func (v *Enablement) GetStartsLineage() bool { return v.StartsLineage }
-
-// EnablementPayload includes the GraphQL fields of EnablementPayload requested by the fragment EnablementPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of enablement.
 type EnablementPayload struct {
 	// Where the log stood after the change.
@@ -1337,15 +756,6 @@ type EnablementPayload struct {
 	// The change that this request made, or else the one in force.
 	Enablement Enablement `json:"enablement"`
 }
-
-// GetPosition returns EnablementPayload.Position, and is useful for accessing the field via an interface.
-func (v *EnablementPayload) GetPosition() string { return v.Position }
-
-// GetChanged returns EnablementPayload.Changed, and is useful for accessing the field via an interface.
-func (v *EnablementPayload) GetChanged() bool { return v.Changed }
-
-// GetEnablement returns EnablementPayload.Enablement, and is useful for accessing the field via an interface.
-func (v *EnablementPayload) GetEnablement() Enablement { return v.Enablement }
 
 // Whether post-merge validation is owed. It says nothing of whether work is moving or green.
 type EnablementState string
@@ -1357,9 +767,12 @@ const (
 	EnablementStateDisabled EnablementState = "DISABLED"
 )
 
-var AllEnablementState = []EnablementState{
-	EnablementStateEnabled,
-	EnablementStateDisabled,
+// EnablementStateValues lists every EnablementState of this release.
+func EnablementStateValues() []EnablementState {
+	return []EnablementState{
+		EnablementStateEnabled,
+		EnablementStateDisabled,
+	}
 }
 
 // Changes to land.
@@ -1380,30 +793,6 @@ type EnqueueInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns EnqueueInput.Queue, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetQueue() string { return v.Queue }
-
-// GetChanges returns EnqueueInput.Changes, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetChanges() []string { return v.Changes }
-
-// GetPriority returns EnqueueInput.Priority, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetPriority() *Priority { return v.Priority }
-
-// GetStrategy returns EnqueueInput.Strategy, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetStrategy() *Strategy { return v.Strategy }
-
-// GetRisk returns EnqueueInput.Risk, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetRisk() *Risk { return v.Risk }
-
-// GetAfter returns EnqueueInput.After, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetAfter() []string { return v.After }
-
-// GetIdempotencyKey returns EnqueueInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *EnqueueInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// EnqueuePayload includes the GraphQL fields of EnqueuePayload requested by the fragment EnqueuePayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `enqueue`.
 type EnqueuePayload struct {
 	// Where the log stood after the change.
@@ -1412,15 +801,6 @@ type EnqueuePayload struct {
 	Admissions []Admission `json:"admissions"`
 }
 
-// GetPosition returns EnqueuePayload.Position, and is useful for accessing the field via an interface.
-func (v *EnqueuePayload) GetPosition() string { return v.Position }
-
-// GetAdmissions returns EnqueuePayload.Admissions, and is useful for accessing the field via an interface.
-func (v *EnqueuePayload) GetAdmissions() []Admission { return v.Admissions }
-
-// Event includes the GraphQL fields of Event requested by the fragment Event.
-// The GraphQL type's documentation follows.
-//
 // One transition, as the log has it. Events about tokens and webhooks are shown only with `merge_queue.admin`.
 type Event struct {
 	// Its id, which a move to another log keeps.
@@ -1443,49 +823,19 @@ type Event struct {
 	Cause string `json:"cause"`
 }
 
-// GetID returns Event.ID, and is useful for accessing the field via an interface.
-func (v *Event) GetID() string { return v.ID }
-
-// GetEvent returns Event.Event, and is useful for accessing the field via an interface.
-func (v *Event) GetEvent() string { return v.Event }
-
-// GetQueue returns Event.Queue, and is useful for accessing the field via an interface.
-func (v *Event) GetQueue() *string { return v.Queue }
-
-// GetRepo returns Event.Repo, and is useful for accessing the field via an interface.
-func (v *Event) GetRepo() *string { return v.Repo }
-
-// GetAt returns Event.At, and is useful for accessing the field via an interface.
-func (v *Event) GetAt() time.Time { return v.At }
-
-// GetActor returns Event.Actor, and is useful for accessing the field via an interface.
-func (v *Event) GetActor() string { return v.Actor }
-
-// GetPayload returns Event.Payload, and is useful for accessing the field via an interface.
-func (v *Event) GetPayload() json.RawMessage { return v.Payload }
-
-// GetPosition returns Event.Position, and is useful for accessing the field via an interface.
-func (v *Event) GetPosition() string { return v.Position }
-
-// GetCause returns Event.Cause, and is useful for accessing the field via an interface.
-func (v *Event) GetCause() string { return v.Cause }
-
-// Evidence includes the GraphQL fields of Evidence requested by the fragment Evidence.
-// The GraphQL type's documentation follows.
-//
 // What is known of one check of one attempt. It counts for nothing else.
 type Evidence struct {
 	// The check's name.
 	Check string `json:"check"`
 	// The attempt: the candidate's, or a later one for a rerun.
 	Attempt int `json:"attempt"`
-	// The branch that outside CI must run a rerun on. Null otherwise.
+	// The branch that outside CI must run a rerun on. Nil otherwise.
 	RerunBranch *string `json:"rerunBranch"`
 	// The check as policy had it when the candidate was built.
 	Definition Check `json:"definition"`
 	// Where it stands.
 	Status CheckStatus `json:"status"`
-	// What all of this candidate's runs of the check say of its failures. Null when nothing went wrong.
+	// What all of this candidate's runs of the check say of its failures. Nil when nothing went wrong.
 	Diagnosis *Diagnosis `json:"diagnosis"`
 	// True when the candidate's paths did not call for the check, and `full_run_every` did.
 	Sampled bool `json:"sampled"`
@@ -1505,51 +855,6 @@ type Evidence struct {
 	FinishedAt *time.Time `json:"finishedAt"`
 }
 
-// GetCheck returns Evidence.Check, and is useful for accessing the field via an interface.
-func (v *Evidence) GetCheck() string { return v.Check }
-
-// GetAttempt returns Evidence.Attempt, and is useful for accessing the field via an interface.
-func (v *Evidence) GetAttempt() int { return v.Attempt }
-
-// GetRerunBranch returns Evidence.RerunBranch, and is useful for accessing the field via an interface.
-func (v *Evidence) GetRerunBranch() *string { return v.RerunBranch }
-
-// GetDefinition returns Evidence.Definition, and is useful for accessing the field via an interface.
-func (v *Evidence) GetDefinition() Check { return v.Definition }
-
-// GetStatus returns Evidence.Status, and is useful for accessing the field via an interface.
-func (v *Evidence) GetStatus() CheckStatus { return v.Status }
-
-// GetDiagnosis returns Evidence.Diagnosis, and is useful for accessing the field via an interface.
-func (v *Evidence) GetDiagnosis() *Diagnosis { return v.Diagnosis }
-
-// GetSampled returns Evidence.Sampled, and is useful for accessing the field via an interface.
-func (v *Evidence) GetSampled() bool { return v.Sampled }
-
-// GetProducer returns Evidence.Producer, and is useful for accessing the field via an interface.
-func (v *Evidence) GetProducer() *string { return v.Producer }
-
-// GetDetail returns Evidence.Detail, and is useful for accessing the field via an interface.
-func (v *Evidence) GetDetail() *string { return v.Detail }
-
-// GetURL returns Evidence.URL, and is useful for accessing the field via an interface.
-func (v *Evidence) GetURL() *string { return v.URL }
-
-// GetRunner returns Evidence.Runner, and is useful for accessing the field via an interface.
-func (v *Evidence) GetRunner() *string { return v.Runner }
-
-// GetDeliveries returns Evidence.Deliveries, and is useful for accessing the field via an interface.
-func (v *Evidence) GetDeliveries() int { return v.Deliveries }
-
-// GetStartedAt returns Evidence.StartedAt, and is useful for accessing the field via an interface.
-func (v *Evidence) GetStartedAt() *time.Time { return v.StartedAt }
-
-// GetFinishedAt returns Evidence.FinishedAt, and is useful for accessing the field via an interface.
-func (v *Evidence) GetFinishedAt() *time.Time { return v.FinishedAt }
-
-// Examination includes the GraphQL fields of Examination requested by the fragment Examination.
-// The GraphQL type's documentation follows.
-//
 // Where a queue and the world disagree, in up to ten sentences of each kind. Its owner mends these by itself, unless it is stuck.
 type Examination struct {
 	// Candidates that are not built over the target's head, or whose branch has been tampered with.
@@ -1562,21 +867,6 @@ type Examination struct {
 	ReadModelsLag bool `json:"readModelsLag"`
 }
 
-// GetStaleCandidates returns Examination.StaleCandidates, and is useful for accessing the field via an interface.
-func (v *Examination) GetStaleCandidates() []string { return v.StaleCandidates }
-
-// GetMismatchedItems returns Examination.MismatchedItems, and is useful for accessing the field via an interface.
-func (v *Examination) GetMismatchedItems() []string { return v.MismatchedItems }
-
-// GetMissingEvidence returns Examination.MissingEvidence, and is useful for accessing the field via an interface.
-func (v *Examination) GetMissingEvidence() []string { return v.MissingEvidence }
-
-// GetReadModelsLag returns Examination.ReadModelsLag, and is useful for accessing the field via an interface.
-func (v *Examination) GetReadModelsLag() bool { return v.ReadModelsLag }
-
-// Explanation includes the GraphQL fields of Explanation requested by the fragment Explanation.
-// The GraphQL type's documentation follows.
-//
 // Why an item is where it is, in plain sentences.
 type Explanation struct {
 	// The answer in one sentence.
@@ -1589,21 +879,6 @@ type Explanation struct {
 	Advice *string `json:"advice"`
 }
 
-// GetSummary returns Explanation.Summary, and is useful for accessing the field via an interface.
-func (v *Explanation) GetSummary() string { return v.Summary }
-
-// GetDetails returns Explanation.Details, and is useful for accessing the field via an interface.
-func (v *Explanation) GetDetails() []string { return v.Details }
-
-// GetWaitsFor returns Explanation.WaitsFor, and is useful for accessing the field via an interface.
-func (v *Explanation) GetWaitsFor() []string { return v.WaitsFor }
-
-// GetAdvice returns Explanation.Advice, and is useful for accessing the field via an interface.
-func (v *Explanation) GetAdvice() *string { return v.Advice }
-
-// FailureCause includes the GraphQL fields of FailureCause requested by the fragment FailureCause.
-// The GraphQL type's documentation follows.
-//
 // The ejections for one reason.
 type FailureCause struct {
 	// The reason.
@@ -1612,15 +887,6 @@ type FailureCause struct {
 	Ejected int `json:"ejected"`
 }
 
-// GetReason returns FailureCause.Reason, and is useful for accessing the field via an interface.
-func (v *FailureCause) GetReason() Reason { return v.Reason }
-
-// GetEjected returns FailureCause.Ejected, and is useful for accessing the field via an interface.
-func (v *FailureCause) GetEjected() int { return v.Ejected }
-
-// Figures includes the GraphQL fields of Figures requested by the fragment Figures.
-// The GraphQL type's documentation follows.
-//
 // The figures of a period, or of one of its buckets.
 type Figures struct {
 	// Its start, inclusive.
@@ -1631,7 +897,7 @@ type Figures struct {
 	Landed int `json:"landed"`
 	// `landed` divided by the length in days.
 	LandedPerDay float64 `json:"landedPerDay"`
-	// The median time from an item's first admission to its landing. Null if none landed.
+	// The median time from an item's first admission to its landing. Nil if none landed.
 	MedianWaitSeconds *float64 `json:"medianWaitSeconds"`
 	// The 95th percentile of that time.
 	P95WaitSeconds *float64 `json:"p95WaitSeconds"`
@@ -1641,69 +907,21 @@ type Figures struct {
 	Runs int `json:"runs"`
 	// The times that the queue moved the target.
 	Landings int `json:"landings"`
-	// `landed` divided by `runs`. Null without a run.
+	// `landed` divided by `runs`. Nil without a run.
 	LandedPerRun *float64 `json:"landedPerRun"`
-	// `landed` divided by `landings`. Null without a landing.
+	// `landed` divided by `landings`. Nil without a landing.
 	LandedPerLanding *float64 `json:"landedPerLanding"`
 	// The time that the runs' checks took, each counted by itself.
 	CISeconds float64 `json:"ciSeconds"`
 	// The part of that spent on candidates that went stale, or were stopped before they had a result.
 	WastedCISeconds float64 `json:"wastedCiSeconds"`
-	// `wastedCiSeconds` divided by `ciSeconds`. Null without CI time.
+	// `wastedCiSeconds` divided by `ciSeconds`. Nil without CI time.
 	WastedShare *float64 `json:"wastedShare"`
 	// The times that the target was found moved by another hand.
 	Bypasses int `json:"bypasses"`
-	// `bypasses` divided by all moves of the target, from 0 to 1. Null if it did not move.
+	// `bypasses` divided by all moves of the target, from 0 to 1. Nil if it did not move.
 	BypassRate *float64 `json:"bypassRate"`
 }
-
-// GetSince returns Figures.Since, and is useful for accessing the field via an interface.
-func (v *Figures) GetSince() time.Time { return v.Since }
-
-// GetUntil returns Figures.Until, and is useful for accessing the field via an interface.
-func (v *Figures) GetUntil() time.Time { return v.Until }
-
-// GetLanded returns Figures.Landed, and is useful for accessing the field via an interface.
-func (v *Figures) GetLanded() int { return v.Landed }
-
-// GetLandedPerDay returns Figures.LandedPerDay, and is useful for accessing the field via an interface.
-func (v *Figures) GetLandedPerDay() float64 { return v.LandedPerDay }
-
-// GetMedianWaitSeconds returns Figures.MedianWaitSeconds, and is useful for accessing the field via an interface.
-func (v *Figures) GetMedianWaitSeconds() *float64 { return v.MedianWaitSeconds }
-
-// GetP95WaitSeconds returns Figures.P95WaitSeconds, and is useful for accessing the field via an interface.
-func (v *Figures) GetP95WaitSeconds() *float64 { return v.P95WaitSeconds }
-
-// GetEjected returns Figures.Ejected, and is useful for accessing the field via an interface.
-func (v *Figures) GetEjected() int { return v.Ejected }
-
-// GetRuns returns Figures.Runs, and is useful for accessing the field via an interface.
-func (v *Figures) GetRuns() int { return v.Runs }
-
-// GetLandings returns Figures.Landings, and is useful for accessing the field via an interface.
-func (v *Figures) GetLandings() int { return v.Landings }
-
-// GetLandedPerRun returns Figures.LandedPerRun, and is useful for accessing the field via an interface.
-func (v *Figures) GetLandedPerRun() *float64 { return v.LandedPerRun }
-
-// GetLandedPerLanding returns Figures.LandedPerLanding, and is useful for accessing the field via an interface.
-func (v *Figures) GetLandedPerLanding() *float64 { return v.LandedPerLanding }
-
-// GetCISeconds returns Figures.CISeconds, and is useful for accessing the field via an interface.
-func (v *Figures) GetCISeconds() float64 { return v.CISeconds }
-
-// GetWastedCISeconds returns Figures.WastedCISeconds, and is useful for accessing the field via an interface.
-func (v *Figures) GetWastedCISeconds() float64 { return v.WastedCISeconds }
-
-// GetWastedShare returns Figures.WastedShare, and is useful for accessing the field via an interface.
-func (v *Figures) GetWastedShare() *float64 { return v.WastedShare }
-
-// GetBypasses returns Figures.Bypasses, and is useful for accessing the field via an interface.
-func (v *Figures) GetBypasses() int { return v.Bypasses }
-
-// GetBypassRate returns Figures.BypassRate, and is useful for accessing the field via an interface.
-func (v *Figures) GetBypassRate() *float64 { return v.BypassRate }
 
 // A queue whose repository to set up.
 type FixForgeInput struct {
@@ -1711,12 +929,6 @@ type FixForgeInput struct {
 	Queue string `json:"queue"`
 }
 
-// GetQueue returns FixForgeInput.Queue, and is useful for accessing the field via an interface.
-func (v *FixForgeInput) GetQueue() string { return v.Queue }
-
-// ForgeFinding includes the GraphQL fields of ForgeFinding requested by the fragment ForgeFinding.
-// The GraphQL type's documentation follows.
-//
 // The result of looking at one thing on a forge.
 type ForgeFinding struct {
 	// What was looked at.
@@ -1729,18 +941,6 @@ type ForgeFinding struct {
 	Hint *string `json:"hint"`
 }
 
-// GetName returns ForgeFinding.Name, and is useful for accessing the field via an interface.
-func (v *ForgeFinding) GetName() string { return v.Name }
-
-// GetProblem returns ForgeFinding.Problem, and is useful for accessing the field via an interface.
-func (v *ForgeFinding) GetProblem() bool { return v.Problem }
-
-// GetDetail returns ForgeFinding.Detail, and is useful for accessing the field via an interface.
-func (v *ForgeFinding) GetDetail() string { return v.Detail }
-
-// GetHint returns ForgeFinding.Hint, and is useful for accessing the field via an interface.
-func (v *ForgeFinding) GetHint() *string { return v.Hint }
-
 // A family of forges that share an API.
 type ForgeKind string
 
@@ -1748,42 +948,30 @@ const (
 	// Gitea, or Forgejo.
 	ForgeKindGitea ForgeKind = "GITEA"
 	// GitHub, or GitHub Enterprise.
-	ForgeKindGithub ForgeKind = "GITHUB"
+	ForgeKindGitHub ForgeKind = "GITHUB"
 	// GitLab.
-	ForgeKindGitlab ForgeKind = "GITLAB"
+	ForgeKindGitLab ForgeKind = "GITLAB"
 )
 
-var AllForgeKind = []ForgeKind{
-	ForgeKindGitea,
-	ForgeKindGithub,
-	ForgeKindGitlab,
+// ForgeKindValues lists every ForgeKind of this release.
+func ForgeKindValues() []ForgeKind {
+	return []ForgeKind{
+		ForgeKindGitea,
+		ForgeKindGitHub,
+		ForgeKindGitLab,
+	}
 }
 
-// ForgeSetup includes the GraphQL fields of ForgeSetup requested by the fragment ForgeSetup.
-// The GraphQL type's documentation follows.
-//
 // How a repository is set up for a queue.
 type ForgeSetup struct {
 	// What is right, and what is wrong.
 	Findings []ForgeFinding `json:"findings"`
 	// What `fixForge` would do, a sentence a step.
 	Plan []string `json:"plan"`
-	// What `interlock queue restore` needs to undo the plan. Null when there is none.
+	// What `interlock queue restore` needs to undo the plan. Nil when there is none.
 	Backup *json.RawMessage `json:"backup"`
 }
 
-// GetFindings returns ForgeSetup.Findings, and is useful for accessing the field via an interface.
-func (v *ForgeSetup) GetFindings() []ForgeFinding { return v.Findings }
-
-// GetPlan returns ForgeSetup.Plan, and is useful for accessing the field via an interface.
-func (v *ForgeSetup) GetPlan() []string { return v.Plan }
-
-// GetBackup returns ForgeSetup.Backup, and is useful for accessing the field via an interface.
-func (v *ForgeSetup) GetBackup() *json.RawMessage { return v.Backup }
-
-// FreezeWindow includes the GraphQL fields of FreezeWindow requested by the fragment FreezeWindow.
-// The GraphQL type's documentation follows.
-//
 // A time at which nothing lands. Its ends are both daily (`22:00`), both weekly (`Fri 16:00`) or both dates.
 type FreezeWindow struct {
 	// Its name.
@@ -1798,24 +986,6 @@ type FreezeWindow struct {
 	AllowHotfixes bool `json:"allowHotfixes"`
 }
 
-// GetName returns FreezeWindow.Name, and is useful for accessing the field via an interface.
-func (v *FreezeWindow) GetName() string { return v.Name }
-
-// GetFrom returns FreezeWindow.From, and is useful for accessing the field via an interface.
-func (v *FreezeWindow) GetFrom() string { return v.From }
-
-// GetUntil returns FreezeWindow.Until, and is useful for accessing the field via an interface.
-func (v *FreezeWindow) GetUntil() string { return v.Until }
-
-// GetTimeZone returns FreezeWindow.TimeZone, and is useful for accessing the field via an interface.
-func (v *FreezeWindow) GetTimeZone() string { return v.TimeZone }
-
-// GetAllowHotfixes returns FreezeWindow.AllowHotfixes, and is useful for accessing the field via an interface.
-func (v *FreezeWindow) GetAllowHotfixes() bool { return v.AllowHotfixes }
-
-// Grant includes the GraphQL fields of Grant requested by the fragment Grant.
-// The GraphQL type's documentation follows.
-//
 // A role on one queue, or on the whole tenant.
 type Grant struct {
 	// The role.
@@ -1823,12 +993,6 @@ type Grant struct {
 	// The only queue that it holds for.
 	Queue *string `json:"queue"`
 }
-
-// GetRole returns Grant.Role, and is useful for accessing the field via an interface.
-func (v *Grant) GetRole() Role { return v.Role }
-
-// GetQueue returns Grant.Queue, and is useful for accessing the field via an interface.
-func (v *Grant) GetQueue() *string { return v.Queue }
 
 // A role to give on one queue.
 type GrantInput struct {
@@ -1838,15 +1002,6 @@ type GrantInput struct {
 	Queue string `json:"queue"`
 }
 
-// GetRole returns GrantInput.Role, and is useful for accessing the field via an interface.
-func (v *GrantInput) GetRole() Role { return v.Role }
-
-// GetQueue returns GrantInput.Queue, and is useful for accessing the field via an interface.
-func (v *GrantInput) GetQueue() string { return v.Queue }
-
-// Group includes the GraphQL fields of Group requested by the fragment Group.
-// The GraphQL type's documentation follows.
-//
 // A group of the identity provider, with the roles that its members have.
 type Group struct {
 	// Its name, as the provider spells it.
@@ -1857,18 +1012,6 @@ type Group struct {
 	Grants []Grant `json:"grants"`
 }
 
-// GetName returns Group.Name, and is useful for accessing the field via an interface.
-func (v *Group) GetName() string { return v.Name }
-
-// GetRole returns Group.Role, and is useful for accessing the field via an interface.
-func (v *Group) GetRole() *Role { return v.Role }
-
-// GetGrants returns Group.Grants, and is useful for accessing the field via an interface.
-func (v *Group) GetGrants() []Grant { return v.Grants }
-
-// GroupPayload includes the GraphQL fields of GroupPayload requested by the fragment GroupPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of a group.
 type GroupPayload struct {
 	// Where the log stood after the change.
@@ -1876,12 +1019,6 @@ type GroupPayload struct {
 	// The group's name.
 	Name string `json:"name"`
 }
-
-// GetPosition returns GroupPayload.Position, and is useful for accessing the field via an interface.
-func (v *GroupPayload) GetPosition() string { return v.Position }
-
-// GetName returns GroupPayload.Name, and is useful for accessing the field via an interface.
-func (v *GroupPayload) GetName() string { return v.Name }
 
 // Whether a queue needs attention. `Queue.notices` says why.
 type Health string
@@ -1899,17 +1036,17 @@ const (
 	HealthUnhealthy Health = "UNHEALTHY"
 )
 
-var AllHealth = []Health{
-	HealthHealthy,
-	HealthDegraded,
-	HealthFrozen,
-	HealthSubmissionUncertain,
-	HealthUnhealthy,
+// HealthValues lists every Health of this release.
+func HealthValues() []Health {
+	return []Health{
+		HealthHealthy,
+		HealthDegraded,
+		HealthFrozen,
+		HealthSubmissionUncertain,
+		HealthUnhealthy,
+	}
 }
 
-// Incident includes the GraphQL fields of Incident requested by the fragment Incident.
-// The GraphQL type's documentation follows.
-//
 // Something that a person must look into. The queue is frozen while one is open.
 type Incident struct {
 	// Its id.
@@ -1922,27 +1059,9 @@ type Incident struct {
 	Submission *SubmissionRef `json:"submission"`
 	// When it was opened.
 	OpenedAt time.Time `json:"openedAt"`
-	// Who closed it, and what they found. Null while it is open.
+	// Who closed it, and what they found. Nil while it is open.
 	Closure *Note `json:"closure"`
 }
-
-// GetID returns Incident.ID, and is useful for accessing the field via an interface.
-func (v *Incident) GetID() string { return v.ID }
-
-// GetKind returns Incident.Kind, and is useful for accessing the field via an interface.
-func (v *Incident) GetKind() IncidentKind { return v.Kind }
-
-// GetDetail returns Incident.Detail, and is useful for accessing the field via an interface.
-func (v *Incident) GetDetail() string { return v.Detail }
-
-// GetSubmission returns Incident.Submission, and is useful for accessing the field via an interface.
-func (v *Incident) GetSubmission() *SubmissionRef { return v.Submission }
-
-// GetOpenedAt returns Incident.OpenedAt, and is useful for accessing the field via an interface.
-func (v *Incident) GetOpenedAt() time.Time { return v.OpenedAt }
-
-// GetClosure returns Incident.Closure, and is useful for accessing the field via an interface.
-func (v *Incident) GetClosure() *Note { return v.Closure }
 
 // What went wrong in an incident.
 type IncidentKind string
@@ -1956,15 +1075,15 @@ const (
 	IncidentKindCandidateCorrupt IncidentKind = "CANDIDATE_CORRUPT"
 )
 
-var AllIncidentKind = []IncidentKind{
-	IncidentKindLandingNotShown,
-	IncidentKindLandingUnresolved,
-	IncidentKindCandidateCorrupt,
+// IncidentKindValues lists every IncidentKind of this release.
+func IncidentKindValues() []IncidentKind {
+	return []IncidentKind{
+		IncidentKindLandingNotShown,
+		IncidentKindLandingUnresolved,
+		IncidentKindCandidateCorrupt,
+	}
 }
 
-// IncidentPayload includes the GraphQL fields of IncidentPayload requested by the fragment IncidentPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to closing an incident.
 type IncidentPayload struct {
 	// Where the log stood after the change.
@@ -1973,15 +1092,6 @@ type IncidentPayload struct {
 	Incident *Incident `json:"incident"`
 }
 
-// GetPosition returns IncidentPayload.Position, and is useful for accessing the field via an interface.
-func (v *IncidentPayload) GetPosition() string { return v.Position }
-
-// GetIncident returns IncidentPayload.Incident, and is useful for accessing the field via an interface.
-func (v *IncidentPayload) GetIncident() *Incident { return v.Incident }
-
-// Item includes the GraphQL fields of Item requested by the fragment Item.
-// The GraphQL type's documentation follows.
-//
 // One revision of a change, on its way to the target.
 type Item struct {
 	// Its id.
@@ -2002,11 +1112,11 @@ type Item struct {
 	Detail *string `json:"detail"`
 	// The first 100 files that conflict, with the reason CONFLICT.
 	Conflicts []string `json:"conflicts"`
-	// Its place in line, from 1. Null when it is not in line.
+	// Its place in line, from 1. Nil when it is not in line.
 	Position *int `json:"position"`
-	// When it should land if it passes. Null when it is not in line, nothing has been timed yet, or landings wait for a person or a red target.
+	// When it should land if it passes. Nil when it is not in line, nothing has been timed yet, or landings wait for a person or a red target.
 	EstimatedLandingAt *time.Time `json:"estimatedLandingAt"`
-	// The chance, from 0 to 1, that it caused a failure which is not explained yet. Null when it is in no such failure.
+	// The chance, from 0 to 1, that it caused a failure which is not explained yet. Nil when it is in no such failure.
 	Suspicion *float64 `json:"suspicion"`
 	// Its risk class, from its paths at admission and from the request.
 	Risk Risk `json:"risk"`
@@ -2014,11 +1124,11 @@ type Item struct {
 	Overrides []CheckOverride `json:"overrides"`
 	// An item in line that it cannot be built on. It keeps its place, and is tried again once that has landed or left.
 	SeparatedBehind *ItemRef `json:"separatedBehind"`
-	// When a candidate's result put it out of the line. Null once it is back.
+	// When a candidate's result put it out of the line. Nil once it is back.
 	EjectedAt *time.Time `json:"ejectedAt"`
 	// Its priority.
 	Priority Priority `json:"priority"`
-	// The strategy that was asked for. Null means the policy's.
+	// The strategy that was asked for. Nil means the policy's.
 	Strategy *Strategy `json:"strategy"`
 	// What must land before it, and has not yet.
 	Dependencies []Dependency `json:"dependencies"`
@@ -2032,7 +1142,7 @@ type Item struct {
 	Failures int `json:"failures"`
 	// How often it has been requeued.
 	Requeues int `json:"requeues"`
-	// Its pull request, as last read. Null for a branch, a ref or a commit.
+	// Its pull request, as last read. Nil for a branch, a ref or a commit.
 	PullRequest *PullRequest `json:"pullRequest"`
 	// Its own commit on the target.
 	LandedCommit *string `json:"landedCommit"`
@@ -2050,102 +1160,6 @@ type Item struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-// GetID returns Item.ID, and is useful for accessing the field via an interface.
-func (v *Item) GetID() string { return v.ID }
-
-// GetChange returns Item.Change, and is useful for accessing the field via an interface.
-func (v *Item) GetChange() string { return v.Change }
-
-// GetRevision returns Item.Revision, and is useful for accessing the field via an interface.
-func (v *Item) GetRevision() string { return v.Revision }
-
-// GetTitle returns Item.Title, and is useful for accessing the field via an interface.
-func (v *Item) GetTitle() string { return v.Title }
-
-// GetAuthor returns Item.Author, and is useful for accessing the field via an interface.
-func (v *Item) GetAuthor() Person { return v.Author }
-
-// GetState returns Item.State, and is useful for accessing the field via an interface.
-func (v *Item) GetState() ItemState { return v.State }
-
-// GetReason returns Item.Reason, and is useful for accessing the field via an interface.
-func (v *Item) GetReason() *Reason { return v.Reason }
-
-// GetDetail returns Item.Detail, and is useful for accessing the field via an interface.
-func (v *Item) GetDetail() *string { return v.Detail }
-
-// GetConflicts returns Item.Conflicts, and is useful for accessing the field via an interface.
-func (v *Item) GetConflicts() []string { return v.Conflicts }
-
-// GetPosition returns Item.Position, and is useful for accessing the field via an interface.
-func (v *Item) GetPosition() *int { return v.Position }
-
-// GetEstimatedLandingAt returns Item.EstimatedLandingAt, and is useful for accessing the field via an interface.
-func (v *Item) GetEstimatedLandingAt() *time.Time { return v.EstimatedLandingAt }
-
-// GetSuspicion returns Item.Suspicion, and is useful for accessing the field via an interface.
-func (v *Item) GetSuspicion() *float64 { return v.Suspicion }
-
-// GetRisk returns Item.Risk, and is useful for accessing the field via an interface.
-func (v *Item) GetRisk() Risk { return v.Risk }
-
-// GetOverrides returns Item.Overrides, and is useful for accessing the field via an interface.
-func (v *Item) GetOverrides() []CheckOverride { return v.Overrides }
-
-// GetSeparatedBehind returns Item.SeparatedBehind, and is useful for accessing the field via an interface.
-func (v *Item) GetSeparatedBehind() *ItemRef { return v.SeparatedBehind }
-
-// GetEjectedAt returns Item.EjectedAt, and is useful for accessing the field via an interface.
-func (v *Item) GetEjectedAt() *time.Time { return v.EjectedAt }
-
-// GetPriority returns Item.Priority, and is useful for accessing the field via an interface.
-func (v *Item) GetPriority() Priority { return v.Priority }
-
-// GetStrategy returns Item.Strategy, and is useful for accessing the field via an interface.
-func (v *Item) GetStrategy() *Strategy { return v.Strategy }
-
-// GetDependencies returns Item.Dependencies, and is useful for accessing the field via an interface.
-func (v *Item) GetDependencies() []Dependency { return v.Dependencies }
-
-// GetHold returns Item.Hold, and is useful for accessing the field via an interface.
-func (v *Item) GetHold() *Note { return v.Hold }
-
-// GetCancellationRequest returns Item.CancellationRequest, and is useful for accessing the field via an interface.
-func (v *Item) GetCancellationRequest() *Note { return v.CancellationRequest }
-
-// GetCandidate returns Item.Candidate, and is useful for accessing the field via an interface.
-func (v *Item) GetCandidate() *CandidateRef { return v.Candidate }
-
-// GetFailures returns Item.Failures, and is useful for accessing the field via an interface.
-func (v *Item) GetFailures() int { return v.Failures }
-
-// GetRequeues returns Item.Requeues, and is useful for accessing the field via an interface.
-func (v *Item) GetRequeues() int { return v.Requeues }
-
-// GetPullRequest returns Item.PullRequest, and is useful for accessing the field via an interface.
-func (v *Item) GetPullRequest() *PullRequest { return v.PullRequest }
-
-// GetLandedCommit returns Item.LandedCommit, and is useful for accessing the field via an interface.
-func (v *Item) GetLandedCommit() *string { return v.LandedCommit }
-
-// GetTestedCommit returns Item.TestedCommit, and is useful for accessing the field via an interface.
-func (v *Item) GetTestedCommit() *string { return v.TestedCommit }
-
-// GetSupersededBy returns Item.SupersededBy, and is useful for accessing the field via an interface.
-func (v *Item) GetSupersededBy() *ItemRef { return v.SupersededBy }
-
-// GetClosed returns Item.Closed, and is useful for accessing the field via an interface.
-func (v *Item) GetClosed() bool { return v.Closed }
-
-// GetAdmittedBy returns Item.AdmittedBy, and is useful for accessing the field via an interface.
-func (v *Item) GetAdmittedBy() string { return v.AdmittedBy }
-
-// GetAdmittedAt returns Item.AdmittedAt, and is useful for accessing the field via an interface.
-func (v *Item) GetAdmittedAt() time.Time { return v.AdmittedAt }
-
-// GetUpdatedAt returns Item.UpdatedAt, and is useful for accessing the field via an interface.
-func (v *Item) GetUpdatedAt() time.Time { return v.UpdatedAt }
-
 // An item to act on.
 type ItemInput struct {
 	// The queue's name.
@@ -2156,18 +1170,6 @@ type ItemInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns ItemInput.Queue, and is useful for accessing the field via an interface.
-func (v *ItemInput) GetQueue() string { return v.Queue }
-
-// GetItem returns ItemInput.Item, and is useful for accessing the field via an interface.
-func (v *ItemInput) GetItem() string { return v.Item }
-
-// GetIdempotencyKey returns ItemInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *ItemInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// ItemPayload includes the GraphQL fields of ItemPayload requested by the fragment ItemPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of an item.
 type ItemPayload struct {
 	// Where the log stood after the change.
@@ -2177,15 +1179,6 @@ type ItemPayload struct {
 	// The item.
 	Item *Item `json:"item"`
 }
-
-// GetPosition returns ItemPayload.Position, and is useful for accessing the field via an interface.
-func (v *ItemPayload) GetPosition() string { return v.Position }
-
-// GetPending returns ItemPayload.Pending, and is useful for accessing the field via an interface.
-func (v *ItemPayload) GetPending() bool { return v.Pending }
-
-// GetItem returns ItemPayload.Item, and is useful for accessing the field via an interface.
-func (v *ItemPayload) GetItem() *Item { return v.Item }
 
 // An item to act on, with a reason.
 type ItemReasonInput struct {
@@ -2199,20 +1192,7 @@ type ItemReasonInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns ItemReasonInput.Queue, and is useful for accessing the field via an interface.
-func (v *ItemReasonInput) GetQueue() string { return v.Queue }
-
-// GetItem returns ItemReasonInput.Item, and is useful for accessing the field via an interface.
-func (v *ItemReasonInput) GetItem() string { return v.Item }
-
-// GetReason returns ItemReasonInput.Reason, and is useful for accessing the field via an interface.
-func (v *ItemReasonInput) GetReason() *string { return v.Reason }
-
-// GetIdempotencyKey returns ItemReasonInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *ItemReasonInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// ItemRef includes the GraphQL fields of Item requested by the fragment ItemRef.
-// The GraphQL type's documentation follows.
+// ItemRef holds fields of the schema's Item.
 //
 // One revision of a change, on its way to the target.
 type ItemRef struct {
@@ -2221,12 +1201,6 @@ type ItemRef struct {
 	// The branch's name, the full name of another ref, or a commit's id.
 	Change string `json:"change"`
 }
-
-// GetID returns ItemRef.ID, and is useful for accessing the field via an interface.
-func (v *ItemRef) GetID() string { return v.ID }
-
-// GetChange returns ItemRef.Change, and is useful for accessing the field via an interface.
-func (v *ItemRef) GetChange() string { return v.Change }
 
 // Where an item stands. One that is stale, blocked or failed holds up only what depends on it.
 type ItemState string
@@ -2258,19 +1232,22 @@ const (
 	ItemStateCancelled ItemState = "CANCELLED"
 )
 
-var AllItemState = []ItemState{
-	ItemStateWaiting,
-	ItemStatePreparing,
-	ItemStateSpeculating,
-	ItemStateValidating,
-	ItemStateReady,
-	ItemStateSubmitting,
-	ItemStateSubmitted,
-	ItemStateCompleted,
-	ItemStateStale,
-	ItemStateBlocked,
-	ItemStateFailed,
-	ItemStateCancelled,
+// ItemStateValues lists every ItemState of this release.
+func ItemStateValues() []ItemState {
+	return []ItemState{
+		ItemStateWaiting,
+		ItemStatePreparing,
+		ItemStateSpeculating,
+		ItemStateValidating,
+		ItemStateReady,
+		ItemStateSubmitting,
+		ItemStateSubmitted,
+		ItemStateCompleted,
+		ItemStateStale,
+		ItemStateBlocked,
+		ItemStateFailed,
+		ItemStateCancelled,
+	}
 }
 
 // A class of checks. A runner takes from one only while those before it have nothing for it.
@@ -2285,15 +1262,15 @@ const (
 	LaneOther Lane = "OTHER"
 )
 
-var AllLane = []Lane{
-	LaneTarget,
-	LaneReady,
-	LaneOther,
+// LaneValues lists every Lane of this release.
+func LaneValues() []Lane {
+	return []Lane{
+		LaneTarget,
+		LaneReady,
+		LaneOther,
+	}
 }
 
-// LastGreen includes the GraphQL fields of LastGreen requested by the fragment LastGreen.
-// The GraphQL type's documentation follows.
-//
 // The newest green commit of a target.
 type LastGreen struct {
 	// Its id.
@@ -2304,18 +1281,6 @@ type LastGreen struct {
 	At time.Time `json:"at"`
 }
 
-// GetCommit returns LastGreen.Commit, and is useful for accessing the field via an interface.
-func (v *LastGreen) GetCommit() string { return v.Commit }
-
-// GetCommitURI returns LastGreen.CommitURI, and is useful for accessing the field via an interface.
-func (v *LastGreen) GetCommitURI() string { return v.CommitURI }
-
-// GetAt returns LastGreen.At, and is useful for accessing the field via an interface.
-func (v *LastGreen) GetAt() time.Time { return v.At }
-
-// Limits includes the GraphQL fields of Limits requested by the fragment Limits.
-// The GraphQL type's documentation follows.
-//
 // The bounds on the work under way, as the mode and the slots resolve them.
 type Limits struct {
 	// The most items in line. Later ones are deferred.
@@ -2328,21 +1293,6 @@ type Limits struct {
 	BatchSize int `json:"batchSize"`
 }
 
-// GetWaiting returns Limits.Waiting, and is useful for accessing the field via an interface.
-func (v *Limits) GetWaiting() int { return v.Waiting }
-
-// GetCandidates returns Limits.Candidates, and is useful for accessing the field via an interface.
-func (v *Limits) GetCandidates() int { return v.Candidates }
-
-// GetDepth returns Limits.Depth, and is useful for accessing the field via an interface.
-func (v *Limits) GetDepth() int { return v.Depth }
-
-// GetBatchSize returns Limits.BatchSize, and is useful for accessing the field via an interface.
-func (v *Limits) GetBatchSize() int { return v.BatchSize }
-
-// Lineage includes the GraphQL fields of Lineage requested by the fragment Lineage.
-// The GraphQL type's documentation follows.
-//
 // The proof of one landing.
 type Lineage struct {
 	// The branch that it landed on.
@@ -2361,48 +1311,15 @@ type Lineage struct {
 	Submission Submission `json:"submission"`
 }
 
-// GetTarget returns Lineage.Target, and is useful for accessing the field via an interface.
-func (v *Lineage) GetTarget() string { return v.Target }
-
-// GetRevision returns Lineage.Revision, and is useful for accessing the field via an interface.
-func (v *Lineage) GetRevision() string { return v.Revision }
-
-// GetItem returns Lineage.Item, and is useful for accessing the field via an interface.
-func (v *Lineage) GetItem() Item { return v.Item }
-
-// GetCandidate returns Lineage.Candidate, and is useful for accessing the field via an interface.
-func (v *Lineage) GetCandidate() Candidate { return v.Candidate }
-
-// GetEvidence returns Lineage.Evidence, and is useful for accessing the field via an interface.
-func (v *Lineage) GetEvidence() []Proof { return v.Evidence }
-
-// GetPolicy returns Lineage.Policy, and is useful for accessing the field via an interface.
-func (v *Lineage) GetPolicy() Policy { return v.Policy }
-
-// GetSubmission returns Lineage.Submission, and is useful for accessing the field via an interface.
-func (v *Lineage) GetSubmission() Submission { return v.Submission }
-
-// LookupError includes the GraphQL fields of LookupError requested by the fragment LookupError.
-// The GraphQL type's documentation follows.
-//
 // Why one commit has no answer.
 type LookupError struct {
 	// The code that `queueStatus` would give.
-	Code string `json:"code"`
+	Code Code `json:"code"`
 	// The cause.
 	Message string `json:"message"`
 	// What to try.
 	Hint *string `json:"hint"`
 }
-
-// GetCode returns LookupError.Code, and is useful for accessing the field via an interface.
-func (v *LookupError) GetCode() string { return v.Code }
-
-// GetMessage returns LookupError.Message, and is useful for accessing the field via an interface.
-func (v *LookupError) GetMessage() string { return v.Message }
-
-// GetHint returns LookupError.Hint, and is useful for accessing the field via an interface.
-func (v *LookupError) GetHint() *string { return v.Hint }
 
 // A branch to mark.
 type MarkProposalInput struct {
@@ -2415,18 +1332,6 @@ type MarkProposalInput struct {
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
-
-// GetQueue returns MarkProposalInput.Queue, and is useful for accessing the field via an interface.
-func (v *MarkProposalInput) GetQueue() string { return v.Queue }
-
-// GetChange returns MarkProposalInput.Change, and is useful for accessing the field via an interface.
-func (v *MarkProposalInput) GetChange() string { return v.Change }
-
-// GetReady returns MarkProposalInput.Ready, and is useful for accessing the field via an interface.
-func (v *MarkProposalInput) GetReady() bool { return v.Ready }
-
-// GetIdempotencyKey returns MarkProposalInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *MarkProposalInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // Whether a candidate may land. Only MERGEABLE does.
 type Mergeability string
@@ -2444,12 +1349,15 @@ const (
 	MergeabilityUnknown Mergeability = "UNKNOWN"
 )
 
-var AllMergeability = []Mergeability{
-	MergeabilityMergeable,
-	MergeabilityBlocked,
-	MergeabilityIncomplete,
-	MergeabilityStale,
-	MergeabilityUnknown,
+// MergeabilityValues lists every Mergeability of this release.
+func MergeabilityValues() []Mergeability {
+	return []Mergeability{
+		MergeabilityMergeable,
+		MergeabilityBlocked,
+		MergeabilityIncomplete,
+		MergeabilityStale,
+		MergeabilityUnknown,
+	}
 }
 
 // How a queue chooses what to test.
@@ -2468,17 +1376,17 @@ const (
 	ModeAdaptive Mode = "ADAPTIVE"
 )
 
-var AllMode = []Mode{
-	ModeSerial,
-	ModeSpeculative,
-	ModeBatch,
-	ModeHybrid,
-	ModeAdaptive,
+// ModeValues lists every Mode of this release.
+func ModeValues() []Mode {
+	return []Mode{
+		ModeSerial,
+		ModeSpeculative,
+		ModeBatch,
+		ModeHybrid,
+		ModeAdaptive,
+	}
 }
 
-// Note includes the GraphQL fields of Note requested by the fragment Note.
-// The GraphQL type's documentation follows.
-//
 // What someone said, and when.
 type Note struct {
 	// Who.
@@ -2489,36 +1397,15 @@ type Note struct {
 	At time.Time `json:"at"`
 }
 
-// GetActor returns Note.Actor, and is useful for accessing the field via an interface.
-func (v *Note) GetActor() string { return v.Actor }
-
-// GetReason returns Note.Reason, and is useful for accessing the field via an interface.
-func (v *Note) GetReason() string { return v.Reason }
-
-// GetAt returns Note.At, and is useful for accessing the field via an interface.
-func (v *Note) GetAt() time.Time { return v.At }
-
-// OpenFreezeWindow includes the GraphQL fields of OpenFreezeWindow requested by the fragment OpenFreezeWindow.
-// The GraphQL type's documentation follows.
-//
 // A freeze window that is open. Items that are ready wait for its end.
 type OpenFreezeWindow struct {
 	// Its name.
 	Name string `json:"name"`
-	// When it closes. Null when the server no longer knows its time zone.
+	// When it closes. Nil when the server no longer knows its time zone.
 	Until *time.Time `json:"until"`
 	// Whether emergencies land all the same.
 	AllowHotfixes bool `json:"allowHotfixes"`
 }
-
-// GetName returns OpenFreezeWindow.Name, and is useful for accessing the field via an interface.
-func (v *OpenFreezeWindow) GetName() string { return v.Name }
-
-// GetUntil returns OpenFreezeWindow.Until, and is useful for accessing the field via an interface.
-func (v *OpenFreezeWindow) GetUntil() *time.Time { return v.Until }
-
-// GetAllowHotfixes returns OpenFreezeWindow.AllowHotfixes, and is useful for accessing the field via an interface.
-func (v *OpenFreezeWindow) GetAllowHotfixes() bool { return v.AllowHotfixes }
 
 // Whether work moves now. Reads and removals work in every state.
 type OperationalState string
@@ -2534,16 +1421,16 @@ const (
 	OperationalStateFrozen OperationalState = "FROZEN"
 )
 
-var AllOperationalState = []OperationalState{
-	OperationalStateActive,
-	OperationalStateDrainOnly,
-	OperationalStatePaused,
-	OperationalStateFrozen,
+// OperationalStateValues lists every OperationalState of this release.
+func OperationalStateValues() []OperationalState {
+	return []OperationalState{
+		OperationalStateActive,
+		OperationalStateDrainOnly,
+		OperationalStatePaused,
+		OperationalStateFrozen,
+	}
 }
 
-// OperationalStatePayload includes the GraphQL fields of OperationalStatePayload requested by the fragment OperationalStatePayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of operational state.
 type OperationalStatePayload struct {
 	// Where the log stood after the change.
@@ -2554,18 +1441,6 @@ type OperationalStatePayload struct {
 	Queue *Queue `json:"queue"`
 }
 
-// GetPosition returns OperationalStatePayload.Position, and is useful for accessing the field via an interface.
-func (v *OperationalStatePayload) GetPosition() string { return v.Position }
-
-// GetPending returns OperationalStatePayload.Pending, and is useful for accessing the field via an interface.
-func (v *OperationalStatePayload) GetPending() bool { return v.Pending }
-
-// GetQueue returns OperationalStatePayload.Queue, and is useful for accessing the field via an interface.
-func (v *OperationalStatePayload) GetQueue() *Queue { return v.Queue }
-
-// OutgoingWebhook includes the GraphQL fields of OutgoingWebhook requested by the fragment OutgoingWebhook.
-// The GraphQL type's documentation follows.
-//
 // A subscription that sends events to a URL: each at least once, in the order of the log.
 type OutgoingWebhook struct {
 	// Its name.
@@ -2586,7 +1461,7 @@ type OutgoingWebhook struct {
 	Paused bool `json:"paused"`
 	// How many attempts at its next event have failed.
 	Failures int `json:"failures"`
-	// When that event is tried again. Null unless it is failing, and not paused.
+	// When that event is tried again. Nil unless it is failing, and not paused.
 	NextAttemptAt *time.Time `json:"nextAttemptAt"`
 	// The latest attempt, other than pings and redeliveries.
 	LastDelivery *WebhookDelivery `json:"lastDelivery"`
@@ -2596,48 +1471,6 @@ type OutgoingWebhook struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
-// GetName returns OutgoingWebhook.Name, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetName() string { return v.Name }
-
-// GetHost returns OutgoingWebhook.Host, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetHost() string { return v.Host }
-
-// GetFormat returns OutgoingWebhook.Format, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetFormat() WebhookFormat { return v.Format }
-
-// GetOn returns OutgoingWebhook.On, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetOn() []string { return v.On }
-
-// GetQueue returns OutgoingWebhook.Queue, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetQueue() *string { return v.Queue }
-
-// GetPaths returns OutgoingWebhook.Paths, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetPaths() []string { return v.Paths }
-
-// GetOwners returns OutgoingWebhook.Owners, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetOwners() []string { return v.Owners }
-
-// GetPaused returns OutgoingWebhook.Paused, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetPaused() bool { return v.Paused }
-
-// GetFailures returns OutgoingWebhook.Failures, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetFailures() int { return v.Failures }
-
-// GetNextAttemptAt returns OutgoingWebhook.NextAttemptAt, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetNextAttemptAt() *time.Time { return v.NextAttemptAt }
-
-// GetLastDelivery returns OutgoingWebhook.LastDelivery, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetLastDelivery() *WebhookDelivery { return v.LastDelivery }
-
-// GetCreatedBy returns OutgoingWebhook.CreatedBy, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetCreatedBy() string { return v.CreatedBy }
-
-// GetCreatedAt returns OutgoingWebhook.CreatedAt, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhook) GetCreatedAt() time.Time { return v.CreatedAt }
-
-// OutgoingWebhookPayload includes the GraphQL fields of OutgoingWebhookPayload requested by the fragment OutgoingWebhookPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of an outgoing webhook.
 type OutgoingWebhookPayload struct {
 	// Where the log stood after the change.
@@ -2647,15 +1480,6 @@ type OutgoingWebhookPayload struct {
 	// Its signing secret, if that is new. It is never shown again.
 	Secret *string `json:"secret"`
 }
-
-// GetPosition returns OutgoingWebhookPayload.Position, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhookPayload) GetPosition() string { return v.Position }
-
-// GetWebhook returns OutgoingWebhookPayload.Webhook, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhookPayload) GetWebhook() OutgoingWebhook { return v.Webhook }
-
-// GetSecret returns OutgoingWebhookPayload.Secret, and is useful for accessing the field via an interface.
-func (v *OutgoingWebhookPayload) GetSecret() *string { return v.Secret }
 
 // A check to waive for an item.
 type OverrideCheckInput struct {
@@ -2671,24 +1495,6 @@ type OverrideCheckInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns OverrideCheckInput.Queue, and is useful for accessing the field via an interface.
-func (v *OverrideCheckInput) GetQueue() string { return v.Queue }
-
-// GetItem returns OverrideCheckInput.Item, and is useful for accessing the field via an interface.
-func (v *OverrideCheckInput) GetItem() string { return v.Item }
-
-// GetCheck returns OverrideCheckInput.Check, and is useful for accessing the field via an interface.
-func (v *OverrideCheckInput) GetCheck() string { return v.Check }
-
-// GetReason returns OverrideCheckInput.Reason, and is useful for accessing the field via an interface.
-func (v *OverrideCheckInput) GetReason() string { return v.Reason }
-
-// GetIdempotencyKey returns OverrideCheckInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *OverrideCheckInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// Person includes the GraphQL fields of Person requested by the fragment Person.
-// The GraphQL type's documentation follows.
-//
 // A commit's author.
 type Person struct {
 	// Their name.
@@ -2697,24 +1503,12 @@ type Person struct {
 	Email string `json:"email"`
 }
 
-// GetName returns Person.Name, and is useful for accessing the field via an interface.
-func (v *Person) GetName() string { return v.Name }
-
-// GetEmail returns Person.Email, and is useful for accessing the field via an interface.
-func (v *Person) GetEmail() string { return v.Email }
-
 // An outgoing webhook to test.
 type PingOutgoingWebhookInput struct {
 	// Its name.
 	Name string `json:"name"`
 }
 
-// GetName returns PingOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
-func (v *PingOutgoingWebhookInput) GetName() string { return v.Name }
-
-// Pipeline includes the GraphQL fields of Pipeline requested by the fragment Pipeline.
-// The GraphQL type's documentation follows.
-//
 // A YAML file under `.interlock/` at the head of a queue's target, which names commands to run.
 type Pipeline struct {
 	// Its file's name, without the extension.
@@ -2743,55 +1537,10 @@ type Pipeline struct {
 	Commands []string `json:"commands"`
 	// The labels that its runner must have.
 	Labels []string `json:"labels"`
-	// The limit on all of its commands together. Null when it has a problem.
+	// The limit on all of its commands together. Nil when it has a problem.
 	TimeoutSeconds *int `json:"timeoutSeconds"`
 }
 
-// GetName returns Pipeline.Name, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetName() string { return v.Name }
-
-// GetFile returns Pipeline.File, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetFile() string { return v.File }
-
-// GetCommit returns Pipeline.Commit, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetCommit() string { return v.Commit }
-
-// GetProblem returns Pipeline.Problem, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetProblem() *string { return v.Problem }
-
-// GetDigest returns Pipeline.Digest, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetDigest() string { return v.Digest }
-
-// GetOn returns Pipeline.On, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetOn() []string { return v.On }
-
-// GetBranches returns Pipeline.Branches, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetBranches() []string { return v.Branches }
-
-// GetTags returns Pipeline.Tags, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetTags() []string { return v.Tags }
-
-// GetSchedule returns Pipeline.Schedule, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetSchedule() *Schedule { return v.Schedule }
-
-// GetDispatch returns Pipeline.Dispatch, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetDispatch() bool { return v.Dispatch }
-
-// GetInputs returns Pipeline.Inputs, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetInputs() []PipelineParameter { return v.Inputs }
-
-// GetCommands returns Pipeline.Commands, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetCommands() []string { return v.Commands }
-
-// GetLabels returns Pipeline.Labels, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetLabels() []string { return v.Labels }
-
-// GetTimeoutSeconds returns Pipeline.TimeoutSeconds, and is useful for accessing the field via an interface.
-func (v *Pipeline) GetTimeoutSeconds() *int { return v.TimeoutSeconds }
-
-// PipelineParameter includes the GraphQL fields of PipelineParameter requested by the fragment PipelineParameter.
-// The GraphQL type's documentation follows.
-//
 // A value that a dispatch may give.
 type PipelineParameter struct {
 	// Its name.
@@ -2806,41 +1555,14 @@ type PipelineParameter struct {
 	Choices []string `json:"choices"`
 }
 
-// GetName returns PipelineParameter.Name, and is useful for accessing the field via an interface.
-func (v *PipelineParameter) GetName() string { return v.Name }
-
-// GetDescription returns PipelineParameter.Description, and is useful for accessing the field via an interface.
-func (v *PipelineParameter) GetDescription() *string { return v.Description }
-
-// GetDefault returns PipelineParameter.Default, and is useful for accessing the field via an interface.
-func (v *PipelineParameter) GetDefault() *string { return v.Default }
-
-// GetRequired returns PipelineParameter.Required, and is useful for accessing the field via an interface.
-func (v *PipelineParameter) GetRequired() bool { return v.Required }
-
-// GetChoices returns PipelineParameter.Choices, and is useful for accessing the field via an interface.
-func (v *PipelineParameter) GetChoices() []string { return v.Choices }
-
-// PipelinePayload includes the GraphQL fields of PipelinePayload requested by the fragment PipelinePayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `setSchedule`.
 type PipelinePayload struct {
 	// Where the log stood after the change.
 	Position string `json:"position"`
-	// The pipeline. Null if a repeated request finds it gone.
+	// The pipeline. Nil if a repeated request finds it gone.
 	Pipeline *Pipeline `json:"pipeline"`
 }
 
-// GetPosition returns PipelinePayload.Position, and is useful for accessing the field via an interface.
-func (v *PipelinePayload) GetPosition() string { return v.Position }
-
-// GetPipeline returns PipelinePayload.Pipeline, and is useful for accessing the field via an interface.
-func (v *PipelinePayload) GetPipeline() *Pipeline { return v.Pipeline }
-
-// PipelineRun includes the GraphQL fields of PipelineRun requested by the fragment PipelineRun.
-// The GraphQL type's documentation follows.
-//
 // One run of a pipeline.
 type PipelineRun struct {
 	// Its number, which counts up across the repository.
@@ -2883,88 +1605,16 @@ type PipelineRun struct {
 	FinishedAt *time.Time `json:"finishedAt"`
 }
 
-// GetNumber returns PipelineRun.Number, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetNumber() int { return v.Number }
-
-// GetPipeline returns PipelineRun.Pipeline, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetPipeline() string { return v.Pipeline }
-
-// GetSource returns PipelineRun.Source, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetSource() RunSource { return v.Source }
-
-// GetEvent returns PipelineRun.Event, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetEvent() *string { return v.Event }
-
-// GetScheduledFor returns PipelineRun.ScheduledFor, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetScheduledFor() *time.Time { return v.ScheduledFor }
-
-// GetInputs returns PipelineRun.Inputs, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetInputs() []RunValue { return v.Inputs }
-
-// GetRef returns PipelineRun.Ref, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetRef() string { return v.Ref }
-
-// GetPullRequest returns PipelineRun.PullRequest, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetPullRequest() *int { return v.PullRequest }
-
-// GetCommit returns PipelineRun.Commit, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetCommit() string { return v.Commit }
-
-// GetCommands returns PipelineRun.Commands, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetCommands() []string { return v.Commands }
-
-// GetLabels returns PipelineRun.Labels, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetLabels() []string { return v.Labels }
-
-// GetState returns PipelineRun.State, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetState() RunState { return v.State }
-
-// GetDetail returns PipelineRun.Detail, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetDetail() *string { return v.Detail }
-
-// GetRunner returns PipelineRun.Runner, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetRunner() *string { return v.Runner }
-
-// GetDeliveries returns PipelineRun.Deliveries, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetDeliveries() int { return v.Deliveries }
-
-// GetRequestedBy returns PipelineRun.RequestedBy, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetRequestedBy() string { return v.RequestedBy }
-
-// GetRequestedAt returns PipelineRun.RequestedAt, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetRequestedAt() time.Time { return v.RequestedAt }
-
-// GetStartedAt returns PipelineRun.StartedAt, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetStartedAt() *time.Time { return v.StartedAt }
-
-// GetFinishedAt returns PipelineRun.FinishedAt, and is useful for accessing the field via an interface.
-func (v *PipelineRun) GetFinishedAt() *time.Time { return v.FinishedAt }
-
-// PipelineRunPayload includes the GraphQL fields of PipelineRunPayload requested by the fragment PipelineRunPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a request about a run.
 type PipelineRunPayload struct {
 	// Where the log stood after the change.
 	Position string `json:"position"`
 	// The run's number.
 	Number int `json:"number"`
-	// The run. Null if the read models are too far behind.
+	// The run. Nil if the read models are too far behind.
 	Run *PipelineRun `json:"run"`
 }
 
-// GetPosition returns PipelineRunPayload.Position, and is useful for accessing the field via an interface.
-func (v *PipelineRunPayload) GetPosition() string { return v.Position }
-
-// GetNumber returns PipelineRunPayload.Number, and is useful for accessing the field via an interface.
-func (v *PipelineRunPayload) GetNumber() int { return v.Number }
-
-// GetRun returns PipelineRunPayload.Run, and is useful for accessing the field via an interface.
-func (v *PipelineRunPayload) GetRun() *PipelineRun { return v.Run }
-
-// Policy includes the GraphQL fields of Policy requested by the fragment Policy.
-// The GraphQL type's documentation follows.
-//
 // A queue's rules, with every default filled in.
 type Policy struct {
 	// Rises with each change. Pass it as `expectedVersion`.
@@ -2995,9 +1645,9 @@ type Policy struct {
 	BranchGraceSeconds int `json:"branchGraceSeconds"`
 	// How many later items may get ahead of one by priority, emergencies aside.
 	MaxOvertakes int `json:"maxOvertakes"`
-	// Every so many candidates run the checks that their paths do not call for. Null when none does.
+	// Every so many candidates run the checks that their paths do not call for. Nil when none does.
 	FullRunEvery *int `json:"fullRunEvery"`
-	// How long after its oldest result a candidate may still land. Null when results do not expire.
+	// How long after its oldest result a candidate may still land. Nil when results do not expire.
 	EvidenceMaxAgeSeconds *int `json:"evidenceMaxAgeSeconds"`
 	// The longest pause between two tests of a red target.
 	RedTargetIntervalSeconds int `json:"redTargetIntervalSeconds"`
@@ -3019,81 +1669,6 @@ type Policy struct {
 	File string `json:"file"`
 }
 
-// GetVersion returns Policy.Version, and is useful for accessing the field via an interface.
-func (v *Policy) GetVersion() int { return v.Version }
-
-// GetDigest returns Policy.Digest, and is useful for accessing the field via an interface.
-func (v *Policy) GetDigest() string { return v.Digest }
-
-// GetMode returns Policy.Mode, and is useful for accessing the field via an interface.
-func (v *Policy) GetMode() Mode { return v.Mode }
-
-// GetSlots returns Policy.Slots, and is useful for accessing the field via an interface.
-func (v *Policy) GetSlots() int { return v.Slots }
-
-// GetStrategy returns Policy.Strategy, and is useful for accessing the field via an interface.
-func (v *Policy) GetStrategy() Strategy { return v.Strategy }
-
-// GetAllowedStrategies returns Policy.AllowedStrategies, and is useful for accessing the field via an interface.
-func (v *Policy) GetAllowedStrategies() []Strategy { return v.AllowedStrategies }
-
-// GetChecks returns Policy.Checks, and is useful for accessing the field via an interface.
-func (v *Policy) GetChecks() []Check { return v.Checks }
-
-// GetAllowNoChecks returns Policy.AllowNoChecks, and is useful for accessing the field via an interface.
-func (v *Policy) GetAllowNoChecks() bool { return v.AllowNoChecks }
-
-// GetAllowBreakGlass returns Policy.AllowBreakGlass, and is useful for accessing the field via an interface.
-func (v *Policy) GetAllowBreakGlass() bool { return v.AllowBreakGlass }
-
-// GetChecksWhilePaused returns Policy.ChecksWhilePaused, and is useful for accessing the field via an interface.
-func (v *Policy) GetChecksWhilePaused() bool { return v.ChecksWhilePaused }
-
-// GetFailureBudget returns Policy.FailureBudget, and is useful for accessing the field via an interface.
-func (v *Policy) GetFailureBudget() int { return v.FailureBudget }
-
-// GetPriorityHeadStartSeconds returns Policy.PriorityHeadStartSeconds, and is useful for accessing the field via an interface.
-func (v *Policy) GetPriorityHeadStartSeconds() int { return v.PriorityHeadStartSeconds }
-
-// GetBranchGraceSeconds returns Policy.BranchGraceSeconds, and is useful for accessing the field via an interface.
-func (v *Policy) GetBranchGraceSeconds() int { return v.BranchGraceSeconds }
-
-// GetMaxOvertakes returns Policy.MaxOvertakes, and is useful for accessing the field via an interface.
-func (v *Policy) GetMaxOvertakes() int { return v.MaxOvertakes }
-
-// GetFullRunEvery returns Policy.FullRunEvery, and is useful for accessing the field via an interface.
-func (v *Policy) GetFullRunEvery() *int { return v.FullRunEvery }
-
-// GetEvidenceMaxAgeSeconds returns Policy.EvidenceMaxAgeSeconds, and is useful for accessing the field via an interface.
-func (v *Policy) GetEvidenceMaxAgeSeconds() *int { return v.EvidenceMaxAgeSeconds }
-
-// GetRedTargetIntervalSeconds returns Policy.RedTargetIntervalSeconds, and is useful for accessing the field via an interface.
-func (v *Policy) GetRedTargetIntervalSeconds() int { return v.RedTargetIntervalSeconds }
-
-// GetLimits returns Policy.Limits, and is useful for accessing the field via an interface.
-func (v *Policy) GetLimits() Limits { return v.Limits }
-
-// GetBatches returns Policy.Batches, and is useful for accessing the field via an interface.
-func (v *Policy) GetBatches() BatchPolicy { return v.Batches }
-
-// GetRisk returns Policy.Risk, and is useful for accessing the field via an interface.
-func (v *Policy) GetRisk() RiskPolicy { return v.Risk }
-
-// GetRetries returns Policy.Retries, and is useful for accessing the field via an interface.
-func (v *Policy) GetRetries() RetryPolicy { return v.Retries }
-
-// GetFreezeWindows returns Policy.FreezeWindows, and is useful for accessing the field via an interface.
-func (v *Policy) GetFreezeWindows() []FreezeWindow { return v.FreezeWindows }
-
-// GetPostMerge returns Policy.PostMerge, and is useful for accessing the field via an interface.
-func (v *Policy) GetPostMerge() PostMergePolicy { return v.PostMerge }
-
-// GetProposals returns Policy.Proposals, and is useful for accessing the field via an interface.
-func (v *Policy) GetProposals() ProposalPolicy { return v.Proposals }
-
-// GetFile returns Policy.File, and is useful for accessing the field via an interface.
-func (v *Policy) GetFile() string { return v.File }
-
 // A policy file, single settings, or settings on top of a file.
 type PolicyInput struct {
 	// The text of a YAML policy file, which replaces the whole policy.
@@ -3112,50 +1687,14 @@ type PolicyInput struct {
 	QuarantineChecks []string `json:"quarantineChecks"`
 	// The names of checks to take out of quarantine.
 	UnquarantineChecks []string `json:"unquarantineChecks"`
+	// Whether `breakGlass` may be used.
+	AllowBreakGlass *bool `json:"allowBreakGlass"`
 	// Post-merge checks to add or change.
 	PostMergeChecks []CheckInput `json:"postMergeChecks"`
 	// The names of post-merge checks to drop.
 	RemovePostMergeChecks []string `json:"removePostMergeChecks"`
-	// Whether `breakGlass` may be used.
-	AllowBreakGlass *bool `json:"allowBreakGlass"`
 }
 
-// GetFile returns PolicyInput.File, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetFile() *string { return v.File }
-
-// GetMode returns PolicyInput.Mode, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetMode() *Mode { return v.Mode }
-
-// GetStrategy returns PolicyInput.Strategy, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetStrategy() *Strategy { return v.Strategy }
-
-// GetSlots returns PolicyInput.Slots, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetSlots() *int { return v.Slots }
-
-// GetChecks returns PolicyInput.Checks, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetChecks() []CheckInput { return v.Checks }
-
-// GetRemoveChecks returns PolicyInput.RemoveChecks, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetRemoveChecks() []string { return v.RemoveChecks }
-
-// GetQuarantineChecks returns PolicyInput.QuarantineChecks, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetQuarantineChecks() []string { return v.QuarantineChecks }
-
-// GetUnquarantineChecks returns PolicyInput.UnquarantineChecks, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetUnquarantineChecks() []string { return v.UnquarantineChecks }
-
-// GetPostMergeChecks returns PolicyInput.PostMergeChecks, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetPostMergeChecks() []CheckInput { return v.PostMergeChecks }
-
-// GetRemovePostMergeChecks returns PolicyInput.RemovePostMergeChecks, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetRemovePostMergeChecks() []string { return v.RemovePostMergeChecks }
-
-// GetAllowBreakGlass returns PolicyInput.AllowBreakGlass, and is useful for accessing the field via an interface.
-func (v *PolicyInput) GetAllowBreakGlass() *bool { return v.AllowBreakGlass }
-
-// PostMergePolicy includes the GraphQL fields of PostMergePolicy requested by the fragment PostMergePolicy.
-// The GraphQL type's documentation follows.
-//
 // What is run on the target itself, for the commits that enablement covers.
 type PostMergePolicy struct {
 	// The checks.
@@ -3167,18 +1706,6 @@ type PostMergePolicy struct {
 	// The most runs spent on finding the first bad commit.
 	BisectRuns int `json:"bisectRuns"`
 }
-
-// GetChecks returns PostMergePolicy.Checks, and is useful for accessing the field via an interface.
-func (v *PostMergePolicy) GetChecks() []Check { return v.Checks }
-
-// GetReuseCandidateEvidence returns PostMergePolicy.ReuseCandidateEvidence, and is useful for accessing the field via an interface.
-func (v *PostMergePolicy) GetReuseCandidateEvidence() bool { return v.ReuseCandidateEvidence }
-
-// GetVerifiedBranch returns PostMergePolicy.VerifiedBranch, and is useful for accessing the field via an interface.
-func (v *PostMergePolicy) GetVerifiedBranch() *string { return v.VerifiedBranch }
-
-// GetBisectRuns returns PostMergePolicy.BisectRuns, and is useful for accessing the field via an interface.
-func (v *PostMergePolicy) GetBisectRuns() int { return v.BisectRuns }
 
 // An item's new priority.
 type PrioritizeItemInput struct {
@@ -3194,21 +1721,6 @@ type PrioritizeItemInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns PrioritizeItemInput.Queue, and is useful for accessing the field via an interface.
-func (v *PrioritizeItemInput) GetQueue() string { return v.Queue }
-
-// GetItem returns PrioritizeItemInput.Item, and is useful for accessing the field via an interface.
-func (v *PrioritizeItemInput) GetItem() string { return v.Item }
-
-// GetPriority returns PrioritizeItemInput.Priority, and is useful for accessing the field via an interface.
-func (v *PrioritizeItemInput) GetPriority() Priority { return v.Priority }
-
-// GetReason returns PrioritizeItemInput.Reason, and is useful for accessing the field via an interface.
-func (v *PrioritizeItemInput) GetReason() *string { return v.Reason }
-
-// GetIdempotencyKey returns PrioritizeItemInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *PrioritizeItemInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // What is tested first. It never bears on what passes.
 type Priority string
 
@@ -3223,16 +1735,16 @@ const (
 	PriorityEmergency Priority = "EMERGENCY"
 )
 
-var AllPriority = []Priority{
-	PriorityNormal,
-	PriorityHigh,
-	PriorityReleaseCritical,
-	PriorityEmergency,
+// PriorityValues lists every Priority of this release.
+func PriorityValues() []Priority {
+	return []Priority{
+		PriorityNormal,
+		PriorityHigh,
+		PriorityReleaseCritical,
+		PriorityEmergency,
+	}
 }
 
-// Projection includes the GraphQL fields of Projection requested by the fragment Projection.
-// The GraphQL type's documentation follows.
-//
 // A read model, and the fold that fills it.
 type Projection struct {
 	// Its name.
@@ -3251,27 +1763,6 @@ type Projection struct {
 	Rebuild *Rebuild `json:"rebuild"`
 }
 
-// GetName returns Projection.Name, and is useful for accessing the field via an interface.
-func (v *Projection) GetName() string { return v.Name }
-
-// GetVersion returns Projection.Version, and is useful for accessing the field via an interface.
-func (v *Projection) GetVersion() int { return v.Version }
-
-// GetState returns Projection.State, and is useful for accessing the field via an interface.
-func (v *Projection) GetState() ProjectionState { return v.State }
-
-// GetPosition returns Projection.Position, and is useful for accessing the field via an interface.
-func (v *Projection) GetPosition() string { return v.Position }
-
-// GetEvents returns Projection.Events, and is useful for accessing the field via an interface.
-func (v *Projection) GetEvents() int64 { return v.Events }
-
-// GetError returns Projection.Error, and is useful for accessing the field via an interface.
-func (v *Projection) GetError() *string { return v.Error }
-
-// GetRebuild returns Projection.Rebuild, and is useful for accessing the field via an interface.
-func (v *Projection) GetRebuild() *Rebuild { return v.Rebuild }
-
 // Whether a projection answers, and keeps up.
 type ProjectionState string
 
@@ -3284,15 +1775,15 @@ const (
 	ProjectionStateStopped ProjectionState = "STOPPED"
 )
 
-var AllProjectionState = []ProjectionState{
-	ProjectionStateFollowing,
-	ProjectionStateBuilding,
-	ProjectionStateStopped,
+// ProjectionStateValues lists every ProjectionState of this release.
+func ProjectionStateValues() []ProjectionState {
+	return []ProjectionState{
+		ProjectionStateFollowing,
+		ProjectionStateBuilding,
+		ProjectionStateStopped,
+	}
 }
 
-// Proof includes the GraphQL fields of Proof requested by the fragment Proof.
-// The GraphQL type's documentation follows.
-//
 // A check's result, as a submission records it.
 type Proof struct {
 	// The check's name.
@@ -3311,30 +1802,6 @@ type Proof struct {
 	OverrideReason *string `json:"overrideReason"`
 }
 
-// GetCheck returns Proof.Check, and is useful for accessing the field via an interface.
-func (v *Proof) GetCheck() string { return v.Check }
-
-// GetAttempt returns Proof.Attempt, and is useful for accessing the field via an interface.
-func (v *Proof) GetAttempt() int { return v.Attempt }
-
-// GetStatus returns Proof.Status, and is useful for accessing the field via an interface.
-func (v *Proof) GetStatus() CheckStatus { return v.Status }
-
-// GetProducer returns Proof.Producer, and is useful for accessing the field via an interface.
-func (v *Proof) GetProducer() string { return v.Producer }
-
-// GetURL returns Proof.URL, and is useful for accessing the field via an interface.
-func (v *Proof) GetURL() *string { return v.URL }
-
-// GetQuarantined returns Proof.Quarantined, and is useful for accessing the field via an interface.
-func (v *Proof) GetQuarantined() bool { return v.Quarantined }
-
-// GetOverrideReason returns Proof.OverrideReason, and is useful for accessing the field via an interface.
-func (v *Proof) GetOverrideReason() *string { return v.OverrideReason }
-
-// Proposal includes the GraphQL fields of Proposal requested by the fragment Proposal.
-// The GraphQL type's documentation follows.
-//
 // A pull request or a branch that may be queued one day, with what its checks say of it meanwhile.
 type Proposal struct {
 	// Its name: the branch's, or #N.
@@ -3367,51 +1834,6 @@ type Proposal struct {
 	ClosedAt *time.Time `json:"closedAt"`
 }
 
-// GetChange returns Proposal.Change, and is useful for accessing the field via an interface.
-func (v *Proposal) GetChange() string { return v.Change }
-
-// GetHead returns Proposal.Head, and is useful for accessing the field via an interface.
-func (v *Proposal) GetHead() string { return v.Head }
-
-// GetTitle returns Proposal.Title, and is useful for accessing the field via an interface.
-func (v *Proposal) GetTitle() *string { return v.Title }
-
-// GetAuthor returns Proposal.Author, and is useful for accessing the field via an interface.
-func (v *Proposal) GetAuthor() *string { return v.Author }
-
-// GetURL returns Proposal.URL, and is useful for accessing the field via an interface.
-func (v *Proposal) GetURL() *string { return v.URL }
-
-// GetReady returns Proposal.Ready, and is useful for accessing the field via an interface.
-func (v *Proposal) GetReady() bool { return v.Ready }
-
-// GetState returns Proposal.State, and is useful for accessing the field via an interface.
-func (v *Proposal) GetState() ProposalState { return v.State }
-
-// GetDetail returns Proposal.Detail, and is useful for accessing the field via an interface.
-func (v *Proposal) GetDetail() *string { return v.Detail }
-
-// GetBase returns Proposal.Base, and is useful for accessing the field via an interface.
-func (v *Proposal) GetBase() *string { return v.Base }
-
-// GetCommit returns Proposal.Commit, and is useful for accessing the field via an interface.
-func (v *Proposal) GetCommit() *string { return v.Commit }
-
-// GetEvidence returns Proposal.Evidence, and is useful for accessing the field via an interface.
-func (v *Proposal) GetEvidence() []Evidence { return v.Evidence }
-
-// GetRequestedAt returns Proposal.RequestedAt, and is useful for accessing the field via an interface.
-func (v *Proposal) GetRequestedAt() *time.Time { return v.RequestedAt }
-
-// GetOpenedAt returns Proposal.OpenedAt, and is useful for accessing the field via an interface.
-func (v *Proposal) GetOpenedAt() time.Time { return v.OpenedAt }
-
-// GetClosedAt returns Proposal.ClosedAt, and is useful for accessing the field via an interface.
-func (v *Proposal) GetClosedAt() *time.Time { return v.ClosedAt }
-
-// ProposalPayload includes the GraphQL fields of ProposalPayload requested by the fragment ProposalPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a mutation of a proposal.
 type ProposalPayload struct {
 	// Where the log stood after the change.
@@ -3420,15 +1842,6 @@ type ProposalPayload struct {
 	Proposal *Proposal `json:"proposal"`
 }
 
-// GetPosition returns ProposalPayload.Position, and is useful for accessing the field via an interface.
-func (v *ProposalPayload) GetPosition() string { return v.Position }
-
-// GetProposal returns ProposalPayload.Proposal, and is useful for accessing the field via an interface.
-func (v *ProposalPayload) GetProposal() *Proposal { return v.Proposal }
-
-// ProposalPolicy includes the GraphQL fields of ProposalPolicy requested by the fragment ProposalPolicy.
-// The GraphQL type's documentation follows.
-//
 // What is run on a change before it is queued. No result of it stands in for a candidate's.
 type ProposalPolicy struct {
 	// The patterns of the branches that are proposals, as every pull request is.
@@ -3438,15 +1851,6 @@ type ProposalPolicy struct {
 	// Whether an item stays out of the line until they have passed for its revision.
 	Required bool `json:"required"`
 }
-
-// GetBranches returns ProposalPolicy.Branches, and is useful for accessing the field via an interface.
-func (v *ProposalPolicy) GetBranches() []string { return v.Branches }
-
-// GetChecks returns ProposalPolicy.Checks, and is useful for accessing the field via an interface.
-func (v *ProposalPolicy) GetChecks() []Check { return v.Checks }
-
-// GetRequired returns ProposalPolicy.Required, and is useful for accessing the field via an interface.
-func (v *ProposalPolicy) GetRequired() bool { return v.Required }
 
 // Where the checks of a proposal's head stand.
 type ProposalState string
@@ -3474,22 +1878,22 @@ const (
 	ProposalStateExpired ProposalState = "EXPIRED"
 )
 
-var AllProposalState = []ProposalState{
-	ProposalStateUnchecked,
-	ProposalStateUntrusted,
-	ProposalStateWaiting,
-	ProposalStateRunning,
-	ProposalStatePassed,
-	ProposalStateFailed,
-	ProposalStateConflict,
-	ProposalStateNothingToLand,
-	ProposalStateInconclusive,
-	ProposalStateExpired,
+// ProposalStateValues lists every ProposalState of this release.
+func ProposalStateValues() []ProposalState {
+	return []ProposalState{
+		ProposalStateUnchecked,
+		ProposalStateUntrusted,
+		ProposalStateWaiting,
+		ProposalStateRunning,
+		ProposalStatePassed,
+		ProposalStateFailed,
+		ProposalStateConflict,
+		ProposalStateNothingToLand,
+		ProposalStateInconclusive,
+		ProposalStateExpired,
+	}
 }
 
-// PullRequest includes the GraphQL fields of PullRequest requested by the fragment PullRequest.
-// The GraphQL type's documentation follows.
-//
 // How an item's revision of a pull request stands.
 type PullRequest struct {
 	// Its number.
@@ -3502,21 +1906,6 @@ type PullRequest struct {
 	Blockers []string `json:"blockers"`
 }
 
-// GetNumber returns PullRequest.Number, and is useful for accessing the field via an interface.
-func (v *PullRequest) GetNumber() int { return v.Number }
-
-// GetURL returns PullRequest.URL, and is useful for accessing the field via an interface.
-func (v *PullRequest) GetURL() string { return v.URL }
-
-// GetApprovers returns PullRequest.Approvers, and is useful for accessing the field via an interface.
-func (v *PullRequest) GetApprovers() []string { return v.Approvers }
-
-// GetBlockers returns PullRequest.Blockers, and is useful for accessing the field via an interface.
-func (v *PullRequest) GetBlockers() []string { return v.Blockers }
-
-// Queue includes the GraphQL fields of Queue requested by the fragment Queue.
-// The GraphQL type's documentation follows.
-//
 // A merge queue for one branch of one repository.
 type Queue struct {
 	// Its name, unique within the tenant.
@@ -3527,7 +1916,7 @@ type Queue struct {
 	Repo string `json:"repo"`
 	// The branch that changes land on.
 	Target string `json:"target"`
-	// The forge whose pull requests it lands. Null for a plain git remote.
+	// The forge whose pull requests it lands. Nil for a plain git remote.
 	Forge *ForgeKind `json:"forge"`
 	// The name of the secret that signs in to the repository.
 	Credential *string `json:"credential"`
@@ -3575,100 +1964,10 @@ type Queue struct {
 	Enablement Enablement `json:"enablement"`
 	// The newest commit of the target on which every post-merge check passed. It only moves forward.
 	LastGreen *LastGreen `json:"lastGreen"`
-	// The spell during which the target has been red. Null when it is not.
+	// The spell during which the target has been red. Nil when it is not.
 	Breakage *Breakage `json:"breakage"`
 }
 
-// GetName returns Queue.Name, and is useful for accessing the field via an interface.
-func (v *Queue) GetName() string { return v.Name }
-
-// GetTenant returns Queue.Tenant, and is useful for accessing the field via an interface.
-func (v *Queue) GetTenant() string { return v.Tenant }
-
-// GetRepo returns Queue.Repo, and is useful for accessing the field via an interface.
-func (v *Queue) GetRepo() string { return v.Repo }
-
-// GetTarget returns Queue.Target, and is useful for accessing the field via an interface.
-func (v *Queue) GetTarget() string { return v.Target }
-
-// GetForge returns Queue.Forge, and is useful for accessing the field via an interface.
-func (v *Queue) GetForge() *ForgeKind { return v.Forge }
-
-// GetCredential returns Queue.Credential, and is useful for accessing the field via an interface.
-func (v *Queue) GetCredential() *string { return v.Credential }
-
-// GetHead returns Queue.Head, and is useful for accessing the field via an interface.
-func (v *Queue) GetHead() string { return v.Head }
-
-// GetCreatedAt returns Queue.CreatedAt, and is useful for accessing the field via an interface.
-func (v *Queue) GetCreatedAt() time.Time { return v.CreatedAt }
-
-// GetArchived returns Queue.Archived, and is useful for accessing the field via an interface.
-func (v *Queue) GetArchived() bool { return v.Archived }
-
-// GetOwner returns Queue.Owner, and is useful for accessing the field via an interface.
-func (v *Queue) GetOwner() QueueOwner { return v.Owner }
-
-// GetAuthority returns Queue.Authority, and is useful for accessing the field via an interface.
-func (v *Queue) GetAuthority() string { return v.Authority }
-
-// GetPolicy returns Queue.Policy, and is useful for accessing the field via an interface.
-func (v *Queue) GetPolicy() Policy { return v.Policy }
-
-// GetOperationalState returns Queue.OperationalState, and is useful for accessing the field via an interface.
-func (v *Queue) GetOperationalState() OperationalState { return v.OperationalState }
-
-// GetOperationalVersion returns Queue.OperationalVersion, and is useful for accessing the field via an interface.
-func (v *Queue) GetOperationalVersion() int { return v.OperationalVersion }
-
-// GetOperationalNote returns Queue.OperationalNote, and is useful for accessing the field via an interface.
-func (v *Queue) GetOperationalNote() Note { return v.OperationalNote }
-
-// GetPauseAllowsHotfixes returns Queue.PauseAllowsHotfixes, and is useful for accessing the field via an interface.
-func (v *Queue) GetPauseAllowsHotfixes() bool { return v.PauseAllowsHotfixes }
-
-// GetOpenFreezeWindow returns Queue.OpenFreezeWindow, and is useful for accessing the field via an interface.
-func (v *Queue) GetOpenFreezeWindow() *OpenFreezeWindow { return v.OpenFreezeWindow }
-
-// GetTargetAlarm returns Queue.TargetAlarm, and is useful for accessing the field via an interface.
-func (v *Queue) GetTargetAlarm() *TargetAlarm { return v.TargetAlarm }
-
-// GetSlots returns Queue.Slots, and is useful for accessing the field via an interface.
-func (v *Queue) GetSlots() int { return v.Slots }
-
-// GetSlotsInUse returns Queue.SlotsInUse, and is useful for accessing the field via an interface.
-func (v *Queue) GetSlotsInUse() int { return v.SlotsInUse }
-
-// GetHealth returns Queue.Health, and is useful for accessing the field via an interface.
-func (v *Queue) GetHealth() Health { return v.Health }
-
-// GetNotices returns Queue.Notices, and is useful for accessing the field via an interface.
-func (v *Queue) GetNotices() []string { return v.Notices }
-
-// GetDepth returns Queue.Depth, and is useful for accessing the field via an interface.
-func (v *Queue) GetDepth() int { return v.Depth }
-
-// GetSetAside returns Queue.SetAside, and is useful for accessing the field via an interface.
-func (v *Queue) GetSetAside() int { return v.SetAside }
-
-// GetDeferred returns Queue.Deferred, and is useful for accessing the field via an interface.
-func (v *Queue) GetDeferred() int { return v.Deferred }
-
-// GetAtRest returns Queue.AtRest, and is useful for accessing the field via an interface.
-func (v *Queue) GetAtRest() bool { return v.AtRest }
-
-// GetEnablement returns Queue.Enablement, and is useful for accessing the field via an interface.
-func (v *Queue) GetEnablement() Enablement { return v.Enablement }
-
-// GetLastGreen returns Queue.LastGreen, and is useful for accessing the field via an interface.
-func (v *Queue) GetLastGreen() *LastGreen { return v.LastGreen }
-
-// GetBreakage returns Queue.Breakage, and is useful for accessing the field via an interface.
-func (v *Queue) GetBreakage() *Breakage { return v.Breakage }
-
-// QueueOwner includes the GraphQL fields of QueueOwner requested by the fragment QueueOwner.
-// The GraphQL type's documentation follows.
-//
 // The replica that works for a queue.
 type QueueOwner struct {
 	// The replica's id.
@@ -3681,21 +1980,6 @@ type QueueOwner struct {
 	Live bool `json:"live"`
 }
 
-// GetReplica returns QueueOwner.Replica, and is useful for accessing the field via an interface.
-func (v *QueueOwner) GetReplica() string { return v.Replica }
-
-// GetSite returns QueueOwner.Site, and is useful for accessing the field via an interface.
-func (v *QueueOwner) GetSite() string { return v.Site }
-
-// GetEpoch returns QueueOwner.Epoch, and is useful for accessing the field via an interface.
-func (v *QueueOwner) GetEpoch() int { return v.Epoch }
-
-// GetLive returns QueueOwner.Live, and is useful for accessing the field via an interface.
-func (v *QueueOwner) GetLive() bool { return v.Live }
-
-// QueuePayload includes the GraphQL fields of QueuePayload requested by the fragment QueuePayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of a queue.
 type QueuePayload struct {
 	// Where the log stood after the change.
@@ -3704,14 +1988,7 @@ type QueuePayload struct {
 	Queue *Queue `json:"queue"`
 }
 
-// GetPosition returns QueuePayload.Position, and is useful for accessing the field via an interface.
-func (v *QueuePayload) GetPosition() string { return v.Position }
-
-// GetQueue returns QueuePayload.Queue, and is useful for accessing the field via an interface.
-func (v *QueuePayload) GetQueue() *Queue { return v.Queue }
-
-// QueueRef includes the GraphQL fields of Queue requested by the fragment QueueRef.
-// The GraphQL type's documentation follows.
+// QueueRef holds fields of the schema's Queue.
 //
 // A merge queue for one branch of one repository.
 type QueueRef struct {
@@ -3719,19 +1996,13 @@ type QueueRef struct {
 	Name string `json:"name"`
 }
 
-// GetName returns QueueRef.Name, and is useful for accessing the field via an interface.
-func (v *QueueRef) GetName() string { return v.Name }
-
-// QueueStatus includes the GraphQL fields of QueueStatus requested by the fragment QueueStatus.
-// The GraphQL type's documentation follows.
-//
 // A queue's enablement, now or for a commit.
 type QueueStatus struct {
 	// The change that holds.
 	Enablement Enablement `json:"enablement"`
 	// Whether work moves now. It is no part of the answer.
 	OperationalState OperationalState `json:"operationalState"`
-	// The commit that was asked about. This and the fields below are null without one.
+	// The commit that was asked about. This and the fields below are nil without one.
 	CommitURI *string `json:"commitUri"`
 	// The commit whose place decided: the same, or with `viaFirstParent` the one that brought it in.
 	AnsweredForCommitURI *string `json:"answeredForCommitUri"`
@@ -3743,30 +2014,6 @@ type QueueStatus struct {
 	Validation *CommitValidation `json:"validation"`
 }
 
-// GetEnablement returns QueueStatus.Enablement, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetEnablement() Enablement { return v.Enablement }
-
-// GetOperationalState returns QueueStatus.OperationalState, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetOperationalState() OperationalState { return v.OperationalState }
-
-// GetCommitURI returns QueueStatus.CommitURI, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetCommitURI() *string { return v.CommitURI }
-
-// GetAnsweredForCommitURI returns QueueStatus.AnsweredForCommitURI, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetAnsweredForCommitURI() *string { return v.AnsweredForCommitURI }
-
-// GetTipCommitURI returns QueueStatus.TipCommitURI, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetTipCommitURI() *string { return v.TipCommitURI }
-
-// GetTipObservedAt returns QueueStatus.TipObservedAt, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetTipObservedAt() *time.Time { return v.TipObservedAt }
-
-// GetValidation returns QueueStatus.Validation, and is useful for accessing the field via an interface.
-func (v *QueueStatus) GetValidation() *CommitValidation { return v.Validation }
-
-// QueueStatusResult includes the GraphQL fields of QueueStatusResult requested by the fragment QueueStatusResult.
-// The GraphQL type's documentation follows.
-//
 // The answer for one commit of many: a status, or an error.
 type QueueStatusResult struct {
 	// The commit, as it was asked for.
@@ -3776,15 +2023,6 @@ type QueueStatusResult struct {
 	// Why there is none.
 	Error *LookupError `json:"error"`
 }
-
-// GetChangeURI returns QueueStatusResult.ChangeURI, and is useful for accessing the field via an interface.
-func (v *QueueStatusResult) GetChangeURI() string { return v.ChangeURI }
-
-// GetStatus returns QueueStatusResult.Status, and is useful for accessing the field via an interface.
-func (v *QueueStatusResult) GetStatus() *QueueStatus { return v.Status }
-
-// GetError returns QueueStatusResult.Error, and is useful for accessing the field via an interface.
-func (v *QueueStatusResult) GetError() *LookupError { return v.Error }
 
 // A thing of which a tenant may have only so many.
 type Quota string
@@ -3806,51 +2044,36 @@ const (
 	QuotaRequestsPerMinute Quota = "REQUESTS_PER_MINUTE"
 )
 
-var AllQuota = []Quota{
-	QuotaQueues,
-	QuotaItems,
-	QuotaServerChecks,
-	QuotaTokens,
-	QuotaSecrets,
-	QuotaWebhooks,
-	QuotaRequestsPerMinute,
+// QuotaValues lists every Quota of this release.
+func QuotaValues() []Quota {
+	return []Quota{
+		QuotaQueues,
+		QuotaItems,
+		QuotaServerChecks,
+		QuotaTokens,
+		QuotaSecrets,
+		QuotaWebhooks,
+		QuotaRequestsPerMinute,
+	}
 }
 
 // A quota's new limit.
 type QuotaInput struct {
 	// What is counted.
 	Quota Quota `json:"quota"`
-	// The most that the tenant may have. Null lifts the limit.
+	// The most that the tenant may have. Nil lifts the limit.
 	Limit *int `json:"limit"`
 }
 
-// GetQuota returns QuotaInput.Quota, and is useful for accessing the field via an interface.
-func (v *QuotaInput) GetQuota() Quota { return v.Quota }
-
-// GetLimit returns QuotaInput.Limit, and is useful for accessing the field via an interface.
-func (v *QuotaInput) GetLimit() *int { return v.Limit }
-
-// QuotaUsage includes the GraphQL fields of QuotaUsage requested by the fragment QuotaUsage.
-// The GraphQL type's documentation follows.
-//
 // One quota of a tenant.
 type QuotaUsage struct {
 	// What is counted.
 	Quota Quota `json:"quota"`
-	// The most that it may have. Null for any number.
+	// The most that it may have. Nil for any number.
 	Limit *int `json:"limit"`
-	// How many it has. Null for REQUESTS_PER_MINUTE.
+	// How many it has. Nil for REQUESTS_PER_MINUTE.
 	Used *int `json:"used"`
 }
-
-// GetQuota returns QuotaUsage.Quota, and is useful for accessing the field via an interface.
-func (v *QuotaUsage) GetQuota() Quota { return v.Quota }
-
-// GetLimit returns QuotaUsage.Limit, and is useful for accessing the field via an interface.
-func (v *QuotaUsage) GetLimit() *int { return v.Limit }
-
-// GetUsed returns QuotaUsage.Used, and is useful for accessing the field via an interface.
-func (v *QuotaUsage) GetUsed() *int { return v.Used }
 
 // Why an item, a candidate or a request was stopped. Later releases may add reasons.
 type Reason string
@@ -3912,39 +2135,39 @@ const (
 	ReasonProposalClosed Reason = "PROPOSAL_CLOSED"
 )
 
-var AllReason = []Reason{
-	ReasonRequiredCheckFailed,
-	ReasonEvidenceIncomplete,
-	ReasonReviewMissing,
-	ReasonConflict,
-	ReasonTargetChanged,
-	ReasonProposalUpdated,
-	ReasonPolicyChanged,
-	ReasonDependencyBlocked,
-	ReasonManualHold,
-	ReasonRemoved,
-	ReasonAlreadyInTarget,
-	ReasonAlreadyLanded,
-	ReasonStrategyUnsuitable,
-	ReasonPushRefused,
-	ReasonCommitMissing,
-	ReasonIncident,
-	ReasonQueueDraining,
-	ReasonFailureBudgetSpent,
-	ReasonQueueFull,
-	ReasonBatchFailed,
-	ReasonReplanned,
-	ReasonCarried,
-	ReasonOvertaken,
-	ReasonTargetRed,
-	ReasonEvidenceExpired,
-	ReasonNotReady,
-	ReasonProposalClosed,
+// ReasonValues lists every Reason of this release.
+func ReasonValues() []Reason {
+	return []Reason{
+		ReasonRequiredCheckFailed,
+		ReasonEvidenceIncomplete,
+		ReasonReviewMissing,
+		ReasonConflict,
+		ReasonTargetChanged,
+		ReasonProposalUpdated,
+		ReasonPolicyChanged,
+		ReasonDependencyBlocked,
+		ReasonManualHold,
+		ReasonRemoved,
+		ReasonAlreadyInTarget,
+		ReasonAlreadyLanded,
+		ReasonStrategyUnsuitable,
+		ReasonPushRefused,
+		ReasonCommitMissing,
+		ReasonIncident,
+		ReasonQueueDraining,
+		ReasonFailureBudgetSpent,
+		ReasonQueueFull,
+		ReasonBatchFailed,
+		ReasonReplanned,
+		ReasonCarried,
+		ReasonOvertaken,
+		ReasonTargetRed,
+		ReasonEvidenceExpired,
+		ReasonNotReady,
+		ReasonProposalClosed,
+	}
 }
 
-// Rebuild includes the GraphQL fields of Rebuild requested by the fragment Rebuild.
-// The GraphQL type's documentation follows.
-//
 // The filling of a new table for a projection.
 type Rebuild struct {
 	// How many events it has folded.
@@ -3953,25 +2176,13 @@ type Rebuild struct {
 	Total int64 `json:"total"`
 }
 
-// GetEvents returns Rebuild.Events, and is useful for accessing the field via an interface.
-func (v *Rebuild) GetEvents() int64 { return v.Events }
-
-// GetTotal returns Rebuild.Total, and is useful for accessing the field via an interface.
-func (v *Rebuild) GetTotal() int64 { return v.Total }
-
 // An event to send again.
 type RedeliverEventInput struct {
 	// The outgoing webhook's name.
 	Name string `json:"name"`
 	// The event's id.
-	EventId string `json:"eventId"`
+	EventID string `json:"eventId"`
 }
-
-// GetName returns RedeliverEventInput.Name, and is useful for accessing the field via an interface.
-func (v *RedeliverEventInput) GetName() string { return v.Name }
-
-// GetEventId returns RedeliverEventInput.EventId, and is useful for accessing the field via an interface.
-func (v *RedeliverEventInput) GetEventId() string { return v.EventId }
 
 // A run to release. A run is held only once, so sending this again changes nothing.
 type ReleaseRunInput struct {
@@ -3981,15 +2192,6 @@ type ReleaseRunInput struct {
 	Number int `json:"number"`
 }
 
-// GetQueue returns ReleaseRunInput.Queue, and is useful for accessing the field via an interface.
-func (v *ReleaseRunInput) GetQueue() string { return v.Queue }
-
-// GetNumber returns ReleaseRunInput.Number, and is useful for accessing the field via an interface.
-func (v *ReleaseRunInput) GetNumber() int { return v.Number }
-
-// RemoteProbe includes the GraphQL fields of RemoteProbe requested by the fragment RemoteProbe.
-// The GraphQL type's documentation follows.
-//
 // The remote's answer to a look at it.
 type RemoteProbe struct {
 	// True when the target is there and may be pushed to.
@@ -4002,42 +2204,18 @@ type RemoteProbe struct {
 	Hint *string `json:"hint"`
 }
 
-// GetOK returns RemoteProbe.OK, and is useful for accessing the field via an interface.
-func (v *RemoteProbe) GetOK() bool { return v.OK }
-
-// GetHead returns RemoteProbe.Head, and is useful for accessing the field via an interface.
-func (v *RemoteProbe) GetHead() *string { return v.Head }
-
-// GetProblem returns RemoteProbe.Problem, and is useful for accessing the field via an interface.
-func (v *RemoteProbe) GetProblem() *string { return v.Problem }
-
-// GetHint returns RemoteProbe.Hint, and is useful for accessing the field via an interface.
-func (v *RemoteProbe) GetHint() *string { return v.Hint }
-
 // Read models to rebuild.
 type ReplayProjectionsInput struct {
 	// Their names. Without any, all are rebuilt. One that is already being rebuilt carries on.
 	Names []string `json:"names"`
 }
 
-// GetNames returns ReplayProjectionsInput.Names, and is useful for accessing the field via an interface.
-func (v *ReplayProjectionsInput) GetNames() []string { return v.Names }
-
-// ReplayProjectionsPayload includes the GraphQL fields of ReplayProjectionsPayload requested by the fragment ReplayProjectionsPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `replayProjections`.
 type ReplayProjectionsPayload struct {
 	// Where each read model stands.
 	Projections []Projection `json:"projections"`
 }
 
-// GetProjections returns ReplayProjectionsPayload.Projections, and is useful for accessing the field via an interface.
-func (v *ReplayProjectionsPayload) GetProjections() []Projection { return v.Projections }
-
-// Replica includes the GraphQL fields of Replica requested by the fragment Replica.
-// The GraphQL type's documentation follows.
-//
 // A running server, among those that share one log and one database.
 type Replica struct {
 	// Its id, which is new at every start.
@@ -4054,24 +2232,6 @@ type Replica struct {
 	Queues int `json:"queues"`
 }
 
-// GetID returns Replica.ID, and is useful for accessing the field via an interface.
-func (v *Replica) GetID() string { return v.ID }
-
-// GetSite returns Replica.Site, and is useful for accessing the field via an interface.
-func (v *Replica) GetSite() string { return v.Site }
-
-// GetHost returns Replica.Host, and is useful for accessing the field via an interface.
-func (v *Replica) GetHost() string { return v.Host }
-
-// GetVersion returns Replica.Version, and is useful for accessing the field via an interface.
-func (v *Replica) GetVersion() string { return v.Version }
-
-// GetStartedAt returns Replica.StartedAt, and is useful for accessing the field via an interface.
-func (v *Replica) GetStartedAt() time.Time { return v.StartedAt }
-
-// GetQueues returns Replica.Queues, and is useful for accessing the field via an interface.
-func (v *Replica) GetQueues() int { return v.Queues }
-
 // A report from outside CI.
 type ReportCheckInput struct {
 	// The queue's name.
@@ -4087,43 +2247,13 @@ type ReportCheckInput struct {
 	// Tells apart jobs that report under one name. All that have reported RUNNING must pass.
 	Job *string `json:"job"`
 	// Where CI shows the run.
-	Url *string `json:"url"`
+	URL *string `json:"url"`
 	// A few words on the result.
 	Detail *string `json:"detail"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns ReportCheckInput.Queue, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetQueue() string { return v.Queue }
-
-// GetCommit returns ReportCheckInput.Commit, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetCommit() string { return v.Commit }
-
-// GetCheck returns ReportCheckInput.Check, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetCheck() string { return v.Check }
-
-// GetStatus returns ReportCheckInput.Status, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetStatus() ReportedStatus { return v.Status }
-
-// GetRef returns ReportCheckInput.Ref, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetRef() *string { return v.Ref }
-
-// GetJob returns ReportCheckInput.Job, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetJob() *string { return v.Job }
-
-// GetUrl returns ReportCheckInput.Url, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetUrl() *string { return v.Url }
-
-// GetDetail returns ReportCheckInput.Detail, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetDetail() *string { return v.Detail }
-
-// GetIdempotencyKey returns ReportCheckInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *ReportCheckInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// ReportCheckPayload includes the GraphQL fields of ReportCheckPayload requested by the fragment ReportCheckPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `reportCheck`.
 type ReportCheckPayload struct {
 	// Where the log stood after the change.
@@ -4131,12 +2261,6 @@ type ReportCheckPayload struct {
 	// The candidate.
 	Candidate *Candidate `json:"candidate"`
 }
-
-// GetPosition returns ReportCheckPayload.Position, and is useful for accessing the field via an interface.
-func (v *ReportCheckPayload) GetPosition() string { return v.Position }
-
-// GetCandidate returns ReportCheckPayload.Candidate, and is useful for accessing the field via an interface.
-func (v *ReportCheckPayload) GetCandidate() *Candidate { return v.Candidate }
 
 // What outside CI has to say of a check.
 type ReportedStatus string
@@ -4156,13 +2280,16 @@ const (
 	ReportedStatusNeutral ReportedStatus = "NEUTRAL"
 )
 
-var AllReportedStatus = []ReportedStatus{
-	ReportedStatusRunning,
-	ReportedStatusPassed,
-	ReportedStatusFailed,
-	ReportedStatusErrored,
-	ReportedStatusSkipped,
-	ReportedStatusNeutral,
+// ReportedStatusValues lists every ReportedStatus of this release.
+func ReportedStatusValues() []ReportedStatus {
+	return []ReportedStatus{
+		ReportedStatusRunning,
+		ReportedStatusPassed,
+		ReportedStatusFailed,
+		ReportedStatusErrored,
+		ReportedStatusSkipped,
+		ReportedStatusNeutral,
+	}
 }
 
 // A commit to validate again.
@@ -4174,15 +2301,6 @@ type RerunValidationInput struct {
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
-
-// GetQueue returns RerunValidationInput.Queue, and is useful for accessing the field via an interface.
-func (v *RerunValidationInput) GetQueue() string { return v.Queue }
-
-// GetCommit returns RerunValidationInput.Commit, and is useful for accessing the field via an interface.
-func (v *RerunValidationInput) GetCommit() string { return v.Commit }
-
-// GetIdempotencyKey returns RerunValidationInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *RerunValidationInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A rewrite to accept.
 type RestartLineageInput struct {
@@ -4196,21 +2314,6 @@ type RestartLineageInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns RestartLineageInput.Queue, and is useful for accessing the field via an interface.
-func (v *RestartLineageInput) GetQueue() string { return v.Queue }
-
-// GetReason returns RestartLineageInput.Reason, and is useful for accessing the field via an interface.
-func (v *RestartLineageInput) GetReason() string { return v.Reason }
-
-// GetExpectedVersion returns RestartLineageInput.ExpectedVersion, and is useful for accessing the field via an interface.
-func (v *RestartLineageInput) GetExpectedVersion() *int { return v.ExpectedVersion }
-
-// GetIdempotencyKey returns RestartLineageInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *RestartLineageInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// RetryPayload includes the GraphQL fields of RetryPayload requested by the fragment RetryPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `retryItem`.
 type RetryPayload struct {
 	// Where the log stood after the change.
@@ -4219,15 +2322,6 @@ type RetryPayload struct {
 	Admission Admission `json:"admission"`
 }
 
-// GetPosition returns RetryPayload.Position, and is useful for accessing the field via an interface.
-func (v *RetryPayload) GetPosition() string { return v.Position }
-
-// GetAdmission returns RetryPayload.Admission, and is useful for accessing the field via an interface.
-func (v *RetryPayload) GetAdmission() Admission { return v.Admission }
-
-// RetryPolicy includes the GraphQL fields of RetryPolicy requested by the fragment RetryPolicy.
-// The GraphQL type's documentation follows.
-//
 // How often one check may be rerun, by cause.
 type RetryPolicy struct {
 	// When it could not be run.
@@ -4237,15 +2331,6 @@ type RetryPolicy struct {
 	// When it failed or timed out. This budget is the item's.
 	Flake int `json:"flake"`
 }
-
-// GetInfrastructure returns RetryPolicy.Infrastructure, and is useful for accessing the field via an interface.
-func (v *RetryPolicy) GetInfrastructure() int { return v.Infrastructure }
-
-// GetProvider returns RetryPolicy.Provider, and is useful for accessing the field via an interface.
-func (v *RetryPolicy) GetProvider() int { return v.Provider }
-
-// GetFlake returns RetryPolicy.Flake, and is useful for accessing the field via an interface.
-func (v *RetryPolicy) GetFlake() int { return v.Flake }
 
 // A landed item to undo.
 type RevertItemInput struct {
@@ -4261,24 +2346,6 @@ type RevertItemInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns RevertItemInput.Queue, and is useful for accessing the field via an interface.
-func (v *RevertItemInput) GetQueue() string { return v.Queue }
-
-// GetItem returns RevertItemInput.Item, and is useful for accessing the field via an interface.
-func (v *RevertItemInput) GetItem() string { return v.Item }
-
-// GetPriority returns RevertItemInput.Priority, and is useful for accessing the field via an interface.
-func (v *RevertItemInput) GetPriority() *Priority { return v.Priority }
-
-// GetReason returns RevertItemInput.Reason, and is useful for accessing the field via an interface.
-func (v *RevertItemInput) GetReason() *string { return v.Reason }
-
-// GetIdempotencyKey returns RevertItemInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *RevertItemInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// RevertPayload includes the GraphQL fields of RevertPayload requested by the fragment RevertPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `revertItem`.
 type RevertPayload struct {
 	// Where the log stood after the change.
@@ -4286,12 +2353,6 @@ type RevertPayload struct {
 	// What became of the revert's branch.
 	Admission Admission `json:"admission"`
 }
-
-// GetPosition returns RevertPayload.Position, and is useful for accessing the field via an interface.
-func (v *RevertPayload) GetPosition() string { return v.Position }
-
-// GetAdmission returns RevertPayload.Admission, and is useful for accessing the field via an interface.
-func (v *RevertPayload) GetAdmission() Admission { return v.Admission }
 
 // A token to end.
 type RevokeTokenInput struct {
@@ -4303,18 +2364,6 @@ type RevokeTokenInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetName returns RevokeTokenInput.Name, and is useful for accessing the field via an interface.
-func (v *RevokeTokenInput) GetName() string { return v.Name }
-
-// GetTenant returns RevokeTokenInput.Tenant, and is useful for accessing the field via an interface.
-func (v *RevokeTokenInput) GetTenant() *string { return v.Tenant }
-
-// GetIdempotencyKey returns RevokeTokenInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *RevokeTokenInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// RevokeTokenPayload includes the GraphQL fields of RevokeTokenPayload requested by the fragment RevokeTokenPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `revokeToken`.
 type RevokeTokenPayload struct {
 	// Where the log stood after the change.
@@ -4322,12 +2371,6 @@ type RevokeTokenPayload struct {
 	// The token's name.
 	Name string `json:"name"`
 }
-
-// GetPosition returns RevokeTokenPayload.Position, and is useful for accessing the field via an interface.
-func (v *RevokeTokenPayload) GetPosition() string { return v.Position }
-
-// GetName returns RevokeTokenPayload.Name, and is useful for accessing the field via an interface.
-func (v *RevokeTokenPayload) GetName() string { return v.Name }
 
 // How much company a change may have.
 type Risk string
@@ -4341,15 +2384,15 @@ const (
 	RiskHigh Risk = "HIGH"
 )
 
-var AllRisk = []Risk{
-	RiskLow,
-	RiskNormal,
-	RiskHigh,
+// RiskValues lists every Risk of this release.
+func RiskValues() []Risk {
+	return []Risk{
+		RiskLow,
+		RiskNormal,
+		RiskHigh,
+	}
 }
 
-// RiskPolicy includes the GraphQL fields of RiskPolicy requested by the fragment RiskPolicy.
-// The GraphQL type's documentation follows.
-//
 // The paths that give a change its risk class.
 type RiskPolicy struct {
 	// Globs. A change is HIGH when any of its paths matches.
@@ -4357,12 +2400,6 @@ type RiskPolicy struct {
 	// Globs. A change is LOW when all of its paths match.
 	Low []string `json:"low"`
 }
-
-// GetHigh returns RiskPolicy.High, and is useful for accessing the field via an interface.
-func (v *RiskPolicy) GetHigh() []string { return v.High }
-
-// GetLow returns RiskPolicy.Low, and is useful for accessing the field via an interface.
-func (v *RiskPolicy) GetLow() []string { return v.Low }
 
 // A named set of permissions.
 type Role string
@@ -4384,14 +2421,17 @@ const (
 	RoleAdmin Role = "ADMIN"
 )
 
-var AllRole = []Role{
-	RoleViewer,
-	RoleReporter,
-	RoleRunner,
-	RoleDeveloper,
-	RoleOperator,
-	RoleResponder,
-	RoleAdmin,
+// RoleValues lists every Role of this release.
+func RoleValues() []Role {
+	return []Role{
+		RoleViewer,
+		RoleReporter,
+		RoleRunner,
+		RoleDeveloper,
+		RoleOperator,
+		RoleResponder,
+		RoleAdmin,
+	}
 }
 
 // A change of the key that encrypts secrets.
@@ -4400,12 +2440,6 @@ type RotateSecretKeyInput struct {
 	Reason *string `json:"reason"`
 }
 
-// GetReason returns RotateSecretKeyInput.Reason, and is useful for accessing the field via an interface.
-func (v *RotateSecretKeyInput) GetReason() *string { return v.Reason }
-
-// RotateSecretKeyPayload includes the GraphQL fields of RotateSecretKeyPayload requested by the fragment RotateSecretKeyPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to `rotateSecretKey`.
 type RotateSecretKeyPayload struct {
 	// What tells the new key from others. It is no part of the key.
@@ -4415,15 +2449,6 @@ type RotateSecretKeyPayload struct {
 	// How many were under a key that had already been lost, and must be set again.
 	Unreadable int `json:"unreadable"`
 }
-
-// GetKeyID returns RotateSecretKeyPayload.KeyID, and is useful for accessing the field via an interface.
-func (v *RotateSecretKeyPayload) GetKeyID() string { return v.KeyID }
-
-// GetReencrypted returns RotateSecretKeyPayload.Reencrypted, and is useful for accessing the field via an interface.
-func (v *RotateSecretKeyPayload) GetReencrypted() int { return v.Reencrypted }
-
-// GetUnreadable returns RotateSecretKeyPayload.Unreadable, and is useful for accessing the field via an interface.
-func (v *RotateSecretKeyPayload) GetUnreadable() int { return v.Unreadable }
 
 // What started a run.
 type RunSource string
@@ -4437,10 +2462,13 @@ const (
 	RunSourceDispatch RunSource = "DISPATCH"
 )
 
-var AllRunSource = []RunSource{
-	RunSourceEvent,
-	RunSourceSchedule,
-	RunSourceDispatch,
+// RunSourceValues lists every RunSource of this release.
+func RunSourceValues() []RunSource {
+	return []RunSource{
+		RunSourceEvent,
+		RunSourceSchedule,
+		RunSourceDispatch,
+	}
 }
 
 // Where a run of a pipeline stands.
@@ -4467,21 +2495,21 @@ const (
 	RunStateSkipped RunState = "SKIPPED"
 )
 
-var AllRunState = []RunState{
-	RunStateHeld,
-	RunStateWaiting,
-	RunStateRunning,
-	RunStatePassed,
-	RunStateFailed,
-	RunStateTimedOut,
-	RunStateErrored,
-	RunStateCancelled,
-	RunStateSkipped,
+// RunStateValues lists every RunState of this release.
+func RunStateValues() []RunState {
+	return []RunState{
+		RunStateHeld,
+		RunStateWaiting,
+		RunStateRunning,
+		RunStatePassed,
+		RunStateFailed,
+		RunStateTimedOut,
+		RunStateErrored,
+		RunStateCancelled,
+		RunStateSkipped,
+	}
 }
 
-// RunValue includes the GraphQL fields of RunValue requested by the fragment RunValue.
-// The GraphQL type's documentation follows.
-//
 // An input of a run.
 type RunValue struct {
 	// The input's name.
@@ -4489,12 +2517,6 @@ type RunValue struct {
 	// Its value, which may be empty.
 	Value string `json:"value"`
 }
-
-// GetName returns RunValue.Name, and is useful for accessing the field via an interface.
-func (v *RunValue) GetName() string { return v.Name }
-
-// GetValue returns RunValue.Value, and is useful for accessing the field via an interface.
-func (v *RunValue) GetValue() string { return v.Value }
 
 // A value for one of a pipeline's inputs.
 type RunValueInput struct {
@@ -4504,20 +2526,11 @@ type RunValueInput struct {
 	Value string `json:"value"`
 }
 
-// GetName returns RunValueInput.Name, and is useful for accessing the field via an interface.
-func (v *RunValueInput) GetName() string { return v.Name }
-
-// GetValue returns RunValueInput.Value, and is useful for accessing the field via an interface.
-func (v *RunValueInput) GetValue() string { return v.Value }
-
-// Runner includes the GraphQL fields of Runner requested by the fragment Runner.
-// The GraphQL type's documentation follows.
-//
 // A process that runs the commands of checks.
 type Runner struct {
 	// What it calls itself.
 	Name string `json:"name"`
-	// The name of its token. Null for the server's own.
+	// The name of its token. Nil for the server's own.
 	Token *string `json:"token"`
 	// It takes only checks whose labels are all among these.
 	Labels []string `json:"labels"`
@@ -4529,27 +2542,6 @@ type Runner struct {
 	ConnectedAt time.Time `json:"connectedAt"`
 }
 
-// GetName returns Runner.Name, and is useful for accessing the field via an interface.
-func (v *Runner) GetName() string { return v.Name }
-
-// GetToken returns Runner.Token, and is useful for accessing the field via an interface.
-func (v *Runner) GetToken() *string { return v.Token }
-
-// GetLabels returns Runner.Labels, and is useful for accessing the field via an interface.
-func (v *Runner) GetLabels() []string { return v.Labels }
-
-// GetSlots returns Runner.Slots, and is useful for accessing the field via an interface.
-func (v *Runner) GetSlots() int { return v.Slots }
-
-// GetBusy returns Runner.Busy, and is useful for accessing the field via an interface.
-func (v *Runner) GetBusy() int { return v.Busy }
-
-// GetConnectedAt returns Runner.ConnectedAt, and is useful for accessing the field via an interface.
-func (v *Runner) GetConnectedAt() time.Time { return v.ConnectedAt }
-
-// Schedule includes the GraphQL fields of Schedule requested by the fragment Schedule.
-// The GraphQL type's documentation follows.
-//
 // The times at which a pipeline runs, once an admin has enabled that.
 type Schedule struct {
 	// Minute, hour, day of the month, month and day of the week.
@@ -4562,31 +2554,10 @@ type Schedule struct {
 	EnabledBy *string `json:"enabledBy"`
 	// When.
 	EnabledAt *time.Time `json:"enabledAt"`
-	// The first of its times that has had no run. Null unless it is enabled.
+	// The first of its times that has had no run. Nil unless it is enabled.
 	NextAt *time.Time `json:"nextAt"`
 }
 
-// GetCron returns Schedule.Cron, and is useful for accessing the field via an interface.
-func (v *Schedule) GetCron() string { return v.Cron }
-
-// GetTimeZone returns Schedule.TimeZone, and is useful for accessing the field via an interface.
-func (v *Schedule) GetTimeZone() string { return v.TimeZone }
-
-// GetEnabled returns Schedule.Enabled, and is useful for accessing the field via an interface.
-func (v *Schedule) GetEnabled() bool { return v.Enabled }
-
-// GetEnabledBy returns Schedule.EnabledBy, and is useful for accessing the field via an interface.
-func (v *Schedule) GetEnabledBy() *string { return v.EnabledBy }
-
-// GetEnabledAt returns Schedule.EnabledAt, and is useful for accessing the field via an interface.
-func (v *Schedule) GetEnabledAt() *time.Time { return v.EnabledAt }
-
-// GetNextAt returns Schedule.NextAt, and is useful for accessing the field via an interface.
-func (v *Schedule) GetNextAt() *time.Time { return v.NextAt }
-
-// Secret includes the GraphQL fields of Secret requested by the fragment Secret.
-// The GraphQL type's documentation follows.
-//
 // A stored credential. Its value is never shown.
 type Secret struct {
 	// Its name.
@@ -4595,15 +2566,6 @@ type Secret struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-// GetName returns Secret.Name, and is useful for accessing the field via an interface.
-func (v *Secret) GetName() string { return v.Name }
-
-// GetUpdatedAt returns Secret.UpdatedAt, and is useful for accessing the field via an interface.
-func (v *Secret) GetUpdatedAt() time.Time { return v.UpdatedAt }
-
-// SecretPayload includes the GraphQL fields of SecretPayload requested by the fragment SecretPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of a secret.
 type SecretPayload struct {
 	// The secret's name.
@@ -4612,15 +2574,6 @@ type SecretPayload struct {
 	Existed bool `json:"existed"`
 }
 
-// GetName returns SecretPayload.Name, and is useful for accessing the field via an interface.
-func (v *SecretPayload) GetName() string { return v.Name }
-
-// GetExisted returns SecretPayload.Existed, and is useful for accessing the field via an interface.
-func (v *SecretPayload) GetExisted() bool { return v.Existed }
-
-// Server includes the GraphQL fields of Server requested by the fragment Server.
-// The GraphQL type's documentation follows.
-//
 // The server that answers.
 type Server struct {
 	// Its release.
@@ -4630,15 +2583,6 @@ type Server struct {
 	// The public key that verifies its audit exports.
 	AuditKey string `json:"auditKey"`
 }
-
-// GetVersion returns Server.Version, and is useful for accessing the field via an interface.
-func (v *Server) GetVersion() string { return v.Version }
-
-// GetRunners returns Server.Runners, and is useful for accessing the field via an interface.
-func (v *Server) GetRunners() int { return v.Runners }
-
-// GetAuditKey returns Server.AuditKey, and is useful for accessing the field via an interface.
-func (v *Server) GetAuditKey() string { return v.AuditKey }
 
 // A site to give a queue's authority to.
 type SetAuthorityInput struct {
@@ -4652,36 +2596,15 @@ type SetAuthorityInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns SetAuthorityInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetAuthorityInput) GetQueue() string { return v.Queue }
-
-// GetSite returns SetAuthorityInput.Site, and is useful for accessing the field via an interface.
-func (v *SetAuthorityInput) GetSite() string { return v.Site }
-
-// GetReason returns SetAuthorityInput.Reason, and is useful for accessing the field via an interface.
-func (v *SetAuthorityInput) GetReason() string { return v.Reason }
-
-// GetIdempotencyKey returns SetAuthorityInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetAuthorityInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // A queue's new credential.
 type SetCredentialInput struct {
 	// The queue's name.
 	Queue string `json:"queue"`
-	// The secret's name, or null for none.
+	// The secret's name, or nil for none.
 	Credential *string `json:"credential"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
-
-// GetQueue returns SetCredentialInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetCredentialInput) GetQueue() string { return v.Queue }
-
-// GetCredential returns SetCredentialInput.Credential, and is useful for accessing the field via an interface.
-func (v *SetCredentialInput) GetCredential() *string { return v.Credential }
-
-// GetIdempotencyKey returns SetCredentialInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetCredentialInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A change of enablement.
 type SetEnablementInput struct {
@@ -4697,21 +2620,6 @@ type SetEnablementInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns SetEnablementInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetEnablementInput) GetQueue() string { return v.Queue }
-
-// GetState returns SetEnablementInput.State, and is useful for accessing the field via an interface.
-func (v *SetEnablementInput) GetState() EnablementState { return v.State }
-
-// GetReason returns SetEnablementInput.Reason, and is useful for accessing the field via an interface.
-func (v *SetEnablementInput) GetReason() *string { return v.Reason }
-
-// GetExpectedVersion returns SetEnablementInput.ExpectedVersion, and is useful for accessing the field via an interface.
-func (v *SetEnablementInput) GetExpectedVersion() *int { return v.ExpectedVersion }
-
-// GetIdempotencyKey returns SetEnablementInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetEnablementInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // A group's roles.
 type SetGroupInput struct {
 	// Its name, exactly as the identity provider spells it.
@@ -4725,21 +2633,6 @@ type SetGroupInput struct {
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
-
-// GetName returns SetGroupInput.Name, and is useful for accessing the field via an interface.
-func (v *SetGroupInput) GetName() string { return v.Name }
-
-// GetRole returns SetGroupInput.Role, and is useful for accessing the field via an interface.
-func (v *SetGroupInput) GetRole() *Role { return v.Role }
-
-// GetGrants returns SetGroupInput.Grants, and is useful for accessing the field via an interface.
-func (v *SetGroupInput) GetGrants() []GrantInput { return v.Grants }
-
-// GetTenant returns SetGroupInput.Tenant, and is useful for accessing the field via an interface.
-func (v *SetGroupInput) GetTenant() *string { return v.Tenant }
-
-// GetIdempotencyKey returns SetGroupInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetGroupInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A change of operational state.
 type SetOperationalStateInput struct {
@@ -4757,30 +2650,12 @@ type SetOperationalStateInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns SetOperationalStateInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetOperationalStateInput) GetQueue() string { return v.Queue }
-
-// GetState returns SetOperationalStateInput.State, and is useful for accessing the field via an interface.
-func (v *SetOperationalStateInput) GetState() OperationalState { return v.State }
-
-// GetReason returns SetOperationalStateInput.Reason, and is useful for accessing the field via an interface.
-func (v *SetOperationalStateInput) GetReason() *string { return v.Reason }
-
-// GetAllowHotfixes returns SetOperationalStateInput.AllowHotfixes, and is useful for accessing the field via an interface.
-func (v *SetOperationalStateInput) GetAllowHotfixes() *bool { return v.AllowHotfixes }
-
-// GetExpectedVersion returns SetOperationalStateInput.ExpectedVersion, and is useful for accessing the field via an interface.
-func (v *SetOperationalStateInput) GetExpectedVersion() *int { return v.ExpectedVersion }
-
-// GetIdempotencyKey returns SetOperationalStateInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetOperationalStateInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // A change to an outgoing webhook. What is left out stays as it is, and an empty list clears one.
 type SetOutgoingWebhookInput struct {
 	// Its name.
 	Name string `json:"name"`
 	// Its new URL.
-	Url *string `json:"url"`
+	URL *string `json:"url"`
 	// Its new format.
 	Format *WebhookFormat `json:"format"`
 	// The nouns and whole names of its events.
@@ -4799,36 +2674,6 @@ type SetOutgoingWebhookInput struct {
 	RotateSecret *bool `json:"rotateSecret"`
 }
 
-// GetName returns SetOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetName() string { return v.Name }
-
-// GetUrl returns SetOutgoingWebhookInput.Url, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetUrl() *string { return v.Url }
-
-// GetFormat returns SetOutgoingWebhookInput.Format, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetFormat() *WebhookFormat { return v.Format }
-
-// GetOn returns SetOutgoingWebhookInput.On, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetOn() []string { return v.On }
-
-// GetQueue returns SetOutgoingWebhookInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetQueue() *string { return v.Queue }
-
-// GetPaths returns SetOutgoingWebhookInput.Paths, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetPaths() []string { return v.Paths }
-
-// GetOwners returns SetOutgoingWebhookInput.Owners, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetOwners() []string { return v.Owners }
-
-// GetPaused returns SetOutgoingWebhookInput.Paused, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetPaused() *bool { return v.Paused }
-
-// GetSkipEvent returns SetOutgoingWebhookInput.SkipEvent, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetSkipEvent() *string { return v.SkipEvent }
-
-// GetRotateSecret returns SetOutgoingWebhookInput.RotateSecret, and is useful for accessing the field via an interface.
-func (v *SetOutgoingWebhookInput) GetRotateSecret() *bool { return v.RotateSecret }
-
 // A change of policy.
 type SetPolicyInput struct {
 	// The queue's name.
@@ -4842,21 +2687,6 @@ type SetPolicyInput struct {
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
-
-// GetQueue returns SetPolicyInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetPolicyInput) GetQueue() string { return v.Queue }
-
-// GetPolicy returns SetPolicyInput.Policy, and is useful for accessing the field via an interface.
-func (v *SetPolicyInput) GetPolicy() PolicyInput { return v.Policy }
-
-// GetReason returns SetPolicyInput.Reason, and is useful for accessing the field via an interface.
-func (v *SetPolicyInput) GetReason() *string { return v.Reason }
-
-// GetExpectedVersion returns SetPolicyInput.ExpectedVersion, and is useful for accessing the field via an interface.
-func (v *SetPolicyInput) GetExpectedVersion() *int { return v.ExpectedVersion }
-
-// GetIdempotencyKey returns SetPolicyInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetPolicyInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
 
 // A schedule to enable or disable.
 type SetScheduleInput struct {
@@ -4872,21 +2702,6 @@ type SetScheduleInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetQueue returns SetScheduleInput.Queue, and is useful for accessing the field via an interface.
-func (v *SetScheduleInput) GetQueue() string { return v.Queue }
-
-// GetPipeline returns SetScheduleInput.Pipeline, and is useful for accessing the field via an interface.
-func (v *SetScheduleInput) GetPipeline() string { return v.Pipeline }
-
-// GetEnabled returns SetScheduleInput.Enabled, and is useful for accessing the field via an interface.
-func (v *SetScheduleInput) GetEnabled() bool { return v.Enabled }
-
-// GetDigest returns SetScheduleInput.Digest, and is useful for accessing the field via an interface.
-func (v *SetScheduleInput) GetDigest() *string { return v.Digest }
-
-// GetIdempotencyKey returns SetScheduleInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetScheduleInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
 // A secret to store.
 type SetSecretInput struct {
 	// Up to 63 letters and digits, with dots, dashes or underscores between them.
@@ -4894,12 +2709,6 @@ type SetSecretInput struct {
 	// A token, `user:password`, or an SSH private key, of at most 64 KiB.
 	Value string `json:"value"`
 }
-
-// GetName returns SetSecretInput.Name, and is useful for accessing the field via an interface.
-func (v *SetSecretInput) GetName() string { return v.Name }
-
-// GetValue returns SetSecretInput.Value, and is useful for accessing the field via an interface.
-func (v *SetSecretInput) GetValue() string { return v.Value }
 
 // A change to a tenant. What is left out stays as it is.
 type SetTenantInput struct {
@@ -4915,24 +2724,6 @@ type SetTenantInput struct {
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
-// GetName returns SetTenantInput.Name, and is useful for accessing the field via an interface.
-func (v *SetTenantInput) GetName() string { return v.Name }
-
-// GetLend returns SetTenantInput.Lend, and is useful for accessing the field via an interface.
-func (v *SetTenantInput) GetLend() []string { return v.Lend }
-
-// GetTakeBack returns SetTenantInput.TakeBack, and is useful for accessing the field via an interface.
-func (v *SetTenantInput) GetTakeBack() []string { return v.TakeBack }
-
-// GetQuotas returns SetTenantInput.Quotas, and is useful for accessing the field via an interface.
-func (v *SetTenantInput) GetQuotas() []QuotaInput { return v.Quotas }
-
-// GetIdempotencyKey returns SetTenantInput.IdempotencyKey, and is useful for accessing the field via an interface.
-func (v *SetTenantInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
-
-// SimulatedStep includes the GraphQL fields of SimulatedStep requested by the fragment SimulatedStep.
-// The GraphQL type's documentation follows.
-//
 // One change's part of a simulation.
 type SimulatedStep struct {
 	// The change.
@@ -4941,7 +2732,7 @@ type SimulatedStep struct {
 	Revision string `json:"revision"`
 	// How it was applied.
 	Strategy Strategy `json:"strategy"`
-	// The step's last commit. Null when it cannot be made.
+	// The step's last commit. Nil when it cannot be made.
 	Commit *string `json:"commit"`
 	// Why it cannot be made.
 	Reason *Reason `json:"reason"`
@@ -4951,30 +2742,6 @@ type SimulatedStep struct {
 	Conflicts []string `json:"conflicts"`
 }
 
-// GetChange returns SimulatedStep.Change, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetChange() string { return v.Change }
-
-// GetRevision returns SimulatedStep.Revision, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetRevision() string { return v.Revision }
-
-// GetStrategy returns SimulatedStep.Strategy, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetStrategy() Strategy { return v.Strategy }
-
-// GetCommit returns SimulatedStep.Commit, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetCommit() *string { return v.Commit }
-
-// GetReason returns SimulatedStep.Reason, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetReason() *Reason { return v.Reason }
-
-// GetDetail returns SimulatedStep.Detail, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetDetail() *string { return v.Detail }
-
-// GetConflicts returns SimulatedStep.Conflicts, and is useful for accessing the field via an interface.
-func (v *SimulatedStep) GetConflicts() []string { return v.Conflicts }
-
-// Simulation includes the GraphQL fields of Simulation requested by the fragment Simulation.
-// The GraphQL type's documentation follows.
-//
 // What would happen if changes were built now.
 type Simulation struct {
 	// The target's head.
@@ -4983,7 +2750,7 @@ type Simulation struct {
 	Steps []SimulatedStep `json:"steps"`
 	// True when every step could be made.
 	Clean bool `json:"clean"`
-	// The result of the steps that could be made. Null when there is none.
+	// The result of the steps that could be made. Nil when there is none.
 	Commit *string `json:"commit"`
 	// That commit's tree.
 	Tree *string `json:"tree"`
@@ -4992,27 +2759,6 @@ type Simulation struct {
 	// The names of the checks that it would need.
 	Checks []string `json:"checks"`
 }
-
-// GetBase returns Simulation.Base, and is useful for accessing the field via an interface.
-func (v *Simulation) GetBase() string { return v.Base }
-
-// GetSteps returns Simulation.Steps, and is useful for accessing the field via an interface.
-func (v *Simulation) GetSteps() []SimulatedStep { return v.Steps }
-
-// GetClean returns Simulation.Clean, and is useful for accessing the field via an interface.
-func (v *Simulation) GetClean() bool { return v.Clean }
-
-// GetCommit returns Simulation.Commit, and is useful for accessing the field via an interface.
-func (v *Simulation) GetCommit() *string { return v.Commit }
-
-// GetTree returns Simulation.Tree, and is useful for accessing the field via an interface.
-func (v *Simulation) GetTree() *string { return v.Tree }
-
-// GetPaths returns Simulation.Paths, and is useful for accessing the field via an interface.
-func (v *Simulation) GetPaths() []string { return v.Paths }
-
-// GetChecks returns Simulation.Checks, and is useful for accessing the field via an interface.
-func (v *Simulation) GetChecks() []string { return v.Checks }
 
 // How a commit got to the target.
 type Standing string
@@ -5030,17 +2776,17 @@ const (
 	StandingUnexplained Standing = "UNEXPLAINED"
 )
 
-var AllStanding = []Standing{
-	StandingVerified,
-	StandingOverridden,
-	StandingBreakGlass,
-	StandingBypass,
-	StandingUnexplained,
+// StandingValues lists every Standing of this release.
+func StandingValues() []Standing {
+	return []Standing{
+		StandingVerified,
+		StandingOverridden,
+		StandingBreakGlass,
+		StandingBypass,
+		StandingUnexplained,
+	}
 }
 
-// StandingCount includes the GraphQL fields of StandingCount requested by the fragment StandingCount.
-// The GraphQL type's documentation follows.
-//
 // A count in an audit report.
 type StandingCount struct {
 	// The standing.
@@ -5049,15 +2795,6 @@ type StandingCount struct {
 	Count int `json:"count"`
 }
 
-// GetStanding returns StandingCount.Standing, and is useful for accessing the field via an interface.
-func (v *StandingCount) GetStanding() Standing { return v.Standing }
-
-// GetCount returns StandingCount.Count, and is useful for accessing the field via an interface.
-func (v *StandingCount) GetCount() int { return v.Count }
-
-// Step includes the GraphQL fields of Step requested by the fragment Step.
-// The GraphQL type's documentation follows.
-//
 // One item's part of a candidate.
 type Step struct {
 	// The item.
@@ -5076,27 +2813,6 @@ type Step struct {
 	LandedSince bool `json:"landedSince"`
 }
 
-// GetItem returns Step.Item, and is useful for accessing the field via an interface.
-func (v *Step) GetItem() *ItemRef { return v.Item }
-
-// GetChange returns Step.Change, and is useful for accessing the field via an interface.
-func (v *Step) GetChange() string { return v.Change }
-
-// GetRevision returns Step.Revision, and is useful for accessing the field via an interface.
-func (v *Step) GetRevision() string { return v.Revision }
-
-// GetStrategy returns Step.Strategy, and is useful for accessing the field via an interface.
-func (v *Step) GetStrategy() Strategy { return v.Strategy }
-
-// GetCommit returns Step.Commit, and is useful for accessing the field via an interface.
-func (v *Step) GetCommit() string { return v.Commit }
-
-// GetInherited returns Step.Inherited, and is useful for accessing the field via an interface.
-func (v *Step) GetInherited() bool { return v.Inherited }
-
-// GetLandedSince returns Step.LandedSince, and is useful for accessing the field via an interface.
-func (v *Step) GetLandedSince() bool { return v.LandedSince }
-
 // How a change becomes commits on the target.
 type Strategy string
 
@@ -5113,17 +2829,17 @@ const (
 	StrategyProviderNative Strategy = "PROVIDER_NATIVE"
 )
 
-var AllStrategy = []Strategy{
-	StrategyMerge,
-	StrategySquash,
-	StrategyRebase,
-	StrategyFastForward,
-	StrategyProviderNative,
+// StrategyValues lists every Strategy of this release.
+func StrategyValues() []Strategy {
+	return []Strategy{
+		StrategyMerge,
+		StrategySquash,
+		StrategyRebase,
+		StrategyFastForward,
+		StrategyProviderNative,
+	}
 }
 
-// Submission includes the GraphQL fields of Submission requested by the fragment Submission.
-// The GraphQL type's documentation follows.
-//
 // One try at moving the target.
 type Submission struct {
 	// Its id.
@@ -5162,68 +2878,13 @@ type Submission struct {
 	ResolvedAt *time.Time `json:"resolvedAt"`
 }
 
-// GetID returns Submission.ID, and is useful for accessing the field via an interface.
-func (v *Submission) GetID() string { return v.ID }
-
-// GetState returns Submission.State, and is useful for accessing the field via an interface.
-func (v *Submission) GetState() SubmissionState { return v.State }
-
-// GetDetail returns Submission.Detail, and is useful for accessing the field via an interface.
-func (v *Submission) GetDetail() *string { return v.Detail }
-
-// GetCandidate returns Submission.Candidate, and is useful for accessing the field via an interface.
-func (v *Submission) GetCandidate() *CandidateRef { return v.Candidate }
-
-// GetAttempt returns Submission.Attempt, and is useful for accessing the field via an interface.
-func (v *Submission) GetAttempt() int { return v.Attempt }
-
-// GetItems returns Submission.Items, and is useful for accessing the field via an interface.
-func (v *Submission) GetItems() []ItemRef { return v.Items }
-
-// GetExpectedHead returns Submission.ExpectedHead, and is useful for accessing the field via an interface.
-func (v *Submission) GetExpectedHead() string { return v.ExpectedHead }
-
-// GetCommit returns Submission.Commit, and is useful for accessing the field via an interface.
-func (v *Submission) GetCommit() string { return v.Commit }
-
-// GetTree returns Submission.Tree, and is useful for accessing the field via an interface.
-func (v *Submission) GetTree() string { return v.Tree }
-
-// GetActualHead returns Submission.ActualHead, and is useful for accessing the field via an interface.
-func (v *Submission) GetActualHead() *string { return v.ActualHead }
-
-// GetActualTree returns Submission.ActualTree, and is useful for accessing the field via an interface.
-func (v *Submission) GetActualTree() *string { return v.ActualTree }
-
-// GetPolicyDigest returns Submission.PolicyDigest, and is useful for accessing the field via an interface.
-func (v *Submission) GetPolicyDigest() string { return v.PolicyDigest }
-
-// GetEvidence returns Submission.Evidence, and is useful for accessing the field via an interface.
-func (v *Submission) GetEvidence() []Proof { return v.Evidence }
-
-// GetBreakGlass returns Submission.BreakGlass, and is useful for accessing the field via an interface.
-func (v *Submission) GetBreakGlass() *BreakGlass { return v.BreakGlass }
-
-// GetPushes returns Submission.Pushes, and is useful for accessing the field via an interface.
-func (v *Submission) GetPushes() int { return v.Pushes }
-
-// GetPreparedAt returns Submission.PreparedAt, and is useful for accessing the field via an interface.
-func (v *Submission) GetPreparedAt() time.Time { return v.PreparedAt }
-
-// GetResolvedAt returns Submission.ResolvedAt, and is useful for accessing the field via an interface.
-func (v *Submission) GetResolvedAt() *time.Time { return v.ResolvedAt }
-
-// SubmissionRef includes the GraphQL fields of Submission requested by the fragment SubmissionRef.
-// The GraphQL type's documentation follows.
+// SubmissionRef holds fields of the schema's Submission.
 //
 // One try at moving the target.
 type SubmissionRef struct {
 	// Its id.
 	ID string `json:"id"`
 }
-
-// GetID returns SubmissionRef.ID, and is useful for accessing the field via an interface.
-func (v *SubmissionRef) GetID() string { return v.ID }
 
 // Where a submission stands.
 type SubmissionState string
@@ -5245,19 +2906,19 @@ const (
 	SubmissionStateReconciled SubmissionState = "RECONCILED"
 )
 
-var AllSubmissionState = []SubmissionState{
-	SubmissionStatePrepared,
-	SubmissionStateSubmitting,
-	SubmissionStateSubmitted,
-	SubmissionStateVerified,
-	SubmissionStateFailed,
-	SubmissionStateUnknown,
-	SubmissionStateReconciled,
+// SubmissionStateValues lists every SubmissionState of this release.
+func SubmissionStateValues() []SubmissionState {
+	return []SubmissionState{
+		SubmissionStatePrepared,
+		SubmissionStateSubmitting,
+		SubmissionStateSubmitted,
+		SubmissionStateVerified,
+		SubmissionStateFailed,
+		SubmissionStateUnknown,
+		SubmissionStateReconciled,
+	}
 }
 
-// TargetAlarm includes the GraphQL fields of TargetAlarm requested by the fragment TargetAlarm.
-// The GraphQL type's documentation follows.
-//
 // A head of the target on which a check may fail whatever is put on it, by its own fault or CI's. Nobody is ejected for that.
 type TargetAlarm struct {
 	// True once the commit has failed with no change on it. Until then it is only in doubt.
@@ -5276,30 +2937,6 @@ type TargetAlarm struct {
 	FailedAt *time.Time `json:"failedAt"`
 }
 
-// GetRed returns TargetAlarm.Red, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetRed() bool { return v.Red }
-
-// GetCommit returns TargetAlarm.Commit, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetCommit() string { return v.Commit }
-
-// GetCheck returns TargetAlarm.Check, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetCheck() string { return v.Check }
-
-// GetDetail returns TargetAlarm.Detail, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetDetail() string { return v.Detail }
-
-// GetSince returns TargetAlarm.Since, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetSince() time.Time { return v.Since }
-
-// GetFailures returns TargetAlarm.Failures, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetFailures() int { return v.Failures }
-
-// GetFailedAt returns TargetAlarm.FailedAt, and is useful for accessing the field via an interface.
-func (v *TargetAlarm) GetFailedAt() *time.Time { return v.FailedAt }
-
-// Tenant includes the GraphQL fields of Tenant requested by the fragment Tenant.
-// The GraphQL type's documentation follows.
-//
 // A part of the site that sees nothing of any other.
 type Tenant struct {
 	// Its name.
@@ -5310,18 +2947,6 @@ type Tenant struct {
 	Quotas []QuotaUsage `json:"quotas"`
 }
 
-// GetName returns Tenant.Name, and is useful for accessing the field via an interface.
-func (v *Tenant) GetName() string { return v.Name }
-
-// GetLoans returns Tenant.Loans, and is useful for accessing the field via an interface.
-func (v *Tenant) GetLoans() []string { return v.Loans }
-
-// GetQuotas returns Tenant.Quotas, and is useful for accessing the field via an interface.
-func (v *Tenant) GetQuotas() []QuotaUsage { return v.Quotas }
-
-// TenantPayload includes the GraphQL fields of TenantPayload requested by the fragment TenantPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of a tenant.
 type TenantPayload struct {
 	// Where the log stood after the change.
@@ -5330,15 +2955,6 @@ type TenantPayload struct {
 	Tenant *Tenant `json:"tenant"`
 }
 
-// GetPosition returns TenantPayload.Position, and is useful for accessing the field via an interface.
-func (v *TenantPayload) GetPosition() string { return v.Position }
-
-// GetTenant returns TenantPayload.Tenant, and is useful for accessing the field via an interface.
-func (v *TenantPayload) GetTenant() *Tenant { return v.Tenant }
-
-// Token includes the GraphQL fields of Token requested by the fragment Token.
-// The GraphQL type's documentation follows.
-//
 // A bearer token in force, or a person's sign-in. Only its hash is stored.
 type Token struct {
 	// Its name, which is the actor of all that is done with it.
@@ -5357,30 +2973,6 @@ type Token struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
-// GetName returns Token.Name, and is useful for accessing the field via an interface.
-func (v *Token) GetName() string { return v.Name }
-
-// GetRole returns Token.Role, and is useful for accessing the field via an interface.
-func (v *Token) GetRole() *Role { return v.Role }
-
-// GetGrants returns Token.Grants, and is useful for accessing the field via an interface.
-func (v *Token) GetGrants() []Grant { return v.Grants }
-
-// GetExpiresAt returns Token.ExpiresAt, and is useful for accessing the field via an interface.
-func (v *Token) GetExpiresAt() *time.Time { return v.ExpiresAt }
-
-// GetRequestsPerMinute returns Token.RequestsPerMinute, and is useful for accessing the field via an interface.
-func (v *Token) GetRequestsPerMinute() *int { return v.RequestsPerMinute }
-
-// GetCreatedBy returns Token.CreatedBy, and is useful for accessing the field via an interface.
-func (v *Token) GetCreatedBy() string { return v.CreatedBy }
-
-// GetCreatedAt returns Token.CreatedAt, and is useful for accessing the field via an interface.
-func (v *Token) GetCreatedAt() time.Time { return v.CreatedAt }
-
-// Train includes the GraphQL fields of Train requested by the fragment Train.
-// The GraphQL type's documentation follows.
-//
 // A queue at one moment.
 type Train struct {
 	// The moment's place in the log.
@@ -5397,26 +2989,7 @@ type Train struct {
 	ChangedItems []Item `json:"changedItems"`
 }
 
-// GetPosition returns Train.Position, and is useful for accessing the field via an interface.
-func (v *Train) GetPosition() string { return v.Position }
-
-// GetQueue returns Train.Queue, and is useful for accessing the field via an interface.
-func (v *Train) GetQueue() Queue { return v.Queue }
-
-// GetCandidates returns Train.Candidates, and is useful for accessing the field via an interface.
-func (v *Train) GetCandidates() []TrainCandidate { return v.Candidates }
-
-// GetSubmission returns Train.Submission, and is useful for accessing the field via an interface.
-func (v *Train) GetSubmission() *SubmissionRef { return v.Submission }
-
-// GetEvents returns Train.Events, and is useful for accessing the field via an interface.
-func (v *Train) GetEvents() []string { return v.Events }
-
-// GetChangedItems returns Train.ChangedItems, and is useful for accessing the field via an interface.
-func (v *Train) GetChangedItems() []Item { return v.ChangedItems }
-
-// TrainCandidate includes the GraphQL fields of Candidate requested by the fragment TrainCandidate.
-// The GraphQL type's documentation follows.
+// TrainCandidate holds fields of the schema's Candidate.
 //
 // A real commit that would become the target's head.
 type TrainCandidate struct {
@@ -5436,29 +3009,7 @@ type TrainCandidate struct {
 	Steps []TrainStep `json:"steps"`
 }
 
-// GetID returns TrainCandidate.ID, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetID() string { return v.ID }
-
-// GetCommit returns TrainCandidate.Commit, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetCommit() string { return v.Commit }
-
-// GetBranch returns TrainCandidate.Branch, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetBranch() string { return v.Branch }
-
-// GetParentID returns TrainCandidate.ParentID, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetParentID() *string { return v.ParentID }
-
-// GetPurpose returns TrainCandidate.Purpose, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetPurpose() CandidatePurpose { return v.Purpose }
-
-// GetState returns TrainCandidate.State, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetState() CandidateState { return v.State }
-
-// GetSteps returns TrainCandidate.Steps, and is useful for accessing the field via an interface.
-func (v *TrainCandidate) GetSteps() []TrainStep { return v.Steps }
-
-// TrainStep includes the GraphQL fields of Step requested by the fragment TrainStep.
-// The GraphQL type's documentation follows.
+// TrainStep holds fields of the schema's Step.
 //
 // One item's part of a candidate.
 type TrainStep struct {
@@ -5472,21 +3023,6 @@ type TrainStep struct {
 	LandedSince bool `json:"landedSince"`
 }
 
-// GetChange returns TrainStep.Change, and is useful for accessing the field via an interface.
-func (v *TrainStep) GetChange() string { return v.Change }
-
-// GetCommit returns TrainStep.Commit, and is useful for accessing the field via an interface.
-func (v *TrainStep) GetCommit() string { return v.Commit }
-
-// GetInherited returns TrainStep.Inherited, and is useful for accessing the field via an interface.
-func (v *TrainStep) GetInherited() bool { return v.Inherited }
-
-// GetLandedSince returns TrainStep.LandedSince, and is useful for accessing the field via an interface.
-func (v *TrainStep) GetLandedSince() bool { return v.LandedSince }
-
-// Transition includes the GraphQL fields of Transition requested by the fragment Transition.
-// The GraphQL type's documentation follows.
-//
 // One event in an item's history.
 type Transition struct {
 	// The event's name.
@@ -5505,30 +3041,6 @@ type Transition struct {
 	CandidateID *string `json:"candidateId"`
 }
 
-// GetEvent returns Transition.Event, and is useful for accessing the field via an interface.
-func (v *Transition) GetEvent() string { return v.Event }
-
-// GetActor returns Transition.Actor, and is useful for accessing the field via an interface.
-func (v *Transition) GetActor() string { return v.Actor }
-
-// GetAt returns Transition.At, and is useful for accessing the field via an interface.
-func (v *Transition) GetAt() time.Time { return v.At }
-
-// GetState returns Transition.State, and is useful for accessing the field via an interface.
-func (v *Transition) GetState() ItemState { return v.State }
-
-// GetReason returns Transition.Reason, and is useful for accessing the field via an interface.
-func (v *Transition) GetReason() *Reason { return v.Reason }
-
-// GetDetail returns Transition.Detail, and is useful for accessing the field via an interface.
-func (v *Transition) GetDetail() *string { return v.Detail }
-
-// GetCandidateID returns Transition.CandidateID, and is useful for accessing the field via an interface.
-func (v *Transition) GetCandidateID() *string { return v.CandidateID }
-
-// Validation includes the GraphQL fields of Validation requested by the fragment Validation.
-// The GraphQL type's documentation follows.
-//
 // One request to run the post-merge checks on a commit of the target.
 type Validation struct {
 	// Its attempt, which names it. Attempts count up across the whole queue.
@@ -5541,9 +3053,9 @@ type Validation struct {
 	State ValidationState `json:"state"`
 	// Why it is not green.
 	Detail *string `json:"detail"`
-	// The commit's last green ancestor when the run started, for a check to build on. Null when there was none.
+	// The commit's last green ancestor when the run started, for a check to build on. Nil when there was none.
 	Base *string `json:"base"`
-	// The branch that outside CI tests. Null when no external check had to run.
+	// The branch that outside CI tests. Nil when no external check had to run.
 	Branch *string `json:"branch"`
 	// Its checks, once it has started. A result never changes.
 	Evidence []Evidence `json:"evidence"`
@@ -5557,45 +3069,6 @@ type Validation struct {
 	FinishedAt *time.Time `json:"finishedAt"`
 }
 
-// GetAttempt returns Validation.Attempt, and is useful for accessing the field via an interface.
-func (v *Validation) GetAttempt() int { return v.Attempt }
-
-// GetCommit returns Validation.Commit, and is useful for accessing the field via an interface.
-func (v *Validation) GetCommit() string { return v.Commit }
-
-// GetPurpose returns Validation.Purpose, and is useful for accessing the field via an interface.
-func (v *Validation) GetPurpose() ValidationPurpose { return v.Purpose }
-
-// GetState returns Validation.State, and is useful for accessing the field via an interface.
-func (v *Validation) GetState() ValidationState { return v.State }
-
-// GetDetail returns Validation.Detail, and is useful for accessing the field via an interface.
-func (v *Validation) GetDetail() *string { return v.Detail }
-
-// GetBase returns Validation.Base, and is useful for accessing the field via an interface.
-func (v *Validation) GetBase() *string { return v.Base }
-
-// GetBranch returns Validation.Branch, and is useful for accessing the field via an interface.
-func (v *Validation) GetBranch() *string { return v.Branch }
-
-// GetEvidence returns Validation.Evidence, and is useful for accessing the field via an interface.
-func (v *Validation) GetEvidence() []Evidence { return v.Evidence }
-
-// GetRequestedBy returns Validation.RequestedBy, and is useful for accessing the field via an interface.
-func (v *Validation) GetRequestedBy() string { return v.RequestedBy }
-
-// GetRequestedAt returns Validation.RequestedAt, and is useful for accessing the field via an interface.
-func (v *Validation) GetRequestedAt() time.Time { return v.RequestedAt }
-
-// GetStartedAt returns Validation.StartedAt, and is useful for accessing the field via an interface.
-func (v *Validation) GetStartedAt() *time.Time { return v.StartedAt }
-
-// GetFinishedAt returns Validation.FinishedAt, and is useful for accessing the field via an interface.
-func (v *Validation) GetFinishedAt() *time.Time { return v.FinishedAt }
-
-// ValidationPayload includes the GraphQL fields of ValidationPayload requested by the fragment ValidationPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a change of a post-merge run.
 type ValidationPayload struct {
 	// Where the log stood after the change.
@@ -5603,12 +3076,6 @@ type ValidationPayload struct {
 	// The run.
 	Validation *Validation `json:"validation"`
 }
-
-// GetPosition returns ValidationPayload.Position, and is useful for accessing the field via an interface.
-func (v *ValidationPayload) GetPosition() string { return v.Position }
-
-// GetValidation returns ValidationPayload.Validation, and is useful for accessing the field via an interface.
-func (v *ValidationPayload) GetValidation() *Validation { return v.Validation }
 
 // Why a commit is validated.
 type ValidationPurpose string
@@ -5622,14 +3089,16 @@ const (
 	ValidationPurposeRerun ValidationPurpose = "RERUN"
 )
 
-var AllValidationPurpose = []ValidationPurpose{
-	ValidationPurposeHead,
-	ValidationPurposeBisection,
-	ValidationPurposeRerun,
+// ValidationPurposeValues lists every ValidationPurpose of this release.
+func ValidationPurposeValues() []ValidationPurpose {
+	return []ValidationPurpose{
+		ValidationPurposeHead,
+		ValidationPurposeBisection,
+		ValidationPurposeRerun,
+	}
 }
 
-// ValidationRef includes the GraphQL fields of Validation requested by the fragment ValidationRef.
-// The GraphQL type's documentation follows.
+// ValidationRef holds fields of the schema's Validation.
 //
 // One request to run the post-merge checks on a commit of the target.
 type ValidationRef struct {
@@ -5642,18 +3111,6 @@ type ValidationRef struct {
 	// Why it is not green.
 	Detail *string `json:"detail"`
 }
-
-// GetAttempt returns ValidationRef.Attempt, and is useful for accessing the field via an interface.
-func (v *ValidationRef) GetAttempt() int { return v.Attempt }
-
-// GetCommit returns ValidationRef.Commit, and is useful for accessing the field via an interface.
-func (v *ValidationRef) GetCommit() string { return v.Commit }
-
-// GetState returns ValidationRef.State, and is useful for accessing the field via an interface.
-func (v *ValidationRef) GetState() ValidationState { return v.State }
-
-// GetDetail returns ValidationRef.Detail, and is useful for accessing the field via an interface.
-func (v *ValidationRef) GetDetail() *string { return v.Detail }
 
 // Where a post-merge run stands.
 type ValidationState string
@@ -5675,19 +3132,19 @@ const (
 	ValidationStateCancelled ValidationState = "CANCELLED"
 )
 
-var AllValidationState = []ValidationState{
-	ValidationStateWaiting,
-	ValidationStateRunning,
-	ValidationStateGreen,
-	ValidationStateRed,
-	ValidationStateInconclusive,
-	ValidationStateSuperseded,
-	ValidationStateCancelled,
+// ValidationStateValues lists every ValidationState of this release.
+func ValidationStateValues() []ValidationState {
+	return []ValidationState{
+		ValidationStateWaiting,
+		ValidationStateRunning,
+		ValidationStateGreen,
+		ValidationStateRed,
+		ValidationStateInconclusive,
+		ValidationStateSuperseded,
+		ValidationStateCancelled,
+	}
 }
 
-// Viewer includes the GraphQL fields of Viewer requested by the fragment Viewer.
-// The GraphQL type's documentation follows.
-//
 // An authenticated caller.
 type Viewer struct {
 	// The name that the log records, which is the token's, or `oidc:` and a person's.
@@ -5706,30 +3163,6 @@ type Viewer struct {
 	RequestsPerMinute *int `json:"requestsPerMinute"`
 }
 
-// GetActor returns Viewer.Actor, and is useful for accessing the field via an interface.
-func (v *Viewer) GetActor() string { return v.Actor }
-
-// GetTenant returns Viewer.Tenant, and is useful for accessing the field via an interface.
-func (v *Viewer) GetTenant() string { return v.Tenant }
-
-// GetRole returns Viewer.Role, and is useful for accessing the field via an interface.
-func (v *Viewer) GetRole() *Role { return v.Role }
-
-// GetGrants returns Viewer.Grants, and is useful for accessing the field via an interface.
-func (v *Viewer) GetGrants() []Grant { return v.Grants }
-
-// GetPermissions returns Viewer.Permissions, and is useful for accessing the field via an interface.
-func (v *Viewer) GetPermissions() []string { return v.Permissions }
-
-// GetExpiresAt returns Viewer.ExpiresAt, and is useful for accessing the field via an interface.
-func (v *Viewer) GetExpiresAt() *time.Time { return v.ExpiresAt }
-
-// GetRequestsPerMinute returns Viewer.RequestsPerMinute, and is useful for accessing the field via an interface.
-func (v *Viewer) GetRequestsPerMinute() *int { return v.RequestsPerMinute }
-
-// WasteCause includes the GraphQL fields of WasteCause requested by the fragment WasteCause.
-// The GraphQL type's documentation follows.
-//
 // The runs that were wasted for one reason.
 type WasteCause struct {
 	// Why their candidates ended.
@@ -5740,25 +3173,13 @@ type WasteCause struct {
 	CISeconds float64 `json:"ciSeconds"`
 }
 
-// GetReason returns WasteCause.Reason, and is useful for accessing the field via an interface.
-func (v *WasteCause) GetReason() Reason { return v.Reason }
-
-// GetRuns returns WasteCause.Runs, and is useful for accessing the field via an interface.
-func (v *WasteCause) GetRuns() int { return v.Runs }
-
-// GetCISeconds returns WasteCause.CISeconds, and is useful for accessing the field via an interface.
-func (v *WasteCause) GetCISeconds() float64 { return v.CISeconds }
-
-// WebhookDelivery includes the GraphQL fields of WebhookDelivery requested by the fragment WebhookDelivery.
-// The GraphQL type's documentation follows.
-//
 // One attempt to send an event to an outgoing webhook.
 type WebhookDelivery struct {
 	// The event's id, which is also the `webhook-id` header.
-	EventId string `json:"eventId"`
+	EventID string `json:"eventId"`
 	// The event's name.
 	Event string `json:"event"`
-	// Which attempt at the event it was, from 1. Null for a ping or a redelivery.
+	// Which attempt at the event it was, from 1. Nil for a ping or a redelivery.
 	Attempt *int `json:"attempt"`
 	// When it began.
 	At time.Time `json:"at"`
@@ -5766,56 +3187,32 @@ type WebhookDelivery struct {
 	DurationMs int `json:"durationMs"`
 	// The HTTP status of the answer, if there was one.
 	Status *int `json:"status"`
-	// Why it failed. Null if the receiver accepted it.
+	// Why it failed. Nil if the receiver accepted it.
 	Failure *string `json:"failure"`
 }
 
-// GetEventId returns WebhookDelivery.EventId, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetEventId() string { return v.EventId }
-
-// GetEvent returns WebhookDelivery.Event, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetEvent() string { return v.Event }
-
-// GetAttempt returns WebhookDelivery.Attempt, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetAttempt() *int { return v.Attempt }
-
-// GetAt returns WebhookDelivery.At, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetAt() time.Time { return v.At }
-
-// GetDurationMs returns WebhookDelivery.DurationMs, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetDurationMs() int { return v.DurationMs }
-
-// GetStatus returns WebhookDelivery.Status, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetStatus() *int { return v.Status }
-
-// GetFailure returns WebhookDelivery.Failure, and is useful for accessing the field via an interface.
-func (v *WebhookDelivery) GetFailure() *string { return v.Failure }
-
-// WebhookDeliveryPayload includes the GraphQL fields of WebhookDeliveryPayload requested by the fragment WebhookDeliveryPayload.
-// The GraphQL type's documentation follows.
-//
 // The answer to a ping or a redelivery.
 type WebhookDeliveryPayload struct {
 	// The attempt. One that failed is an answer, not an error.
 	Delivery WebhookDelivery `json:"delivery"`
 }
 
-// GetDelivery returns WebhookDeliveryPayload.Delivery, and is useful for accessing the field via an interface.
-func (v *WebhookDeliveryPayload) GetDelivery() WebhookDelivery { return v.Delivery }
-
 // The shape of what an outgoing webhook is sent.
 type WebhookFormat string
 
 const (
 	// The event, with the fields of `Event`.
-	WebhookFormatJson WebhookFormat = "JSON"
+	WebhookFormatJSON WebhookFormat = "JSON"
 	// A message for people, as Slack's incoming webhooks take it.
 	WebhookFormatSlack WebhookFormat = "SLACK"
 )
 
-var AllWebhookFormat = []WebhookFormat{
-	WebhookFormatJson,
-	WebhookFormatSlack,
+// WebhookFormatValues lists every WebhookFormat of this release.
+func WebhookFormatValues() []WebhookFormat {
+	return []WebhookFormat{
+		WebhookFormatJSON,
+		WebhookFormatSlack,
+	}
 }
 
 // __archiveQueueInput is used internally by genqlient
@@ -5823,136 +3220,85 @@ type __archiveQueueInput struct {
 	Input ArchiveQueueInput `json:"input"`
 }
 
-// GetInput returns __archiveQueueInput.Input, and is useful for accessing the field via an interface.
-func (v *__archiveQueueInput) GetInput() ArchiveQueueInput { return v.Input }
-
 // __breakGlassInput is used internally by genqlient
 type __breakGlassInput struct {
 	Input BreakGlassInput `json:"input"`
 }
-
-// GetInput returns __breakGlassInput.Input, and is useful for accessing the field via an interface.
-func (v *__breakGlassInput) GetInput() BreakGlassInput { return v.Input }
 
 // __cancelRunInput is used internally by genqlient
 type __cancelRunInput struct {
 	Input CancelRunInput `json:"input"`
 }
 
-// GetInput returns __cancelRunInput.Input, and is useful for accessing the field via an interface.
-func (v *__cancelRunInput) GetInput() CancelRunInput { return v.Input }
-
 // __cancelValidationInput is used internally by genqlient
 type __cancelValidationInput struct {
 	Input CancelValidationInput `json:"input"`
 }
-
-// GetInput returns __cancelValidationInput.Input, and is useful for accessing the field via an interface.
-func (v *__cancelValidationInput) GetInput() CancelValidationInput { return v.Input }
 
 // __checkProposalInput is used internally by genqlient
 type __checkProposalInput struct {
 	Input CheckProposalInput `json:"input"`
 }
 
-// GetInput returns __checkProposalInput.Input, and is useful for accessing the field via an interface.
-func (v *__checkProposalInput) GetInput() CheckProposalInput { return v.Input }
-
 // __closeIncidentInput is used internally by genqlient
 type __closeIncidentInput struct {
 	Input CloseIncidentInput `json:"input"`
 }
-
-// GetInput returns __closeIncidentInput.Input, and is useful for accessing the field via an interface.
-func (v *__closeIncidentInput) GetInput() CloseIncidentInput { return v.Input }
 
 // __createOutgoingWebhookInput is used internally by genqlient
 type __createOutgoingWebhookInput struct {
 	Input CreateOutgoingWebhookInput `json:"input"`
 }
 
-// GetInput returns __createOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
-func (v *__createOutgoingWebhookInput) GetInput() CreateOutgoingWebhookInput { return v.Input }
-
 // __createQueueInput is used internally by genqlient
 type __createQueueInput struct {
 	Input CreateQueueInput `json:"input"`
 }
-
-// GetInput returns __createQueueInput.Input, and is useful for accessing the field via an interface.
-func (v *__createQueueInput) GetInput() CreateQueueInput { return v.Input }
 
 // __createTenantInput is used internally by genqlient
 type __createTenantInput struct {
 	Input CreateTenantInput `json:"input"`
 }
 
-// GetInput returns __createTenantInput.Input, and is useful for accessing the field via an interface.
-func (v *__createTenantInput) GetInput() CreateTenantInput { return v.Input }
-
 // __createTokenInput is used internally by genqlient
 type __createTokenInput struct {
 	Input CreateTokenInput `json:"input"`
 }
-
-// GetInput returns __createTokenInput.Input, and is useful for accessing the field via an interface.
-func (v *__createTokenInput) GetInput() CreateTokenInput { return v.Input }
 
 // __deleteGroupInput is used internally by genqlient
 type __deleteGroupInput struct {
 	Input DeleteGroupInput `json:"input"`
 }
 
-// GetInput returns __deleteGroupInput.Input, and is useful for accessing the field via an interface.
-func (v *__deleteGroupInput) GetInput() DeleteGroupInput { return v.Input }
-
 // __deleteOutgoingWebhookInput is used internally by genqlient
 type __deleteOutgoingWebhookInput struct {
 	Input DeleteOutgoingWebhookInput `json:"input"`
 }
-
-// GetInput returns __deleteOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
-func (v *__deleteOutgoingWebhookInput) GetInput() DeleteOutgoingWebhookInput { return v.Input }
 
 // __deleteSecretInput is used internally by genqlient
 type __deleteSecretInput struct {
 	Input DeleteSecretInput `json:"input"`
 }
 
-// GetInput returns __deleteSecretInput.Input, and is useful for accessing the field via an interface.
-func (v *__deleteSecretInput) GetInput() DeleteSecretInput { return v.Input }
-
 // __dispatchPipelineInput is used internally by genqlient
 type __dispatchPipelineInput struct {
 	Input DispatchPipelineInput `json:"input"`
 }
-
-// GetInput returns __dispatchPipelineInput.Input, and is useful for accessing the field via an interface.
-func (v *__dispatchPipelineInput) GetInput() DispatchPipelineInput { return v.Input }
 
 // __enqueueInput is used internally by genqlient
 type __enqueueInput struct {
 	Input EnqueueInput `json:"input"`
 }
 
-// GetInput returns __enqueueInput.Input, and is useful for accessing the field via an interface.
-func (v *__enqueueInput) GetInput() EnqueueInput { return v.Input }
-
 // __examineForgeInput is used internally by genqlient
 type __examineForgeInput struct {
 	Queue string `json:"queue"`
 }
 
-// GetQueue returns __examineForgeInput.Queue, and is useful for accessing the field via an interface.
-func (v *__examineForgeInput) GetQueue() string { return v.Queue }
-
 // __examineQueueInput is used internally by genqlient
 type __examineQueueInput struct {
 	Queue string `json:"queue"`
 }
-
-// GetQueue returns __examineQueueInput.Queue, and is useful for accessing the field via an interface.
-func (v *__examineQueueInput) GetQueue() string { return v.Queue }
 
 // __explainItemInput is used internally by genqlient
 type __explainItemInput struct {
@@ -5960,19 +3306,10 @@ type __explainItemInput struct {
 	Item  string `json:"item"`
 }
 
-// GetQueue returns __explainItemInput.Queue, and is useful for accessing the field via an interface.
-func (v *__explainItemInput) GetQueue() string { return v.Queue }
-
-// GetItem returns __explainItemInput.Item, and is useful for accessing the field via an interface.
-func (v *__explainItemInput) GetItem() string { return v.Item }
-
 // __fixForgeInput is used internally by genqlient
 type __fixForgeInput struct {
 	Input FixForgeInput `json:"input"`
 }
-
-// GetInput returns __fixForgeInput.Input, and is useful for accessing the field via an interface.
-func (v *__fixForgeInput) GetInput() FixForgeInput { return v.Input }
 
 // __followEventsInput is used internally by genqlient
 type __followEventsInput struct {
@@ -5981,22 +3318,10 @@ type __followEventsInput struct {
 	After string   `json:"after"`
 }
 
-// GetOn returns __followEventsInput.On, and is useful for accessing the field via an interface.
-func (v *__followEventsInput) GetOn() []string { return v.On }
-
-// GetQueue returns __followEventsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__followEventsInput) GetQueue() *string { return v.Queue }
-
-// GetAfter returns __followEventsInput.After, and is useful for accessing the field via an interface.
-func (v *__followEventsInput) GetAfter() string { return v.After }
-
 // __followTrainInput is used internally by genqlient
 type __followTrainInput struct {
 	Queue string `json:"queue"`
 }
-
-// GetQueue returns __followTrainInput.Queue, and is useful for accessing the field via an interface.
-func (v *__followTrainInput) GetQueue() string { return v.Queue }
 
 // __getAnalyticsInput is used internally by genqlient
 type __getAnalyticsInput struct {
@@ -6006,18 +3331,6 @@ type __getAnalyticsInput struct {
 	BucketSeconds *int       `json:"bucketSeconds"`
 }
 
-// GetQueue returns __getAnalyticsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getAnalyticsInput) GetQueue() string { return v.Queue }
-
-// GetSince returns __getAnalyticsInput.Since, and is useful for accessing the field via an interface.
-func (v *__getAnalyticsInput) GetSince() *time.Time { return v.Since }
-
-// GetUntil returns __getAnalyticsInput.Until, and is useful for accessing the field via an interface.
-func (v *__getAnalyticsInput) GetUntil() *time.Time { return v.Until }
-
-// GetBucketSeconds returns __getAnalyticsInput.BucketSeconds, and is useful for accessing the field via an interface.
-func (v *__getAnalyticsInput) GetBucketSeconds() *int { return v.BucketSeconds }
-
 // __getAuditReportInput is used internally by genqlient
 type __getAuditReportInput struct {
 	Queue string     `json:"queue"`
@@ -6025,42 +3338,18 @@ type __getAuditReportInput struct {
 	Until *time.Time `json:"until"`
 }
 
-// GetQueue returns __getAuditReportInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getAuditReportInput) GetQueue() string { return v.Queue }
-
-// GetSince returns __getAuditReportInput.Since, and is useful for accessing the field via an interface.
-func (v *__getAuditReportInput) GetSince() *time.Time { return v.Since }
-
-// GetUntil returns __getAuditReportInput.Until, and is useful for accessing the field via an interface.
-func (v *__getAuditReportInput) GetUntil() *time.Time { return v.Until }
-
 // __getCandidateInput is used internally by genqlient
 type __getCandidateInput struct {
-	Id    string  `json:"id"`
+	ID    string  `json:"id"`
 	Queue *string `json:"queue"`
 }
-
-// GetId returns __getCandidateInput.Id, and is useful for accessing the field via an interface.
-func (v *__getCandidateInput) GetId() string { return v.Id }
-
-// GetQueue returns __getCandidateInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getCandidateInput) GetQueue() *string { return v.Queue }
 
 // __getEarlierOutputInput is used internally by genqlient
 type __getEarlierOutputInput struct {
-	Id    string  `json:"id"`
+	ID    string  `json:"id"`
 	Queue *string `json:"queue"`
 	Last  *int    `json:"last"`
 }
-
-// GetId returns __getEarlierOutputInput.Id, and is useful for accessing the field via an interface.
-func (v *__getEarlierOutputInput) GetId() string { return v.Id }
-
-// GetQueue returns __getEarlierOutputInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getEarlierOutputInput) GetQueue() *string { return v.Queue }
-
-// GetLast returns __getEarlierOutputInput.Last, and is useful for accessing the field via an interface.
-func (v *__getEarlierOutputInput) GetLast() *int { return v.Last }
 
 // __getItemInput is used internally by genqlient
 type __getItemInput struct {
@@ -6070,65 +3359,29 @@ type __getItemInput struct {
 	Item     string     `json:"item"`
 }
 
-// GetQueue returns __getItemInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getItemInput) GetQueue() string { return v.Queue }
-
-// GetPosition returns __getItemInput.Position, and is useful for accessing the field via an interface.
-func (v *__getItemInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __getItemInput.At, and is useful for accessing the field via an interface.
-func (v *__getItemInput) GetAt() *time.Time { return v.At }
-
-// GetItem returns __getItemInput.Item, and is useful for accessing the field via an interface.
-func (v *__getItemInput) GetItem() string { return v.Item }
-
 // __getLineageInput is used internally by genqlient
 type __getLineageInput struct {
 	Queue  string `json:"queue"`
 	Commit string `json:"commit"`
 }
 
-// GetQueue returns __getLineageInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getLineageInput) GetQueue() string { return v.Queue }
-
-// GetCommit returns __getLineageInput.Commit, and is useful for accessing the field via an interface.
-func (v *__getLineageInput) GetCommit() string { return v.Commit }
-
 // __getOutgoingWebhookInput is used internally by genqlient
 type __getOutgoingWebhookInput struct {
 	Name string `json:"name"`
 }
 
-// GetName returns __getOutgoingWebhookInput.Name, and is useful for accessing the field via an interface.
-func (v *__getOutgoingWebhookInput) GetName() string { return v.Name }
-
 // __getOutputInput is used internally by genqlient
 type __getOutputInput struct {
-	Id    string  `json:"id"`
+	ID    string  `json:"id"`
 	Queue *string `json:"queue"`
 	Last  *int    `json:"last"`
 }
 
-// GetId returns __getOutputInput.Id, and is useful for accessing the field via an interface.
-func (v *__getOutputInput) GetId() string { return v.Id }
-
-// GetQueue returns __getOutputInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getOutputInput) GetQueue() *string { return v.Queue }
-
-// GetLast returns __getOutputInput.Last, and is useful for accessing the field via an interface.
-func (v *__getOutputInput) GetLast() *int { return v.Last }
-
 // __getPathsInput is used internally by genqlient
 type __getPathsInput struct {
-	Id    string  `json:"id"`
+	ID    string  `json:"id"`
 	Queue *string `json:"queue"`
 }
-
-// GetId returns __getPathsInput.Id, and is useful for accessing the field via an interface.
-func (v *__getPathsInput) GetId() string { return v.Id }
-
-// GetQueue returns __getPathsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getPathsInput) GetQueue() *string { return v.Queue }
 
 // __getPipelineRunInput is used internally by genqlient
 type __getPipelineRunInput struct {
@@ -6136,35 +3389,17 @@ type __getPipelineRunInput struct {
 	Number int    `json:"number"`
 }
 
-// GetQueue returns __getPipelineRunInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getPipelineRunInput) GetQueue() string { return v.Queue }
-
-// GetNumber returns __getPipelineRunInput.Number, and is useful for accessing the field via an interface.
-func (v *__getPipelineRunInput) GetNumber() int { return v.Number }
-
 // __getProposalInput is used internally by genqlient
 type __getProposalInput struct {
 	Queue  string `json:"queue"`
 	Change string `json:"change"`
 }
 
-// GetQueue returns __getProposalInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getProposalInput) GetQueue() string { return v.Queue }
-
-// GetChange returns __getProposalInput.Change, and is useful for accessing the field via an interface.
-func (v *__getProposalInput) GetChange() string { return v.Change }
-
 // __getProposalOutputInput is used internally by genqlient
 type __getProposalOutputInput struct {
 	Queue  string `json:"queue"`
 	Change string `json:"change"`
 }
-
-// GetQueue returns __getProposalOutputInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getProposalOutputInput) GetQueue() string { return v.Queue }
-
-// GetChange returns __getProposalOutputInput.Change, and is useful for accessing the field via an interface.
-func (v *__getProposalOutputInput) GetChange() string { return v.Change }
 
 // __getQueueInput is used internally by genqlient
 type __getQueueInput struct {
@@ -6173,30 +3408,12 @@ type __getQueueInput struct {
 	At       *time.Time `json:"at"`
 }
 
-// GetName returns __getQueueInput.Name, and is useful for accessing the field via an interface.
-func (v *__getQueueInput) GetName() string { return v.Name }
-
-// GetPosition returns __getQueueInput.Position, and is useful for accessing the field via an interface.
-func (v *__getQueueInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __getQueueInput.At, and is useful for accessing the field via an interface.
-func (v *__getQueueInput) GetAt() *time.Time { return v.At }
-
 // __getRunOutputInput is used internally by genqlient
 type __getRunOutputInput struct {
 	Queue  string `json:"queue"`
 	Number int    `json:"number"`
 	Offset int    `json:"offset"`
 }
-
-// GetQueue returns __getRunOutputInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getRunOutputInput) GetQueue() string { return v.Queue }
-
-// GetNumber returns __getRunOutputInput.Number, and is useful for accessing the field via an interface.
-func (v *__getRunOutputInput) GetNumber() int { return v.Number }
-
-// GetOffset returns __getRunOutputInput.Offset, and is useful for accessing the field via an interface.
-func (v *__getRunOutputInput) GetOffset() int { return v.Offset }
 
 // __getStatusInput is used internally by genqlient
 type __getStatusInput struct {
@@ -6205,15 +3422,6 @@ type __getStatusInput struct {
 	ViaFirstParent bool    `json:"viaFirstParent"`
 }
 
-// GetQueue returns __getStatusInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getStatusInput) GetQueue() string { return v.Queue }
-
-// GetCommit returns __getStatusInput.Commit, and is useful for accessing the field via an interface.
-func (v *__getStatusInput) GetCommit() *string { return v.Commit }
-
-// GetViaFirstParent returns __getStatusInput.ViaFirstParent, and is useful for accessing the field via an interface.
-func (v *__getStatusInput) GetViaFirstParent() bool { return v.ViaFirstParent }
-
 // __getStatusesInput is used internally by genqlient
 type __getStatusesInput struct {
 	Queue          string   `json:"queue"`
@@ -6221,22 +3429,10 @@ type __getStatusesInput struct {
 	ViaFirstParent bool     `json:"viaFirstParent"`
 }
 
-// GetQueue returns __getStatusesInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getStatusesInput) GetQueue() string { return v.Queue }
-
-// GetCommits returns __getStatusesInput.Commits, and is useful for accessing the field via an interface.
-func (v *__getStatusesInput) GetCommits() []string { return v.Commits }
-
-// GetViaFirstParent returns __getStatusesInput.ViaFirstParent, and is useful for accessing the field via an interface.
-func (v *__getStatusesInput) GetViaFirstParent() bool { return v.ViaFirstParent }
-
 // __getTenantInput is used internally by genqlient
 type __getTenantInput struct {
 	Tenant *string `json:"tenant"`
 }
-
-// GetTenant returns __getTenantInput.Tenant, and is useful for accessing the field via an interface.
-func (v *__getTenantInput) GetTenant() *string { return v.Tenant }
 
 // __getValidationInput is used internally by genqlient
 type __getValidationInput struct {
@@ -6244,31 +3440,16 @@ type __getValidationInput struct {
 	Attempt int    `json:"attempt"`
 }
 
-// GetQueue returns __getValidationInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getValidationInput) GetQueue() string { return v.Queue }
-
-// GetAttempt returns __getValidationInput.Attempt, and is useful for accessing the field via an interface.
-func (v *__getValidationInput) GetAttempt() int { return v.Attempt }
-
 // __getValidationOutputInput is used internally by genqlient
 type __getValidationOutputInput struct {
 	Queue   string `json:"queue"`
 	Attempt int    `json:"attempt"`
 }
 
-// GetQueue returns __getValidationOutputInput.Queue, and is useful for accessing the field via an interface.
-func (v *__getValidationOutputInput) GetQueue() string { return v.Queue }
-
-// GetAttempt returns __getValidationOutputInput.Attempt, and is useful for accessing the field via an interface.
-func (v *__getValidationOutputInput) GetAttempt() int { return v.Attempt }
-
 // __holdItemInput is used internally by genqlient
 type __holdItemInput struct {
 	Input ItemReasonInput `json:"input"`
 }
-
-// GetInput returns __holdItemInput.Input, and is useful for accessing the field via an interface.
-func (v *__holdItemInput) GetInput() ItemReasonInput { return v.Input }
 
 // __listBypassesInput is used internally by genqlient
 type __listBypassesInput struct {
@@ -6279,21 +3460,6 @@ type __listBypassesInput struct {
 	After    *string    `json:"after"`
 }
 
-// GetQueue returns __listBypassesInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listBypassesInput) GetQueue() string { return v.Queue }
-
-// GetPosition returns __listBypassesInput.Position, and is useful for accessing the field via an interface.
-func (v *__listBypassesInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __listBypassesInput.At, and is useful for accessing the field via an interface.
-func (v *__listBypassesInput) GetAt() *time.Time { return v.At }
-
-// GetFirst returns __listBypassesInput.First, and is useful for accessing the field via an interface.
-func (v *__listBypassesInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listBypassesInput.After, and is useful for accessing the field via an interface.
-func (v *__listBypassesInput) GetAfter() *string { return v.After }
-
 // __listCandidatesInput is used internally by genqlient
 type __listCandidatesInput struct {
 	Queue  string           `json:"queue"`
@@ -6302,33 +3468,12 @@ type __listCandidatesInput struct {
 	After  *string          `json:"after"`
 }
 
-// GetQueue returns __listCandidatesInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listCandidatesInput) GetQueue() string { return v.Queue }
-
-// GetStates returns __listCandidatesInput.States, and is useful for accessing the field via an interface.
-func (v *__listCandidatesInput) GetStates() []CandidateState { return v.States }
-
-// GetFirst returns __listCandidatesInput.First, and is useful for accessing the field via an interface.
-func (v *__listCandidatesInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listCandidatesInput.After, and is useful for accessing the field via an interface.
-func (v *__listCandidatesInput) GetAfter() *string { return v.After }
-
 // __listCurrentCandidatesInput is used internally by genqlient
 type __listCurrentCandidatesInput struct {
 	Queue    string     `json:"queue"`
 	Position *string    `json:"position"`
 	At       *time.Time `json:"at"`
 }
-
-// GetQueue returns __listCurrentCandidatesInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listCurrentCandidatesInput) GetQueue() string { return v.Queue }
-
-// GetPosition returns __listCurrentCandidatesInput.Position, and is useful for accessing the field via an interface.
-func (v *__listCurrentCandidatesInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __listCurrentCandidatesInput.At, and is useful for accessing the field via an interface.
-func (v *__listCurrentCandidatesInput) GetAt() *time.Time { return v.At }
 
 // __listEjectedInput is used internally by genqlient
 type __listEjectedInput struct {
@@ -6338,33 +3483,12 @@ type __listEjectedInput struct {
 	After *string    `json:"after"`
 }
 
-// GetQueue returns __listEjectedInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listEjectedInput) GetQueue() string { return v.Queue }
-
-// GetSince returns __listEjectedInput.Since, and is useful for accessing the field via an interface.
-func (v *__listEjectedInput) GetSince() *time.Time { return v.Since }
-
-// GetFirst returns __listEjectedInput.First, and is useful for accessing the field via an interface.
-func (v *__listEjectedInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listEjectedInput.After, and is useful for accessing the field via an interface.
-func (v *__listEjectedInput) GetAfter() *string { return v.After }
-
 // __listEnablementInput is used internally by genqlient
 type __listEnablementInput struct {
 	Queue string  `json:"queue"`
 	First int     `json:"first"`
 	After *string `json:"after"`
 }
-
-// GetQueue returns __listEnablementInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listEnablementInput) GetQueue() string { return v.Queue }
-
-// GetFirst returns __listEnablementInput.First, and is useful for accessing the field via an interface.
-func (v *__listEnablementInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listEnablementInput.After, and is useful for accessing the field via an interface.
-func (v *__listEnablementInput) GetAfter() *string { return v.After }
 
 // __listEventsInput is used internally by genqlient
 type __listEventsInput struct {
@@ -6374,18 +3498,6 @@ type __listEventsInput struct {
 	After *string  `json:"after"`
 }
 
-// GetOn returns __listEventsInput.On, and is useful for accessing the field via an interface.
-func (v *__listEventsInput) GetOn() []string { return v.On }
-
-// GetQueue returns __listEventsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listEventsInput) GetQueue() *string { return v.Queue }
-
-// GetFirst returns __listEventsInput.First, and is useful for accessing the field via an interface.
-func (v *__listEventsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listEventsInput.After, and is useful for accessing the field via an interface.
-func (v *__listEventsInput) GetAfter() *string { return v.After }
-
 // __listExplanationsInput is used internally by genqlient
 type __listExplanationsInput struct {
 	Queue string  `json:"queue"`
@@ -6393,22 +3505,10 @@ type __listExplanationsInput struct {
 	After *string `json:"after"`
 }
 
-// GetQueue returns __listExplanationsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listExplanationsInput) GetQueue() string { return v.Queue }
-
-// GetFirst returns __listExplanationsInput.First, and is useful for accessing the field via an interface.
-func (v *__listExplanationsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listExplanationsInput.After, and is useful for accessing the field via an interface.
-func (v *__listExplanationsInput) GetAfter() *string { return v.After }
-
 // __listGroupsInput is used internally by genqlient
 type __listGroupsInput struct {
 	Tenant *string `json:"tenant"`
 }
-
-// GetTenant returns __listGroupsInput.Tenant, and is useful for accessing the field via an interface.
-func (v *__listGroupsInput) GetTenant() *string { return v.Tenant }
 
 // __listIncidentsInput is used internally by genqlient
 type __listIncidentsInput struct {
@@ -6419,24 +3519,6 @@ type __listIncidentsInput struct {
 	First    int        `json:"first"`
 	After    *string    `json:"after"`
 }
-
-// GetQueue returns __listIncidentsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listIncidentsInput) GetQueue() string { return v.Queue }
-
-// GetPosition returns __listIncidentsInput.Position, and is useful for accessing the field via an interface.
-func (v *__listIncidentsInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __listIncidentsInput.At, and is useful for accessing the field via an interface.
-func (v *__listIncidentsInput) GetAt() *time.Time { return v.At }
-
-// GetOpen returns __listIncidentsInput.Open, and is useful for accessing the field via an interface.
-func (v *__listIncidentsInput) GetOpen() *bool { return v.Open }
-
-// GetFirst returns __listIncidentsInput.First, and is useful for accessing the field via an interface.
-func (v *__listIncidentsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listIncidentsInput.After, and is useful for accessing the field via an interface.
-func (v *__listIncidentsInput) GetAfter() *string { return v.After }
 
 // __listItemsInput is used internally by genqlient
 type __listItemsInput struct {
@@ -6451,33 +3533,6 @@ type __listItemsInput struct {
 	After       *string     `json:"after"`
 }
 
-// GetQueue returns __listItemsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetQueue() string { return v.Queue }
-
-// GetPosition returns __listItemsInput.Position, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __listItemsInput.At, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetAt() *time.Time { return v.At }
-
-// GetStates returns __listItemsInput.States, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetStates() []ItemState { return v.States }
-
-// GetChange returns __listItemsInput.Change, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetChange() *string { return v.Change }
-
-// GetClosed returns __listItemsInput.Closed, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetClosed() *bool { return v.Closed }
-
-// GetNewestFirst returns __listItemsInput.NewestFirst, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetNewestFirst() bool { return v.NewestFirst }
-
-// GetFirst returns __listItemsInput.First, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listItemsInput.After, and is useful for accessing the field via an interface.
-func (v *__listItemsInput) GetAfter() *string { return v.After }
-
 // __listLineInput is used internally by genqlient
 type __listLineInput struct {
 	Queue    string     `json:"queue"`
@@ -6486,21 +3541,6 @@ type __listLineInput struct {
 	First    int        `json:"first"`
 	After    *string    `json:"after"`
 }
-
-// GetQueue returns __listLineInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listLineInput) GetQueue() string { return v.Queue }
-
-// GetPosition returns __listLineInput.Position, and is useful for accessing the field via an interface.
-func (v *__listLineInput) GetPosition() *string { return v.Position }
-
-// GetAt returns __listLineInput.At, and is useful for accessing the field via an interface.
-func (v *__listLineInput) GetAt() *time.Time { return v.At }
-
-// GetFirst returns __listLineInput.First, and is useful for accessing the field via an interface.
-func (v *__listLineInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listLineInput.After, and is useful for accessing the field via an interface.
-func (v *__listLineInput) GetAfter() *string { return v.After }
 
 // __listPipelineRunsInput is used internally by genqlient
 type __listPipelineRunsInput struct {
@@ -6512,31 +3552,10 @@ type __listPipelineRunsInput struct {
 	After    *string    `json:"after"`
 }
 
-// GetQueue returns __listPipelineRunsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listPipelineRunsInput) GetQueue() string { return v.Queue }
-
-// GetPipeline returns __listPipelineRunsInput.Pipeline, and is useful for accessing the field via an interface.
-func (v *__listPipelineRunsInput) GetPipeline() *string { return v.Pipeline }
-
-// GetCommit returns __listPipelineRunsInput.Commit, and is useful for accessing the field via an interface.
-func (v *__listPipelineRunsInput) GetCommit() *string { return v.Commit }
-
-// GetStates returns __listPipelineRunsInput.States, and is useful for accessing the field via an interface.
-func (v *__listPipelineRunsInput) GetStates() []RunState { return v.States }
-
-// GetFirst returns __listPipelineRunsInput.First, and is useful for accessing the field via an interface.
-func (v *__listPipelineRunsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listPipelineRunsInput.After, and is useful for accessing the field via an interface.
-func (v *__listPipelineRunsInput) GetAfter() *string { return v.After }
-
 // __listPipelinesInput is used internally by genqlient
 type __listPipelinesInput struct {
 	Queue string `json:"queue"`
 }
-
-// GetQueue returns __listPipelinesInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listPipelinesInput) GetQueue() string { return v.Queue }
 
 // __listProposalsInput is used internally by genqlient
 type __listProposalsInput struct {
@@ -6546,18 +3565,6 @@ type __listProposalsInput struct {
 	After  *string `json:"after"`
 }
 
-// GetQueue returns __listProposalsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listProposalsInput) GetQueue() string { return v.Queue }
-
-// GetClosed returns __listProposalsInput.Closed, and is useful for accessing the field via an interface.
-func (v *__listProposalsInput) GetClosed() bool { return v.Closed }
-
-// GetFirst returns __listProposalsInput.First, and is useful for accessing the field via an interface.
-func (v *__listProposalsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listProposalsInput.After, and is useful for accessing the field via an interface.
-func (v *__listProposalsInput) GetAfter() *string { return v.After }
-
 // __listQueuesInput is used internally by genqlient
 type __listQueuesInput struct {
 	IncludeArchived bool    `json:"includeArchived"`
@@ -6565,30 +3572,12 @@ type __listQueuesInput struct {
 	After           *string `json:"after"`
 }
 
-// GetIncludeArchived returns __listQueuesInput.IncludeArchived, and is useful for accessing the field via an interface.
-func (v *__listQueuesInput) GetIncludeArchived() bool { return v.IncludeArchived }
-
-// GetFirst returns __listQueuesInput.First, and is useful for accessing the field via an interface.
-func (v *__listQueuesInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listQueuesInput.After, and is useful for accessing the field via an interface.
-func (v *__listQueuesInput) GetAfter() *string { return v.After }
-
 // __listSubmissionsInput is used internally by genqlient
 type __listSubmissionsInput struct {
 	Queue string  `json:"queue"`
 	First int     `json:"first"`
 	After *string `json:"after"`
 }
-
-// GetQueue returns __listSubmissionsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listSubmissionsInput) GetQueue() string { return v.Queue }
-
-// GetFirst returns __listSubmissionsInput.First, and is useful for accessing the field via an interface.
-func (v *__listSubmissionsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listSubmissionsInput.After, and is useful for accessing the field via an interface.
-func (v *__listSubmissionsInput) GetAfter() *string { return v.After }
 
 // __listTimelineInput is used internally by genqlient
 type __listTimelineInput struct {
@@ -6598,25 +3587,10 @@ type __listTimelineInput struct {
 	After *string `json:"after"`
 }
 
-// GetQueue returns __listTimelineInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listTimelineInput) GetQueue() string { return v.Queue }
-
-// GetItem returns __listTimelineInput.Item, and is useful for accessing the field via an interface.
-func (v *__listTimelineInput) GetItem() string { return v.Item }
-
-// GetFirst returns __listTimelineInput.First, and is useful for accessing the field via an interface.
-func (v *__listTimelineInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listTimelineInput.After, and is useful for accessing the field via an interface.
-func (v *__listTimelineInput) GetAfter() *string { return v.After }
-
 // __listTokensInput is used internally by genqlient
 type __listTokensInput struct {
 	Tenant *string `json:"tenant"`
 }
-
-// GetTenant returns __listTokensInput.Tenant, and is useful for accessing the field via an interface.
-func (v *__listTokensInput) GetTenant() *string { return v.Tenant }
 
 // __listValidationsInput is used internally by genqlient
 type __listValidationsInput struct {
@@ -6626,241 +3600,145 @@ type __listValidationsInput struct {
 	After  *string           `json:"after"`
 }
 
-// GetQueue returns __listValidationsInput.Queue, and is useful for accessing the field via an interface.
-func (v *__listValidationsInput) GetQueue() string { return v.Queue }
-
-// GetStates returns __listValidationsInput.States, and is useful for accessing the field via an interface.
-func (v *__listValidationsInput) GetStates() []ValidationState { return v.States }
-
-// GetFirst returns __listValidationsInput.First, and is useful for accessing the field via an interface.
-func (v *__listValidationsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __listValidationsInput.After, and is useful for accessing the field via an interface.
-func (v *__listValidationsInput) GetAfter() *string { return v.After }
-
 // __listWebhookDeliveriesInput is used internally by genqlient
 type __listWebhookDeliveriesInput struct {
 	Name string `json:"name"`
 }
-
-// GetName returns __listWebhookDeliveriesInput.Name, and is useful for accessing the field via an interface.
-func (v *__listWebhookDeliveriesInput) GetName() string { return v.Name }
 
 // __markProposalInput is used internally by genqlient
 type __markProposalInput struct {
 	Input MarkProposalInput `json:"input"`
 }
 
-// GetInput returns __markProposalInput.Input, and is useful for accessing the field via an interface.
-func (v *__markProposalInput) GetInput() MarkProposalInput { return v.Input }
-
 // __overrideCheckInput is used internally by genqlient
 type __overrideCheckInput struct {
 	Input OverrideCheckInput `json:"input"`
 }
-
-// GetInput returns __overrideCheckInput.Input, and is useful for accessing the field via an interface.
-func (v *__overrideCheckInput) GetInput() OverrideCheckInput { return v.Input }
 
 // __pingOutgoingWebhookInput is used internally by genqlient
 type __pingOutgoingWebhookInput struct {
 	Input PingOutgoingWebhookInput `json:"input"`
 }
 
-// GetInput returns __pingOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
-func (v *__pingOutgoingWebhookInput) GetInput() PingOutgoingWebhookInput { return v.Input }
-
 // __prioritizeItemInput is used internally by genqlient
 type __prioritizeItemInput struct {
 	Input PrioritizeItemInput `json:"input"`
 }
-
-// GetInput returns __prioritizeItemInput.Input, and is useful for accessing the field via an interface.
-func (v *__prioritizeItemInput) GetInput() PrioritizeItemInput { return v.Input }
 
 // __probeRemoteInput is used internally by genqlient
 type __probeRemoteInput struct {
 	Queue string `json:"queue"`
 }
 
-// GetQueue returns __probeRemoteInput.Queue, and is useful for accessing the field via an interface.
-func (v *__probeRemoteInput) GetQueue() string { return v.Queue }
-
 // __redeliverEventInput is used internally by genqlient
 type __redeliverEventInput struct {
 	Input RedeliverEventInput `json:"input"`
 }
-
-// GetInput returns __redeliverEventInput.Input, and is useful for accessing the field via an interface.
-func (v *__redeliverEventInput) GetInput() RedeliverEventInput { return v.Input }
 
 // __releaseItemInput is used internally by genqlient
 type __releaseItemInput struct {
 	Input ItemInput `json:"input"`
 }
 
-// GetInput returns __releaseItemInput.Input, and is useful for accessing the field via an interface.
-func (v *__releaseItemInput) GetInput() ItemInput { return v.Input }
-
 // __releaseRunInput is used internally by genqlient
 type __releaseRunInput struct {
 	Input ReleaseRunInput `json:"input"`
 }
-
-// GetInput returns __releaseRunInput.Input, and is useful for accessing the field via an interface.
-func (v *__releaseRunInput) GetInput() ReleaseRunInput { return v.Input }
 
 // __removeItemInput is used internally by genqlient
 type __removeItemInput struct {
 	Input ItemReasonInput `json:"input"`
 }
 
-// GetInput returns __removeItemInput.Input, and is useful for accessing the field via an interface.
-func (v *__removeItemInput) GetInput() ItemReasonInput { return v.Input }
-
 // __replayProjectionsInput is used internally by genqlient
 type __replayProjectionsInput struct {
 	Input ReplayProjectionsInput `json:"input"`
 }
-
-// GetInput returns __replayProjectionsInput.Input, and is useful for accessing the field via an interface.
-func (v *__replayProjectionsInput) GetInput() ReplayProjectionsInput { return v.Input }
 
 // __reportCheckInput is used internally by genqlient
 type __reportCheckInput struct {
 	Input ReportCheckInput `json:"input"`
 }
 
-// GetInput returns __reportCheckInput.Input, and is useful for accessing the field via an interface.
-func (v *__reportCheckInput) GetInput() ReportCheckInput { return v.Input }
-
 // __rerunValidationInput is used internally by genqlient
 type __rerunValidationInput struct {
 	Input RerunValidationInput `json:"input"`
 }
-
-// GetInput returns __rerunValidationInput.Input, and is useful for accessing the field via an interface.
-func (v *__rerunValidationInput) GetInput() RerunValidationInput { return v.Input }
 
 // __restartLineageInput is used internally by genqlient
 type __restartLineageInput struct {
 	Input RestartLineageInput `json:"input"`
 }
 
-// GetInput returns __restartLineageInput.Input, and is useful for accessing the field via an interface.
-func (v *__restartLineageInput) GetInput() RestartLineageInput { return v.Input }
-
 // __retryItemInput is used internally by genqlient
 type __retryItemInput struct {
 	Input ItemInput `json:"input"`
 }
-
-// GetInput returns __retryItemInput.Input, and is useful for accessing the field via an interface.
-func (v *__retryItemInput) GetInput() ItemInput { return v.Input }
 
 // __revertItemInput is used internally by genqlient
 type __revertItemInput struct {
 	Input RevertItemInput `json:"input"`
 }
 
-// GetInput returns __revertItemInput.Input, and is useful for accessing the field via an interface.
-func (v *__revertItemInput) GetInput() RevertItemInput { return v.Input }
-
 // __revokeTokenInput is used internally by genqlient
 type __revokeTokenInput struct {
 	Input RevokeTokenInput `json:"input"`
 }
-
-// GetInput returns __revokeTokenInput.Input, and is useful for accessing the field via an interface.
-func (v *__revokeTokenInput) GetInput() RevokeTokenInput { return v.Input }
 
 // __rotateSecretKeyInput is used internally by genqlient
 type __rotateSecretKeyInput struct {
 	Input RotateSecretKeyInput `json:"input"`
 }
 
-// GetInput returns __rotateSecretKeyInput.Input, and is useful for accessing the field via an interface.
-func (v *__rotateSecretKeyInput) GetInput() RotateSecretKeyInput { return v.Input }
-
 // __setAuthorityInput is used internally by genqlient
 type __setAuthorityInput struct {
 	Input SetAuthorityInput `json:"input"`
 }
-
-// GetInput returns __setAuthorityInput.Input, and is useful for accessing the field via an interface.
-func (v *__setAuthorityInput) GetInput() SetAuthorityInput { return v.Input }
 
 // __setCredentialInput is used internally by genqlient
 type __setCredentialInput struct {
 	Input SetCredentialInput `json:"input"`
 }
 
-// GetInput returns __setCredentialInput.Input, and is useful for accessing the field via an interface.
-func (v *__setCredentialInput) GetInput() SetCredentialInput { return v.Input }
-
 // __setEnablementInput is used internally by genqlient
 type __setEnablementInput struct {
 	Input SetEnablementInput `json:"input"`
 }
-
-// GetInput returns __setEnablementInput.Input, and is useful for accessing the field via an interface.
-func (v *__setEnablementInput) GetInput() SetEnablementInput { return v.Input }
 
 // __setGroupInput is used internally by genqlient
 type __setGroupInput struct {
 	Input SetGroupInput `json:"input"`
 }
 
-// GetInput returns __setGroupInput.Input, and is useful for accessing the field via an interface.
-func (v *__setGroupInput) GetInput() SetGroupInput { return v.Input }
-
 // __setOperationalStateInput is used internally by genqlient
 type __setOperationalStateInput struct {
 	Input SetOperationalStateInput `json:"input"`
 }
-
-// GetInput returns __setOperationalStateInput.Input, and is useful for accessing the field via an interface.
-func (v *__setOperationalStateInput) GetInput() SetOperationalStateInput { return v.Input }
 
 // __setOutgoingWebhookInput is used internally by genqlient
 type __setOutgoingWebhookInput struct {
 	Input SetOutgoingWebhookInput `json:"input"`
 }
 
-// GetInput returns __setOutgoingWebhookInput.Input, and is useful for accessing the field via an interface.
-func (v *__setOutgoingWebhookInput) GetInput() SetOutgoingWebhookInput { return v.Input }
-
 // __setPolicyInput is used internally by genqlient
 type __setPolicyInput struct {
 	Input SetPolicyInput `json:"input"`
 }
-
-// GetInput returns __setPolicyInput.Input, and is useful for accessing the field via an interface.
-func (v *__setPolicyInput) GetInput() SetPolicyInput { return v.Input }
 
 // __setScheduleInput is used internally by genqlient
 type __setScheduleInput struct {
 	Input SetScheduleInput `json:"input"`
 }
 
-// GetInput returns __setScheduleInput.Input, and is useful for accessing the field via an interface.
-func (v *__setScheduleInput) GetInput() SetScheduleInput { return v.Input }
-
 // __setSecretInput is used internally by genqlient
 type __setSecretInput struct {
 	Input SetSecretInput `json:"input"`
 }
 
-// GetInput returns __setSecretInput.Input, and is useful for accessing the field via an interface.
-func (v *__setSecretInput) GetInput() SetSecretInput { return v.Input }
-
 // __setTenantInput is used internally by genqlient
 type __setTenantInput struct {
 	Input SetTenantInput `json:"input"`
 }
-
-// GetInput returns __setTenantInput.Input, and is useful for accessing the field via an interface.
-func (v *__setTenantInput) GetInput() SetTenantInput { return v.Input }
 
 // __simulateInput is used internally by genqlient
 type __simulateInput struct {
@@ -6869,31 +3747,16 @@ type __simulateInput struct {
 	Strategy *Strategy `json:"strategy"`
 }
 
-// GetQueue returns __simulateInput.Queue, and is useful for accessing the field via an interface.
-func (v *__simulateInput) GetQueue() string { return v.Queue }
-
-// GetChanges returns __simulateInput.Changes, and is useful for accessing the field via an interface.
-func (v *__simulateInput) GetChanges() []string { return v.Changes }
-
-// GetStrategy returns __simulateInput.Strategy, and is useful for accessing the field via an interface.
-func (v *__simulateInput) GetStrategy() *Strategy { return v.Strategy }
-
 // __skipEventsInput is used internally by genqlient
 type __skipEventsInput struct {
 	After string `json:"after"`
 }
-
-// GetAfter returns __skipEventsInput.After, and is useful for accessing the field via an interface.
-func (v *__skipEventsInput) GetAfter() string { return v.After }
 
 // archiveQueueResponse is returned by archiveQueue on success.
 type archiveQueueResponse struct {
 	// Ends a queue that has nothing in line, and frees its target. Needs `merge_queue.admin`.
 	ArchiveQueue QueuePayload `json:"archiveQueue"`
 }
-
-// GetArchiveQueue returns archiveQueueResponse.ArchiveQueue, and is useful for accessing the field via an interface.
-func (v *archiveQueueResponse) GetArchiveQueue() QueuePayload { return v.ArchiveQueue }
 
 // breakGlassResponse is returned by breakGlass on success.
 type breakGlassResponse struct {
@@ -6902,17 +3765,11 @@ type breakGlassResponse struct {
 	BreakGlass ItemPayload `json:"breakGlass"`
 }
 
-// GetBreakGlass returns breakGlassResponse.BreakGlass, and is useful for accessing the field via an interface.
-func (v *breakGlassResponse) GetBreakGlass() ItemPayload { return v.BreakGlass }
-
 // cancelRunResponse is returned by cancelRun on success.
 type cancelRunResponse struct {
 	// Ends a run, and stops its commands. One that is finished stays as it is. Needs `merge_queue.pause`.
 	CancelRun PipelineRunPayload `json:"cancelRun"`
 }
-
-// GetCancelRun returns cancelRunResponse.CancelRun, and is useful for accessing the field via an interface.
-func (v *cancelRunResponse) GetCancelRun() PipelineRunPayload { return v.CancelRun }
 
 // cancelValidationResponse is returned by cancelValidation on success.
 type cancelValidationResponse struct {
@@ -6920,17 +3777,11 @@ type cancelValidationResponse struct {
 	CancelValidation ValidationPayload `json:"cancelValidation"`
 }
 
-// GetCancelValidation returns cancelValidationResponse.CancelValidation, and is useful for accessing the field via an interface.
-func (v *cancelValidationResponse) GetCancelValidation() ValidationPayload { return v.CancelValidation }
-
 // checkProposalResponse is returned by checkProposal on success.
 type checkProposalResponse struct {
 	// Runs a proposal's checks again, against the target as it is now. Needs `merge_queue.enqueue`.
 	CheckProposal ProposalPayload `json:"checkProposal"`
 }
-
-// GetCheckProposal returns checkProposalResponse.CheckProposal, and is useful for accessing the field via an interface.
-func (v *checkProposalResponse) GetCheckProposal() ProposalPayload { return v.CheckProposal }
 
 // closeIncidentResponse is returned by closeIncident on success.
 type closeIncidentResponse struct {
@@ -6938,18 +3789,10 @@ type closeIncidentResponse struct {
 	CloseIncident IncidentPayload `json:"closeIncident"`
 }
 
-// GetCloseIncident returns closeIncidentResponse.CloseIncident, and is useful for accessing the field via an interface.
-func (v *closeIncidentResponse) GetCloseIncident() IncidentPayload { return v.CloseIncident }
-
 // createOutgoingWebhookResponse is returned by createOutgoingWebhook on success.
 type createOutgoingWebhookResponse struct {
 	// Subscribes a URL to the events from now on. Its secret is shown only here, so a repeat is ALREADY_EXISTS. Needs `merge_queue.admin`.
 	CreateOutgoingWebhook OutgoingWebhookPayload `json:"createOutgoingWebhook"`
-}
-
-// GetCreateOutgoingWebhook returns createOutgoingWebhookResponse.CreateOutgoingWebhook, and is useful for accessing the field via an interface.
-func (v *createOutgoingWebhookResponse) GetCreateOutgoingWebhook() OutgoingWebhookPayload {
-	return v.CreateOutgoingWebhook
 }
 
 // createQueueResponse is returned by createQueue on success.
@@ -6958,17 +3801,11 @@ type createQueueResponse struct {
 	CreateQueue QueuePayload `json:"createQueue"`
 }
 
-// GetCreateQueue returns createQueueResponse.CreateQueue, and is useful for accessing the field via an interface.
-func (v *createQueueResponse) GetCreateQueue() QueuePayload { return v.CreateQueue }
-
 // createTenantResponse is returned by createTenant on success.
 type createTenantResponse struct {
 	// Adds a tenant, with no loans and the default quotas unless given. Needs `merge_queue.site.admin`.
 	CreateTenant TenantPayload `json:"createTenant"`
 }
-
-// GetCreateTenant returns createTenantResponse.CreateTenant, and is useful for accessing the field via an interface.
-func (v *createTenantResponse) GetCreateTenant() TenantPayload { return v.CreateTenant }
 
 // createTokenResponse is returned by createToken on success.
 type createTokenResponse struct {
@@ -6976,27 +3813,16 @@ type createTokenResponse struct {
 	CreateToken CreateTokenPayload `json:"createToken"`
 }
 
-// GetCreateToken returns createTokenResponse.CreateToken, and is useful for accessing the field via an interface.
-func (v *createTokenResponse) GetCreateToken() CreateTokenPayload { return v.CreateToken }
-
 // deleteGroupResponse is returned by deleteGroup on success.
 type deleteGroupResponse struct {
 	// Takes its roles from a group, also from members who are signed in. Needs `merge_queue.admin`.
 	DeleteGroup GroupPayload `json:"deleteGroup"`
 }
 
-// GetDeleteGroup returns deleteGroupResponse.DeleteGroup, and is useful for accessing the field via an interface.
-func (v *deleteGroupResponse) GetDeleteGroup() GroupPayload { return v.DeleteGroup }
-
 // deleteOutgoingWebhookResponse is returned by deleteOutgoingWebhook on success.
 type deleteOutgoingWebhookResponse struct {
 	// Ends an outgoing webhook, and drops what it has not been sent. Needs `merge_queue.admin`.
 	DeleteOutgoingWebhook DeleteOutgoingWebhookPayload `json:"deleteOutgoingWebhook"`
-}
-
-// GetDeleteOutgoingWebhook returns deleteOutgoingWebhookResponse.DeleteOutgoingWebhook, and is useful for accessing the field via an interface.
-func (v *deleteOutgoingWebhookResponse) GetDeleteOutgoingWebhook() DeleteOutgoingWebhookPayload {
-	return v.DeleteOutgoingWebhook
 }
 
 // deleteSecretResponse is returned by deleteSecret on success.
@@ -7005,18 +3831,10 @@ type deleteSecretResponse struct {
 	DeleteSecret SecretPayload `json:"deleteSecret"`
 }
 
-// GetDeleteSecret returns deleteSecretResponse.DeleteSecret, and is useful for accessing the field via an interface.
-func (v *deleteSecretResponse) GetDeleteSecret() SecretPayload { return v.DeleteSecret }
-
 // dispatchPipelineResponse is returned by dispatchPipeline on success.
 type dispatchPipelineResponse struct {
 	// Starts a pipeline on the target's head. Needs `merge_queue.admin` on the whole tenant.
 	DispatchPipeline PipelineRunPayload `json:"dispatchPipeline"`
-}
-
-// GetDispatchPipeline returns dispatchPipelineResponse.DispatchPipeline, and is useful for accessing the field via an interface.
-func (v *dispatchPipelineResponse) GetDispatchPipeline() PipelineRunPayload {
-	return v.DispatchPipeline
 }
 
 // enqueueResponse is returned by enqueue on success.
@@ -7027,29 +3845,20 @@ type enqueueResponse struct {
 	Enqueue EnqueuePayload `json:"enqueue"`
 }
 
-// GetEnqueue returns enqueueResponse.Enqueue, and is useful for accessing the field via an interface.
-func (v *enqueueResponse) GetEnqueue() EnqueuePayload { return v.Enqueue }
-
 // examineForgeQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type examineForgeQueue struct {
-	// Asks the forge, now, how the repository is set up for the queue. Null for a plain git remote. Needs `merge_queue.admin`.
+	// Asks the forge, now, how the repository is set up for the queue. Nil for a plain git remote. Needs `merge_queue.admin`.
 	ForgeSetup *ForgeSetup `json:"forgeSetup"`
 }
 
-// GetForgeSetup returns examineForgeQueue.ForgeSetup, and is useful for accessing the field via an interface.
-func (v *examineForgeQueue) GetForgeSetup() *ForgeSetup { return v.ForgeSetup }
-
 // examineForgeResponse is returned by examineForge on success.
 type examineForgeResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *examineForgeQueue `json:"queue"`
 }
-
-// GetQueue returns examineForgeResponse.Queue, and is useful for accessing the field via an interface.
-func (v *examineForgeResponse) GetQueue() *examineForgeQueue { return v.Queue }
 
 // examineQueueQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7060,29 +3869,20 @@ type examineQueueQueue struct {
 	Examination Examination `json:"examination"`
 }
 
-// GetExamination returns examineQueueQueue.Examination, and is useful for accessing the field via an interface.
-func (v *examineQueueQueue) GetExamination() Examination { return v.Examination }
-
 // examineQueueResponse is returned by examineQueue on success.
 type examineQueueResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *examineQueueQueue `json:"queue"`
 }
-
-// GetQueue returns examineQueueResponse.Queue, and is useful for accessing the field via an interface.
-func (v *examineQueueResponse) GetQueue() *examineQueueQueue { return v.Queue }
 
 // explainItemQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type explainItemQueue struct {
-	// An item, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// An item, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Item *explainItemQueueItem `json:"item"`
 }
-
-// GetItem returns explainItemQueue.Item, and is useful for accessing the field via an interface.
-func (v *explainItemQueue) GetItem() *explainItemQueueItem { return v.Item }
 
 // explainItemQueueItem includes the requested fields of the GraphQL type Item.
 // The GraphQL type's documentation follows.
@@ -7097,111 +3897,6 @@ type explainItemQueueItem struct {
 	// The latest item that undoes it.
 	RevertedBy *ItemRef `json:"revertedBy"`
 }
-
-// GetExplanation returns explainItemQueueItem.Explanation, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetExplanation() Explanation { return v.Explanation }
-
-// GetReverts returns explainItemQueueItem.Reverts, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetReverts() *ItemRef { return v.Reverts }
-
-// GetRevertedBy returns explainItemQueueItem.RevertedBy, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetRevertedBy() *ItemRef { return v.RevertedBy }
-
-// GetID returns explainItemQueueItem.ID, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetID() string { return v.Item.ID }
-
-// GetChange returns explainItemQueueItem.Change, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetChange() string { return v.Item.Change }
-
-// GetRevision returns explainItemQueueItem.Revision, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetRevision() string { return v.Item.Revision }
-
-// GetTitle returns explainItemQueueItem.Title, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetTitle() string { return v.Item.Title }
-
-// GetAuthor returns explainItemQueueItem.Author, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetAuthor() Person { return v.Item.Author }
-
-// GetState returns explainItemQueueItem.State, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetState() ItemState { return v.Item.State }
-
-// GetReason returns explainItemQueueItem.Reason, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetReason() *Reason { return v.Item.Reason }
-
-// GetDetail returns explainItemQueueItem.Detail, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetDetail() *string { return v.Item.Detail }
-
-// GetConflicts returns explainItemQueueItem.Conflicts, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetConflicts() []string { return v.Item.Conflicts }
-
-// GetPosition returns explainItemQueueItem.Position, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetPosition() *int { return v.Item.Position }
-
-// GetEstimatedLandingAt returns explainItemQueueItem.EstimatedLandingAt, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetEstimatedLandingAt() *time.Time { return v.Item.EstimatedLandingAt }
-
-// GetSuspicion returns explainItemQueueItem.Suspicion, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetSuspicion() *float64 { return v.Item.Suspicion }
-
-// GetRisk returns explainItemQueueItem.Risk, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetRisk() Risk { return v.Item.Risk }
-
-// GetOverrides returns explainItemQueueItem.Overrides, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetOverrides() []CheckOverride { return v.Item.Overrides }
-
-// GetSeparatedBehind returns explainItemQueueItem.SeparatedBehind, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetSeparatedBehind() *ItemRef { return v.Item.SeparatedBehind }
-
-// GetEjectedAt returns explainItemQueueItem.EjectedAt, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetEjectedAt() *time.Time { return v.Item.EjectedAt }
-
-// GetPriority returns explainItemQueueItem.Priority, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetPriority() Priority { return v.Item.Priority }
-
-// GetStrategy returns explainItemQueueItem.Strategy, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetStrategy() *Strategy { return v.Item.Strategy }
-
-// GetDependencies returns explainItemQueueItem.Dependencies, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetDependencies() []Dependency { return v.Item.Dependencies }
-
-// GetHold returns explainItemQueueItem.Hold, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetHold() *Note { return v.Item.Hold }
-
-// GetCancellationRequest returns explainItemQueueItem.CancellationRequest, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetCancellationRequest() *Note { return v.Item.CancellationRequest }
-
-// GetCandidate returns explainItemQueueItem.Candidate, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetCandidate() *CandidateRef { return v.Item.Candidate }
-
-// GetFailures returns explainItemQueueItem.Failures, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetFailures() int { return v.Item.Failures }
-
-// GetRequeues returns explainItemQueueItem.Requeues, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetRequeues() int { return v.Item.Requeues }
-
-// GetPullRequest returns explainItemQueueItem.PullRequest, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetPullRequest() *PullRequest { return v.Item.PullRequest }
-
-// GetLandedCommit returns explainItemQueueItem.LandedCommit, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetLandedCommit() *string { return v.Item.LandedCommit }
-
-// GetTestedCommit returns explainItemQueueItem.TestedCommit, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetTestedCommit() *string { return v.Item.TestedCommit }
-
-// GetSupersededBy returns explainItemQueueItem.SupersededBy, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetSupersededBy() *ItemRef { return v.Item.SupersededBy }
-
-// GetClosed returns explainItemQueueItem.Closed, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetClosed() bool { return v.Item.Closed }
-
-// GetAdmittedBy returns explainItemQueueItem.AdmittedBy, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetAdmittedBy() string { return v.Item.AdmittedBy }
-
-// GetAdmittedAt returns explainItemQueueItem.AdmittedAt, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetAdmittedAt() time.Time { return v.Item.AdmittedAt }
-
-// GetUpdatedAt returns explainItemQueueItem.UpdatedAt, and is useful for accessing the field via an interface.
-func (v *explainItemQueueItem) GetUpdatedAt() time.Time { return v.Item.UpdatedAt }
 
 func (v *explainItemQueueItem) UnmarshalJSON(b []byte) error {
 
@@ -7351,24 +4046,18 @@ func (v *explainItemQueueItem) __premarshalJSON() (*__premarshalexplainItemQueue
 
 // explainItemResponse is returned by explainItem on success.
 type explainItemResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *explainItemQueue `json:"queue"`
 }
-
-// GetQueue returns explainItemResponse.Queue, and is useful for accessing the field via an interface.
-func (v *explainItemResponse) GetQueue() *explainItemQueue { return v.Queue }
 
 // fixForgeFixForgeFixForgePayload includes the requested fields of the GraphQL type FixForgePayload.
 // The GraphQL type's documentation follows.
 //
 // A repository's set-up, after a fix.
 type fixForgeFixForgeFixForgePayload struct {
-	// What is now right and wrong. Null for a plain git remote.
+	// What is now right and wrong. Nil for a plain git remote.
 	Setup *ForgeSetup `json:"setup"`
 }
-
-// GetSetup returns fixForgeFixForgeFixForgePayload.Setup, and is useful for accessing the field via an interface.
-func (v *fixForgeFixForgeFixForgePayload) GetSetup() *ForgeSetup { return v.Setup }
 
 // fixForgeResponse is returned by fixForge on success.
 type fixForgeResponse struct {
@@ -7376,26 +4065,17 @@ type fixForgeResponse struct {
 	FixForge fixForgeFixForgeFixForgePayload `json:"fixForge"`
 }
 
-// GetFixForge returns fixForgeResponse.FixForge, and is useful for accessing the field via an interface.
-func (v *fixForgeResponse) GetFixForge() fixForgeFixForgeFixForgePayload { return v.FixForge }
-
 // followEventsResponse is returned by followEvents on success.
 type followEventsResponse struct {
 	// Events in the order of the log, with no gap and no repeat.
 	Events Event `json:"events"`
 }
 
-// GetEvents returns followEventsResponse.Events, and is useful for accessing the field via an interface.
-func (v *followEventsResponse) GetEvents() Event { return v.Events }
-
 // followTrainResponse is returned by followTrain on success.
 type followTrainResponse struct {
 	// A queue as it is now, and then after each decision.
 	Train Train `json:"train"`
 }
-
-// GetTrain returns followTrainResponse.Train, and is useful for accessing the field via an interface.
-func (v *followTrainResponse) GetTrain() Train { return v.Train }
 
 // getAnalyticsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7406,17 +4086,11 @@ type getAnalyticsQueue struct {
 	Analytics Analytics `json:"analytics"`
 }
 
-// GetAnalytics returns getAnalyticsQueue.Analytics, and is useful for accessing the field via an interface.
-func (v *getAnalyticsQueue) GetAnalytics() Analytics { return v.Analytics }
-
 // getAnalyticsResponse is returned by getAnalytics on success.
 type getAnalyticsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getAnalyticsQueue `json:"queue"`
 }
-
-// GetQueue returns getAnalyticsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getAnalyticsResponse) GetQueue() *getAnalyticsQueue { return v.Queue }
 
 // getAuditReportResponse is returned by getAuditReport on success.
 type getAuditReportResponse struct {
@@ -7424,17 +4098,11 @@ type getAuditReportResponse struct {
 	AuditReport AuditReport `json:"auditReport"`
 }
 
-// GetAuditReport returns getAuditReportResponse.AuditReport, and is useful for accessing the field via an interface.
-func (v *getAuditReportResponse) GetAuditReport() AuditReport { return v.AuditReport }
-
 // getCandidateResponse is returned by getCandidate on success.
 type getCandidateResponse struct {
-	// A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// A candidate, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Candidate *Candidate `json:"candidate"`
 }
-
-// GetCandidate returns getCandidateResponse.Candidate, and is useful for accessing the field via an interface.
-func (v *getCandidateResponse) GetCandidate() *Candidate { return v.Candidate }
 
 // getEarlierOutputCandidate includes the requested fields of the GraphQL type Candidate.
 // The GraphQL type's documentation follows.
@@ -7443,11 +4111,6 @@ func (v *getCandidateResponse) GetCandidate() *Candidate { return v.Candidate }
 type getEarlierOutputCandidate struct {
 	// The results that reruns have replaced, oldest first.
 	EarlierEvidence []getEarlierOutputCandidateEarlierEvidence `json:"earlierEvidence"`
-}
-
-// GetEarlierEvidence returns getEarlierOutputCandidate.EarlierEvidence, and is useful for accessing the field via an interface.
-func (v *getEarlierOutputCandidate) GetEarlierEvidence() []getEarlierOutputCandidateEarlierEvidence {
-	return v.EarlierEvidence
 }
 
 // getEarlierOutputCandidateEarlierEvidence includes the requested fields of the GraphQL type Evidence.
@@ -7459,56 +4122,38 @@ type getEarlierOutputCandidateEarlierEvidence struct {
 	Output CheckOutput `json:"output"`
 }
 
-// GetOutput returns getEarlierOutputCandidateEarlierEvidence.Output, and is useful for accessing the field via an interface.
-func (v *getEarlierOutputCandidateEarlierEvidence) GetOutput() CheckOutput { return v.Output }
-
 // getEarlierOutputResponse is returned by getEarlierOutput on success.
 type getEarlierOutputResponse struct {
-	// A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// A candidate, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Candidate *getEarlierOutputCandidate `json:"candidate"`
 }
-
-// GetCandidate returns getEarlierOutputResponse.Candidate, and is useful for accessing the field via an interface.
-func (v *getEarlierOutputResponse) GetCandidate() *getEarlierOutputCandidate { return v.Candidate }
 
 // getItemQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type getItemQueue struct {
-	// An item, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// An item, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Item *Item `json:"item"`
 }
 
-// GetItem returns getItemQueue.Item, and is useful for accessing the field via an interface.
-func (v *getItemQueue) GetItem() *Item { return v.Item }
-
 // getItemResponse is returned by getItem on success.
 type getItemResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getItemQueue `json:"queue"`
 }
 
-// GetQueue returns getItemResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getItemResponse) GetQueue() *getItemQueue { return v.Queue }
-
 // getLineageResponse is returned by getLineage on success.
 type getLineageResponse struct {
-	// How a commit came to be on a queue's target. Null when the queue did not land it.
+	// How a commit came to be on a queue's target. Nil when the queue did not land it.
 	Lineage *Lineage `json:"lineage"`
 }
-
-// GetLineage returns getLineageResponse.Lineage, and is useful for accessing the field via an interface.
-func (v *getLineageResponse) GetLineage() *Lineage { return v.Lineage }
 
 // getOutgoingWebhookResponse is returned by getOutgoingWebhook on success.
 type getOutgoingWebhookResponse struct {
 	// One outgoing webhook. Needs `merge_queue.admin`.
 	OutgoingWebhook OutgoingWebhook `json:"outgoingWebhook"`
 }
-
-// GetOutgoingWebhook returns getOutgoingWebhookResponse.OutgoingWebhook, and is useful for accessing the field via an interface.
-func (v *getOutgoingWebhookResponse) GetOutgoingWebhook() OutgoingWebhook { return v.OutgoingWebhook }
 
 // getOutputCandidate includes the requested fields of the GraphQL type Candidate.
 // The GraphQL type's documentation follows.
@@ -7518,9 +4163,6 @@ type getOutputCandidate struct {
 	// Its required checks, each with the result that counts.
 	Evidence []getOutputCandidateEvidence `json:"evidence"`
 }
-
-// GetEvidence returns getOutputCandidate.Evidence, and is useful for accessing the field via an interface.
-func (v *getOutputCandidate) GetEvidence() []getOutputCandidateEvidence { return v.Evidence }
 
 // getOutputCandidateEvidence includes the requested fields of the GraphQL type Evidence.
 // The GraphQL type's documentation follows.
@@ -7533,20 +4175,11 @@ type getOutputCandidateEvidence struct {
 	Output CheckOutput `json:"output"`
 }
 
-// GetCheck returns getOutputCandidateEvidence.Check, and is useful for accessing the field via an interface.
-func (v *getOutputCandidateEvidence) GetCheck() string { return v.Check }
-
-// GetOutput returns getOutputCandidateEvidence.Output, and is useful for accessing the field via an interface.
-func (v *getOutputCandidateEvidence) GetOutput() CheckOutput { return v.Output }
-
 // getOutputResponse is returned by getOutput on success.
 type getOutputResponse struct {
-	// A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// A candidate, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Candidate *getOutputCandidate `json:"candidate"`
 }
-
-// GetCandidate returns getOutputResponse.Candidate, and is useful for accessing the field via an interface.
-func (v *getOutputResponse) GetCandidate() *getOutputCandidate { return v.Candidate }
 
 // getPathsCandidate includes the requested fields of the GraphQL type Candidate.
 // The GraphQL type's documentation follows.
@@ -7557,17 +4190,11 @@ type getPathsCandidate struct {
 	Paths []string `json:"paths"`
 }
 
-// GetPaths returns getPathsCandidate.Paths, and is useful for accessing the field via an interface.
-func (v *getPathsCandidate) GetPaths() []string { return v.Paths }
-
 // getPathsResponse is returned by getPaths on success.
 type getPathsResponse struct {
-	// A candidate, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// A candidate, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Candidate *getPathsCandidate `json:"candidate"`
 }
-
-// GetCandidate returns getPathsResponse.Candidate, and is useful for accessing the field via an interface.
-func (v *getPathsResponse) GetCandidate() *getPathsCandidate { return v.Candidate }
 
 // getPipelineRunResponse is returned by getPipelineRun on success.
 type getPipelineRunResponse struct {
@@ -7575,20 +4202,14 @@ type getPipelineRunResponse struct {
 	PipelineRun PipelineRun `json:"pipelineRun"`
 }
 
-// GetPipelineRun returns getPipelineRunResponse.PipelineRun, and is useful for accessing the field via an interface.
-func (v *getPipelineRunResponse) GetPipelineRun() PipelineRun { return v.PipelineRun }
-
 // getProposalOutputQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type getProposalOutputQueue struct {
-	// A change's latest proposal, or null.
+	// A change's latest proposal, or nil.
 	Proposal *getProposalOutputQueueProposal `json:"proposal"`
 }
-
-// GetProposal returns getProposalOutputQueue.Proposal, and is useful for accessing the field via an interface.
-func (v *getProposalOutputQueue) GetProposal() *getProposalOutputQueueProposal { return v.Proposal }
 
 // getProposalOutputQueueProposal includes the requested fields of the GraphQL type Proposal.
 // The GraphQL type's documentation follows.
@@ -7597,11 +4218,6 @@ func (v *getProposalOutputQueue) GetProposal() *getProposalOutputQueueProposal {
 type getProposalOutputQueueProposal struct {
 	// The checks of the latest request for its head. There are none when that head had been judged before.
 	Evidence []getProposalOutputQueueProposalEvidence `json:"evidence"`
-}
-
-// GetEvidence returns getProposalOutputQueueProposal.Evidence, and is useful for accessing the field via an interface.
-func (v *getProposalOutputQueueProposal) GetEvidence() []getProposalOutputQueueProposalEvidence {
-	return v.Evidence
 }
 
 // getProposalOutputQueueProposalEvidence includes the requested fields of the GraphQL type Evidence.
@@ -7615,50 +4231,32 @@ type getProposalOutputQueueProposalEvidence struct {
 	Output CheckOutput `json:"output"`
 }
 
-// GetCheck returns getProposalOutputQueueProposalEvidence.Check, and is useful for accessing the field via an interface.
-func (v *getProposalOutputQueueProposalEvidence) GetCheck() string { return v.Check }
-
-// GetOutput returns getProposalOutputQueueProposalEvidence.Output, and is useful for accessing the field via an interface.
-func (v *getProposalOutputQueueProposalEvidence) GetOutput() CheckOutput { return v.Output }
-
 // getProposalOutputResponse is returned by getProposalOutput on success.
 type getProposalOutputResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getProposalOutputQueue `json:"queue"`
 }
-
-// GetQueue returns getProposalOutputResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getProposalOutputResponse) GetQueue() *getProposalOutputQueue { return v.Queue }
 
 // getProposalQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type getProposalQueue struct {
-	// A change's latest proposal, or null.
+	// A change's latest proposal, or nil.
 	Proposal *Proposal `json:"proposal"`
 }
 
-// GetProposal returns getProposalQueue.Proposal, and is useful for accessing the field via an interface.
-func (v *getProposalQueue) GetProposal() *Proposal { return v.Proposal }
-
 // getProposalResponse is returned by getProposal on success.
 type getProposalResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getProposalQueue `json:"queue"`
 }
 
-// GetQueue returns getProposalResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getProposalResponse) GetQueue() *getProposalQueue { return v.Queue }
-
 // getQueueResponse is returned by getQueue on success.
 type getQueueResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *Queue `json:"queue"`
 }
-
-// GetQueue returns getQueueResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getQueueResponse) GetQueue() *Queue { return v.Queue }
 
 // getRunOutputPipelineRun includes the requested fields of the GraphQL type PipelineRun.
 // The GraphQL type's documentation follows.
@@ -7669,26 +4267,17 @@ type getRunOutputPipelineRun struct {
 	Output CheckOutput `json:"output"`
 }
 
-// GetOutput returns getRunOutputPipelineRun.Output, and is useful for accessing the field via an interface.
-func (v *getRunOutputPipelineRun) GetOutput() CheckOutput { return v.Output }
-
 // getRunOutputResponse is returned by getRunOutput on success.
 type getRunOutputResponse struct {
 	// One run of a queue's pipelines.
 	PipelineRun getRunOutputPipelineRun `json:"pipelineRun"`
 }
 
-// GetPipelineRun returns getRunOutputResponse.PipelineRun, and is useful for accessing the field via an interface.
-func (v *getRunOutputResponse) GetPipelineRun() getRunOutputPipelineRun { return v.PipelineRun }
-
 // getServerResponse is returned by getServer on success.
 type getServerResponse struct {
 	// The server that answers.
 	Server Server `json:"server"`
 }
-
-// GetServer returns getServerResponse.Server, and is useful for accessing the field via an interface.
-func (v *getServerResponse) GetServer() Server { return v.Server }
 
 // getStatusResponse is returned by getStatus on success.
 type getStatusResponse struct {
@@ -7699,17 +4288,11 @@ type getStatusResponse struct {
 	QueueStatus QueueStatus `json:"queueStatus"`
 }
 
-// GetQueueStatus returns getStatusResponse.QueueStatus, and is useful for accessing the field via an interface.
-func (v *getStatusResponse) GetQueueStatus() QueueStatus { return v.QueueStatus }
-
 // getStatusesResponse is returned by getStatuses on success.
 type getStatusesResponse struct {
 	// `queueStatus` for many commits, in order, from one version of enablement and one reading of the target.
 	QueueStatuses []QueueStatusResult `json:"queueStatuses"`
 }
-
-// GetQueueStatuses returns getStatusesResponse.QueueStatuses, and is useful for accessing the field via an interface.
-func (v *getStatusesResponse) GetQueueStatuses() []QueueStatusResult { return v.QueueStatuses }
 
 // getTenantResponse is returned by getTenant on success.
 type getTenantResponse struct {
@@ -7717,21 +4300,13 @@ type getTenantResponse struct {
 	Tenant Tenant `json:"tenant"`
 }
 
-// GetTenant returns getTenantResponse.Tenant, and is useful for accessing the field via an interface.
-func (v *getTenantResponse) GetTenant() Tenant { return v.Tenant }
-
 // getValidationOutputQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type getValidationOutputQueue struct {
-	// A post-merge run, or null.
+	// A post-merge run, or nil.
 	Validation *getValidationOutputQueueValidation `json:"validation"`
-}
-
-// GetValidation returns getValidationOutputQueue.Validation, and is useful for accessing the field via an interface.
-func (v *getValidationOutputQueue) GetValidation() *getValidationOutputQueueValidation {
-	return v.Validation
 }
 
 // getValidationOutputQueueValidation includes the requested fields of the GraphQL type Validation.
@@ -7741,11 +4316,6 @@ func (v *getValidationOutputQueue) GetValidation() *getValidationOutputQueueVali
 type getValidationOutputQueueValidation struct {
 	// Its checks, once it has started. A result never changes.
 	Evidence []getValidationOutputQueueValidationEvidence `json:"evidence"`
-}
-
-// GetEvidence returns getValidationOutputQueueValidation.Evidence, and is useful for accessing the field via an interface.
-func (v *getValidationOutputQueueValidation) GetEvidence() []getValidationOutputQueueValidationEvidence {
-	return v.Evidence
 }
 
 // getValidationOutputQueueValidationEvidence includes the requested fields of the GraphQL type Evidence.
@@ -7759,41 +4329,26 @@ type getValidationOutputQueueValidationEvidence struct {
 	Output CheckOutput `json:"output"`
 }
 
-// GetCheck returns getValidationOutputQueueValidationEvidence.Check, and is useful for accessing the field via an interface.
-func (v *getValidationOutputQueueValidationEvidence) GetCheck() string { return v.Check }
-
-// GetOutput returns getValidationOutputQueueValidationEvidence.Output, and is useful for accessing the field via an interface.
-func (v *getValidationOutputQueueValidationEvidence) GetOutput() CheckOutput { return v.Output }
-
 // getValidationOutputResponse is returned by getValidationOutput on success.
 type getValidationOutputResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getValidationOutputQueue `json:"queue"`
 }
-
-// GetQueue returns getValidationOutputResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getValidationOutputResponse) GetQueue() *getValidationOutputQueue { return v.Queue }
 
 // getValidationQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type getValidationQueue struct {
-	// A post-merge run, or null.
+	// A post-merge run, or nil.
 	Validation *Validation `json:"validation"`
 }
 
-// GetValidation returns getValidationQueue.Validation, and is useful for accessing the field via an interface.
-func (v *getValidationQueue) GetValidation() *Validation { return v.Validation }
-
 // getValidationResponse is returned by getValidation on success.
 type getValidationResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *getValidationQueue `json:"queue"`
 }
-
-// GetQueue returns getValidationResponse.Queue, and is useful for accessing the field via an interface.
-func (v *getValidationResponse) GetQueue() *getValidationQueue { return v.Queue }
 
 // getViewerResponse is returned by getViewer on success.
 type getViewerResponse struct {
@@ -7801,17 +4356,11 @@ type getViewerResponse struct {
 	Viewer Viewer `json:"viewer"`
 }
 
-// GetViewer returns getViewerResponse.Viewer, and is useful for accessing the field via an interface.
-func (v *getViewerResponse) GetViewer() Viewer { return v.Viewer }
-
 // holdItemResponse is returned by holdItem on success.
 type holdItemResponse struct {
 	// Keeps an item from landing until it is released. A new revision inherits the hold. Needs `merge_queue.remove`.
 	HoldItem ItemPayload `json:"holdItem"`
 }
-
-// GetHoldItem returns holdItemResponse.HoldItem, and is useful for accessing the field via an interface.
-func (v *holdItemResponse) GetHoldItem() ItemPayload { return v.HoldItem }
 
 // listBypassesQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7820,11 +4369,6 @@ func (v *holdItemResponse) GetHoldItem() ItemPayload { return v.HoldItem }
 type listBypassesQueue struct {
 	// The moves of the target that Interlock did not make, newest first.
 	Bypasses listBypassesQueueBypassesBypassConnection `json:"bypasses"`
-}
-
-// GetBypasses returns listBypassesQueue.Bypasses, and is useful for accessing the field via an interface.
-func (v *listBypassesQueue) GetBypasses() listBypassesQueueBypassesBypassConnection {
-	return v.Bypasses
 }
 
 // listBypassesQueueBypassesBypassConnection includes the requested fields of the GraphQL type BypassConnection.
@@ -7838,20 +4382,11 @@ type listBypassesQueueBypassesBypassConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listBypassesQueueBypassesBypassConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listBypassesQueueBypassesBypassConnection) GetNodes() []Bypass { return v.Nodes }
-
-// GetPageInfo returns listBypassesQueueBypassesBypassConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listBypassesQueueBypassesBypassConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listBypassesResponse is returned by listBypasses on success.
 type listBypassesResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listBypassesQueue `json:"queue"`
 }
-
-// GetQueue returns listBypassesResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listBypassesResponse) GetQueue() *listBypassesQueue { return v.Queue }
 
 // listCandidatesQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7860,11 +4395,6 @@ func (v *listBypassesResponse) GetQueue() *listBypassesQueue { return v.Queue }
 type listCandidatesQueue struct {
 	// Its candidates, newest first, with an entry for each attempt.
 	Candidates listCandidatesQueueCandidatesCandidateConnection `json:"candidates"`
-}
-
-// GetCandidates returns listCandidatesQueue.Candidates, and is useful for accessing the field via an interface.
-func (v *listCandidatesQueue) GetCandidates() listCandidatesQueueCandidatesCandidateConnection {
-	return v.Candidates
 }
 
 // listCandidatesQueueCandidatesCandidateConnection includes the requested fields of the GraphQL type CandidateConnection.
@@ -7878,29 +4408,17 @@ type listCandidatesQueueCandidatesCandidateConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listCandidatesQueueCandidatesCandidateConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listCandidatesQueueCandidatesCandidateConnection) GetNodes() []Candidate { return v.Nodes }
-
-// GetPageInfo returns listCandidatesQueueCandidatesCandidateConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listCandidatesQueueCandidatesCandidateConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listCandidatesResponse is returned by listCandidates on success.
 type listCandidatesResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listCandidatesQueue `json:"queue"`
 }
-
-// GetQueue returns listCandidatesResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listCandidatesResponse) GetQueue() *listCandidatesQueue { return v.Queue }
 
 // listCheckRequestsResponse is returned by listCheckRequests on success.
 type listCheckRequestsResponse struct {
 	// The first 1,000 checks that wait for a runner, in the order in which they would be taken.
 	CheckRequests []CheckRequest `json:"checkRequests"`
 }
-
-// GetCheckRequests returns listCheckRequestsResponse.CheckRequests, and is useful for accessing the field via an interface.
-func (v *listCheckRequestsResponse) GetCheckRequests() []CheckRequest { return v.CheckRequests }
 
 // listCurrentCandidatesQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7911,19 +4429,11 @@ type listCurrentCandidatesQueue struct {
 	CurrentCandidates []TrainCandidate `json:"currentCandidates"`
 }
 
-// GetCurrentCandidates returns listCurrentCandidatesQueue.CurrentCandidates, and is useful for accessing the field via an interface.
-func (v *listCurrentCandidatesQueue) GetCurrentCandidates() []TrainCandidate {
-	return v.CurrentCandidates
-}
-
 // listCurrentCandidatesResponse is returned by listCurrentCandidates on success.
 type listCurrentCandidatesResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listCurrentCandidatesQueue `json:"queue"`
 }
-
-// GetQueue returns listCurrentCandidatesResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listCurrentCandidatesResponse) GetQueue() *listCurrentCandidatesQueue { return v.Queue }
 
 // listEjectedQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7933,9 +4443,6 @@ type listEjectedQueue struct {
 	// The items that a candidate's result has put out of the line and that could be retried, oldest first.
 	Ejected listEjectedQueueEjectedItemConnection `json:"ejected"`
 }
-
-// GetEjected returns listEjectedQueue.Ejected, and is useful for accessing the field via an interface.
-func (v *listEjectedQueue) GetEjected() listEjectedQueueEjectedItemConnection { return v.Ejected }
 
 // listEjectedQueueEjectedItemConnection includes the requested fields of the GraphQL type ItemConnection.
 // The GraphQL type's documentation follows.
@@ -7948,20 +4455,11 @@ type listEjectedQueueEjectedItemConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listEjectedQueueEjectedItemConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listEjectedQueueEjectedItemConnection) GetNodes() []Item { return v.Nodes }
-
-// GetPageInfo returns listEjectedQueueEjectedItemConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listEjectedQueueEjectedItemConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listEjectedResponse is returned by listEjected on success.
 type listEjectedResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listEjectedQueue `json:"queue"`
 }
-
-// GetQueue returns listEjectedResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listEjectedResponse) GetQueue() *listEjectedQueue { return v.Queue }
 
 // listEnablementQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -7970,11 +4468,6 @@ func (v *listEjectedResponse) GetQueue() *listEjectedQueue { return v.Queue }
 type listEnablementQueue struct {
 	// Every change of enablement, newest first.
 	EnablementHistory listEnablementQueueEnablementHistoryQueueEnablementStatusConnection `json:"enablementHistory"`
-}
-
-// GetEnablementHistory returns listEnablementQueue.EnablementHistory, and is useful for accessing the field via an interface.
-func (v *listEnablementQueue) GetEnablementHistory() listEnablementQueueEnablementHistoryQueueEnablementStatusConnection {
-	return v.EnablementHistory
 }
 
 // listEnablementQueueEnablementHistoryQueueEnablementStatusConnection includes the requested fields of the GraphQL type QueueEnablementStatusConnection.
@@ -7988,24 +4481,11 @@ type listEnablementQueueEnablementHistoryQueueEnablementStatusConnection struct 
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listEnablementQueueEnablementHistoryQueueEnablementStatusConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listEnablementQueueEnablementHistoryQueueEnablementStatusConnection) GetNodes() []Enablement {
-	return v.Nodes
-}
-
-// GetPageInfo returns listEnablementQueueEnablementHistoryQueueEnablementStatusConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listEnablementQueueEnablementHistoryQueueEnablementStatusConnection) GetPageInfo() pageEnd {
-	return v.PageInfo
-}
-
 // listEnablementResponse is returned by listEnablement on success.
 type listEnablementResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listEnablementQueue `json:"queue"`
 }
-
-// GetQueue returns listEnablementResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listEnablementResponse) GetQueue() *listEnablementQueue { return v.Queue }
 
 // listEventsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
 // The GraphQL type's documentation follows.
@@ -8018,20 +4498,11 @@ type listEventsEventsEventConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listEventsEventsEventConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listEventsEventsEventConnection) GetNodes() []Event { return v.Nodes }
-
-// GetPageInfo returns listEventsEventsEventConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listEventsEventsEventConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listEventsResponse is returned by listEvents on success.
 type listEventsResponse struct {
 	// Past events in the order of the log. A page may be short, or empty, before the end: go by `hasNextPage`.
 	Events listEventsEventsEventConnection `json:"events"`
 }
-
-// GetEvents returns listEventsResponse.Events, and is useful for accessing the field via an interface.
-func (v *listEventsResponse) GetEvents() listEventsEventsEventConnection { return v.Events }
 
 // listExplanationsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8041,9 +4512,6 @@ type listExplanationsQueue struct {
 	// Its items, finished ones too, in order of admission.
 	Items listExplanationsQueueItemsItemConnection `json:"items"`
 }
-
-// GetItems returns listExplanationsQueue.Items, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueue) GetItems() listExplanationsQueueItemsItemConnection { return v.Items }
 
 // listExplanationsQueueItemsItemConnection includes the requested fields of the GraphQL type ItemConnection.
 // The GraphQL type's documentation follows.
@@ -8055,14 +4523,6 @@ type listExplanationsQueueItemsItemConnection struct {
 	// Where the page ends.
 	PageInfo pageEnd `json:"pageInfo"`
 }
-
-// GetNodes returns listExplanationsQueueItemsItemConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnection) GetNodes() []listExplanationsQueueItemsItemConnectionNodesItem {
-	return v.Nodes
-}
-
-// GetPageInfo returns listExplanationsQueueItemsItemConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnection) GetPageInfo() pageEnd { return v.PageInfo }
 
 // listExplanationsQueueItemsItemConnectionNodesItem includes the requested fields of the GraphQL type Item.
 // The GraphQL type's documentation follows.
@@ -8076,155 +4536,6 @@ type listExplanationsQueueItemsItemConnectionNodesItem struct {
 	Reverts *ItemRef `json:"reverts"`
 	// The latest item that undoes it.
 	RevertedBy *ItemRef `json:"revertedBy"`
-}
-
-// GetExplanation returns listExplanationsQueueItemsItemConnectionNodesItem.Explanation, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetExplanation() Explanation {
-	return v.Explanation
-}
-
-// GetReverts returns listExplanationsQueueItemsItemConnectionNodesItem.Reverts, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetReverts() *ItemRef { return v.Reverts }
-
-// GetRevertedBy returns listExplanationsQueueItemsItemConnectionNodesItem.RevertedBy, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRevertedBy() *ItemRef {
-	return v.RevertedBy
-}
-
-// GetID returns listExplanationsQueueItemsItemConnectionNodesItem.ID, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetID() string { return v.Item.ID }
-
-// GetChange returns listExplanationsQueueItemsItemConnectionNodesItem.Change, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetChange() string { return v.Item.Change }
-
-// GetRevision returns listExplanationsQueueItemsItemConnectionNodesItem.Revision, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRevision() string {
-	return v.Item.Revision
-}
-
-// GetTitle returns listExplanationsQueueItemsItemConnectionNodesItem.Title, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetTitle() string { return v.Item.Title }
-
-// GetAuthor returns listExplanationsQueueItemsItemConnectionNodesItem.Author, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetAuthor() Person { return v.Item.Author }
-
-// GetState returns listExplanationsQueueItemsItemConnectionNodesItem.State, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetState() ItemState { return v.Item.State }
-
-// GetReason returns listExplanationsQueueItemsItemConnectionNodesItem.Reason, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetReason() *Reason { return v.Item.Reason }
-
-// GetDetail returns listExplanationsQueueItemsItemConnectionNodesItem.Detail, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetDetail() *string { return v.Item.Detail }
-
-// GetConflicts returns listExplanationsQueueItemsItemConnectionNodesItem.Conflicts, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetConflicts() []string {
-	return v.Item.Conflicts
-}
-
-// GetPosition returns listExplanationsQueueItemsItemConnectionNodesItem.Position, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetPosition() *int {
-	return v.Item.Position
-}
-
-// GetEstimatedLandingAt returns listExplanationsQueueItemsItemConnectionNodesItem.EstimatedLandingAt, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetEstimatedLandingAt() *time.Time {
-	return v.Item.EstimatedLandingAt
-}
-
-// GetSuspicion returns listExplanationsQueueItemsItemConnectionNodesItem.Suspicion, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetSuspicion() *float64 {
-	return v.Item.Suspicion
-}
-
-// GetRisk returns listExplanationsQueueItemsItemConnectionNodesItem.Risk, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRisk() Risk { return v.Item.Risk }
-
-// GetOverrides returns listExplanationsQueueItemsItemConnectionNodesItem.Overrides, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetOverrides() []CheckOverride {
-	return v.Item.Overrides
-}
-
-// GetSeparatedBehind returns listExplanationsQueueItemsItemConnectionNodesItem.SeparatedBehind, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetSeparatedBehind() *ItemRef {
-	return v.Item.SeparatedBehind
-}
-
-// GetEjectedAt returns listExplanationsQueueItemsItemConnectionNodesItem.EjectedAt, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetEjectedAt() *time.Time {
-	return v.Item.EjectedAt
-}
-
-// GetPriority returns listExplanationsQueueItemsItemConnectionNodesItem.Priority, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetPriority() Priority {
-	return v.Item.Priority
-}
-
-// GetStrategy returns listExplanationsQueueItemsItemConnectionNodesItem.Strategy, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetStrategy() *Strategy {
-	return v.Item.Strategy
-}
-
-// GetDependencies returns listExplanationsQueueItemsItemConnectionNodesItem.Dependencies, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetDependencies() []Dependency {
-	return v.Item.Dependencies
-}
-
-// GetHold returns listExplanationsQueueItemsItemConnectionNodesItem.Hold, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetHold() *Note { return v.Item.Hold }
-
-// GetCancellationRequest returns listExplanationsQueueItemsItemConnectionNodesItem.CancellationRequest, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetCancellationRequest() *Note {
-	return v.Item.CancellationRequest
-}
-
-// GetCandidate returns listExplanationsQueueItemsItemConnectionNodesItem.Candidate, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetCandidate() *CandidateRef {
-	return v.Item.Candidate
-}
-
-// GetFailures returns listExplanationsQueueItemsItemConnectionNodesItem.Failures, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetFailures() int { return v.Item.Failures }
-
-// GetRequeues returns listExplanationsQueueItemsItemConnectionNodesItem.Requeues, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetRequeues() int { return v.Item.Requeues }
-
-// GetPullRequest returns listExplanationsQueueItemsItemConnectionNodesItem.PullRequest, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetPullRequest() *PullRequest {
-	return v.Item.PullRequest
-}
-
-// GetLandedCommit returns listExplanationsQueueItemsItemConnectionNodesItem.LandedCommit, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetLandedCommit() *string {
-	return v.Item.LandedCommit
-}
-
-// GetTestedCommit returns listExplanationsQueueItemsItemConnectionNodesItem.TestedCommit, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetTestedCommit() *string {
-	return v.Item.TestedCommit
-}
-
-// GetSupersededBy returns listExplanationsQueueItemsItemConnectionNodesItem.SupersededBy, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetSupersededBy() *ItemRef {
-	return v.Item.SupersededBy
-}
-
-// GetClosed returns listExplanationsQueueItemsItemConnectionNodesItem.Closed, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetClosed() bool { return v.Item.Closed }
-
-// GetAdmittedBy returns listExplanationsQueueItemsItemConnectionNodesItem.AdmittedBy, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetAdmittedBy() string {
-	return v.Item.AdmittedBy
-}
-
-// GetAdmittedAt returns listExplanationsQueueItemsItemConnectionNodesItem.AdmittedAt, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetAdmittedAt() time.Time {
-	return v.Item.AdmittedAt
-}
-
-// GetUpdatedAt returns listExplanationsQueueItemsItemConnectionNodesItem.UpdatedAt, and is useful for accessing the field via an interface.
-func (v *listExplanationsQueueItemsItemConnectionNodesItem) GetUpdatedAt() time.Time {
-	return v.Item.UpdatedAt
 }
 
 func (v *listExplanationsQueueItemsItemConnectionNodesItem) UnmarshalJSON(b []byte) error {
@@ -8375,21 +4686,15 @@ func (v *listExplanationsQueueItemsItemConnectionNodesItem) __premarshalJSON() (
 
 // listExplanationsResponse is returned by listExplanations on success.
 type listExplanationsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listExplanationsQueue `json:"queue"`
 }
-
-// GetQueue returns listExplanationsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listExplanationsResponse) GetQueue() *listExplanationsQueue { return v.Queue }
 
 // listGroupsResponse is returned by listGroups on success.
 type listGroupsResponse struct {
 	// The groups that have roles, by name. Needs `merge_queue.admin`.
 	Groups []Group `json:"groups"`
 }
-
-// GetGroups returns listGroupsResponse.Groups, and is useful for accessing the field via an interface.
-func (v *listGroupsResponse) GetGroups() []Group { return v.Groups }
 
 // listIncidentsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8398,11 +4703,6 @@ func (v *listGroupsResponse) GetGroups() []Group { return v.Groups }
 type listIncidentsQueue struct {
 	// Its incidents, newest first.
 	Incidents listIncidentsQueueIncidentsIncidentConnection `json:"incidents"`
-}
-
-// GetIncidents returns listIncidentsQueue.Incidents, and is useful for accessing the field via an interface.
-func (v *listIncidentsQueue) GetIncidents() listIncidentsQueueIncidentsIncidentConnection {
-	return v.Incidents
 }
 
 // listIncidentsQueueIncidentsIncidentConnection includes the requested fields of the GraphQL type IncidentConnection.
@@ -8416,20 +4716,11 @@ type listIncidentsQueueIncidentsIncidentConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listIncidentsQueueIncidentsIncidentConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listIncidentsQueueIncidentsIncidentConnection) GetNodes() []Incident { return v.Nodes }
-
-// GetPageInfo returns listIncidentsQueueIncidentsIncidentConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listIncidentsQueueIncidentsIncidentConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listIncidentsResponse is returned by listIncidents on success.
 type listIncidentsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listIncidentsQueue `json:"queue"`
 }
-
-// GetQueue returns listIncidentsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listIncidentsResponse) GetQueue() *listIncidentsQueue { return v.Queue }
 
 // listItemsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8439,9 +4730,6 @@ type listItemsQueue struct {
 	// Its items, finished ones too, in order of admission.
 	Items listItemsQueueItemsItemConnection `json:"items"`
 }
-
-// GetItems returns listItemsQueue.Items, and is useful for accessing the field via an interface.
-func (v *listItemsQueue) GetItems() listItemsQueueItemsItemConnection { return v.Items }
 
 // listItemsQueueItemsItemConnection includes the requested fields of the GraphQL type ItemConnection.
 // The GraphQL type's documentation follows.
@@ -8454,20 +4742,11 @@ type listItemsQueueItemsItemConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listItemsQueueItemsItemConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listItemsQueueItemsItemConnection) GetNodes() []Item { return v.Nodes }
-
-// GetPageInfo returns listItemsQueueItemsItemConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listItemsQueueItemsItemConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listItemsResponse is returned by listItems on success.
 type listItemsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listItemsQueue `json:"queue"`
 }
-
-// GetQueue returns listItemsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listItemsResponse) GetQueue() *listItemsQueue { return v.Queue }
 
 // listLineQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8477,9 +4756,6 @@ type listLineQueue struct {
 	// The items in line, in the order in which they are expected to land.
 	Line listLineQueueLineItemConnection `json:"line"`
 }
-
-// GetLine returns listLineQueue.Line, and is useful for accessing the field via an interface.
-func (v *listLineQueue) GetLine() listLineQueueLineItemConnection { return v.Line }
 
 // listLineQueueLineItemConnection includes the requested fields of the GraphQL type ItemConnection.
 // The GraphQL type's documentation follows.
@@ -8492,30 +4768,16 @@ type listLineQueueLineItemConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listLineQueueLineItemConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listLineQueueLineItemConnection) GetNodes() []Item { return v.Nodes }
-
-// GetPageInfo returns listLineQueueLineItemConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listLineQueueLineItemConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listLineResponse is returned by listLine on success.
 type listLineResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listLineQueue `json:"queue"`
 }
-
-// GetQueue returns listLineResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listLineResponse) GetQueue() *listLineQueue { return v.Queue }
 
 // listOutgoingWebhooksResponse is returned by listOutgoingWebhooks on success.
 type listOutgoingWebhooksResponse struct {
 	// The outgoing webhooks, by name. Needs `merge_queue.admin`.
 	OutgoingWebhooks []OutgoingWebhook `json:"outgoingWebhooks"`
-}
-
-// GetOutgoingWebhooks returns listOutgoingWebhooksResponse.OutgoingWebhooks, and is useful for accessing the field via an interface.
-func (v *listOutgoingWebhooksResponse) GetOutgoingWebhooks() []OutgoingWebhook {
-	return v.OutgoingWebhooks
 }
 
 // listPipelineRunsPipelineRunsPipelineRunConnection includes the requested fields of the GraphQL type PipelineRunConnection.
@@ -8529,21 +4791,10 @@ type listPipelineRunsPipelineRunsPipelineRunConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listPipelineRunsPipelineRunsPipelineRunConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listPipelineRunsPipelineRunsPipelineRunConnection) GetNodes() []PipelineRun { return v.Nodes }
-
-// GetPageInfo returns listPipelineRunsPipelineRunsPipelineRunConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listPipelineRunsPipelineRunsPipelineRunConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listPipelineRunsResponse is returned by listPipelineRuns on success.
 type listPipelineRunsResponse struct {
 	// The runs of a queue's pipelines, newest first.
 	PipelineRuns listPipelineRunsPipelineRunsPipelineRunConnection `json:"pipelineRuns"`
-}
-
-// GetPipelineRuns returns listPipelineRunsResponse.PipelineRuns, and is useful for accessing the field via an interface.
-func (v *listPipelineRunsResponse) GetPipelineRuns() listPipelineRunsPipelineRunsPipelineRunConnection {
-	return v.PipelineRuns
 }
 
 // listPipelinesResponse is returned by listPipelines on success.
@@ -8552,17 +4803,11 @@ type listPipelinesResponse struct {
 	Pipelines []Pipeline `json:"pipelines"`
 }
 
-// GetPipelines returns listPipelinesResponse.Pipelines, and is useful for accessing the field via an interface.
-func (v *listPipelinesResponse) GetPipelines() []Pipeline { return v.Pipelines }
-
 // listProjectionsResponse is returned by listProjections on success.
 type listProjectionsResponse struct {
 	// Where each read model stands. Needs `merge_queue.site.admin`.
 	Projections []Projection `json:"projections"`
 }
-
-// GetProjections returns listProjectionsResponse.Projections, and is useful for accessing the field via an interface.
-func (v *listProjectionsResponse) GetProjections() []Projection { return v.Projections }
 
 // listProposalsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8571,11 +4816,6 @@ func (v *listProjectionsResponse) GetProjections() []Projection { return v.Proje
 type listProposalsQueue struct {
 	// Its open proposals, newest first.
 	Proposals listProposalsQueueProposalsProposalConnection `json:"proposals"`
-}
-
-// GetProposals returns listProposalsQueue.Proposals, and is useful for accessing the field via an interface.
-func (v *listProposalsQueue) GetProposals() listProposalsQueueProposalsProposalConnection {
-	return v.Proposals
 }
 
 // listProposalsQueueProposalsProposalConnection includes the requested fields of the GraphQL type ProposalConnection.
@@ -8589,20 +4829,11 @@ type listProposalsQueueProposalsProposalConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listProposalsQueueProposalsProposalConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listProposalsQueueProposalsProposalConnection) GetNodes() []Proposal { return v.Nodes }
-
-// GetPageInfo returns listProposalsQueueProposalsProposalConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listProposalsQueueProposalsProposalConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listProposalsResponse is returned by listProposals on success.
 type listProposalsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listProposalsQueue `json:"queue"`
 }
-
-// GetQueue returns listProposalsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listProposalsResponse) GetQueue() *listProposalsQueue { return v.Queue }
 
 // listQueuesQueuesQueueConnection includes the requested fields of the GraphQL type QueueConnection.
 // The GraphQL type's documentation follows.
@@ -8615,20 +4846,11 @@ type listQueuesQueuesQueueConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listQueuesQueuesQueueConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listQueuesQueuesQueueConnection) GetNodes() []Queue { return v.Nodes }
-
-// GetPageInfo returns listQueuesQueuesQueueConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listQueuesQueuesQueueConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listQueuesResponse is returned by listQueues on success.
 type listQueuesResponse struct {
 	// The queues, by name.
 	Queues listQueuesQueuesQueueConnection `json:"queues"`
 }
-
-// GetQueues returns listQueuesResponse.Queues, and is useful for accessing the field via an interface.
-func (v *listQueuesResponse) GetQueues() listQueuesQueuesQueueConnection { return v.Queues }
 
 // listReplicasResponse is returned by listReplicas on success.
 type listReplicasResponse struct {
@@ -8636,26 +4858,17 @@ type listReplicasResponse struct {
 	Replicas []Replica `json:"replicas"`
 }
 
-// GetReplicas returns listReplicasResponse.Replicas, and is useful for accessing the field via an interface.
-func (v *listReplicasResponse) GetReplicas() []Replica { return v.Replicas }
-
 // listRunnersResponse is returned by listRunners on success.
 type listRunnersResponse struct {
 	// The runners that are connected, by name.
 	Runners []Runner `json:"runners"`
 }
 
-// GetRunners returns listRunnersResponse.Runners, and is useful for accessing the field via an interface.
-func (v *listRunnersResponse) GetRunners() []Runner { return v.Runners }
-
 // listSecretsResponse is returned by listSecrets on success.
 type listSecretsResponse struct {
 	// The stored secrets, by name. Needs `merge_queue.admin`.
 	Secrets []Secret `json:"secrets"`
 }
-
-// GetSecrets returns listSecretsResponse.Secrets, and is useful for accessing the field via an interface.
-func (v *listSecretsResponse) GetSecrets() []Secret { return v.Secrets }
 
 // listSubmissionsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8664,11 +4877,6 @@ func (v *listSecretsResponse) GetSecrets() []Secret { return v.Secrets }
 type listSubmissionsQueue struct {
 	// Its tries at moving the target, newest first.
 	Submissions listSubmissionsQueueSubmissionsSubmissionConnection `json:"submissions"`
-}
-
-// GetSubmissions returns listSubmissionsQueue.Submissions, and is useful for accessing the field via an interface.
-func (v *listSubmissionsQueue) GetSubmissions() listSubmissionsQueueSubmissionsSubmissionConnection {
-	return v.Submissions
 }
 
 // listSubmissionsQueueSubmissionsSubmissionConnection includes the requested fields of the GraphQL type SubmissionConnection.
@@ -8682,22 +4890,11 @@ type listSubmissionsQueueSubmissionsSubmissionConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listSubmissionsQueueSubmissionsSubmissionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listSubmissionsQueueSubmissionsSubmissionConnection) GetNodes() []Submission { return v.Nodes }
-
-// GetPageInfo returns listSubmissionsQueueSubmissionsSubmissionConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listSubmissionsQueueSubmissionsSubmissionConnection) GetPageInfo() pageEnd {
-	return v.PageInfo
-}
-
 // listSubmissionsResponse is returned by listSubmissions on success.
 type listSubmissionsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listSubmissionsQueue `json:"queue"`
 }
-
-// GetQueue returns listSubmissionsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listSubmissionsResponse) GetQueue() *listSubmissionsQueue { return v.Queue }
 
 // listTenantsResponse is returned by listTenants on success.
 type listTenantsResponse struct {
@@ -8705,20 +4902,14 @@ type listTenantsResponse struct {
 	Tenants []Tenant `json:"tenants"`
 }
 
-// GetTenants returns listTenantsResponse.Tenants, and is useful for accessing the field via an interface.
-func (v *listTenantsResponse) GetTenants() []Tenant { return v.Tenants }
-
 // listTimelineQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
 //
 // A merge queue for one branch of one repository.
 type listTimelineQueue struct {
-	// An item, or null. An abbreviation that fits several is INVALID_ARGUMENT.
+	// An item, or nil. An abbreviation that fits several is INVALID_ARGUMENT.
 	Item *listTimelineQueueItem `json:"item"`
 }
-
-// GetItem returns listTimelineQueue.Item, and is useful for accessing the field via an interface.
-func (v *listTimelineQueue) GetItem() *listTimelineQueueItem { return v.Item }
 
 // listTimelineQueueItem includes the requested fields of the GraphQL type Item.
 // The GraphQL type's documentation follows.
@@ -8727,11 +4918,6 @@ func (v *listTimelineQueue) GetItem() *listTimelineQueueItem { return v.Item }
 type listTimelineQueueItem struct {
 	// All that has happened to it, oldest first.
 	Timeline listTimelineQueueItemTimelineTransitionConnection `json:"timeline"`
-}
-
-// GetTimeline returns listTimelineQueueItem.Timeline, and is useful for accessing the field via an interface.
-func (v *listTimelineQueueItem) GetTimeline() listTimelineQueueItemTimelineTransitionConnection {
-	return v.Timeline
 }
 
 // listTimelineQueueItemTimelineTransitionConnection includes the requested fields of the GraphQL type TransitionConnection.
@@ -8745,29 +4931,17 @@ type listTimelineQueueItemTimelineTransitionConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listTimelineQueueItemTimelineTransitionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listTimelineQueueItemTimelineTransitionConnection) GetNodes() []Transition { return v.Nodes }
-
-// GetPageInfo returns listTimelineQueueItemTimelineTransitionConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listTimelineQueueItemTimelineTransitionConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // listTimelineResponse is returned by listTimeline on success.
 type listTimelineResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listTimelineQueue `json:"queue"`
 }
-
-// GetQueue returns listTimelineResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listTimelineResponse) GetQueue() *listTimelineQueue { return v.Queue }
 
 // listTokensResponse is returned by listTokens on success.
 type listTokensResponse struct {
 	// The tokens and sign-ins in force, by name. Needs `merge_queue.admin`.
 	Tokens []Token `json:"tokens"`
 }
-
-// GetTokens returns listTokensResponse.Tokens, and is useful for accessing the field via an interface.
-func (v *listTokensResponse) GetTokens() []Token { return v.Tokens }
 
 // listValidationsQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8776,11 +4950,6 @@ func (v *listTokensResponse) GetTokens() []Token { return v.Tokens }
 type listValidationsQueue struct {
 	// Its post-merge runs, newest first, including those that were superseded.
 	Validations listValidationsQueueValidationsValidationConnection `json:"validations"`
-}
-
-// GetValidations returns listValidationsQueue.Validations, and is useful for accessing the field via an interface.
-func (v *listValidationsQueue) GetValidations() listValidationsQueueValidationsValidationConnection {
-	return v.Validations
 }
 
 // listValidationsQueueValidationsValidationConnection includes the requested fields of the GraphQL type ValidationConnection.
@@ -8794,32 +4963,16 @@ type listValidationsQueueValidationsValidationConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetNodes returns listValidationsQueueValidationsValidationConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *listValidationsQueueValidationsValidationConnection) GetNodes() []Validation { return v.Nodes }
-
-// GetPageInfo returns listValidationsQueueValidationsValidationConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *listValidationsQueueValidationsValidationConnection) GetPageInfo() pageEnd {
-	return v.PageInfo
-}
-
 // listValidationsResponse is returned by listValidations on success.
 type listValidationsResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *listValidationsQueue `json:"queue"`
 }
-
-// GetQueue returns listValidationsResponse.Queue, and is useful for accessing the field via an interface.
-func (v *listValidationsResponse) GetQueue() *listValidationsQueue { return v.Queue }
 
 // listWebhookDeliveriesResponse is returned by listWebhookDeliveries on success.
 type listWebhookDeliveriesResponse struct {
 	// An outgoing webhook's latest 500 attempts, newest first. Needs `merge_queue.admin`.
 	WebhookDeliveries []WebhookDelivery `json:"webhookDeliveries"`
-}
-
-// GetWebhookDeliveries returns listWebhookDeliveriesResponse.WebhookDeliveries, and is useful for accessing the field via an interface.
-func (v *listWebhookDeliveriesResponse) GetWebhookDeliveries() []WebhookDelivery {
-	return v.WebhookDeliveries
 }
 
 // markProposalResponse is returned by markProposal on success.
@@ -8828,9 +4981,6 @@ type markProposalResponse struct {
 	MarkProposal ProposalPayload `json:"markProposal"`
 }
 
-// GetMarkProposal returns markProposalResponse.MarkProposal, and is useful for accessing the field via an interface.
-func (v *markProposalResponse) GetMarkProposal() ProposalPayload { return v.MarkProposal }
-
 // overrideCheckResponse is returned by overrideCheck on success.
 type overrideCheckResponse struct {
 	// Waives one check for one revision, which from then on is tested and landed alone. An item that its checks had
@@ -8838,25 +4988,15 @@ type overrideCheckResponse struct {
 	OverrideCheck ItemPayload `json:"overrideCheck"`
 }
 
-// GetOverrideCheck returns overrideCheckResponse.OverrideCheck, and is useful for accessing the field via an interface.
-func (v *overrideCheckResponse) GetOverrideCheck() ItemPayload { return v.OverrideCheck }
-
-// pageEnd includes the GraphQL fields of PageInfo requested by the fragment pageEnd.
-// The GraphQL type's documentation follows.
+// pageEnd holds fields of the schema's PageInfo.
 //
 // Where a page ends.
 type pageEnd struct {
 	// Whether there is more after this page.
 	HasNextPage bool `json:"hasNextPage"`
-	// The cursor of the page's last entry, to pass as `after`. Null for an empty page.
+	// The cursor of the page's last entry, to pass as `after`. Nil for an empty page.
 	EndCursor *string `json:"endCursor"`
 }
-
-// GetHasNextPage returns pageEnd.HasNextPage, and is useful for accessing the field via an interface.
-func (v *pageEnd) GetHasNextPage() bool { return v.HasNextPage }
-
-// GetEndCursor returns pageEnd.EndCursor, and is useful for accessing the field via an interface.
-func (v *pageEnd) GetEndCursor() *string { return v.EndCursor }
 
 // pingOutgoingWebhookResponse is returned by pingOutgoingWebhook on success.
 type pingOutgoingWebhookResponse struct {
@@ -8864,19 +5004,11 @@ type pingOutgoingWebhookResponse struct {
 	PingOutgoingWebhook WebhookDeliveryPayload `json:"pingOutgoingWebhook"`
 }
 
-// GetPingOutgoingWebhook returns pingOutgoingWebhookResponse.PingOutgoingWebhook, and is useful for accessing the field via an interface.
-func (v *pingOutgoingWebhookResponse) GetPingOutgoingWebhook() WebhookDeliveryPayload {
-	return v.PingOutgoingWebhook
-}
-
 // prioritizeItemResponse is returned by prioritizeItem on success.
 type prioritizeItemResponse struct {
 	// Moves an item in the line. Needs `merge_queue.priority.manage`.
 	PrioritizeItem ItemPayload `json:"prioritizeItem"`
 }
-
-// GetPrioritizeItem returns prioritizeItemResponse.PrioritizeItem, and is useful for accessing the field via an interface.
-func (v *prioritizeItemResponse) GetPrioritizeItem() ItemPayload { return v.PrioritizeItem }
 
 // probeRemoteQueue includes the requested fields of the GraphQL type Queue.
 // The GraphQL type's documentation follows.
@@ -8887,17 +5019,11 @@ type probeRemoteQueue struct {
 	Probe RemoteProbe `json:"probe"`
 }
 
-// GetProbe returns probeRemoteQueue.Probe, and is useful for accessing the field via an interface.
-func (v *probeRemoteQueue) GetProbe() RemoteProbe { return v.Probe }
-
 // probeRemoteResponse is returned by probeRemote on success.
 type probeRemoteResponse struct {
-	// The queue of this name, or null. With `position` or `at`, the queue and all that is read through it are as they stood then.
+	// The queue of this name, or nil. With `position` or `at`, the queue and all that is read through it are as they stood then.
 	Queue *probeRemoteQueue `json:"queue"`
 }
-
-// GetQueue returns probeRemoteResponse.Queue, and is useful for accessing the field via an interface.
-func (v *probeRemoteResponse) GetQueue() *probeRemoteQueue { return v.Queue }
 
 // redeliverEventResponse is returned by redeliverEvent on success.
 type redeliverEventResponse struct {
@@ -8905,17 +5031,11 @@ type redeliverEventResponse struct {
 	RedeliverEvent WebhookDeliveryPayload `json:"redeliverEvent"`
 }
 
-// GetRedeliverEvent returns redeliverEventResponse.RedeliverEvent, and is useful for accessing the field via an interface.
-func (v *redeliverEventResponse) GetRedeliverEvent() WebhookDeliveryPayload { return v.RedeliverEvent }
-
 // releaseItemResponse is returned by releaseItem on success.
 type releaseItemResponse struct {
 	// Lifts a hold, and gives the item its place back. Needs `merge_queue.remove`.
 	ReleaseItem ItemPayload `json:"releaseItem"`
 }
-
-// GetReleaseItem returns releaseItemResponse.ReleaseItem, and is useful for accessing the field via an interface.
-func (v *releaseItemResponse) GetReleaseItem() ItemPayload { return v.ReleaseItem }
 
 // releaseRunResponse is returned by releaseRun on success.
 type releaseRunResponse struct {
@@ -8923,28 +5043,17 @@ type releaseRunResponse struct {
 	ReleaseRun PipelineRunPayload `json:"releaseRun"`
 }
 
-// GetReleaseRun returns releaseRunResponse.ReleaseRun, and is useful for accessing the field via an interface.
-func (v *releaseRunResponse) GetReleaseRun() PipelineRunPayload { return v.ReleaseRun }
-
 // removeItemResponse is returned by removeItem on success.
 type removeItemResponse struct {
 	// Takes an item out of the queue. Needs `merge_queue.remove`.
 	RemoveItem ItemPayload `json:"removeItem"`
 }
 
-// GetRemoveItem returns removeItemResponse.RemoveItem, and is useful for accessing the field via an interface.
-func (v *removeItemResponse) GetRemoveItem() ItemPayload { return v.RemoveItem }
-
 // replayProjectionsResponse is returned by replayProjections on success.
 type replayProjectionsResponse struct {
 	// Starts rebuilding read models from the log. The old tables answer until the new ones have caught up. Nothing but
 	// the read models is touched. Needs `merge_queue.site.admin`.
 	ReplayProjections ReplayProjectionsPayload `json:"replayProjections"`
-}
-
-// GetReplayProjections returns replayProjectionsResponse.ReplayProjections, and is useful for accessing the field via an interface.
-func (v *replayProjectionsResponse) GetReplayProjections() ReplayProjectionsPayload {
-	return v.ReplayProjections
 }
 
 // reportCheckResponse is returned by reportCheck on success.
@@ -8954,17 +5063,11 @@ type reportCheckResponse struct {
 	ReportCheck ReportCheckPayload `json:"reportCheck"`
 }
 
-// GetReportCheck returns reportCheckResponse.ReportCheck, and is useful for accessing the field via an interface.
-func (v *reportCheckResponse) GetReportCheck() ReportCheckPayload { return v.ReportCheck }
-
 // rerunValidationResponse is returned by rerunValidation on success.
 type rerunValidationResponse struct {
 	// Runs the post-merge checks on a commit of the target, as a new attempt. Needs `merge_queue.enqueue`.
 	RerunValidation ValidationPayload `json:"rerunValidation"`
 }
-
-// GetRerunValidation returns rerunValidationResponse.RerunValidation, and is useful for accessing the field via an interface.
-func (v *rerunValidationResponse) GetRerunValidation() ValidationPayload { return v.RerunValidation }
 
 // restartLineageResponse is returned by restartLineage on success.
 type restartLineageResponse struct {
@@ -8973,17 +5076,11 @@ type restartLineageResponse struct {
 	RestartLineage EnablementPayload `json:"restartLineage"`
 }
 
-// GetRestartLineage returns restartLineageResponse.RestartLineage, and is useful for accessing the field via an interface.
-func (v *restartLineageResponse) GetRestartLineage() EnablementPayload { return v.RestartLineage }
-
 // retryItemResponse is returned by retryItem on success.
 type retryItemResponse struct {
 	// Requeues an item that was set aside, at the revision that it pinned. Needs `merge_queue.enqueue`.
 	RetryItem RetryPayload `json:"retryItem"`
 }
-
-// GetRetryItem returns retryItemResponse.RetryItem, and is useful for accessing the field via an interface.
-func (v *retryItemResponse) GetRetryItem() RetryPayload { return v.RetryItem }
 
 // revertItemResponse is returned by revertItem on success.
 type revertItemResponse struct {
@@ -8992,27 +5089,16 @@ type revertItemResponse struct {
 	RevertItem RevertPayload `json:"revertItem"`
 }
 
-// GetRevertItem returns revertItemResponse.RevertItem, and is useful for accessing the field via an interface.
-func (v *revertItemResponse) GetRevertItem() RevertPayload { return v.RevertItem }
-
 // revokeTokenResponse is returned by revokeToken on success.
 type revokeTokenResponse struct {
 	// Ends a token, or every sign-in of a person, at once, with its subscriptions and sessions. Needs `merge_queue.admin`.
 	RevokeToken RevokeTokenPayload `json:"revokeToken"`
 }
 
-// GetRevokeToken returns revokeTokenResponse.RevokeToken, and is useful for accessing the field via an interface.
-func (v *revokeTokenResponse) GetRevokeToken() RevokeTokenPayload { return v.RevokeToken }
-
 // rotateSecretKeyResponse is returned by rotateSecretKey on success.
 type rotateSecretKeyResponse struct {
 	// Encrypts every tenant's secrets with a new key, and signs every browser out. Needs `merge_queue.site.admin`.
 	RotateSecretKey RotateSecretKeyPayload `json:"rotateSecretKey"`
-}
-
-// GetRotateSecretKey returns rotateSecretKeyResponse.RotateSecretKey, and is useful for accessing the field via an interface.
-func (v *rotateSecretKeyResponse) GetRotateSecretKey() RotateSecretKeyPayload {
-	return v.RotateSecretKey
 }
 
 // setAuthorityResponse is returned by setAuthority on success.
@@ -9021,17 +5107,11 @@ type setAuthorityResponse struct {
 	SetAuthority QueuePayload `json:"setAuthority"`
 }
 
-// GetSetAuthority returns setAuthorityResponse.SetAuthority, and is useful for accessing the field via an interface.
-func (v *setAuthorityResponse) GetSetAuthority() QueuePayload { return v.SetAuthority }
-
 // setCredentialResponse is returned by setCredential on success.
 type setCredentialResponse struct {
 	// Names another secret to sign in to the repository with, having tried it. Needs `merge_queue.admin`.
 	SetCredential QueuePayload `json:"setCredential"`
 }
-
-// GetSetCredential returns setCredentialResponse.SetCredential, and is useful for accessing the field via an interface.
-func (v *setCredentialResponse) GetSetCredential() QueuePayload { return v.SetCredential }
 
 // setEnablementResponse is returned by setEnablement on success.
 type setEnablementResponse struct {
@@ -9040,27 +5120,16 @@ type setEnablementResponse struct {
 	SetEnablement EnablementPayload `json:"setEnablement"`
 }
 
-// GetSetEnablement returns setEnablementResponse.SetEnablement, and is useful for accessing the field via an interface.
-func (v *setEnablementResponse) GetSetEnablement() EnablementPayload { return v.SetEnablement }
-
 // setGroupResponse is returned by setGroup on success.
 type setGroupResponse struct {
 	// Gives the members of a group their roles, in place of any that it had. Needs `merge_queue.admin`.
 	SetGroup GroupPayload `json:"setGroup"`
 }
 
-// GetSetGroup returns setGroupResponse.SetGroup, and is useful for accessing the field via an interface.
-func (v *setGroupResponse) GetSetGroup() GroupPayload { return v.SetGroup }
-
 // setOperationalStateResponse is returned by setOperationalState on success.
 type setOperationalStateResponse struct {
 	// Pauses, drains, freezes or resumes. Needs `merge_queue.pause`, or to enter or leave FROZEN `merge_queue.freeze`.
 	SetOperationalState OperationalStatePayload `json:"setOperationalState"`
-}
-
-// GetSetOperationalState returns setOperationalStateResponse.SetOperationalState, and is useful for accessing the field via an interface.
-func (v *setOperationalStateResponse) GetSetOperationalState() OperationalStatePayload {
-	return v.SetOperationalState
 }
 
 // setOutgoingWebhookResponse is returned by setOutgoingWebhook on success.
@@ -9069,19 +5138,11 @@ type setOutgoingWebhookResponse struct {
 	SetOutgoingWebhook OutgoingWebhookPayload `json:"setOutgoingWebhook"`
 }
 
-// GetSetOutgoingWebhook returns setOutgoingWebhookResponse.SetOutgoingWebhook, and is useful for accessing the field via an interface.
-func (v *setOutgoingWebhookResponse) GetSetOutgoingWebhook() OutgoingWebhookPayload {
-	return v.SetOutgoingWebhook
-}
-
 // setPolicyResponse is returned by setPolicy on success.
 type setPolicyResponse struct {
 	// Changes the policy. Candidates go stale if the change bears on mergeability. Needs `merge_queue.admin`.
 	SetPolicy QueuePayload `json:"setPolicy"`
 }
-
-// GetSetPolicy returns setPolicyResponse.SetPolicy, and is useful for accessing the field via an interface.
-func (v *setPolicyResponse) GetSetPolicy() QueuePayload { return v.SetPolicy }
 
 // setScheduleResponse is returned by setSchedule on success.
 type setScheduleResponse struct {
@@ -9089,17 +5150,11 @@ type setScheduleResponse struct {
 	SetSchedule PipelinePayload `json:"setSchedule"`
 }
 
-// GetSetSchedule returns setScheduleResponse.SetSchedule, and is useful for accessing the field via an interface.
-func (v *setScheduleResponse) GetSetSchedule() PipelinePayload { return v.SetSchedule }
-
 // setSecretResponse is returned by setSecret on success.
 type setSecretResponse struct {
 	// Stores a secret, encrypted and outside the log, or replaces its value. Needs `merge_queue.admin`.
 	SetSecret SecretPayload `json:"setSecret"`
 }
-
-// GetSetSecret returns setSecretResponse.SetSecret, and is useful for accessing the field via an interface.
-func (v *setSecretResponse) GetSetSecret() SecretPayload { return v.SetSecret }
 
 // setTenantResponse is returned by setTenant on success.
 type setTenantResponse struct {
@@ -9107,17 +5162,11 @@ type setTenantResponse struct {
 	SetTenant TenantPayload `json:"setTenant"`
 }
 
-// GetSetTenant returns setTenantResponse.SetTenant, and is useful for accessing the field via an interface.
-func (v *setTenantResponse) GetSetTenant() TenantPayload { return v.SetTenant }
-
 // simulateResponse is returned by simulate on success.
 type simulateResponse struct {
 	// Builds changes one after another on the target's head, and reports conflicts. Nothing is recorded or pushed.
 	Simulate Simulation `json:"simulate"`
 }
-
-// GetSimulate returns simulateResponse.Simulate, and is useful for accessing the field via an interface.
-func (v *simulateResponse) GetSimulate() Simulation { return v.Simulate }
 
 // skipEventsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
 // The GraphQL type's documentation follows.
@@ -9128,17 +5177,11 @@ type skipEventsEventsEventConnection struct {
 	PageInfo pageEnd `json:"pageInfo"`
 }
 
-// GetPageInfo returns skipEventsEventsEventConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *skipEventsEventsEventConnection) GetPageInfo() pageEnd { return v.PageInfo }
-
 // skipEventsResponse is returned by skipEvents on success.
 type skipEventsResponse struct {
 	// Past events in the order of the log. A page may be short, or empty, before the end: go by `hasNextPage`.
 	Events skipEventsEventsEventConnection `json:"events"`
 }
-
-// GetEvents returns skipEventsResponse.Events, and is useful for accessing the field via an interface.
-func (v *skipEventsResponse) GetEvents() skipEventsEventsEventConnection { return v.Events }
 
 // The mutation executed by archiveQueue.
 const archiveQueue_Operation = `
@@ -11538,7 +7581,7 @@ func getCandidate(
 		OpName: "getCandidate",
 		Query:  getCandidate_Operation,
 		Variables: &__getCandidateInput{
-			Id:    id,
+			ID:    id,
 			Queue: queue,
 		},
 	}
@@ -11583,7 +7626,7 @@ func getEarlierOutput(
 		OpName: "getEarlierOutput",
 		Query:  getEarlierOutput_Operation,
 		Variables: &__getEarlierOutputInput{
-			Id:    id,
+			ID:    id,
 			Queue: queue,
 			Last:  last,
 		},
@@ -12165,7 +8208,7 @@ func getOutput(
 		OpName: "getOutput",
 		Query:  getOutput_Operation,
 		Variables: &__getOutputInput{
-			Id:    id,
+			ID:    id,
 			Queue: queue,
 			Last:  last,
 		},
@@ -12202,7 +8245,7 @@ func getPaths(
 		OpName: "getPaths",
 		Query:  getPaths_Operation,
 		Variables: &__getPathsInput{
-			Id:    id,
+			ID:    id,
 			Queue: queue,
 		},
 	}

@@ -51,7 +51,7 @@ func (f *chaosForge) setUp(c *chaos) {
 	insist(c, func(ctx context.Context, api *client.Client) (client.SecretPayload, error) {
 		return api.SetSecret(ctx, client.SetSecretInput{Name: "forge", Value: f.Options().Secret})
 	})
-	c.create(f.queue, client.CreateQueueInput{Repo: f.Options().URL, Credential: new("forge"), Forge: new(client.ForgeKindGithub)})
+	c.create(f.queue, client.CreateQueueInput{Repo: f.Options().URL, Credential: new("forge"), Forge: new(client.ForgeKindGitHub)})
 	c.replicas[0].cli("queue", "doctor", f.queue.name, "--fix", "--backup", filepath.Join(c.t.TempDir(), "settings.json"))
 }
 

@@ -208,7 +208,7 @@ func TestLookingAfterAWebhook(t *testing.T) {
 
 	r.become(failing)
 	q.do("pause")
-	poison := r.awaitFailure("500").LastDelivery.EventId
+	poison := r.awaitFailure("500").LastDelivery.EventID
 	r.do("set", "--pause", "--skip", poison)
 	await(t, "the event to be passed over", func() bool { return decode[client.OutgoingWebhook](r.do("show")).Failures == 0 })
 	r.become(accepting)

@@ -17,7 +17,7 @@ func (a *app) candidateListCommand() *cobra.Command {
 		Short:   "List a queue's candidates, newest first",
 		Example: "interlock queue candidate list app\ninterlock queue candidate list app --state validating --json",
 	}
-	enumFlag(cmd, "state", "only candidates in this `STATE` (repeatable)", client.AllCandidateState, func(state client.CandidateState) {
+	enumFlag(cmd, "state", "only candidates in this `STATE` (repeatable)", client.CandidateStateValues(), func(state client.CandidateState) {
 		filter.States = append(filter.States, state)
 	})
 	limit := limitFlag(cmd)

@@ -33,7 +33,7 @@ interlock check report app "$COMMIT" build fail --ref "$BRANCH" --detail '3 test
 		},
 	}
 	textFlag(cmd, &input.Ref, "ref", "the `BRANCH` that the run was started for")
-	textFlag(cmd, &input.Url, "url", "the `URL` at which CI shows the run")
+	textFlag(cmd, &input.URL, "url", "the `URL` at which CI shows the run")
 	textFlag(cmd, &input.Job, "job", "an `ID` that tells apart jobs which report under one name")
 	textFlag(cmd, &input.Detail, "detail", "`TEXT` on the result")
 	operands := []operand{
@@ -51,14 +51,14 @@ interlock check report app "$COMMIT" build fail --ref "$BRANCH" --detail '3 test
 
 // reportedStatus also takes the API's own words, such as PASSED.
 func reportedStatus(typed string) (client.ReportedStatus, error) {
-	if status, err := policy.ParseEnum(typed, client.AllReportedStatus); err == nil {
+	if status, err := policy.ParseEnum(typed, client.ReportedStatusValues()); err == nil {
 		return status, nil
 	}
 	word, err := policy.ParseEnum(typed, resultWords)
 	if err != nil {
 		return "", err
 	}
-	return policy.ParseEnum(word+"ed", client.AllReportedStatus)
+	return policy.ParseEnum(word+"ed", client.ReportedStatusValues())
 }
 
 func describeReport(input client.ReportCheckInput, candidate *client.Candidate) string {

@@ -102,7 +102,7 @@ var completePostMergeChecks = fromServer(func(ctx context.Context, api *client.C
 var completeIncidents = fromServer(openIncidents, func(incident client.Incident) string { return shortID(incident.ID) })
 
 var completeTokens = fromServer(func(ctx context.Context, api *client.Client, _ string) ([]client.Token, error) {
-	return api.Tokens(ctx)
+	return api.Tokens(ctx, "")
 }, func(token client.Token) string { return token.Name })
 
 var completeSecrets = fromServer(func(ctx context.Context, api *client.Client, _ string) ([]client.Secret, error) {

@@ -142,7 +142,7 @@ func statusTable(page *console.Page, results []client.QueueStatusResult) {
 	header := console.Row{"commit", "merged by", "enablement", "validation", "error"}
 	console.Table(page, header, results, func(result client.QueueStatusResult) console.Row {
 		if result.Error != nil {
-			return console.Row{text.Clip(result.ChangeURI, 40), "", "", "", result.Error.Code + ": " + result.Error.Message}
+			return console.Row{text.Clip(result.ChangeURI, 40), "", "", "", string(result.Error.Code) + ": " + result.Error.Message}
 		}
 		status := valueOf(result.Status)
 		return console.Row{shortCommitOf(status.CommitURI), mergedBy(status), enablementInBrief(status.Enablement), describeCoverage(status.Validation), ""}

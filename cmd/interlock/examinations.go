@@ -68,7 +68,7 @@ func examineProducers(ctx context.Context, api *client.Client, queue client.Queu
 		named := mapped(external, func(check client.Check) string { return check.Name + " from " + valueOf(check.Producer) })
 		found := fine("producers", "the forge is read for %s", text.List(named, 10))
 		// A check that names no producer gets the name of the token that added it, which is seldom CI's on the forge.
-		tokens, _ := api.Tokens(ctx) // Whoever may not list them goes without the hint.
+		tokens, _ := api.Tokens(ctx, "") // Whoever may not list them goes without the hint.
 		for _, check := range external {
 			if slices.ContainsFunc(tokens, func(token client.Token) bool { return token.Name == valueOf(check.Producer) }) {
 				found[0].Hint = fmt.Sprintf("%s is a token's name here; if CI posts %s on the forge as someone else, set the check's producer to that login",
@@ -77,7 +77,7 @@ func examineProducers(ctx context.Context, api *client.Client, queue client.Queu
 		}
 		return found, nil
 	}
-	tokens, err := api.Tokens(ctx)
+	tokens, err := api.Tokens(ctx, "")
 	if client.CodeOf(err) == client.CodePermissionDenied {
 		return []finding{{Name: "producers", Status: verdictSkipped, Detail: "only an admin can see which tokens exist"}}, nil
 	} else if err != nil {

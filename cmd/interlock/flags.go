@@ -40,7 +40,7 @@ func enumFlag[T ~string](cmd *cobra.Command, name, usage string, choices []T, st
 func spellAll[T ~string](values []T) []string { return mapped(values, policy.Spell) }
 
 func strategyFlag(cmd *cobra.Command, into **client.Strategy) {
-	enumFlag(cmd, "strategy", "the `STRATEGY` to land by", client.AllStrategy, func(strategy client.Strategy) { *into = &strategy })
+	enumFlag(cmd, "strategy", "the `STRATEGY` to land by", client.StrategyValues(), func(strategy client.Strategy) { *into = &strategy })
 }
 
 // textFlag adds a flag that leaves *into nil unless it is given a value.

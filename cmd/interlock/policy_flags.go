@@ -28,7 +28,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags.StringArrayVar(&p.settings.RemovePostMergeChecks, "remove-post-merge-check", nil, "stop running the post-merge check `NAME` (repeatable)")
 	flags.Var(parsedFlag{set: p.addExternalCheck}, "external-check",
 		"require a check, `NAME[=PRODUCER]`, which the token PRODUCER reports; yours by default (repeatable)")
-	enumFlag(cmd, "mode", "the `MODE` of testing", client.AllMode, func(mode client.Mode) { p.settings.Mode = &mode })
+	enumFlag(cmd, "mode", "the `MODE` of testing", client.ModeValues(), func(mode client.Mode) { p.settings.Mode = &mode })
 	strategyFlag(cmd, &p.settings.Strategy)
 	countFlag(cmd, "slots", "test at most `N` candidates at once", func(slots int) { p.settings.Slots = &slots })
 	flags.VarPF(parsedFlag{set: func(written string) error {

@@ -59,7 +59,7 @@ interlock queue add app use-schema --after add-schema`,
 	}
 	priorityFlag(cmd, &input.Priority)
 	strategyFlag(cmd, &input.Strategy)
-	enumFlag(cmd, "risk", "the `RISK` class, unless the policy's paths make it high", client.AllRisk, func(risk client.Risk) { input.Risk = &risk })
+	enumFlag(cmd, "risk", "the `RISK` class, unless the policy's paths make it high", client.RiskValues(), func(risk client.Risk) { input.Risk = &risk })
 	cmd.Flags().StringArrayVar(&input.After, "after", nil, "land only after this queued `CHANGE` (repeatable)")
 	waitFlags(cmd, &wait, &timeout)
 	completeFlag(cmd, "after", itemOperand.complete)
@@ -87,7 +87,7 @@ interlock queue add app use-schema --after add-schema`,
 var changeOperand = operand{name: "CHANGE"}
 
 func priorityFlag(cmd *cobra.Command, into **client.Priority) {
-	enumFlag(cmd, "priority", "the `PRIORITY` in line", client.AllPriority, func(priority client.Priority) { *into = &priority })
+	enumFlag(cmd, "priority", "the `PRIORITY` in line", client.PriorityValues(), func(priority client.Priority) { *into = &priority })
 }
 
 // enqueueAll sends as many requests as the changes need. If one fails, the result holds those before it.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +30,7 @@ interlock queue create app --repo ../app.git --target main --policy interlock.ya
 	}
 	cmd.Flags().StringVar(&input.Repo, "repo", "", "the repository's `URL`, or its path on the server's machine (required)")
 	cmd.Flags().StringVar(&input.Target, "target", "", "the `BRANCH` to land on (on a forge, the default is its default branch)")
-	enumFlag(cmd, "forge", "the `KIND` of forge, which is otherwise found out", append(slices.Clone(client.AllForgeKind), noForge), func(kind client.ForgeKind) {
+	enumFlag(cmd, "forge", "the `KIND` of forge, which is otherwise found out", append(client.ForgeKindValues(), noForge), func(kind client.ForgeKind) {
 		if input.Forge, input.Plain = &kind, nil; kind == noForge {
 			input.Forge, input.Plain = nil, new(true)
 		}

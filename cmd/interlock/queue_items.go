@@ -15,7 +15,7 @@ func (a *app) queueItemsCommand() *cobra.Command {
 		Short:   "List a queue's items, finished ones too, in order of admission",
 		Example: "interlock queue items app\ninterlock queue items app --state failed --state blocked\ninterlock queue items app --at 2030-01-31",
 	}
-	enumFlag(cmd, "state", "only items in this `STATE` (repeatable)", client.AllItemState, func(state client.ItemState) {
+	enumFlag(cmd, "state", "only items in this `STATE` (repeatable)", client.ItemStateValues(), func(state client.ItemState) {
 		filter.States = append(filter.States, state)
 	})
 	moment := momentFlags(cmd)

@@ -16,7 +16,7 @@ func (a *app) queuePrioritizeCommand() *cobra.Command {
 		input   client.PrioritizeItemInput
 		flagged *client.Priority
 	)
-	priorities := spellAll(client.AllPriority)
+	priorities := spellAll(client.PriorityValues())
 	cmd := &cobra.Command{
 		Use:   "prioritize",
 		Short: "Move an item in the line",
@@ -55,5 +55,5 @@ func chosenPriority(typed []string, flagged *client.Priority) (client.Priority, 
 	case len(typed) == 0:
 		return "", errors.New("missing PRIORITY")
 	}
-	return policy.ParseEnum(typed[0], client.AllPriority)
+	return policy.ParseEnum(typed[0], client.PriorityValues())
 }

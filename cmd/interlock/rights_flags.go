@@ -23,13 +23,13 @@ const rolesHelp = `  viewer     reads
 
 // rightsFlags adds the flags that give a token or a group its roles, and requires one of them.
 func rightsFlags(cmd *cobra.Command, role **client.Role, grants *[]client.GrantInput) {
-	enumFlag(cmd, "role", "its `ROLE` throughout the tenant", client.AllRole, func(chosen client.Role) { *role = &chosen })
+	enumFlag(cmd, "role", "its `ROLE` throughout the tenant", client.RoleValues(), func(chosen client.Role) { *role = &chosen })
 	cmd.Flags().Var(parsedFlag{set: func(written string) error {
 		queue, named, found := strings.Cut(written, "=")
 		if !found {
 			return fmt.Errorf("%q is not QUEUE=ROLE", text.Clip(written, 80))
 		}
-		chosen, err := policy.ParseEnum(named, client.AllRole)
+		chosen, err := policy.ParseEnum(named, client.RoleValues())
 		*grants = append(*grants, client.GrantInput{Queue: queue, Role: chosen})
 		return err
 	}}, "grant", "a role on one queue, `QUEUE=ROLE` (repeatable)")

@@ -40,7 +40,7 @@ func (a *app) runListCommand() *cobra.Command {
 		Use: "list", Short: "List the runs of a queue's pipelines, newest first",
 		Example: "interlock run list app\ninterlock run list app deploy --state failed --json",
 	}
-	enumFlag(cmd, "state", "only runs in this `STATE` (repeatable)", client.AllRunState, func(state client.RunState) { filter.States = append(filter.States, state) })
+	enumFlag(cmd, "state", "only runs in this `STATE` (repeatable)", client.RunStateValues(), func(state client.RunState) { filter.States = append(filter.States, state) })
 	cmd.Flags().StringVar(&filter.Commit, "commit", "", "only runs on this `COMMIT`")
 	limit := limitFlag(cmd)
 	return a.define(cmd, []operand{queueOperand, pipelineOperand.orNone()}, online(func(ctx context.Context, api *client.Client, args []string) error {

@@ -47,7 +47,7 @@ func termsFlags(cmd *cobra.Command, lend *[]string, quotas *[]client.QuotaInput)
 	completeFlag(cmd, "lend", completeWords("runners", "git-credentials", "lfs", "any-network", "folder:", "network:"))
 	cmd.Flags().Var(parsedFlag{set: func(written string) error {
 		name, limit, _ := strings.Cut(written, "=")
-		quota, err := policy.ParseEnum(name, client.AllQuota)
+		quota, err := policy.ParseEnum(name, client.QuotaValues())
 		given := client.QuotaInput{Quota: quota}
 		if most, malformed := strconv.ParseUint(limit, 10, 31); malformed == nil {
 			given.Limit = new(int(most))

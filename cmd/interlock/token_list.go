@@ -15,7 +15,7 @@ func (a *app) tokenListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the tokens in force, and the people who are signed in", Example: "interlock token list"}
 	tenantFlag(cmd, &tenant)
 	return a.define(cmd, nil, online(func(ctx context.Context, api *client.Client, _ []string) error {
-		tokens, err := api.TokensOf(ctx, valueOf(tenant))
+		tokens, err := api.Tokens(ctx, valueOf(tenant))
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func (a *app) validationListCommand() *cobra.Command {
 		Long:    "List a queue's post-merge runs, newest first, beneath its last green commit and any breakage.",
 		Example: "interlock validation list app\ninterlock validation list app --state red --json",
 	}
-	enumFlag(cmd, "state", "only runs in this `STATE` (repeatable)", client.AllValidationState, func(state client.ValidationState) {
+	enumFlag(cmd, "state", "only runs in this `STATE` (repeatable)", client.ValidationStateValues(), func(state client.ValidationState) {
 		filter.States = append(filter.States, state)
 	})
 	limit := limitFlag(cmd)

@@ -70,7 +70,7 @@ func (a *app) webhookShowCommand() *cobra.Command {
 		}
 		var last, next string
 		if d := w.LastDelivery; d != nil {
-			last = fmt.Sprintf("%s %s at %s: %s", d.Event, d.EventId, localTime(d.At), deliveryResult(*d))
+			last = fmt.Sprintf("%s %s at %s: %s", d.Event, d.EventID, localTime(d.At), deliveryResult(*d))
 		}
 		if w.NextAttemptAt != nil {
 			next = localTime(*w.NextAttemptAt)

@@ -30,7 +30,7 @@ func (a *app) webhookDeliveriesCommand() *cobra.Command {
 				if d.Attempt != nil {
 					attempt = strconv.Itoa(*d.Attempt)
 				}
-				return console.Row{localTime(d.At), d.Event, d.EventId, attempt, fmt.Sprint(d.DurationMs, " ms"), deliveryResult(d)}
+				return console.Row{localTime(d.At), d.Event, d.EventID, attempt, fmt.Sprint(d.DurationMs, " ms"), deliveryResult(d)}
 			})
 		})
 	}))
@@ -49,7 +49,7 @@ func (a *app) webhookRedeliverCommand() *cobra.Command {
 		Example: "interlock webhook redeliver deploys 6f1c2d9e-3b7a-4c58-9e21-0a4d8b5f7c33",
 	}
 	return a.define(cmd, []operand{webhookOperand, {name: "EVENT_ID"}}, online(func(ctx context.Context, api *client.Client, args []string) error {
-		return a.printDelivery(api.RedeliverEvent(ctx, client.RedeliverEventInput{Name: args[0], EventId: args[1]}))
+		return a.printDelivery(api.RedeliverEvent(ctx, client.RedeliverEventInput{Name: args[0], EventID: args[1]}))
 	}))
 }
 

@@ -21,8 +21,8 @@ func webhookFlags(cmd *cobra.Command, input *client.SetOutgoingWebhookInput) {
 		}}, name, usage)
 	}
 	atCommas := func(written string) []string { return strings.Split(written, ",") }
-	textFlag(cmd, &input.Url, "url", "the receiver's `URL`, or - to read it from standard input")
-	enumFlag(cmd, "format", "the `FORMAT` of what is sent (json at first)", client.AllWebhookFormat, func(format client.WebhookFormat) { input.Format = &format })
+	textFlag(cmd, &input.URL, "url", "the receiver's `URL`, or - to read it from standard input")
+	enumFlag(cmd, "format", "the `FORMAT` of what is sent (json at first)", client.WebhookFormatValues(), func(format client.WebhookFormat) { input.Format = &format })
 	listFlag(&input.On, "on", "only events with this noun or whole `NAME` (repeatable)", atCommas)
 	listFlag(&input.Paths, "path", "only changes that touch this `PATTERN` (repeatable)", func(pattern string) []string { return []string{pattern} })
 	listFlag(&input.Owners, "owner", "only changes to the paths of this `OWNER` in CODEOWNERS (repeatable)", atCommas)
@@ -35,11 +35,11 @@ func webhookFlags(cmd *cobra.Command, input *client.SetOutgoingWebhookInput) {
 
 // readWebhookURL keeps a URL that is a secret out of the shell's history.
 func (a *app) readWebhookURL(input *client.SetOutgoingWebhookInput) error {
-	if valueOf(input.Url) != "-" {
+	if valueOf(input.URL) != "-" {
 		return nil
 	}
 	url, err := a.readSecret("the URL", "-")
-	input.Url = new(strings.TrimSpace(url))
+	input.URL = new(strings.TrimSpace(url))
 	return err
 }
 
@@ -62,7 +62,7 @@ printenv SLACK_URL | interlock webhook create payments --url - --format slack --
 			return err
 		}
 		created, err := api.CreateOutgoingWebhook(ctx, client.CreateOutgoingWebhookInput{
-			Name: args[0], Url: valueOf(input.Url), Format: input.Format, On: input.On, Queue: input.Queue, Paths: input.Paths, Owners: input.Owners,
+			Name: args[0], URL: valueOf(input.URL), Format: input.Format, On: input.On, Queue: input.Queue, Paths: input.Paths, Owners: input.Owners,
 		})
 		if lost, ok := errors.AsType[*client.Error](err); ok && lost.OutcomeUnknown {
 			lost.Hint = "if it was made, get a secret with: interlock webhook set " + text.ShellWord(args[0]) + " --rotate-secret"
