@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [dogfood, long]
+  build-tags: [dogfood, install, long]
   relative-path-mode: gomod
   allow-parallel-runners: true
 

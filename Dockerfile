@@ -3,7 +3,11 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -o /out/interlock ./cmd/interlock
+# Replicas compare versions, so give each release's image its own.
+ARG VERSION=devel
+RUN go run ./internal/dist -version "$VERSION" "linux/$(go env GOARCH)" \
+    && mkdir /out \
+    && tar -xzf dist/interlock_*.tar.gz -C /out --strip-components=1
 
 # There is no Postgres in this image, so it needs INTERLOCK_DATABASE_URL.
 FROM debian:trixie-slim
@@ -13,6 +17,9 @@ RUN apt-get update \
     && useradd --uid 10001 --user-group --create-home interlock \
     && install --directory --owner interlock --group interlock --mode 0700 /var/lib/interlock
 COPY --from=build /out/interlock /usr/local/bin/interlock
+COPY --from=build /out/LICENSE /out/NOTICE /out/THIRD_PARTY_LICENSES /usr/local/share/doc/interlock/
+ARG VERSION=devel
+LABEL org.opencontainers.image.title=Interlock org.opencontainers.image.licenses=Apache-2.0 org.opencontainers.image.version=$VERSION
 USER 10001:10001
 WORKDIR /var/lib/interlock
 ENV INTERLOCK_DATA=/var/lib/interlock INTERLOCK_LISTEN=0.0.0.0:7420

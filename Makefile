@@ -1,8 +1,11 @@
 .DEFAULT_GOAL := build
 .PHONY: fuzz test-dependencies node-packages
-.PHONY: build run demo test lint generate check-generated dogfood chaos bench release-check help
+.PHONY: build run demo test lint generate check-generated dogfood chaos bench dist install-check release-check help
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
+
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --always --dirty)
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --no-show-signature --format=%ct)
 
 build: ## Build bin/interlock
 	go build -o bin/interlock ./cmd/interlock
@@ -19,7 +22,7 @@ test: test-dependencies ## Run every test, installing what they need
 	go test -timeout 40m ./...
 
 lint: node-packages ## Run go vet and golangci-lint, and lint and type-check the JavaScript
-	go vet -tags dogfood,long ./...
+	go vet -tags dogfood,install,long ./...
 	scripts/golangci-lint run ./...
 	node_modules/.bin/tsc --checkJs
 	node_modules/.bin/biome ci --error-on-warnings
@@ -39,7 +42,14 @@ chaos: test-dependencies ## Land changes through three replicas while all around
 bench: test-dependencies ## Run the benchmarks, one package at a time
 	go test -p 1 -run '^$$' -bench . -benchmem ./...
 
-release-check: dogfood chaos bench ## Run dogfood, chaos, bench, and every test, the long ones too, under the race detector
+dist: ## Write the release archives and their checksums to dist/; set VERSION, and PLATFORMS such as linux/amd64
+	SOURCE_DATE_EPOCH='$(SOURCE_DATE_EPOCH)' go run ./internal/dist -version '$(VERSION)' $(PLATFORMS)
+
+install-check: dist ## Install from the archive, and with go install from a clone of HEAD, and land a change with each
+	@scripts/install-dependencies git postgres bash-completion
+	go test -tags install -count=1 -timeout 30m -v -run TestInstall ./internal/dist
+
+release-check: install-check dogfood chaos bench ## Run install-check, dogfood, chaos, bench, and every test, the long ones too, under the race detector
 	go test -tags long -race -count=1 -timeout 2h ./...
 
 fuzz: ## Run each fuzz target for FUZZTIME, 30s unless set

@@ -1,9 +1,12 @@
-# Interlock with its log in EventStoreDB and its read models in Postgres, for one machine. See docs/event-log.md.
+# Interlock with its log in EventStoreDB and its read models in Postgres, for one machine. See docs/install.md.
 name: interlock
 
 services:
   interlock:
-    build: .
+    build:
+      context: .
+      args:
+        VERSION: ${VERSION:-devel}
     environment:
       INTERLOCK_DATABASE_URL: postgres://interlock@postgres/interlock?sslmode=disable
       PGPASSWORD: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD, for instance in .env}

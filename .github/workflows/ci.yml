@@ -26,6 +26,20 @@ jobs:
       # The runner has conda, which installs Gitea.
       - run: .ci/run
 
+  # The whole history is fetched, since the version comes from the tags and the test clones the checkout.
+  install:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: make install-check PLATFORMS=linux/amd64
+
   # One EventStoreDB holds one log, so each package gets a job, and with it a server, of its own.
   eventstore:
     name: ${{ matrix.suite }} on EventStoreDB

@@ -20,8 +20,15 @@ func (a *app) printVersion() error {
 	return printLine(a, versionResult{version()}, "interlock %s", version())
 }
 
-// version is what the Go toolchain stamped: the tag that was built, or else a version that names the commit.
+// linkedVersion is set by the linker, for `make dist`.
+var linkedVersion string
+
+// version is also what replicas compare. Unless the linker set one, it is what the Go toolchain stamped: the tag that was
+// built, or else a version that names the commit.
 func version() string {
+	if linkedVersion != "" {
+		return linkedVersion
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
