@@ -45,7 +45,7 @@ type AuditExport struct {
 
 // ExportAudit starts an export, which the caller reads and closes. Reading fails if it is cut off.
 func (c *Client) ExportAudit(ctx context.Context, export AuditExport) (io.ReadCloser, error) {
-	query, mediaType := url.Values{"event": export.Events}, "application/jsonl"
+	query, mediaType := url.Values{"on": export.Events}, "application/jsonl"
 	for name, value := range map[string]string{"queue": export.Queue, "actor": export.Actor} {
 		if value != "" {
 			query.Set(name, value)

@@ -221,6 +221,8 @@ type Bypass struct {
 	To string `json:"to"`
 	// True when the new head does not descend from the old.
 	Rewritten bool `json:"rewritten"`
+	// True for the move that was found after a restore. It may be the queue's own landings, whose events the backup lacks.
+	Unrecorded bool `json:"unrecorded"`
 	// When Interlock saw it.
 	At time.Time `json:"at"`
 }
@@ -968,7 +970,7 @@ type ForgeSetup struct {
 	Findings []ForgeFinding `json:"findings"`
 	// What `fixForge` would do, a sentence a step.
 	Plan []string `json:"plan"`
-	// What `interlock queue restore` needs to undo the plan. Nil when there is none.
+	// What `interlock queue restore-forge` needs to undo the plan. Nil when there is none.
 	Backup *json.RawMessage `json:"backup"`
 }
 
@@ -2083,7 +2085,7 @@ const (
 	ReasonRequiredCheckFailed Reason = "REQUIRED_CHECK_FAILED"
 	// A required check was missing, skipped, timed out or inconclusive, or none applied.
 	ReasonEvidenceIncomplete Reason = "EVIDENCE_INCOMPLETE"
-	// A required approval is missing. Reserved: plain git has no approvals.
+	// A pull request lacks the approvals or reviews that it needs.
 	ReasonReviewMissing Reason = "REVIEW_MISSING"
 	// The change does not apply cleanly.
 	ReasonConflict Reason = "CONFLICT"
@@ -2101,7 +2103,7 @@ const (
 	ReasonRemoved Reason = "REMOVED"
 	// The target already has all that the change brings.
 	ReasonAlreadyInTarget Reason = "ALREADY_IN_TARGET"
-	// The revision has landed before, and the target has since lost some of it. No revision lands twice.
+	// The revision has landed before: it has since been reverted, or it landed after the backup that the queue was restored from. No revision lands twice.
 	ReasonAlreadyLanded Reason = "ALREADY_LANDED"
 	// The strategy cannot land this history, such as a fast-forward to a change that is behind.
 	ReasonStrategyUnsuitable Reason = "STRATEGY_UNSUITABLE"
@@ -7443,6 +7445,7 @@ fragment Bypass on Bypass {
 	from
 	to
 	rewritten
+	unrecorded
 	at
 }
 fragment Person on Person {
@@ -9304,6 +9307,7 @@ fragment Bypass on Bypass {
 	from
 	to
 	rewritten
+	unrecorded
 	at
 }
 fragment pageEnd on PageInfo {

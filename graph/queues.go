@@ -97,7 +97,7 @@ func (r queueResolver) Probe(ctx context.Context, q *model.Queue) (*model.Remote
 }
 
 func bypassModel(b projections.Bypass) *model.Bypass {
-	return &model.Bypass{From: string(b.From), To: string(b.To), Rewritten: b.Rewritten, At: b.At}
+	return &model.Bypass{From: string(b.From), To: string(b.To), Rewritten: b.Rewritten, Unrecorded: b.Unrecorded, At: b.At}
 }
 
 func (r queueResolver) Bypasses(ctx context.Context, q *model.Queue, first *int, after *string) (*model.BypassConnection, error) {

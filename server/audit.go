@@ -49,9 +49,9 @@ func loadAuditKey(dir datadir.Dir) (key ed25519.PrivateKey, public string, err e
 }
 
 func exportFilter(caller access.Caller, parameters url.Values) (filter projections.EventFilter, err error) {
-	known := []string{"format", "queue", "actor", "event", "since", "until"}
+	known := []string{"format", "queue", "actor", "on", "since", "until"}
 	for name, values := range parameters {
-		if !slices.Contains(known, name) || name != "event" && len(values) > 1 {
+		if !slices.Contains(known, name) || name != "on" && len(values) > 1 {
 			return filter, fault.New(fault.InvalidArgument, "the parameter %q is unknown or repeated", text.Clip(name, 80)).
 				Try("the parameters are %s", text.List(known, len(known)))
 		}
@@ -63,7 +63,7 @@ func exportFilter(caller access.Caller, parameters url.Values) (filter projectio
 		return at
 	}
 	filter = projections.EventFilter{
-		Caller: caller, Queue: parameters.Get("queue"), Actor: parameters.Get("actor"), On: parameters["event"], Since: instant("since"), Until: instant("until"),
+		Caller: caller, Queue: parameters.Get("queue"), Actor: parameters.Get("actor"), On: parameters["on"], Since: instant("since"), Until: instant("until"),
 	}
 	return filter, cmp.Or(caller.RequireSomewhere(access.Read), err)
 }

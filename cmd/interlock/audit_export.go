@@ -23,12 +23,12 @@ wrapped in one array, which can be checked too.
 
 Exits 1 if the export was cut off.`,
 		Example: `interlock audit export --queue app > audit.jsonl
-interlock audit export --format csv --event submission --since 2030-01-01 --until 2030-04-01 > landings.csv`,
+interlock audit export --format csv --on submission --since 2030-01-01 --until 2030-04-01 > landings.csv`,
 	}
 	queueFlag(cmd, &export.Queue)
 	enumFlag(cmd, "format", "the `FORMAT` (default jsonl)", []exportFormat{"JSONL", "CSV"}, func(format exportFormat) { export.CSV = format == "CSV" })
 	cmd.Flags().StringVar(&export.Actor, "actor", "", "only the events of this `ACTOR`")
-	eventNamesFlag(cmd, &export.Events, "event")
+	eventNamesFlag(cmd, &export.Events)
 	periodFlags(cmd, &export.Period)
 	run := online(func(ctx context.Context, api *client.Client, _ []string) error {
 		return a.exportAudit(ctx, api, export)

@@ -156,5 +156,5 @@ func unanswered(results []client.QueueStatusResult) error {
 	}
 	first := failed[0].Error
 	message := fmt.Sprintf("there is no answer for %d of %s", len(failed), text.Count(len(results), "commit"))
-	return &client.Error{Code: client.Code(first.Code), Message: message, Hint: valueOf(first.Hint)}
+	return &client.Error{Code: first.Code, Message: message, Hint: valueOf(first.Hint)}
 }

@@ -30,7 +30,7 @@ without --after prints only new events. With --json each line is then one value.
 		Example: `interlock events --queue app --on item
 interlock events --follow --on item.completed --json | jq -r .payload.change`,
 	}
-	eventNamesFlag(cmd, &filter.On, "on")
+	eventNamesFlag(cmd, &filter.On)
 	queueFlag(cmd, &filter.Queue)
 	positionFlag(cmd, &filter.After, "after", "only events after this `POSITION`; 0 is the start of the log")
 	following := cmd.Flags().Bool("follow", false, "wait for new events")
@@ -42,11 +42,11 @@ interlock events --follow --on item.completed --json | jq -r .payload.change`,
 	}))
 }
 
-func eventNamesFlag(cmd *cobra.Command, into *[]string, name string) {
-	cmd.Flags().StringSliceVar(into, name, nil, "only events of this `NAME`: a noun such as item, or noun.action (repeatable)")
+func eventNamesFlag(cmd *cobra.Command, into *[]string) {
+	cmd.Flags().StringSliceVar(into, "on", nil, "only events of this `NAME`: a noun such as item, or noun.action (repeatable)")
 	names := projections.EventNames()
 	nouns := slices.Compact(mapped(names, func(name string) string { return strings.Split(name, ".")[0] }))
-	completeFlag(cmd, name, completeWords(append(nouns, names...)...))
+	completeFlag(cmd, "on", completeWords(append(nouns, names...)...))
 }
 
 func queueFlag(cmd *cobra.Command, into *string) {

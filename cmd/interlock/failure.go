@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -112,9 +113,21 @@ func usageHint(cmd *cobra.Command) string {
 	return fmt.Sprintf("%s  # or see: %s --help", firstExample(cmd), cmd.CommandPath())
 }
 
+// synonyms lists, for a word that other programs use, the commands that do the same here.
+var synonyms = map[string][]string{
+	"ls": {"list"}, "get": {"show"}, "status": {"show"}, "new": {"create"}, "add": {"create", "set"}, "create": {"set"}, "update": {"set"},
+	"enqueue": {"add"}, "dequeue": {"remove"}, "cancel": {"remove"}, "why": {"explain"}, "unpause": {"resume"}, "unfreeze": {"resume"},
+	"rm": {"remove", "delete", "revoke"}, "remove": {"delete", "revoke"}, "delete": {"archive", "revoke"},
+}
+
 func unknownCommand(parent *cobra.Command, typed string) error {
 	err := fault.New(fault.InvalidArgument, "unknown command %q", parent.CommandPath()+" "+text.Clip(typed, 80))
 	var names []string
+	for _, cmd := range parent.Commands() {
+		if slices.Contains(synonyms[typed], cmd.Name()) {
+			return err.Try("%s --help", cmd.CommandPath())
+		}
+	}
 	for _, cmd := range parent.Commands() {
 		// Such as "interlock add" for "interlock queue add".
 		if nested, _, _ := cmd.Find([]string{typed}); nested != cmd {

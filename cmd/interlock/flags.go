@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -71,25 +70,6 @@ func countFlag(cmd *cobra.Command, name, usage string, store func(int)) {
 
 func expectedVersionFlag(cmd *cobra.Command, into **int, of string) {
 	countFlag(cmd, "expected-version", "refuse unless "+of+" is at version `N`", func(version int) { *into = &version })
-}
-
-// durationFlag adds a flag whose default is what *into holds.
-func durationFlag(cmd *cobra.Command, into *time.Duration, name, usage string) {
-	flag := parsedFlag{set: func(written string) error {
-		var parsed policy.Duration
-		if err := parsed.UnmarshalText([]byte(written)); err != nil {
-			return err
-		}
-		if parsed < 0 {
-			return fmt.Errorf("%s is negative", parsed)
-		}
-		*into = parsed.Std()
-		return nil
-	}}
-	if *into != 0 {
-		flag.shown = text.Duration(*into)
-	}
-	cmd.Flags().Var(flag, name, usage)
 }
 
 // requireFlags refuses a command line that lacks any of the named flags.

@@ -12,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/pipeline"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/repository"
+	"github.com/interlock-mq/interlock/domain/text"
 )
 
 // checkedFile has a definition in the form that pipeline.defined gives it, or a problem.
@@ -45,7 +46,7 @@ func (a *app) pipelineCheckCommand() *cobra.Command {
 			return checkedFile{File: r.File, Problem: r.Problem}
 		})
 		return several(append(broken, console.Print(a.out, checked, func(page *console.Page) {
-			page.Line("Sound: %d of %d.", len(checked)-len(broken), len(checked))
+			page.Line("Read %s, and found %d broken.", text.Count(len(checked), "file"), len(broken))
 		}))...)
 	})
 }

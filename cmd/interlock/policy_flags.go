@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"strconv"
 	"strings"
@@ -25,7 +26,6 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags := cmd.Flags()
 	commandCheckFlag(cmd, &p.settings.Checks, "check", "require a check, `NAME=COMMAND`, which runs with sh -c (repeatable)")
 	commandCheckFlag(cmd, &p.settings.PostMergeChecks, "post-merge-check", "run a check, `NAME=COMMAND`, on the target itself while enabled (repeatable)")
-	flags.StringArrayVar(&p.settings.RemovePostMergeChecks, "remove-post-merge-check", nil, "stop running the post-merge check `NAME` (repeatable)")
 	flags.Var(parsedFlag{set: p.addExternalCheck}, "external-check",
 		"require a check, `NAME[=PRODUCER]`, which the token PRODUCER reports; yours by default (repeatable)")
 	enumFlag(cmd, "mode", "the `MODE` of testing", client.ModeValues(), func(mode client.Mode) { p.settings.Mode = &mode })
@@ -39,7 +39,6 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 		return nil
 	}}, "allow-break-glass", "", "let responders land a change without its evidence, or with =false no longer").NoOptDefVal = "true"
 	flags.Var(parsedFlag{set: p.setFile}, "policy", "a YAML policy `FILE`, or - for standard input; other flags apply on top of it")
-	completeFlag(cmd, "remove-post-merge-check", completePostMergeChecks)
 	completeFlagWithPaths(cmd, "policy")
 	return p
 }
@@ -94,4 +93,18 @@ func (a *app) policyInput(p *policyFlags) (client.PolicyInput, error) {
 	decoded, err := policy.DecodeFile(saved)
 	input.File = &decoded
 	return input, err
+}
+
+// sayAbsentProducers tells at once of a mistyped producer, which would otherwise show only as a check that never starts.
+func (a *app) sayAbsentProducers(ctx context.Context, api *client.Client, queue *client.Queue) {
+	if queue == nil {
+		return
+	}
+	findings, _ := examineProducers(ctx, api, *queue) // The policy is set, whether or not this can be found out.
+	for _, found := range findings {
+		if found.Status == verdictProblem {
+			a.out.Say("%s", found.Detail)
+			a.out.Try(found.Hint)
+		}
+	}
 }

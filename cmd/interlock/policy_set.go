@@ -26,9 +26,11 @@ interlock queue policy set app --policy interlock.yaml --expected-version 3`,
 	}
 	rules := addPolicyFlags(cmd)
 	cmd.Flags().StringArrayVar(&rules.settings.RemoveChecks, "remove-check", nil, "stop requiring the check `NAME` (repeatable)")
+	cmd.Flags().StringArrayVar(&rules.settings.RemovePostMergeChecks, "remove-post-merge-check", nil, "stop running the post-merge check `NAME` (repeatable)")
 	reasonFlag(cmd, &input.Reason)
 	expectedVersionFlag(cmd, &input.ExpectedVersion, "the policy")
 	completeFlag(cmd, "remove-check", completeChecks)
+	completeFlag(cmd, "remove-post-merge-check", completePostMergeChecks)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if reflect.ValueOf(*rules).IsZero() {
 			return errors.New("no flag says what to change")
@@ -57,6 +59,7 @@ func (a *app) setPolicy(ctx context.Context, api *client.Client, input client.Se
 		a.sayAbsent(input.Queue, "check", input.Policy.RemoveChecks, before.Policy.Checks)
 		a.sayAbsent(input.Queue, "post-merge check", input.Policy.RemovePostMergeChecks, before.Policy.PostMerge.Checks)
 	}
+	defer a.sayAbsentProducers(ctx, api, result.Queue)
 	defer a.sayNotices(result.Queue)
 	if result.Queue == nil {
 		return printLine(a, result, "The policy of %s is set.", input.Queue)

@@ -29,11 +29,8 @@ func (a *app) proposalListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return console.Print(a.out, proposals, func(page *console.Page) {
-			if len(proposals) == 0 {
-				page.Line("There are none. A proposal is a pull request, or a branch that matches proposals.branches in the policy.")
-				return
-			}
+		const none = "there are no such proposals; one is a pull request, or a branch that matches proposals.branches in the policy"
+		return printList(a, proposals, none, func(page *console.Page, proposals []client.Proposal) {
 			console.Table(page, console.Row{"change", "head", "ready", "state", "detail"}, proposals, func(p client.Proposal) console.Row {
 				return console.Row{p.Change, shortCommit(p.Head), yesOrNo(p.Ready), string(p.State), valueOf(p.Detail)}
 			})

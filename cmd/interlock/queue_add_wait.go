@@ -28,6 +28,8 @@ type landing struct {
 	admissions []admission
 	// notices are those that have been said, and still held at the last look.
 	notices []string
+	// unready has the ids of items that are NOT_READY with no check of their proposal under way.
+	unready map[string]bool
 	// api is the client that last had an answer.
 	api *client.Client
 }
@@ -45,7 +47,7 @@ func waitFlags(cmd *cobra.Command, wait *bool, timeout *time.Duration) {
 
 // awaitLanding waits until no admitted item is in line, and fails unless all of them landed. shape gives the result's JSON.
 func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string, result addResult, timeout time.Duration, shape func(addResult) any) error {
-	l := &landing{app: a, queue: queue, admissions: result.Admissions, api: api}
+	l := &landing{app: a, queue: queue, admissions: result.Admissions, unready: map[string]bool{}, api: api}
 	for _, each := range l.admissions {
 		a.out.Say("%s", admissionStatus(each.Admission))
 	}
@@ -79,6 +81,10 @@ func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string
 	return several(printErr, err, result.rejections())
 }
 
+func (i followedItem) isBlockedBy(reason client.Reason) bool {
+	return i.State == client.ItemStateBlocked && valueOf(i.Reason) == reason
+}
+
 func changeOf(each *admission) string { return each.Change }
 
 // isInTarget reports whether the target has all that the item brings, whoever put it there.
@@ -87,8 +93,8 @@ func isInTarget(item client.Item) bool {
 		item.State == client.ItemStateCancelled && slices.Contains([]client.Reason{client.ReasonAlreadyInTarget, client.ReasonAlreadyLanded}, valueOf(item.Reason))
 }
 
-// inLine returns the admissions that may land with nobody's help: those in line, those that wait for room there, and
-// those that wait for such a one. One has no item yet while the read models lag.
+// inLine returns the admissions that may land with nobody's help: those in line, those that wait for room there or for
+// their proposal's checks, and those that wait for such a one. One has no item yet while the read models lag.
 func (l *landing) inLine() []*admission {
 	awaited := map[string]bool{}
 	isAwaited := func(each admission) bool {
@@ -96,11 +102,8 @@ func (l *landing) inLine() []*admission {
 			return each.Outcome != client.AdmissionOutcomeRejected
 		}
 		item := each.Item
-		blockedBy := func(reason client.Reason) bool {
-			return item.State == client.ItemStateBlocked && valueOf(item.Reason) == reason
-		}
-		return item.State.InLine() || blockedBy(client.ReasonQueueFull) ||
-			blockedBy(client.ReasonDependencyBlocked) && slices.ContainsFunc(item.Dependencies, func(d client.Dependency) bool { return awaited[d.Change] })
+		return item.State.InLine() || item.isBlockedBy(client.ReasonQueueFull) || item.isBlockedBy(client.ReasonNotReady) && !l.unready[item.ID] ||
+			item.isBlockedBy(client.ReasonDependencyBlocked) && slices.ContainsFunc(item.Dependencies, func(d client.Dependency) bool { return awaited[d.Change] })
 	}
 	for known := -1; known < len(awaited); {
 		known = len(awaited)
@@ -131,6 +134,9 @@ func (l *landing) look(ctx context.Context, api *client.Client) (progress, error
 	found := unchanged
 	for _, each := range waiting {
 		item, err := l.readItem(ctx, api, each, line)
+		if err == nil && (followedItem{Item: item}).isBlockedBy(client.ReasonNotReady) {
+			item, err = l.readUnready(ctx, api, item)
+		}
 		if each.Item == nil && client.CodeOf(err) == client.CodeNotFound {
 			continue
 		} else if err != nil {
@@ -173,6 +179,21 @@ func (l *landing) readItem(ctx context.Context, api *client.Client, each *admiss
 		return item, nil
 	}
 	return api.Item(ctx, l.queue, each.Item.ID)
+}
+
+// readUnready finds out whether an item waits for its proposal's checks, or for a person.
+func (l *landing) readUnready(ctx context.Context, api *client.Client, item client.Item) (client.Item, error) {
+	proposal, err := api.Proposal(ctx, l.queue, item.Change)
+	if err != nil && client.CodeOf(err) != client.CodeNotFound {
+		return item, err
+	}
+	if proposal.State == client.ProposalStateWaiting || proposal.State == client.ProposalStateRunning {
+		return item, nil
+	}
+	// The checks may have passed since the item was read.
+	item, err = api.Item(ctx, l.queue, item.ID)
+	l.unready[item.ID] = err == nil
+	return item, err
 }
 
 // sayNewNotices tells of a pause or a failing remote, which would otherwise look like a slow check.

@@ -20,11 +20,14 @@ func (a *app) queueAnalyticsCommand() *cobra.Command {
 		Short: "Count a queue's waits, failures, flakes and wasted CI time",
 		Long: `Count what a queue did in a period of at most 366 days. Without --since, that is the
 7 days before --until, or before now.`,
-		Example: "interlock queue analytics app\ninterlock queue analytics app --since 2030-01-01 --until 2030-02-01 --bucket 24h",
+		Example: "interlock queue analytics app\ninterlock queue analytics app --since 30d --bucket 1d",
 	}
 	periodFlags(cmd, &filter.Period)
-	cmd.Flags().DurationVar(&filter.Bucket, "bucket", 0, "also list the period in parts of this `DURATION`, such as 1h or 24h")
+	durationFlag(cmd, &filter.Bucket, "bucket", "also list the period in parts of this `DURATION`, such as 1h or 1d")
 	return a.define(cmd, []operand{queueOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
+		if !filter.Since.IsZero() && filter.Until.IsZero() {
+			filter.Until = commandStart
+		}
 		analytics, err := api.Analytics(ctx, args[0], filter)
 		if err != nil {
 			return err

@@ -52,6 +52,7 @@ interlock queue create app --repo ../app.git --target main --policy interlock.ya
 		if err != nil {
 			return err
 		}
+		defer a.sayAbsentProducers(ctx, api, created.Queue)
 		defer a.sayNotices(created.Queue)
 		return console.Print(a.out, created, func(page *console.Page) {
 			page.Line("The queue %s lands changes on %s of %s.", input.Name, cmp.Or(valueOf(created.Queue).Target, input.Target), input.Repo)

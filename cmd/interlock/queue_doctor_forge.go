@@ -64,7 +64,7 @@ func (a *app) fixForge(ctx context.Context, api *client.Client, name, file strin
 		if err := writeNewFile(done.Backup, append(*setup.Backup, '\n')); err != nil {
 			return nil, fault.New(fault.FailedPrecondition, "nothing was changed, because the old settings could not be saved: %v", err).Try("name a new file with --backup")
 		}
-		a.out.Say("To undo this, even with the server down, run: interlock queue restore %s", text.ShellWord(done.Backup))
+		a.out.Say("To undo this, even with the server down, run: interlock queue restore-forge %s", text.ShellWord(done.Backup))
 	}
 	_, err = api.FixForge(ctx, client.FixForgeInput{Queue: name})
 	return done, err

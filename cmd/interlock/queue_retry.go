@@ -33,7 +33,7 @@ checks ejected. Exits 1 if any is refused, having tried the rest.
 			return nil
 		},
 	}
-	pastFlag(cmd, &since, "failed-since", "every item that checks ejected since this `TIME`, or for this long, such as 2h")
+	timeFlag(cmd, &since, "failed-since", "every item that checks ejected since this `TIME`, or for this long, such as 2h")
 	setAside := completeItems(func(item client.Item) bool { return !item.State.InLine() && item.Hold == nil })
 	operands := []operand{queueOperand, {name: itemOperand.name, optional: true, repeated: true, complete: setAside}}
 	return a.define(cmd, operands, online(func(ctx context.Context, api *client.Client, args []string) error {

@@ -120,7 +120,13 @@ func (o queueOverview) show(page *console.Page) {
 			return console.Row{localTime(item.UpdatedAt), item.Change, shortCommit(valueOf(item.LandedCommit)), item.Title}
 		})
 	}
-	page.List("Moved by another hand:", mapped(o.Bypasses, describeBypass))
+	o.showMoves(page, "Moved by another hand:", false)
+	o.showMoves(page, "Moved between a backup and its restore, perhaps by the queue:", true)
+}
+
+func (o queueOverview) showMoves(page *console.Page, heading string, unrecorded bool) {
+	moves := slices.DeleteFunc(slices.Clone(o.Bypasses), func(move client.Bypass) bool { return move.Unrecorded != unrecorded })
+	page.List(heading, mapped(moves, describeBypass))
 }
 
 func (o queueOverview) showItems(page *console.Page, heading string, items []client.Item, total int) {
@@ -147,7 +153,8 @@ func policyInBrief(rules client.Policy) string {
 	if rules.Mode == client.ModeSerial {
 		slots = 1
 	}
-	return fmt.Sprintf("%s, by %s, %s (version %d)", policy.Spell(rules.Mode), policy.Spell(rules.Strategy), text.Count(slots, "slot"), rules.Version)
+	brief := joined(", ", policy.Spell(rules.Mode), "by "+policy.Spell(rules.Strategy), text.Count(slots, "slot"), onlyIf(rules.AllowBreakGlass, "break-glass allowed"))
+	return fmt.Sprintf("%s (version %d)", brief, rules.Version)
 }
 
 // postMergeField has no value, and so is left out, when there are no post-merge checks.

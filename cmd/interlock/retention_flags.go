@@ -2,18 +2,14 @@ package main
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/server"
 )
-
-const retentionDay = 24 * time.Hour
 
 func retentionFlags(cmd *cobra.Command, into *server.Retention) {
 	*into = server.DefaultRetention
@@ -22,10 +18,10 @@ func retentionFlags(cmd *cobra.Command, into *server.Retention) {
 			*into, err = parseRetention(written)
 			return err
 		}}
-		if *into%retentionDay == 0 {
-			flag.shown = fmt.Sprintf("%dd", *into/retentionDay)
+		if *into%day == 0 {
+			flag.shown = fmt.Sprintf("%dd", *into/day)
 		}
-		cmd.Flags().Var(flag, name, "keep "+what+" for this `TIME`, or forever")
+		cmd.Flags().Var(flag, name, "keep "+what+" for this `DURATION`, or forever")
 	}
 	keep(&into.Output, "keep-output", "what checks and pipelines printed")
 	keep(&into.Finished, "keep-finished", "finished items, candidates and runs, apart from landings,")
@@ -35,18 +31,12 @@ func retentionFlags(cmd *cobra.Command, into *server.Retention) {
 
 // parseRetention refuses 0, which some would take for "not at all" and others for "for ever".
 func parseRetention(written string) (time.Duration, error) {
-	word := strings.ToLower(strings.TrimSpace(written))
-	if word == "forever" {
+	if strings.EqualFold(strings.TrimSpace(written), "forever") {
 		return 0, nil
 	}
-	if number, inDays := strings.CutSuffix(word, "d"); inDays {
-		if days, err := strconv.ParseUint(strings.TrimSpace(number), 10, 16); err == nil && days > 0 {
-			return time.Duration(days) * retentionDay, nil
-		}
+	keep, err := parseDuration(written)
+	if err != nil || keep == 0 {
+		return 0, fmt.Errorf("%q is not a duration above 0, such as 30d or 12h, or the word forever", text.Clip(written, 40))
 	}
-	var keep policy.Duration
-	if keep.UnmarshalText([]byte(word)) != nil || keep <= 0 {
-		return 0, fmt.Errorf("%q is not a time above 0, such as 30d or 12h, or the word forever", text.Clip(written, 40))
-	}
-	return keep.Std(), nil
+	return keep, nil
 }

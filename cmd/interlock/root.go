@@ -5,38 +5,34 @@ import (
 )
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("interlock", "A merge queue: the target only ever moves to a commit that was tested",
-		a.serveCommand(),
-		a.demoCommand(),
-		a.runnerCommand(),
-		a.queueCommand(),
-		a.reproduceCommand(),
+	root := group("interlock", "A merge queue: the target only ever moves to a commit that was tested")
+	section(root, "Getting started", a.serveCommand(), a.demoCommand(), a.queueCommand())
+	section(root, "Testing changes",
 		group("check", "Report, override and quarantine checks",
 			a.checkReportCommand(), a.checkOverrideCommand(), a.checkQuarantineCommand(), a.checkUnquarantineCommand()),
-		a.proposalCommand(),
-		a.enablementCommand(),
-		a.validationCommand(),
-		a.pipelineCommand(),
-		a.scheduleCommand(),
-		a.runCommand(),
-		a.eventsCommand(),
+		a.runnerCommand(), a.reproduceCommand(), a.proposalCommand(), a.simCommand(),
+	)
+	section(root, "After the merge",
+		a.enablementCommand(), a.validationCommand(), a.pipelineCommand(), a.scheduleCommand(), a.runCommand(),
+	)
+	section(root, "History",
+		a.eventsCommand(), a.webhookCommand(),
 		group("audit", "Prove how commits reached a target",
 			a.auditExportCommand(), a.auditVerifyCommand(), a.auditKeyCommand(), a.auditLineageCommand(), a.auditReportCommand()),
-		group("projections", "Look after the read models", a.projectionsStatusCommand(), a.projectionsReplayCommand()),
-		a.backupCommand(),
-		a.restoreCommand(),
-		group("log", "Export and move the event log", a.logExportCommand(), a.logImportCommand()),
-		group("token", "Make and end bearer tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()),
-		a.groupCommand(),
-		a.tenantCommand(),
-		a.whoamiCommand(),
-		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand(), a.secretRotateKeyCommand()),
-		a.webhookCommand(),
-		group("replica", "Look at the servers that share the log", a.replicaListCommand()),
-		a.simCommand(),
-		a.versionCommand(),
-		a.completionCommand(),
 	)
+	section(root, "Access",
+		a.whoamiCommand(),
+		group("token", "Make and end bearer tokens", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()),
+		a.groupCommand(), a.tenantCommand(),
+		group("secret", "Store credentials for repositories", a.secretSetCommand(), a.secretListCommand(), a.secretDeleteCommand(), a.secretRotateKeyCommand()),
+	)
+	section(root, "Looking after a server",
+		a.backupCommand(), a.restoreCommand(),
+		group("log", "Export and move the event log", a.logExportCommand(), a.logImportCommand()),
+		group("projections", "Look after the read models", a.projectionsStatusCommand(), a.projectionsReplayCommand()),
+		group("replica", "Look at the servers that share the log", a.replicaListCommand()),
+	)
+	section(root, "This program", a.versionCommand(), a.completionCommand())
 	root.Long = `Interlock is a merge queue: the target only ever moves to a commit that was tested.
 
 Commands find the server through INTERLOCK_URL and INTERLOCK_TOKEN, or else through
@@ -83,7 +79,7 @@ interlock queue explain app my-branch`
 		group("incident", "Look into and close incidents", a.incidentListCommand(), a.incidentCloseCommand()),
 	)...)
 	section(queue, "Setting up",
-		a.queueCreateCommand(), a.queueCredentialCommand(), a.queueRestoreCommand(), a.queueArchiveCommand(),
+		a.queueCreateCommand(), a.queueCredentialCommand(), a.queueRestoreForgeCommand(), a.queueArchiveCommand(),
 		group("policy", "Read and change a queue's rules", a.policyShowCommand(), a.policySetCommand()),
 	)
 	return queue

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,10 +52,14 @@ func (a *app) followRun(ctx context.Context, api *client.Client, queue string, n
 	if err == nil {
 		err = console.Print(a.out, f.runWithOutput, func(page *console.Page) { page.Block(f.Output.Text[f.shown:]) })
 	}
-	if err != nil || f.State == client.RunStatePassed {
+	if err != nil {
 		return err
 	}
-	return fault.New(fault.FailedPrecondition, "run %d is %s", number, joined(": ", string(f.State), valueOf(f.Detail)))
+	if f.State != client.RunStatePassed {
+		return fault.New(fault.FailedPrecondition, "%s", runStatus(number, f.PipelineRun))
+	}
+	a.out.Say("%s", runStatus(number, f.PipelineRun))
+	return nil
 }
 
 func (f *runFollower) look(ctx context.Context, api *client.Client) (progress, error) {
@@ -66,8 +71,8 @@ func (f *runFollower) look(ctx context.Context, api *client.Client) (progress, e
 	if run.Deliveries != f.Deliveries {
 		f.Output, f.shown = client.CheckOutput{}, 0
 	}
-	if run.State != f.State || run.Deliveries != f.Deliveries {
-		f.sayState(run)
+	if run.FinishedAt == nil && (run.State != f.State || run.Deliveries != f.Deliveries) {
+		f.out.Say("%s", runStatus(f.number, run))
 	}
 	f.PipelineRun = run
 	more, err := api.RunOutput(ctx, f.queue, f.number, f.Output.NextOffset)
@@ -87,8 +92,6 @@ func (f *runFollower) look(ctx context.Context, api *client.Client) (progress, e
 	return moved, console.Stream(f.out, lines, func(page *console.Page) { page.Block(lines) })
 }
 
-func (f *runFollower) sayState(run client.PipelineRun) {
-	if run.FinishedAt == nil {
-		f.out.Say("run %d is %s", f.number, joined(": ", string(run.State), valueOf(run.Detail)))
-	}
+func runStatus(number int, run client.PipelineRun) string {
+	return fmt.Sprintf("run %d is %s", number, joined(": ", string(run.State), valueOf(run.Detail)))
 }

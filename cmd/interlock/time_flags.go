@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,7 +14,41 @@ import (
 	"github.com/interlock-mq/interlock/eventstore"
 )
 
-const timeSyntax = " (RFC 3339, or a date for the start of that day in this machine's time zone)"
+const timeSyntax = " (such as 2030-01-31, 2030-01-31T09:00:00Z, or 2h or 7d for that long ago)"
+
+const day = 24 * time.Hour
+
+// commandStart is what all of a command's flags count back from, so that 30d is whole days before the period's end.
+var commandStart = time.Now()
+
+// parseDuration also takes whole days, such as 7d.
+func parseDuration(written string) (time.Duration, error) {
+	if number, inDays := strings.CutSuffix(strings.ToLower(strings.TrimSpace(written)), "d"); inDays {
+		if days, err := strconv.ParseUint(strings.TrimSpace(number), 10, 16); err == nil {
+			return time.Duration(days) * day, nil
+		}
+	}
+	var parsed policy.Duration
+	if err := parsed.UnmarshalText([]byte(written)); err != nil {
+		return 0, err
+	}
+	if parsed < 0 {
+		return 0, fmt.Errorf("%s is negative", parsed)
+	}
+	return parsed.Std(), nil
+}
+
+// durationFlag adds a flag whose default is what *into holds.
+func durationFlag(cmd *cobra.Command, into *time.Duration, name, usage string) {
+	flag := parsedFlag{set: func(written string) (err error) {
+		*into, err = parseDuration(written)
+		return err
+	}}
+	if *into != 0 {
+		flag.shown = text.Duration(*into)
+	}
+	cmd.Flags().Var(flag, name, usage)
+}
 
 // timeLayouts include the one that commands print. Day-first and month-first dates cannot be told apart, so are refused.
 var timeLayouts = []string{
@@ -32,23 +67,22 @@ func parseTime(written string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time such as 2030-01-31T09:00:00Z, or a date such as 2030-01-31", text.Clip(written, 60))
 }
 
-func timeFlag(cmd *cobra.Command, into *time.Time, name, usage string) {
-	cmd.Flags().Var(parsedFlag{set: func(written string) (err error) {
-		*into, err = parseTime(written, time.Local)
-		return err
-	}}, name, usage)
+// parsePast also takes a time that is given as how long before now it was.
+func parsePast(written string, now time.Time) (time.Time, error) {
+	if ago, err := parseDuration(written); err == nil && ago > 0 {
+		return now.Add(-ago), nil
+	}
+	at, err := parseTime(written, now.Location())
+	if err != nil {
+		return at, fmt.Errorf("%w, or a duration such as 2h or 7d", err)
+	}
+	return at, nil
 }
 
-// pastFlag is timeFlag for a time that may also be given as how long ago it was.
-func pastFlag(cmd *cobra.Command, into *time.Time, name, usage string) {
+func timeFlag(cmd *cobra.Command, into *time.Time, name, usage string) {
 	cmd.Flags().Var(parsedFlag{set: func(written string) (err error) {
-		var ago policy.Duration
-		if ago.UnmarshalText([]byte(written)) == nil && ago > 0 {
-			*into = time.Now().Add(-ago.Std())
-		} else if *into, err = parseTime(written, time.Local); err != nil {
-			return fmt.Errorf("%w, or a duration such as 2h", err)
-		}
-		return nil
+		*into, err = parsePast(written, commandStart)
+		return err
 	}}, name, usage)
 }
 

@@ -29,3 +29,19 @@ func TestTimesWithoutAnOffsetAreInTheLocalZone(t *testing.T) {
 		}
 	}
 }
+
+func TestAPastTimeMayBeHowLongAgoItWas(t *testing.T) {
+	now := time.Date(2030, 1, 31, 9, 0, 0, 0, time.UTC)
+	for written, want := range map[string]string{
+		"90m": "2030-01-31 07:30:00", "7d": "2030-01-24 09:00:00", "1 D": "2030-01-30 09:00:00", "2030-01-02": "2030-01-02 00:00:00",
+		"0d": "", "-2h": "", "7": "", "d": "", "1.5d": "",
+	} {
+		got := ""
+		if at, err := parsePast(written, now); err == nil {
+			got = at.Format(time.DateTime)
+		}
+		if got != want {
+			t.Errorf("%q is %q, want %q", written, got, want)
+		}
+	}
+}

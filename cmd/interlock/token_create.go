@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-mq/interlock/client"
-	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
@@ -51,12 +48,8 @@ interlock token create admin --role admin --tenant payments`,
 }
 
 func parseExpiry(written string, now time.Time) (time.Time, error) {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(written, "d"), 10, 16); err == nil && strings.HasSuffix(written, "d") {
-		return now.AddDate(0, 0, int(days)), nil
-	}
-	var lifetime policy.Duration
-	if lifetime.UnmarshalText([]byte(written)) == nil {
-		return now.Add(lifetime.Std()), nil
+	if lifetime, err := parseDuration(written); err == nil {
+		return now.Add(lifetime), nil
 	}
 	at, err := parseTime(written, time.Local)
 	if err != nil {

@@ -40,13 +40,13 @@ func TestTheDoctorFixesTheForgeAndThatCanBeUndone(t *testing.T) {
 	run(1, "queue doctor app --dry-run", "Plan: Let only queue-bot push")
 	run(1, "queue doctor app --fix --backup policy.yaml", "nothing was changed")
 	s.equal("the protection", must(s.Forge.Protection(t.Context(), trunk))(t), before)
-	run(0, "queue doctor app --fix --backup saved.json", "Plan: Add a signed webhook", "interlock queue restore saved.json", "only the queue moves trunk")
+	run(0, "queue doctor app --fix --backup saved.json", "Plan: Add a signed webhook", "interlock queue restore-forge saved.json", "only the queue moves trunk")
 	pull := s.Propose("by-number")
 	run(0, "queue add app 1", "needs 1 approval")
 	run(0, "queue explain app "+pull.URL, "It joins the line by itself")
 
 	s.stop()
-	run(0, "queue restore saved.json", "as it was before the fix")
+	run(0, "queue restore-forge saved.json", "as it was before the fix")
 	s.equal("the restored protection", must(s.Forge.Protection(t.Context(), trunk))(t), before)
 	s.equal("the webhooks", len(must(s.Forge.Webhooks(t.Context()))(t)), 0)
 

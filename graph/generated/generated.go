@@ -140,10 +140,11 @@ type ComplexityRoot struct {
 	}
 
 	Bypass struct {
-		At        func(childComplexity int) int
-		From      func(childComplexity int) int
-		Rewritten func(childComplexity int) int
-		To        func(childComplexity int) int
+		At         func(childComplexity int) int
+		From       func(childComplexity int) int
+		Rewritten  func(childComplexity int) int
+		To         func(childComplexity int) int
+		Unrecorded func(childComplexity int) int
 	}
 
 	BypassConnection struct {
@@ -1728,6 +1729,12 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 		}
 
 		return e.ComplexityRoot.Bypass.To(childComplexity), true
+	case "Bypass.unrecorded":
+		if e.ComplexityRoot.Bypass.Unrecorded == nil {
+			break
+		}
+
+		return e.ComplexityRoot.Bypass.Unrecorded(childComplexity), true
 
 	case "BypassConnection.edges":
 		if e.ComplexityRoot.BypassConnection.Edges == nil {
@@ -7924,7 +7931,7 @@ type ForgeSetup {
   findings: [ForgeFinding!]!
   "What ` + "`" + `fixForge` + "`" + ` would do, a sentence a step."
   plan: [String!]!
-  "What ` + "`" + `interlock queue restore` + "`" + ` needs to undo the plan. Null when there is none."
+  "What ` + "`" + `interlock queue restore-forge` + "`" + ` needs to undo the plan. Null when there is none."
   backup: JSON
 }
 
@@ -9201,6 +9208,8 @@ type Bypass {
   to: String!
   "True when the new head does not descend from the old."
   rewritten: Boolean!
+  "True for the move that was found after a restore. It may be the queue's own landings, whose events the backup lacks."
+  unrecorded: Boolean!
   "When Interlock saw it."
   at: Time!
 }
@@ -9509,7 +9518,7 @@ enum Reason {
   REQUIRED_CHECK_FAILED
   "A required check was missing, skipped, timed out or inconclusive, or none applied."
   EVIDENCE_INCOMPLETE
-  "A required approval is missing. Reserved: plain git has no approvals."
+  "A pull request lacks the approvals or reviews that it needs."
   REVIEW_MISSING
   "The change does not apply cleanly."
   CONFLICT
@@ -9527,7 +9536,7 @@ enum Reason {
   REMOVED
   "The target already has all that the change brings."
   ALREADY_IN_TARGET
-  "The revision has landed before, and the target has since lost some of it. No revision lands twice."
+  "The revision has landed before: it has since been reverted, or it landed after the backup that the queue was restored from. No revision lands twice."
   ALREADY_LANDED
   "The strategy cannot land this history, such as a fast-forward to a change that is behind."
   STRATEGY_UNSUITABLE
@@ -10321,6 +10330,8 @@ func (ec *executionContext) childFields_Bypass(ctx context.Context, field graphq
 		return ec.fieldContext_Bypass_to(ctx, field)
 	case "rewritten":
 		return ec.fieldContext_Bypass_rewritten(ctx, field)
+	case "unrecorded":
+		return ec.fieldContext_Bypass_unrecorded(ctx, field)
 	case "at":
 		return ec.fieldContext_Bypass_at(ctx, field)
 	}
@@ -15428,6 +15439,29 @@ func (ec *executionContext) _Bypass_rewritten(ctx context.Context, field graphql
 	)
 }
 func (ec *executionContext) fieldContext_Bypass_rewritten(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Bypass", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Bypass_unrecorded(ctx context.Context, field graphql.CollectedField, obj *model.Bypass) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bypass_unrecorded(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unrecorded, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Bypass_unrecorded(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Bypass", field, false, false, "Boolean")
 }
 
@@ -39457,6 +39491,11 @@ func (ec *executionContext) _Bypass(ctx context.Context, sel ast.SelectionSet, o
 			}
 		case "rewritten":
 			out.Values[i] = ec._Bypass_rewritten(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unrecorded":
+			out.Values[i] = ec._Bypass_unrecorded(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

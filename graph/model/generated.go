@@ -167,6 +167,8 @@ type Bypass struct {
 	To string `json:"to"`
 	// True when the new head does not descend from the old.
 	Rewritten bool `json:"rewritten"`
+	// True for the move that was found after a restore. It may be the queue's own landings, whose events the backup lacks.
+	Unrecorded bool `json:"unrecorded"`
 	// When Interlock saw it.
 	At time.Time `json:"at"`
 }
@@ -683,7 +685,7 @@ type ForgeSetup struct {
 	Findings []*ForgeFinding `json:"findings"`
 	// What `fixForge` would do, a sentence a step.
 	Plan []string `json:"plan"`
-	// What `interlock queue restore` needs to undo the plan. Null when there is none.
+	// What `interlock queue restore-forge` needs to undo the plan. Null when there is none.
 	Backup json.RawMessage `json:"backup,omitempty"`
 }
 

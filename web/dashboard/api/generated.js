@@ -149,7 +149,7 @@ export const readModelPositions = { name: "ReadModelPositions", text: "query Rea
 export const followLog = { name: "FollowLog", text: "subscription FollowLog ($after: LogPosition) { events(after: $after) { position queue } }" };
 
 /** @type {api.Operation<api.ListSubmissionsResult, api.ListSubmissionsVariables>} */
-export const listSubmissions = { name: "ListSubmissions", text: "query ListSubmissions ($queue: String!, $after: String, $closedAfter: String, $bypassesAfter: String) { queue(name: $queue) { submissions(first: 25, after: $after) { nodes { ... SubmissionRow } pageInfo { ... PageEnd } } open: incidents(open: true) { nodes { ... IncidentRow } } closed: incidents(first: 10, after: $closedAfter, open: false) { nodes { ... IncidentRow } pageInfo { ... PageEnd } } bypasses(first: 10, after: $bypassesAfter) { nodes { from to rewritten at } pageInfo { ... PageEnd } } } } fragment SubmissionRow on Submission { id state detail candidate { id } items { ... ItemName } expectedHead commit tree actualHead actualTree pushes preparedAt } fragment ItemName on Item { id change title } fragment PageEnd on PageInfo { hasNextPage endCursor } fragment IncidentRow on Incident { id kind detail openedAt closure { ... Note } } fragment Note on Note { actor reason at }" };
+export const listSubmissions = { name: "ListSubmissions", text: "query ListSubmissions ($queue: String!, $after: String, $closedAfter: String, $bypassesAfter: String) { queue(name: $queue) { submissions(first: 25, after: $after) { nodes { ... SubmissionRow } pageInfo { ... PageEnd } } open: incidents(open: true) { nodes { ... IncidentRow } } closed: incidents(first: 10, after: $closedAfter, open: false) { nodes { ... IncidentRow } pageInfo { ... PageEnd } } bypasses(first: 10, after: $bypassesAfter) { nodes { from to rewritten unrecorded at } pageInfo { ... PageEnd } } } } fragment SubmissionRow on Submission { id state detail candidate { id } items { ... ItemName } expectedHead commit tree actualHead actualTree pushes preparedAt } fragment ItemName on Item { id change title } fragment PageEnd on PageInfo { hasNextPage endCursor } fragment IncidentRow on Incident { id kind detail openedAt closure { ... Note } } fragment Note on Note { actor reason at }" };
 
 /** @type {api.Operation<api.CloseIncidentResult, api.CloseIncidentVariables>} */
 export const closeIncident = { name: "CloseIncident", text: "mutation CloseIncident ($input: CloseIncidentInput!) { closeIncident(input: $input) { position } }" };
@@ -354,7 +354,7 @@ export const proposalStateMeanings = {
 export const reasonMeanings = {
   REQUIRED_CHECK_FAILED: "A required check failed.",
   EVIDENCE_INCOMPLETE: "A required check was missing, skipped, timed out or inconclusive, or none applied.",
-  REVIEW_MISSING: "A required approval is missing. Reserved: plain git has no approvals.",
+  REVIEW_MISSING: "A pull request lacks the approvals or reviews that it needs.",
   CONFLICT: "The change does not apply cleanly.",
   TARGET_CHANGED: "Another hand moved the target.",
   PROPOSAL_UPDATED: "The change was pushed to, or deleted, after it was queued.",
@@ -363,7 +363,7 @@ export const reasonMeanings = {
   MANUAL_HOLD: "Someone holds the item.",
   REMOVED: "Someone removed the item.",
   ALREADY_IN_TARGET: "The target already has all that the change brings.",
-  ALREADY_LANDED: "The revision has landed before, and the target has since lost some of it. No revision lands twice.",
+  ALREADY_LANDED: "The revision has landed before: it has since been reverted, or it landed after the backup that the queue was restored from. No revision lands twice.",
   STRATEGY_UNSUITABLE: "The strategy cannot land this history, such as a fast-forward to a change that is behind.",
   PUSH_REFUSED: "The remote refused a push.",
   COMMIT_MISSING: "Neither the mirror nor the remote has a commit that is needed.",

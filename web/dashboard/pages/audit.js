@@ -90,7 +90,7 @@ function filterForm(filter) {
 /** @param {Filter} filter */
 function downloads({ on, ...rest }) {
   const link = (/** @type {string} */ format, /** @type {string} */ text) => {
-    const events = (on ?? []).map((name) => `&event=${encodeURIComponent(name)}`).join("");
+    const events = (on ?? []).map((name) => `&on=${encodeURIComponent(name)}`).join("");
     return html`<a class="button small" download href=${pathTo(["audit", "export"], { format, ...rest }) + events}>${icon("drain")}${text}</a>`;
   };
   return [link("jsonl", "Signed JSON Lines"), link("csv", "CSV")];

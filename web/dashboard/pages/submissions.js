@@ -104,7 +104,7 @@ function bypasses(queue, { nodes, pageInfo }) {
     (row) => row.at + row.to,
     [
       { title: "Move", kind: "main", cell: (row) => html`${hash(row.from)} to ${commitLink(queue, row.to)}` },
-      { title: "Kind", kind: "tight", cell: (row) => badge(row.rewritten ? ["bad", "alert", "History rewritten"] : ["warn", "branch", "Bypass"]) },
+      { title: "Kind", kind: "tight", cell: (row) => moveBadge(row) },
       { title: "When", kind: "number", cell: (row) => ago(row.at) },
     ],
     "",
@@ -124,4 +124,10 @@ function closedIncidents({ nodes, pageInfo }) {
     "",
   );
   return panel({ id: "closed-incidents", title: "Closed incidents" }, [rows, pager("closed", pageInfo)]);
+}
+
+/** @param {Lists["bypasses"]["nodes"][number]} move */
+function moveBadge({ rewritten, unrecorded }) {
+  if (rewritten) return badge(["bad", "alert", "History rewritten"]);
+  return badge(["warn", "branch", unrecorded ? "Since the backup" : "Bypass"]);
 }

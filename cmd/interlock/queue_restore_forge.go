@@ -15,20 +15,20 @@ import (
 
 const maxBackupBytes = 4 << 20
 
-func (a *app) queueRestoreCommand() *cobra.Command {
+func (a *app) queueRestoreForgeCommand() *cobra.Command {
 	var tokenFile string
 	cmd := &cobra.Command{
-		Use:   "restore",
+		Use:   "restore-forge",
 		Short: "Put back the forge's settings that doctor --fix changed",
 		Long: `Put back the forge's settings that doctor --fix changed, so that people can merge without the queue.
 
 It talks to the forge alone, and works with the server down. It needs the token of one of the
 repository's administrators, from --token-file or standard input.`,
-		Example: "printenv FORGE_TOKEN | interlock queue restore interlock-app-20260105-093000.json",
+		Example: "printenv FORGE_TOKEN | interlock queue restore-forge interlock-app-20260105-093000.json",
 	}
 	cmd.Flags().StringVar(&tokenFile, "token-file", "", "read the forge's token from this `FILE` instead of standard input")
 	completeFlagWithPaths(cmd, "token-file")
-	return a.define(cmd, []operand{{name: "FILE"}}, func(ctx context.Context, args []string) error {
+	return a.define(cmd, []operand{{name: "FILE", isPath: true}}, func(ctx context.Context, args []string) error {
 		saved, err := a.readLimited("the backup", args[0], maxBackupBytes)
 		if err != nil {
 			return err
