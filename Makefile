@@ -63,7 +63,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 test-dependencies: node-packages
-	@scripts/install-dependencies git postgres git-lfs ssh sshd chromium
+	@scripts/install-dependencies git postgres git-lfs ssh sshd chromium curl jq
 	@scripts/install-gitea
 
 node-packages:

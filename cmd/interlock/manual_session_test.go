@@ -1,0 +1,201 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/interlock-mq/interlock/internal/gittest"
+	"github.com/interlock-mq/interlock/internal/pgtest"
+	"github.com/interlock-mq/interlock/server/datadir"
+)
+
+// TestManualExamplesRun follows each page from top to bottom as a reader would, in a shell, with a server of its own.
+func TestManualExamplesRun(t *testing.T) {
+	for _, page := range readManual(t) {
+		var (
+			steps   []step
+			queries []string
+		)
+		for _, example := range page.examples {
+			if example.language == "console" {
+				more, err := readTranscript(example.code)
+				must(t, err)
+				steps = append(steps, more...)
+			} else if example.language == "graphql" && !strings.HasPrefix(example.code, "subscription") {
+				queries = append(queries, example.code)
+			}
+		}
+		if len(steps)+len(queries) == 0 {
+			continue
+		}
+		t.Run(page.path, func(t *testing.T) {
+			t.Parallel()
+			s := newSession(t, page)
+			if len(steps) == 0 || !startsServer.MatchString(steps[0].command) {
+				steps = slices.Insert(steps, 0, step{command: "interlock serve --runners 2\n"})
+			}
+			if !slices.ContainsFunc(steps, func(s step) bool { return strings.Contains(s.command, "queue create") }) {
+				steps = slices.Insert(steps, 1, step{command: "interlock queue create app --repo ~/src/app.git --target main --check 'test=make test'\n"})
+			}
+			s.serve(steps[0])
+			s.follow(steps[1:])
+			for _, query := range queries {
+				s.ask(query)
+			}
+		})
+	}
+}
+
+var startsServer = regexp.MustCompile(`^(make run|interlock serve)\b`)
+
+// usualAddress is what pages call the server, whose real port is any that is free.
+const usualAddress = "127.0.0.1:7420"
+
+// A session is a reader's machine. Its home folder is also a clone of this project, with the binary built.
+type session struct {
+	t             *testing.T
+	home, address string
+	remote        *gittest.Remote
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newSession sets up what pages take for granted: a repository at ~/src/app with a few branches, and the files that the page shows.
+func newSession(t *testing.T, page manualPage) *session {
+	s := &session{t: t, home: t.TempDir(), remote: gittest.NewRemote(t)}
+	for _, folder := range []string{"bin", "src", "tmp", "steps", ".interlock"} {
+		must(t, os.Mkdir(s.path(folder), 0o700))
+	}
+	files := gittest.Files{"Makefile": "test test-all lint build deploy soak:\n\t@test ! -e broken\n"}
+	for _, example := range page.examples {
+		if example.isPipeline() {
+			files[example.file] = example.code
+		}
+		// Of several examples of one file, the first is the whole one.
+		if _, err := os.Stat(s.path(example.file)); err != nil && (example.isPipeline() || filepath.Dir(example.file) == ".") {
+			must(t, os.WriteFile(s.path(example.file), []byte(example.code), 0o600))
+		}
+	}
+	s.remote.Commit("main", files)
+	for _, branch := range []string{"my-branch", "fix-login", "add-search", "broken", "feature/search"} {
+		if strings.Contains(page.source, " "+branch) || strings.Contains(page.source, `"`+branch) {
+			s.remote.Branch(branch, "main", gittest.Files{branch: "A change.\n"})
+		}
+	}
+	self, err := os.Executable()
+	must(t, err)
+	project, err := filepath.Abs(projectRoot)
+	must(t, err)
+	for link, target := range map[string]string{
+		"bin/interlock": self, "Makefile": project + "/Makefile", "scripts": project + "/scripts", "src/app": s.remote.Path, "src/app.git": s.remote.Path,
+	} {
+		must(t, os.Symlink(target, s.path(link)))
+	}
+	return s
+}
+
+func (s *session) path(name string) string { return filepath.Join(s.home, name) }
+
+// shell runs a script in a process group, all of which is stopped when ctx ends.
+func (s *session) shell(ctx context.Context, script string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "sh", "-c", script)
+	cmd.Dir = s.home
+	cmd.Env = append(gittest.Env(), "HOME="+s.home, "TZ=UTC", "PATH="+s.path("bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	return cmd
+}
+
+// serve leaves the step running, as in a terminal of its own, once it has said what to do next.
+func (s *session) serve(st step) {
+	database := pgtest.URL(s.t)
+	ctx, stop := context.WithTimeout(context.Background(), patience)
+	// make is told that the binary has been built.
+	cmd := s.shell(ctx, strings.Replace(st.command, "make ", "make --old-file=build ", 1))
+	cmd.Env = append(cmd.Env, "INTERLOCK_LISTEN=127.0.0.1:0", "INTERLOCK_DATABASE_URL="+database, "INTERLOCK_LOG_LEVEL=warn")
+	cmd.Stderr = s.t.Output()
+	stdout, err := cmd.StdoutPipe()
+	must(s.t, cmp.Or(err, cmd.Start()))
+	s.t.Cleanup(func() {
+		stop()
+		_ = cmd.Wait() // It ends by a signal.
+	})
+	welcome := ""
+	for lines := bufio.NewScanner(stdout); !strings.Contains(welcome, "queue create") && lines.Scan(); {
+		welcome += lines.Text() + "\n"
+	}
+	url, err := s.dataFolder().ReadURL()
+	must(s.t, err)
+	s.address = strings.TrimPrefix(url, "http://")
+	s.compare(st, welcome)
+}
+
+func (s *session) dataFolder() datadir.Dir { return datadir.Dir(s.path(".local/share/interlock")) }
+
+// follow runs the steps in one shell, so that variables and the working folder carry over.
+func (s *session) follow(steps []step) {
+	local := strings.NewReplacer(usualAddress, s.address, "/tmp/", s.path("tmp")+"/")
+	var script strings.Builder
+	for i, st := range steps {
+		fmt.Fprintf(&script, "{\n%s} >~/steps/%d 2>&1\ntest $? = %s || { echo %d; exit; }\n", local.Replace(st.command), i, st.status(), i)
+	}
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	defer cancel()
+	failed, err := s.shell(ctx, script.String()).CombinedOutput()
+	if err != nil {
+		s.t.Errorf("the shell failed: %v: %s", err, failed)
+	}
+	for i, st := range steps {
+		output, err := os.ReadFile(s.path(fmt.Sprint("steps/", i)))
+		must(s.t, err)
+		if string(failed) == fmt.Sprintln(i) {
+			s.t.Fatalf("the exit status is not %s:\n$ %s%s", st.status(), st.command, output)
+		}
+		s.compare(st, string(output))
+	}
+}
+
+func (s *session) compare(st step, output string) {
+	output = strings.NewReplacer(s.address, usualAddress, s.path("tmp"), "/tmp", s.home, "/home/you").Replace(output)
+	if missing := st.missingFrom(output); missing != "" {
+		s.t.Errorf("the page shows %q, which was not printed:\n$ %s%s", missing, st.command, output)
+	}
+}
+
+// ask sends an operation, whose variable $commit is the target's head.
+func (s *session) ask(query string) {
+	token, err := s.dataFolder().ReadAdminToken()
+	must(s.t, err)
+	body, err := json.Marshal(map[string]any{"query": query, "variables": map[string]string{"commit": string(s.remote.Head())}})
+	must(s.t, err)
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, "http://"+s.address+"/graphql", bytes.NewReader(body))
+	must(s.t, err)
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
+	response, err := http.DefaultClient.Do(request)
+	must(s.t, err)
+	defer response.Body.Close() //nolint:errcheck // It is only read.
+	answer, err := io.ReadAll(response.Body)
+	must(s.t, err)
+	if !bytes.HasPrefix(answer, []byte(`{"data":{`)) || bytes.Contains(answer, []byte(`"errors"`)) {
+		s.t.Errorf("%s is answered with %s", query, answer)
+	}
+}
