@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,32 +35,14 @@ func (c *Client) Build(ctx context.Context, remote repo.Remote, recipe repo.Reci
 	}
 	defer m.tidy(ctx)
 
-	signer, err := c.signer(ctx, remote.Tenant, recipe.SigningKey)
-	if err != nil {
+	b := &builder{merger: merger{mirror: m, workTree: workTree}}
+	if b.signer, err = c.signer(ctx, remote.Tenant, recipe.SigningKey); err != nil {
 		return repo.Build{}, err
 	}
-
-	var build repo.Build
-	tip := recipe.Onto
-	for _, stepRecipe := range recipe.Steps {
-		s := step{merger: merger{mirror: m, workTree: workTree}, StepRecipe: stepRecipe, onto: tip, signer: signer}
-		if s.Strategy == repo.ProviderNative {
-			s.Strategy = repo.Merge
-		}
-		made, obstacle, err := s.make(ctx)
-		if err != nil {
-			return repo.Build{}, fmt.Errorf("apply %s: %w", s.Change, err)
-		}
-		if obstacle != nil {
-			build.Obstacle = obstacle
-			return build, nil
-		}
-		build.Steps, tip = append(build.Steps, made), made.Commit
-	}
-	if build.Paths, err = m.changedPaths(ctx, recipe.Base, tip); err != nil {
+	if err := b.read(ctx, recipe); err != nil {
 		return repo.Build{}, err
 	}
-	return build, nil
+	return b.follow(ctx, recipe)
 }
 
 // inputsOf checks a recipe and lists the commits that it needs.
@@ -77,83 +60,63 @@ func inputsOf(recipe repo.Recipe) ([]repo.CommitID, error) {
 	return inputs, nil
 }
 
-// step applies one change to one commit.
-type step struct {
+// builder follows one recipe. It reads once what all the steps need, which leaves each only its merge and its commit.
+type builder struct {
 	merger
-	repo.StepRecipe
-	onto   repo.CommitID
 	signer ssh.Signer
+	// unlanded are the changes' commits that the last commit made does not have.
+	unlanded  graph
+	described map[repo.CommitID]description
 }
 
-// attempt is the commit that a strategy made, or why it made none.
-type attempt struct {
-	commit   repo.CommitID
-	obstacle *repo.Obstacle
-	// carried are commits of the change that the strategy found to be in the commit built on already, like Since.
-	carried []repo.CommitID
-}
-
-func obstructed(kind repo.ObstacleKind, format string, args ...any) attempt {
-	return attempt{obstacle: &repo.Obstacle{Kind: kind, Detail: fmt.Sprintf(format, args...)}}
-}
-
-func (s step) make(ctx context.Context) (repo.Step, *repo.Obstacle, error) {
-	made, err := s.apply(ctx)
-	if err != nil || made.obstacle != nil {
-		return repo.Step{}, made.obstacle, err
+func (b *builder) read(ctx context.Context, recipe repo.Recipe) (err error) {
+	var tips, worded []repo.CommitID
+	for _, s := range recipe.Steps {
+		tips = append(append(tips, s.Revision), s.Since...)
 	}
-	tree, flaw, err := s.verify(ctx, made)
+	if b.unlanded, err = b.lacking(ctx, tips, recipe.Onto); err != nil {
+		return err
+	}
+	for _, s := range recipe.Steps {
+		switch s.Strategy {
+		case repo.Merge, repo.ProviderNative:
+			worded = append(worded, s.Revision)
+		case repo.Squash:
+			commits, _ := b.unlanded.series(s.Revision)
+			worded = append(worded, idsOf(commits)...)
+		case repo.Rebase, repo.FastForward:
+		}
+	}
+	if len(worded) > 0 {
+		b.described, err = b.describe(ctx, worded)
+	}
+	return err
+}
+
+func (b *builder) follow(ctx context.Context, recipe repo.Recipe) (repo.Build, error) {
+	var made []madeStep
+	last := attempt{commit: recipe.Onto}
+	for _, stepRecipe := range recipe.Steps {
+		s := step{builder: b, StepRecipe: stepRecipe, onto: last.commit, ontoTree: last.tree}
+		if s.Strategy == repo.ProviderNative {
+			s.Strategy = repo.Merge
+		}
+		var err error
+		if last, err = s.apply(ctx); err != nil {
+			return repo.Build{}, fmt.Errorf("apply %s: %w", s.Change, err)
+		}
+		if last.obstacle != nil {
+			break
+		}
+		b.unlanded.drop(last.commit)
+		made = append(made, madeStep{s, last})
+	}
+	build, err := b.verify(ctx, made)
+	if build.Obstacle = cmp.Or(build.Obstacle, last.obstacle); err == nil && build.Obstacle == nil {
+		build.Paths, err = b.changedPaths(ctx, recipe.Base, last.commit)
+	}
 	if err != nil {
-		return repo.Step{}, nil, err
+		return repo.Build{}, err
 	}
-	if flaw != "" {
-		return repo.Step{}, obstructed(repo.Corrupt,
-			"Commit %s, made for %s, %s. The change is not at fault: have an operator check git and the mirror.",
-			made.commit.Short(), s.Change, flaw).obstacle, nil
-	}
-	return repo.Step{Commit: made.commit, Tree: tree}, nil, nil
-}
-
-func (s step) apply(ctx context.Context) (attempt, error) {
-	unlanded, err := s.lacking(ctx, []repo.CommitID{s.Revision}, s.onto, s.Since)
-	if err != nil {
-		return attempt{}, err
-	}
-	commits, related := unlanded.series(s.Revision)
-	undone, err := s.undone(ctx)
-	switch {
-	case err != nil:
-		return attempt{}, err
-	case undone != "":
-		return obstructed(repo.Unsuitable, "%s is built on %s, which has landed, but the target no longer has all of that. "+
-			"Rebase it onto the target, so that its commits say what it should bring.", s.Change, undone.Short()), nil
-	case !related:
-		return obstructed(repo.Unsuitable, "%s has no history in common with the target. Rebase it onto the target.", s.Change), nil
-	case len(commits) == 0:
-		return s.nothingToLand(), nil
-	case s.Strategy == repo.Merge:
-		return s.mergeCommit(ctx)
-	case s.Strategy == repo.Squash:
-		return s.squash(ctx, commits)
-	case s.Strategy == repo.Rebase:
-		return s.rebase(ctx, commits)
-	}
-	return s.fastForward(ctx)
-}
-
-func (s step) nothingToLand() attempt {
-	return obstructed(repo.NothingToLand, "Everything in %s is already in %s, so there is nothing to land.", s.Change, s.onto.Short())
-}
-
-func (s step) conflict(paths []string) attempt {
-	stopped := obstructed(repo.Conflict,
-		"%s conflicts with the target or a change ahead of it. Update it from the target, resolve the conflicts and queue it again.", s.Change)
-	stopped.obstacle.Paths = paths
-	return stopped
-}
-
-// commit stores a commit of this step.
-func (s step) commit(ctx context.Context, d draft) (repo.CommitID, error) {
-	d.signer = s.signer
-	return s.writeCommit(ctx, d, signature(s.client.committer, rawDate(s.At)))
+	return build, nil
 }

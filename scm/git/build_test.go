@@ -166,6 +166,68 @@ fi`, edit))
 	}
 }
 
+func TestTheStepsBeforeACorruptOneStand(t *testing.T) {
+	f := setup(t)
+	for _, name := range []string{"first", "second", "third"} {
+		f.Branch(name, "trunk", files{name: "1"})
+	}
+	first := f.build(f.stepOf(repo.Merge, "first")).Steps
+	f.wrapGit(fmt.Sprintf(`if [ "$1" = hash-object ]; then sed 's/^parent %s/parent %s/' | "$git" "$@"; exit; fi`, first[0].Commit, f.Head()))
+	build := f.build(f.stepOf(repo.Merge, "first"), f.stepOf(repo.Merge, "second"), f.stepOf(repo.Merge, "third"))
+	equal(t, build.Steps, first)
+	mentions(t, build.Obstacle.Detail, "made for second", "does not have the parents")
+}
+
+func TestAnotherStepCostsOnlyItsMergeAndItsCommit(t *testing.T) {
+	f := setup(t)
+	var names []string
+	for i := range 6 {
+		names = append(names, fmt.Sprint("b", i))
+		f.Branch(names[i], "trunk", files{names[i]: "1"})
+	}
+	f.resolve(names...)
+	calls := f.recordGit()
+	for _, strategy := range []repo.Strategy{repo.Merge, repo.Squash} {
+		var steps []repo.StepRecipe
+		for _, name := range names {
+			steps = append(steps, f.stepOf(strategy, name))
+		}
+		f.build(steps[0])
+		forOne := len(calls())
+		equal(t, len(f.build(steps...).Steps), 6)
+		if forSix := len(calls()); forSix > forOne+2*5 {
+			t.Errorf("%s: one step took %d processes, and six took %d", strategy, forOne, forSix)
+		}
+	}
+}
+
+func TestABatchMakesWhatItsStepsMakeOneByOne(t *testing.T) {
+	f := setup(t)
+	parent := f.Branch("parent", "trunk", files{"a": "1"})
+	f.Branch("child", "parent", files{"b": "1"})
+	f.Branch("other", "trunk", files{"c": "1"})
+	// This one was started from a candidate, whose commit the batch makes again.
+	f.Branch("on-candidate", f.built(f.stepOf(repo.Squash, "other")), files{"d": "1"})
+	for _, steps := range [][]repo.StepRecipe{
+		{f.stepOf(repo.Merge, "parent"), f.stepOf(repo.Squash, "child")},
+		{f.stepOf(repo.Rebase, "parent"), f.stepOf(repo.Squash, "child")},
+		{f.stepOf(repo.FastForward, "parent"), f.stepOf(repo.Merge, "other"), f.stepOf(repo.Rebase, "child")},
+		{f.stepOf(repo.Squash, "parent"), f.stepOf(repo.Squash, "other"), f.stepOf(repo.Squash, "child", parent)},
+		{f.stepOf(repo.Squash, "other"), f.stepOf(repo.Squash, "on-candidate")},
+	} {
+		var singly []repo.Step
+		recipe := f.recipe()
+		for i := range steps {
+			recipe.Steps = steps[i : i+1]
+			built, err := f.client.Build(t.Context(), f.spec, recipe)
+			noError(t, err)
+			singly, recipe.Onto = append(singly, built.Steps...), built.Steps[0].Commit
+		}
+		equal(t, f.replica().build(steps...).Steps, singly)
+	}
+	f.stopped(repo.NothingToLand, f.stepOf(repo.Merge, "child"), f.stepOf(repo.Merge, "parent"))
+}
+
 func TestBuildNamesACommitThatNobodyHas(t *testing.T) {
 	for _, protocol := range []string{"version=0", "version=2"} {
 		t.Run(protocol, func(t *testing.T) {

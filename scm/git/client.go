@@ -66,6 +66,7 @@ type Client struct {
 	// home and agent belong to the server's user, for SSH alone.
 	home, agent string
 	limits      timeLimits
+	memory      memory
 
 	mu      sync.Mutex
 	mirrors map[string]*mirrorLocks
@@ -99,6 +100,7 @@ func New(options Options) (*Client, error) {
 			answer: 20 * time.Second, push: 2 * time.Minute, local: 5 * time.Minute,
 			transfer: time.Hour, silence: 3 * time.Minute,
 		},
+		memory:  newMemory(),
 		mirrors: map[string]*mirrorLocks{},
 	}
 	if err := c.checkVersion(); err != nil {

@@ -47,11 +47,17 @@ func (k objectKinds) missing(ids []repo.CommitID) []repo.CommitID {
 }
 
 func (m *mirror) kindsOf(ctx context.Context, ids []repo.CommitID) (objectKinds, error) {
-	kinds := objectKinds{}
-	if len(ids) == 0 {
+	kinds, packs := objectKinds{}, m.packs()
+	for _, id := range ids {
+		if m.stillHas(id, packs) {
+			kinds[id] = "commit"
+		}
+	}
+	unknown := kinds.missing(ids)
+	if len(unknown) == 0 {
 		return kinds, nil
 	}
-	out, err := m.git(ctx, perLine("", ids), "cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer")
+	out, err := m.git(ctx, perLine("", unknown), "cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer")
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +66,7 @@ func (m *mirror) kindsOf(ctx context.Context, ids []repo.CommitID) (objectKinds,
 			kinds[repo.CommitID(id)] = kind
 		}
 	}
+	m.rememberPlaces(slices.DeleteFunc(unknown, func(id repo.CommitID) bool { return kinds[id] != "commit" }), packs)
 	return kinds, nil
 }
 

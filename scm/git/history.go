@@ -77,13 +77,6 @@ func (m *mirror) ancestry(ctx context.Context, commit, head repo.CommitID) (repo
 	return "", res.failure("merge-base")
 }
 
-// node is a commit's place in history.
-type node struct {
-	id      repo.CommitID
-	tree    repo.TreeID
-	parents []repo.CommitID
-}
-
 // walk lists commits as git stored them. The input has a revision on each line.
 func (m *mirror) walk(ctx context.Context, input string, options ...string) ([]node, error) {
 	out, err := m.git(ctx, input, slices.Concat([]string{"rev-list", "--no-commit-header", "--format=%T %H %P"}, options, []string{"--stdin"})...)
@@ -92,86 +85,41 @@ func (m *mirror) walk(ctx context.Context, input string, options ...string) ([]n
 	}
 	var nodes []node
 	for _, line := range records(out, "\n") {
-		ids := commitIDs(line)
+		// What is remembered must not keep the whole output alive.
+		ids := commitIDs(strings.Clone(line))
 		if len(ids) < 2 {
 			return nil, fmt.Errorf("git rev-list: unexpected line %q", line)
 		}
 		nodes = append(nodes, node{tree: repo.TreeID(ids[0]), id: ids[1], parents: ids[2:]})
 	}
+	m.rememberNodes(nodes)
 	return nodes, nil
 }
 
 // chain follows first parents down from head. If it reaches bottom, it returns the commits above that, newest first.
 func (m *mirror) chain(ctx context.Context, bottom, head repo.CommitID) (above []node, reached bool, err error) {
-	if bottom == head {
-		return nil, true, nil
+	if above, reached = descend(m.recallNode, bottom, head); reached {
+		return above, true, nil
 	}
 	nodes, err := m.walk(ctx, fmt.Sprintf("%s\n^%s\n", head, bottom), "--first-parent")
-	if err != nil {
-		return nil, false, err
-	}
-	last := slices.IndexFunc(nodes, func(n node) bool { return len(n.parents) > 0 && n.parents[0] == bottom })
-	return nodes[:last+1], last >= 0, nil
+	above, reached = descend(graphOf(nodes).find, bottom, head)
+	return above, reached, err
 }
 
-// graph is a set of commits.
-type graph map[repo.CommitID]node
-
-// lacking collects the commits in the history of the revisions that neither head nor any of since has.
-func (m *mirror) lacking(ctx context.Context, revisions []repo.CommitID, head repo.CommitID, since []repo.CommitID) (graph, error) {
+// lacking collects the commits in the history of the revisions that head does not have.
+func (m *mirror) lacking(ctx context.Context, revisions []repo.CommitID, head repo.CommitID) (graph, error) {
 	recent, err := m.git(ctx, "", "rev-list", "--first-parent", "--max-count="+strconv.Itoa(skewGuard), "--end-of-options", string(head), "--")
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := m.walk(ctx, perLine("", revisions)+perLine("^", since)+perLine("^", commitIDs(recent)))
-	if err != nil {
-		return nil, err
-	}
-	commits := make(graph, len(nodes))
-	for _, n := range nodes {
-		commits[n.id] = n
-	}
-	return commits, nil
-}
-
-// series lists the graph's commits in tip's history, parents before children and a first parent's side before a
-// second's. The order depends on neither dates nor git's version. It also reports whether that history leads out of
-// the graph, that is, whether it is related to what the graph leaves out.
-func (g graph) series(tip repo.CommitID) (commits []node, related bool) {
-	type visit struct {
-		id          repo.CommitID
-		parentsDone bool
-	}
-	seen := map[repo.CommitID]bool{}
-	for stack := []visit{{id: tip}}; len(stack) > 0; {
-		next := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		n, inside := g[next.id]
-		switch {
-		case !inside:
-			related = true
-		case next.parentsDone:
-			commits = append(commits, n)
-		case !seen[n.id]:
-			seen[n.id] = true
-			stack = append(stack, visit{id: n.id, parentsDone: true})
-			for _, parent := range slices.Backward(n.parents) {
-				stack = append(stack, visit{id: parent})
-			}
-		}
-	}
-	return commits, related
-}
-
-func idsOf(nodes []node) []repo.CommitID {
-	ids := make([]repo.CommitID, len(nodes))
-	for i, n := range nodes {
-		ids[i] = n.id
-	}
-	return ids
+	nodes, err := m.walk(ctx, perLine("", revisions)+perLine("^", commitIDs(recent)))
+	return graphOf(nodes), err
 }
 
 func (m *mirror) treeOf(ctx context.Context, commit repo.CommitID) (repo.TreeID, error) {
+	if n, known := m.recallNode(commit); known {
+		return n.tree, nil
+	}
 	out, err := m.git(ctx, "", "rev-parse", "--verify", "--end-of-options", string(commit)+"^{tree}")
 	return repo.TreeID(strings.TrimSpace(out)), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,6 +104,60 @@ func TestPublishFallsBackToTheBranchAlone(t *testing.T) {
 			equal(t, f.land(landing).Outcome, repo.PushRefused)
 			landing.Permit = ""
 			equal(t, f.land(landing).Outcome, repo.PushAccepted)
+		})
+	}
+}
+
+func TestCandidatesArePublishedTogetherOrNotAtAll(t *testing.T) {
+	f := setup(t)
+	first := f.unpublished()
+	second := repo.Publication{Commit: f.Head(), Branch: "interlock/q/2-2"}
+	taken := repo.Publication{Commit: first.Commit, Branch: "interlock/q/3-3"}
+	f.SetRef(repo.BranchRef(taken.Branch), "trunk")
+
+	published, err := f.client.PublishTogether(t.Context(), f.spec, []repo.Publication{first, taken})
+	noError(t, err)
+	equal(t, published, false)
+	equal(t, []repo.CommitID{f.Ref(first.Branch), f.Ref(first.Permit), f.Ref(taken.Branch)}, []repo.CommitID{"", "", f.Head()})
+
+	published, err = f.client.PublishTogether(t.Context(), f.spec, []repo.Publication{first, second})
+	noError(t, err)
+	equal(t, published, true)
+	equal(t, []repo.CommitID{f.Ref(first.Branch), f.Ref(first.Permit), f.Ref(second.Branch)}, []repo.CommitID{first.Commit, first.Commit, f.Head()})
+}
+
+func TestALandingStartsOnlyTheProcessesThatTalkToTheRemote(t *testing.T) {
+	f := setup(t)
+	landing := f.candidate()
+	calls := f.recordGit()
+	equal(t, f.land(landing).Outcome, repo.PushAccepted)
+	found, err := f.client.Inspect(t.Context(), f.spec, landing.Commit)
+	noError(t, err)
+	equal(t, found, repo.Inspection{Head: landing.Commit, Landed: true, Tree: f.Tree("trunk")})
+	var verbs []string
+	for _, call := range calls() {
+		verbs = append(verbs, strings.Fields(call)[0])
+	}
+	equal(t, verbs, []string{"push", "ls-remote"})
+}
+
+func TestACommitThatTheMirrorHasLostIsFetchedAgain(t *testing.T) {
+	for name, lose := range map[string]func(*fixture){
+		"pruned loose": func(f *fixture) { gittest.Git(f.t, f.mirrorDir(), "prune", "--expire=now") },
+		"pruned from a pack": func(f *fixture) {
+			gittest.Git(f.t, f.mirrorDir(), "repack", "--geometric=2", "-d", "--quiet")
+			f.publish(repo.Publication{Commit: f.Ref(candidateBranch), Branch: candidateBranch})
+			gittest.Git(f.t, f.mirrorDir(), "gc", "--prune=now", "--quiet")
+		},
+		"deleted": func(f *fixture) { noError(f.t, os.RemoveAll(f.mirrorDir())) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setup(t)
+			landing := f.candidate()
+			lose(f)
+			calls := f.recordGit()
+			equal(t, f.land(landing).Outcome, repo.PushAccepted)
+			mentions(t, strings.Join(calls(), "\n"), "fetch")
 		})
 	}
 }

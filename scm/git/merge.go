@@ -31,18 +31,23 @@ type mergeResult struct {
 
 // merge applies to onto what revision adds to it and to the commits since.
 func (g merger) merge(ctx context.Context, onto, revision repo.CommitID, since []repo.CommitID) (mergeResult, error) {
-	if len(since) == 0 {
-		return g.mergeTree(ctx, onto, revision)
-	}
-	tree, err := g.treeOf(ctx, onto)
-	if err != nil {
-		return mergeResult{}, err
-	}
-	ours, err := g.standIn(ctx, tree, append([]repo.CommitID{onto}, since...))
+	ours, err := g.carrying(ctx, onto, since)
 	if err != nil {
 		return mergeResult{}, err
 	}
 	return g.mergeTree(ctx, ours, revision)
+}
+
+// carrying returns a commit with the tree of onto, and with the commits since in its history.
+func (g merger) carrying(ctx context.Context, onto repo.CommitID, since []repo.CommitID) (repo.CommitID, error) {
+	if len(since) == 0 {
+		return onto, nil
+	}
+	tree, err := g.treeOf(ctx, onto)
+	if err != nil {
+		return "", err
+	}
+	return g.standIn(ctx, tree, append([]repo.CommitID{onto}, since...))
 }
 
 // standIn makes a throwaway commit that claims the given parents for a tree. That chooses the merge base, for which
@@ -79,6 +84,32 @@ func (g merger) mergeTree(ctx context.Context, ours, theirs repo.CommitID) (merg
 	}
 	slices.Sort(paths)
 	return mergeResult{conflicts: slices.Compact(paths)}, nil
+}
+
+type mergePair struct{ ours, theirs repo.CommitID }
+
+// mergeTrees makes merges that do not depend on each other, in one process. It does not say what conflicts.
+func (g merger) mergeTrees(ctx context.Context, pairs []mergePair) ([]mergeResult, error) {
+	var input strings.Builder
+	for _, pair := range pairs {
+		input.WriteString(string(pair.ours) + " " + string(pair.theirs) + "\n")
+	}
+	out, err := g.client.output(ctx, command{
+		gitDir: g.dir, workDir: g.workTree, stdin: input.String(), limit: g.client.limits.transfer,
+		args: []string{"merge-tree", "--write-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	var merged []mergeResult
+	for _, answer := range records(out, "\x00\x00") {
+		tree, clean := strings.CutPrefix(answer, "1\x00")
+		merged = append(merged, mergeResult{tree: repo.TreeID(tree), clean: clean})
+	}
+	if len(merged) != len(pairs) {
+		return nil, fmt.Errorf("git merge-tree: %d answers for %d merges", len(merged), len(pairs))
+	}
+	return merged, nil
 }
 
 // conflictedPaths reads merge-tree's unmerged files, and then its messages, each a count, that many paths, a type and

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -11,15 +12,9 @@ import (
 // Publish creates a candidate's branch and its permit in one atomic push, or the branch alone if the remote will not
 // take both. It moves no ref, and is harmless to repeat until the permit has been revoked: it would make it again.
 func (c *Client) Publish(ctx context.Context, remote repo.Remote, publication repo.Publication) (repo.Published, error) {
-	branch := update{ref: repo.BranchRef(publication.Branch), to: publication.Commit, leased: true}
-	permit := update{ref: publication.Permit, to: publication.Commit, leased: true}
-	if !wellFormed(branch.ref) || !strings.HasPrefix(branch.ref, ownBranchPrefix) {
-		return repo.Published{}, fault.New(fault.InvalidArgument, "the candidate branch %.200q is not a branch under interlock/", publication.Branch)
-	}
-	if permit.ref != "" {
-		if err := checkPermit(permit.ref); err != nil {
-			return repo.Published{}, err
-		}
+	branch, permit, err := updatesOf(publication)
+	if err != nil {
+		return repo.Published{}, err
 	}
 	m, err := c.open(ctx, remote, publication.Commit)
 	if err != nil {
@@ -40,6 +35,47 @@ func (c *Client) Publish(ctx context.Context, remote repo.Remote, publication re
 		return m.publishAlone(ctx, branch, permit.ref)
 	}
 	return repo.Published{}, m.diagnose(r.reply)
+}
+
+func updatesOf(publication repo.Publication) (branch, permit update, err error) {
+	branch = update{ref: repo.BranchRef(publication.Branch), to: publication.Commit, leased: true}
+	permit = update{ref: publication.Permit, to: publication.Commit, leased: true}
+	if !wellFormed(branch.ref) || !strings.HasPrefix(branch.ref, ownBranchPrefix) {
+		err = fault.New(fault.InvalidArgument, "the candidate branch %.200q is not a branch under interlock/", publication.Branch)
+	} else if permit.ref != "" {
+		err = checkPermit(permit.ref)
+	}
+	return branch, permit, err
+}
+
+// PublishTogether creates the branches and permits of several candidates in one atomic push. When the remote will not
+// take them all it reports false, and Publish can then find out what it says to each.
+func (c *Client) PublishTogether(ctx context.Context, remote repo.Remote, publications []repo.Publication) (published bool, err error) {
+	var updates []update
+	var commits []repo.CommitID
+	for _, publication := range publications {
+		branch, permit, err := updatesOf(publication)
+		if err != nil {
+			return false, err
+		}
+		if updates, commits = append(updates, branch), append(commits, publication.Commit); permit.ref != "" {
+			updates = append(updates, permit)
+		}
+	}
+	m, err := c.open(ctx, remote, commits...)
+	if err != nil {
+		return false, err
+	}
+	r, err := m.push(ctx, updates, "--atomic")
+	switch {
+	case err != nil:
+		return false, err
+	case !slices.ContainsFunc(updates, func(u update) bool { return !r.refs[u.ref].accepted() }):
+		return true, nil
+	case r.lacksAtomic() || slices.ContainsFunc(updates, func(u update) bool { return r.refs[u.ref].refused() }):
+		return false, nil
+	}
+	return false, m.diagnose(r.reply)
 }
 
 // publishAlone pushes the branch without a permit. Unless that creates the branch, it looks at what is there:

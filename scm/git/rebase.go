@@ -26,7 +26,7 @@ func (s step) rebase(ctx context.Context, commits []node) (attempt, error) {
 	if err != nil {
 		return attempt{}, err
 	}
-	made := attempt{commit: replayed.tip}
+	made := attempt{commit: replayed.tip, tree: replayed.tree}
 	merged, err := s.merge(ctx, s.onto, s.Revision, s.Since)
 	if err == nil && !merged.clean && !hasMerges && len(replayed.carried) > 0 {
 		// A commit that was cherry-picked to the target conflicts, in a merge, with later edits of its own lines.
@@ -93,7 +93,7 @@ func (s step) replay(ctx context.Context, commits []node) (replay, error) {
 		}
 		copied := originals[n.id]
 		copied.tree, copied.parents = picked.tree, []repo.CommitID{r.tip}
-		if r.tip, err = s.commit(ctx, copied); err != nil {
+		if r.tip, err = s.store(ctx, copied); err != nil {
 			return replay{}, err
 		}
 		r.tree = picked.tree

@@ -63,15 +63,12 @@ type recognizer struct {
 }
 
 func (r *recognizer) read(ctx context.Context, search repo.Search) error {
-	arrived, err := r.lacking(ctx, []repo.CommitID{search.Head}, cmp.Or(search.Since, search.Head), nil)
+	arrived, err := r.lacking(ctx, []repo.CommitID{search.Head}, cmp.Or(search.Since, search.Head))
 	if search.Since == "" {
 		// The old head was rewritten away and is gone, so all of the history is searched.
 		var all []node
 		all, err = r.walk(ctx, string(search.Head)+"\n")
-		arrived = graph{}
-		for _, n := range all {
-			arrived[n.id] = n
-		}
+		arrived = graphOf(all)
 	}
 	if err != nil {
 		return err
@@ -88,7 +85,7 @@ func (r *recognizer) read(ctx context.Context, search repo.Search) error {
 			delete(arrived, commit.id)
 		}
 	}
-	if r.unlanded, err = r.lacking(ctx, search.Revisions, search.Head, nil); err != nil {
+	if r.unlanded, err = r.lacking(ctx, search.Revisions, search.Head); err != nil {
 		return err
 	}
 	if r.described, err = r.describe(ctx, slices.AppendSeq(idsOf(r.chain), maps.Keys(r.unlanded))); err != nil {

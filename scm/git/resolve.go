@@ -89,7 +89,7 @@ func (m *mirror) fillChanges(ctx context.Context, head repo.CommitID, changes []
 			return fault.New(fault.InvalidArgument, "%q names a %s, not a commit", change.Name, kind).Try("name a branch or a commit")
 		}
 	}
-	unlanded, err := m.lacking(ctx, revisions, head, nil)
+	unlanded, err := m.lacking(ctx, revisions, head)
 	if err != nil {
 		return err
 	}

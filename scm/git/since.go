@@ -21,7 +21,7 @@ func (s step) undone(ctx context.Context) (repo.CommitID, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := s.treeOf(ctx, s.onto)
+	tree, err := s.treeBeneath(ctx)
 	if err != nil {
 		return "", err
 	}

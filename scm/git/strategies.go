@@ -16,17 +16,13 @@ func (s step) mergeCommit(ctx context.Context) (attempt, error) {
 	if !merged.clean {
 		return s.conflict(merged.conflicts), nil
 	}
-	described, err := s.describe(ctx, []repo.CommitID{s.Revision})
-	if err != nil {
-		return attempt{}, err
-	}
-	commit, err := s.commit(ctx, draft{
+	commit, err := s.store(ctx, draft{
 		tree:    merged.tree,
 		parents: []repo.CommitID{s.onto, s.Revision},
-		author:  signature(described[s.Revision].author, rawDate(s.At)),
+		author:  signature(s.described[s.Revision].author, rawDate(s.At)),
 		message: finishMessage(s.Message, "Merge "+s.Change),
 	})
-	return attempt{commit: commit}, err
+	return attempt{commit: commit, tree: merged.tree}, err
 }
 
 func (s step) squash(ctx context.Context, commits []node) (attempt, error) {
@@ -37,7 +33,7 @@ func (s step) squash(ctx context.Context, commits []node) (attempt, error) {
 	if !merged.clean {
 		return s.conflict(merged.conflicts), nil
 	}
-	before, err := s.treeOf(ctx, s.onto)
+	before, err := s.treeBeneath(ctx)
 	if err != nil {
 		return attempt{}, err
 	}
@@ -48,21 +44,17 @@ func (s step) squash(ctx context.Context, commits []node) (attempt, error) {
 	if plain := withoutMerges(commits); len(plain) > 0 {
 		commits = plain
 	}
-	described, err := s.describe(ctx, idsOf(commits))
-	if err != nil {
-		return attempt{}, err
-	}
 	parts := make([]description, len(commits))
 	for i, n := range commits {
-		parts[i] = described[n.id]
+		parts[i] = s.described[n.id]
 	}
-	commit, err := s.commit(ctx, draft{
+	commit, err := s.store(ctx, draft{
 		tree:    merged.tree,
 		parents: []repo.CommitID{s.onto},
 		author:  signature(parts[0].author, cmp.Or(parts[0].authorDate, rawDate(s.At))),
 		message: finishMessage(squashMessage(parts), "Squash "+s.Change),
 	})
-	return attempt{commit: commit}, err
+	return attempt{commit: commit, tree: merged.tree}, err
 }
 
 func (s step) fastForward(ctx context.Context) (attempt, error) {
