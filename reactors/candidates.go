@@ -2,48 +2,41 @@ package reactors
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/sourcegraph/conc"
 
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
-// build makes the planned candidate, having looked at the remote so that no CI is spent on one already stale.
-func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan) error {
+// build makes the planned candidate. Meanwhile it looks at the remote, so that no CI is spent on one already stale.
+func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan) (err error) {
 	ctx, span := r.trace(ctx, "build candidate")
 	defer span.End()
-	state, err := r.reconcile(ctx, state, itemsOf(state, plan.Items))
-	if err != nil {
-		return err
-	}
-	if !state.Permits(plan) {
-		return nil
-	}
+	building, stop := context.WithCancel(ctx)
+	defer stop()
+	var looking conc.WaitGroup
+	var permitted bool
+	looking.Go(func() {
+		var latest queue.State
+		latest, err = r.reconcile(ctx, state, itemsOf(state, plan.Items))
+		if permitted = err == nil && latest.Permits(plan); !permitted {
+			stop()
+		}
+	})
 	began := time.Now()
-	report, err := state.Follow(plan, func(recipe repo.Recipe) (repo.Build, error) { return r.Git.Build(ctx, state.Remote, recipe) })
-	if err != nil {
-		return remoteError{err}
+	report, failure := state.Follow(plan, func(recipe repo.Recipe) (repo.Build, error) { return r.Git.Build(building, state.Remote, recipe) })
+	took := time.Since(began)
+	if looking.Wait(); !permitted {
+		return err
+	} else if failure != nil {
+		return remoteError{failure}
 	}
-	r.Built(r.key, time.Since(began))
+	r.Built(r.key, took)
 	report.IncidentID = uuid.NewString()
 	_, err = r.record(ctx, "build_candidate", report)
-	return err
-}
-
-func (r *reactor) publish(ctx context.Context, state queue.State, candidate *queue.Candidate) error {
-	publication := candidate.Publication()
-	sleep(ctx, nil, state.OfferNotBefore(publication.Branch))
-	published, err := r.Git.Publish(ctx, state.Remote, publication)
-	if errors.Is(err, repo.ErrMissingCommit) {
-		return r.discard(ctx, "publish_candidate", candidate)
-	}
-	if err := r.heard(err); err != nil {
-		return err
-	}
-	_, err = r.record(ctx, "publish_candidate", queue.RecordPublication{Candidate: candidate.ID, Publication: publication, Published: published})
 	return err
 }
 

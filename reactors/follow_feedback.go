@@ -23,7 +23,7 @@ func (f *follower) tellAll(ctx context.Context, adapter scm.Forge) error {
 	for _, ending := range f.state.Unconcluded.All() {
 		concluding[ending.Number()] = true
 	}
-	// Writes are slow, and results must not go unread while a long list is worked through.
+	// Writes are slow, and requests must not go unread while a long list is worked through.
 	yieldAt := time.Now().Add(runsPollFactor * f.PollInterval)
 	for number, known := range f.pulls {
 		if time.Now().After(yieldAt) {

@@ -43,9 +43,9 @@ func lacks(item *queue.Item, gap forge.Gap) bool {
 	return item != nil && item.Assessment != nil && item.Assessment.Lacks(gap)
 }
 
-// takeHint turns a hint that names no pull request, as that of a status does, into those that a check may hold up.
-func (f *follower) takeHint() (hinted bool) {
-	hinted = f.hinted[0]
+// spreadHint turns a hint that names no pull request, as that of a status does, into those that a check may hold up.
+func (f *follower) spreadHint() {
+	hinted := f.hinted[0]
 	delete(f.hinted, 0)
 	for number, known := range f.pulls {
 		unasked := f.state.MayAutoEnqueue(known.pull) && time.Since(known.pull.UpdatedAt) < time.Hour
@@ -53,7 +53,6 @@ func (f *follower) takeHint() (hinted bool) {
 			f.hinted[number] = true
 		}
 	}
-	return hinted
 }
 
 // needsSweep reports whether something should not wait for the next timed sweep.

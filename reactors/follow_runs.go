@@ -6,17 +6,67 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/policy"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/scm"
 )
 
-func (f *follower) readRuns(ctx context.Context, adapter scm.Forge) error {
-	for _, commit := range f.state.AwaitedCommits() {
+// runFollower starts CI's runs, reads their results, and stops those that are stale.
+type runFollower struct {
+	*forgeLink
+	// hinted are the commits whose runs a webhook has spoken of. The empty id stands for all.
+	hinted    map[repo.CommitID]bool
+	runsDueAt time.Time
+	// hooksDueAt holds back start hooks after a failure, and cancelled has the stale runs that need no second request.
+	hooksDueAt time.Time
+	cancelled  map[cancellation]bool
+}
+
+func newRunFollower(link *forgeLink) *runFollower {
+	return &runFollower{forgeLink: link, hinted: map[repo.CommitID]bool{}, cancelled: map[cancellation]bool{}}
+}
+
+func (f *runFollower) takeHints() <-chan struct{} {
+	hints, more := f.Hints.takeCommits(f.key)
+	maps.Copy(f.hinted, hints)
+	return more
+}
+
+func (f *runFollower) startOver() { f.runsDueAt = time.Time{} }
+
+func (f *runFollower) pass(ctx context.Context) error {
+	f.startRuns(ctx)
+	hinted, timed := f.hinted, f.every(runsPollFactor, &f.runsDueAt)
+	f.hinted = map[repo.CommitID]bool{}
+	// CI can speak of a commit before the end of its push is on record.
+	for _, candidate := range f.state.Unpublished() {
+		if hinted[candidate.Commit] {
+			f.hinted[candidate.Commit] = true
+		}
+	}
+	isQuiet := func(commit repo.CommitID) bool { return !timed && !hinted[""] && !hinted[commit] }
+	awaited := slices.DeleteFunc(f.state.AwaitedCommits(), isQuiet)
+	stale := slices.DeleteFunc(slices.Clone(f.state.StaleRuns), func(stale queue.StaleRuns) bool {
+		return isQuiet(stale.Commit) && f.cancelled[cancellation{attempt: stale.Attempt}]
+	})
+	if len(awaited) == 0 && len(stale) == 0 {
+		return nil
+	}
+	adapter, err := f.Forges.Open(ctx, f.state.Remote)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.readRuns(ctx, adapter, awaited), f.stopStaleRuns(ctx, adapter, stale))
+}
+
+func (f *runFollower) readRuns(ctx context.Context, adapter scm.Forge, commits []repo.CommitID) error {
+	for _, commit := range commits {
 		runs, err := adapter.Runs(ctx, commit)
 		if err == nil {
 			err = f.record(ctx, queue.ObserveRuns{Commit: commit, Runs: runs})
@@ -29,7 +79,7 @@ func (f *follower) readRuns(ctx context.Context, adapter scm.Forge) error {
 }
 
 // startRuns calls the start hooks that are due. One that keeps failing ends as a check that never started.
-func (f *follower) startRuns(ctx context.Context) {
+func (f *runFollower) startRuns(ctx context.Context) {
 	for _, awaited := range f.state.Unrequested() {
 		if !f.due(f.hooksDueAt) {
 			return
@@ -47,7 +97,7 @@ func (f *follower) startRuns(ctx context.Context) {
 	}
 }
 
-func (f *follower) call(ctx context.Context, hook policy.Hook) error {
+func (f *runFollower) call(ctx context.Context, hook policy.Hook) error {
 	request, err := http.NewRequestWithContext(ctx, hook.Method, hook.URL, strings.NewReader(hook.Body))
 	if err != nil {
 		return err
@@ -80,18 +130,9 @@ type cancellation struct {
 	check, handle, at string
 }
 
-func (f *follower) hasNewStaleRuns() bool {
-	for _, stale := range f.state.StaleRuns {
-		if !f.cancelled[cancellation{attempt: stale.Attempt}] {
-			return true
-		}
-	}
-	return false
-}
-
 // stopStaleRuns cancels what CI still runs for candidates that have ended, and frees the slot of each that has nothing left.
-func (f *follower) stopStaleRuns(ctx context.Context, adapter scm.Forge) error {
-	for _, stale := range f.state.StaleRuns {
+func (f *runFollower) stopStaleRuns(ctx context.Context, adapter scm.Forge, due []queue.StaleRuns) error {
+	for _, stale := range due {
 		runs, err := adapter.Runs(ctx, stale.Commit)
 		if err != nil && !forge.IsRefusal(err) {
 			return err
@@ -123,7 +164,7 @@ func (f *follower) stopStaleRuns(ctx context.Context, adapter scm.Forge) error {
 }
 
 // cancel stops a run through the forge, or else through the check's hook, and reports whether either did.
-func (f *follower) cancel(ctx context.Context, adapter scm.Forge, check queue.Awaited, run forge.Run) bool {
+func (f *runFollower) cancel(ctx context.Context, adapter scm.Forge, check queue.Awaited, run forge.Run) bool {
 	err := adapter.CancelRun(ctx, run)
 	if err == nil {
 		f.spendWrite()

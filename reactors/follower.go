@@ -2,122 +2,47 @@ package reactors
 
 import (
 	"context"
-	"errors"
 	"maps"
+	"sync/atomic"
 	"time"
 
-	"github.com/sourcegraph/conc/panics"
-
-	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
-// How many poll intervals pass between two reads of each sort, when no webhook calls.
-const (
-	runsPollFactor       = 3
-	sweepPollFactor      = 5
-	protectionPollFactor = 30
-	// maxPassSpacing is the longest that a follower rests between passes, so that a burst of hints is one read.
-	maxPassSpacing = time.Second
-
-	forgeCause = "observe_forge"
-)
-
-// follower keeps one queue and its forge in agreement. It runs beside the queue's reactor, so that a slow API holds up
-// no build. Like that, it remembers only what saves it requests.
+// follower keeps a queue in agreement with its pull requests and its target's protection.
 type follower struct {
-	*reactor
-	// state is the latest that it has seen or brought about.
-	state queue.State
+	*forgeLink
+	// runsFailing is set while CI's runs cannot be read.
+	runsFailing *atomic.Bool
 
-	runsDueAt, sweepDueAt, protectionDueAt time.Time
-	hinted                                 map[int]bool
-	pulls                                  map[int]*followed
-	writes                                 *writeLedger
-	// hooksDueAt holds back start hooks after a failure, and cancelled has the stale runs that need no second request.
-	hooksDueAt time.Time
-	cancelled  map[cancellation]bool
+	sweepDueAt, protectionDueAt time.Time
+	hinted                      map[int]bool
+	pulls                       map[int]*followed
 }
 
-func follow(ctx context.Context, options Options, key queue.Key, writes *writeLedger) {
-	f := &follower{reactor: newReactor(options, key), writes: writes, hinted: map[int]bool{}, pulls: map[int]*followed{}, cancelled: map[cancellation]bool{}}
-	for failures := 0; ctx.Err() == nil; {
-		state, changed, err := f.Commands.Watch(ctx, key)
-		if err == nil && state.Exists() && (!state.OnForge() || state.Archived && state.Unconcluded.Len() == 0) {
-			return
-		}
-		hints, hinted := f.Hints.take(key)
-		maps.Copy(f.hinted, hints)
-		f.state, f.wakeAt = state, time.Now().Add(sweepPollFactor*f.PollInterval)
-		if err == nil && state.Exists() {
-			if panicked := panics.Try(func() { err = f.pass(ctx) }); panicked != nil {
-				err = panicked.AsError()
-			}
-		}
-		rest := time.Now().Add(min(f.PollInterval, maxPassSpacing))
-		if err != nil && ctx.Err() == nil {
-			f.logger.Warn("the forge cannot be followed, and will be tried again", "error", err)
-			_ = f.record(ctx, queue.NoteForgeTrouble{Detail: remoteError{err}.Error()}) // If the log is down too, the reactor says so.
-			failures++
-			rest = time.Now().Add(min(time.Duration(failures)*f.PollInterval, retryDelayMax))
-			if until, throttled := forge.ThrottledUntil(err); throttled && until.After(rest) {
-				rest = until
-			}
-			f.wakeAt, f.runsDueAt, f.sweepDueAt, f.protectionDueAt = rest, time.Time{}, time.Time{}, time.Time{}
-		} else {
-			failures = 0
-		}
-		sleep(ctx, nil, rest)
-		sleepUntilEither(ctx, changed, hinted, f.wakeAt)
-	}
+func newFollower(link *forgeLink, runsFailing *atomic.Bool) *follower {
+	return &follower{forgeLink: link, runsFailing: runsFailing, hinted: map[int]bool{}, pulls: map[int]*followed{}}
 }
 
-func sleepUntilEither(ctx context.Context, one, other <-chan struct{}, until time.Time) {
-	timer := time.NewTimer(time.Until(until))
-	defer timer.Stop()
-	select {
-	case <-one:
-	case <-other:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
+func (f *follower) takeHints() <-chan struct{} {
+	hints, more := f.Hints.takePulls(f.key)
+	maps.Copy(f.hinted, hints)
+	return more
 }
 
-func (f *follower) record(ctx context.Context, command queue.Command) error {
-	return f.adopt(f.Commands.Record(ctx, f.key, forgeCause, command))
-}
-
-func (f *follower) adopt(outcome commands.QueueOutcome, err error) error {
-	if err == nil {
-		f.state = outcome.State
-	}
-	for _, payload := range outcome.Events {
-		narrate(f.logger, payload)
-	}
-	return err
-}
-
-// every reports whether a periodic read is due, and if so sets the time of the next.
-func (f *follower) every(factor time.Duration, dueAt *time.Time) bool {
-	due := f.due(*dueAt)
-	if due {
-		*dueAt = time.Now().Add(factor * f.PollInterval)
-		f.due(*dueAt)
-	}
-	return due
-}
+func (f *follower) startOver() { f.sweepDueAt, f.protectionDueAt = time.Time{}, time.Time{} }
 
 func (f *follower) pass(ctx context.Context) error {
 	adapter, err := f.Forges.Open(ctx, f.state.Remote)
 	if err != nil {
 		return err
 	}
-	f.startRuns(ctx)
-	if hinted := f.takeHint(); f.every(runsPollFactor, &f.runsDueAt) || hinted || f.hasNewStaleRuns() {
-		if err := errors.Join(f.readRuns(ctx, adapter), f.stopStaleRuns(ctx, adapter)); err != nil {
-			return err
-		}
+	f.spreadHint()
+	// Only a forge that has just answered is known to be back.
+	recovering := f.state.ForgeTrouble != nil && !f.runsFailing.Load()
+	if recovering {
+		f.startOver()
 	}
 	if f.every(protectionPollFactor, &f.protectionDueAt) {
 		if err := f.adopt(f.Commands.ReadProtection(ctx, f.state)); err != nil {
@@ -131,6 +56,10 @@ func (f *follower) pass(ctx context.Context) error {
 	}
 	if err := f.tellAll(ctx, adapter); err != nil || f.state.ForgeTrouble == nil {
 		return err
+	}
+	if !recovering || f.runsFailing.Load() {
+		f.due(time.Now().Add(f.PollInterval))
+		return nil
 	}
 	return f.record(ctx, queue.NoteForgeTrouble{})
 }

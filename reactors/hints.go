@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // deliveriesRemembered bounds the ids that repeats are recognised by. Missing a repeat costs only a read.
@@ -20,7 +21,8 @@ type Hints struct {
 }
 
 type inbox struct {
-	wake chan struct{}
+	// wake has a value after any delivery, and ran after one that may be about a run.
+	wake, ran chan struct{}
 	// pushed has a value after a delivery that may be about a branch or a tag.
 	pushed chan struct{}
 	// asked passes on requests for a look at the repository, each closed when that is done.
@@ -28,6 +30,8 @@ type inbox struct {
 	seen  []string
 	// pulls has zero for a delivery that was about no pull request.
 	pulls map[int]bool
+	// commits has the empty id for a delivery that may be about the runs of any.
+	commits map[repo.CommitID]bool
 }
 
 func (h *Hints) inbox(key queue.Key) *inbox {
@@ -35,7 +39,10 @@ func (h *Hints) inbox(key queue.Key) *inbox {
 		h.inboxes = map[queue.Key]*inbox{}
 	}
 	if h.inboxes[key] == nil {
-		h.inboxes[key] = &inbox{wake: make(chan struct{}, 1), pushed: make(chan struct{}, 1), asked: make(chan chan<- struct{}), pulls: map[int]bool{}}
+		h.inboxes[key] = &inbox{
+			wake: make(chan struct{}, 1), ran: make(chan struct{}, 1), pushed: make(chan struct{}, 1), asked: make(chan chan<- struct{}),
+			pulls: map[int]bool{}, commits: map[repo.CommitID]bool{},
+		}
 	}
 	return h.inboxes[key]
 }
@@ -51,8 +58,15 @@ func (h *Hints) Offer(key queue.Key, delivery forge.Delivery) bool {
 	in.seen = append(in.seen[max(len(in.seen)-deliveriesRemembered, 0):], delivery.ID)
 	in.pulls[delivery.PullRequest] = true
 	nudge(in.wake)
-	if delivery.PullRequest == 0 {
+	if delivery.PullRequest == 0 && delivery.Commit == "" {
 		nudge(in.pushed)
+	}
+	if delivery.PullRequest == 0 || delivery.Commit != "" {
+		// A replica that is not the queue's owner never empties its inbox.
+		if in.commits[delivery.Commit] = true; len(in.commits) > deliveriesRemembered {
+			in.commits = map[repo.CommitID]bool{"": true}
+		}
+		nudge(in.ran)
 	}
 	return true
 }
@@ -87,11 +101,20 @@ func (h *Hints) LookNow(ctx context.Context, key queue.Key) {
 	}
 }
 
-// take empties a queue's inbox. The channel has a value once there may be more.
-func (h *Hints) take(key queue.Key) (pulls map[int]bool, wake <-chan struct{}) {
+// takePulls empties a queue's inbox of pull requests. The channel has a value once there may be more.
+func (h *Hints) takePulls(key queue.Key) (pulls map[int]bool, wake <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	in := h.inbox(key)
 	pulls, in.pulls = in.pulls, map[int]bool{}
 	return pulls, in.wake
+}
+
+// takeCommits is takePulls for the commits that have news of runs.
+func (h *Hints) takeCommits(key queue.Key) (commits map[repo.CommitID]bool, wake <-chan struct{}) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	in := h.inbox(key)
+	commits, in.commits = in.commits, map[repo.CommitID]bool{}
+	return commits, in.ran
 }

@@ -25,7 +25,7 @@ const (
 	retryDelayMax  = 15 * time.Second
 )
 
-// reactor works for one queue, one effect at a time.
+// reactor works for one queue. Apart from its publisher, it performs one effect at a time.
 type reactor struct {
 	Options
 	key    queue.Key
@@ -42,8 +42,9 @@ type reactor struct {
 	leftoversDueAt  time.Time
 	validationDueAt time.Time
 	// lastPush keeps a clear answer through an outage of the log or the remote. Losing it is safe, but makes the push unknown.
-	lastPush sentPush
-	strays   strays
+	lastPush  sentPush
+	strays    strays
+	publisher publisher
 }
 
 func newReactor(options Options, key queue.Key) *reactor {
@@ -51,10 +52,13 @@ func newReactor(options Options, key queue.Key) *reactor {
 }
 
 func (r *reactor) run(ctx context.Context) {
+	defer r.publisher.pushing.Wait()
 	retry := backoff.NewExponentialBackOff()
 	retry.InitialInterval, retry.MaxInterval = 250*time.Millisecond, retryDelayMax
 	for ctx.Err() == nil {
 		r.wakeAt, r.answered = time.Now().Add(idlePollFactor*r.PollInterval), false
+		// This comes first, so that the state has all that a push which has ended has recorded.
+		r.publisher.collect()
 		state, changed, err := r.Commands.Watch(ctx, r.key)
 		if err == nil && state.Exists() {
 			// One queue's bug must not take the others down with it.
@@ -72,7 +76,7 @@ func (r *reactor) run(ctx context.Context) {
 			retry.Reset()
 		}
 		// Whatever the pass recorded has closed changed, so work that leads to more work does not wait.
-		sleep(ctx, changed, r.wakeAt)
+		sleepUntilEither(ctx, changed, r.publisher.ended, r.wakeAt)
 	}
 }
 
@@ -131,6 +135,7 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 	if state.AwaitsReconciling() {
 		return r.reconcileRestore(ctx, state)
 	}
+	r.startPublishing(ctx, state)
 	if candidate, notBefore, found := state.NextLanding(); found && state.ForgeTrouble == nil && r.due(notBefore) {
 		return r.land(ctx, state, candidate)
 	}
@@ -138,14 +143,16 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 	if r.validate(ctx, state) {
 		return nil
 	}
-	if candidate, found := state.NextPublication(); found {
-		return r.publish(ctx, state, candidate)
+	if r.publisher.isAiling(state) {
+		return r.publishInTurn(ctx, state)
 	}
 	if plan, found := state.NextBuild(); found {
 		return r.build(ctx, state, plan)
 	}
-	r.removeLeftovers(ctx, state)
-	r.removeStrays(ctx, state)
+	if !r.publisher.isBusy() {
+		r.removeLeftovers(ctx, state)
+		r.removeStrays(ctx, state)
+	}
 	return r.poll(ctx, state)
 }
 

@@ -29,7 +29,7 @@ func (l *writeLedger) affords(on repo.Remote, dispensable bool) bool {
 	return l.spent[account{on.Tenant, on.Credential}].Afford(forge.Kind(on.Forge), dispensable, time.Now())
 }
 
-func (f *follower) spendWrite() { f.writes.spend(f.state.Remote) }
+func (l *forgeLink) spendWrite() { l.writes.spend(l.state.Remote) }
 
 func (f *follower) affordsFeedback(dispensable bool) bool {
 	return f.writes.affords(f.state.Remote, dispensable)

@@ -5,6 +5,8 @@ package forge
 import (
 	"slices"
 	"strings"
+
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // Kind is a family of forges that share an API.
@@ -81,4 +83,6 @@ type Delivery struct {
 	ID string
 	// PullRequest is zero unless the event is about one.
 	PullRequest int
+	// Commit is empty unless the event is about a run on one.
+	Commit repo.CommitID
 }

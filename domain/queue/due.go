@@ -10,9 +10,18 @@ import (
 
 // NextPublication returns the candidate whose branch or permit is not on the remote yet.
 func (s State) NextPublication() (*Candidate, bool) {
-	// Pushing the branch is what starts outside CI.
-	candidate := s.findCandidate(func(c *Candidate) bool { return !c.Published && (s.tests(c.Purpose) || s.breaksGlass(c)) })
+	candidate := s.findCandidate(s.awaitsPublication)
 	return candidate, candidate != nil
+}
+
+// Unpublished lists all such candidates, oldest first.
+func (s State) Unpublished() []*Candidate {
+	return slices.DeleteFunc(slices.Clone(s.Candidates), func(c *Candidate) bool { return !s.awaitsPublication(c) })
+}
+
+// awaitsPublication heeds the switches, since pushing the branch is what starts outside CI.
+func (s State) awaitsPublication(c *Candidate) bool {
+	return !c.Published && (s.tests(c.Purpose) || s.breaksGlass(c))
 }
 
 // Publication is what to push for the candidate.

@@ -68,7 +68,7 @@ func webhooks(t *testing.T, s *Scene) {
 	const secret = "the-second-secret"
 	pull := s.Propose("watched")
 	var mu sync.Mutex
-	var heard bool
+	var heard, heardOfRun bool
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		delivery, err := s.Forge.ReadDelivery(request.Header, body, secret)
@@ -78,6 +78,7 @@ func webhooks(t *testing.T, s *Scene) {
 		defer mu.Unlock()
 		heard = heard || err == nil && delivery.ID != "" && delivery.PullRequest == pull.Number &&
 			errors.Is(wrong, forge.ErrForgedDelivery) && errors.Is(unsigned, forge.ErrForgedDelivery)
+		heardOfRun = heardOfRun || err == nil && delivery.Commit == pull.Head
 	}))
 	defer receiver.Close()
 	listed := func() []forge.Webhook {
@@ -94,6 +95,12 @@ func webhooks(t *testing.T, s *Scene) {
 		mu.Lock()
 		defer mu.Unlock()
 		return heard
+	})
+	s.Report(pull.Head, pull.Branch, "build", forge.Passed)
+	Eventually(t, "a delivery names the commit of a run", func() bool {
+		mu.Lock()
+		defer mu.Unlock()
+		return heardOfRun
 	})
 	s.must(s.Forge.DeleteWebhook(t.Context(), receiver.URL))
 	s.must(s.Forge.DeleteWebhook(t.Context(), receiver.URL))

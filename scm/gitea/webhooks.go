@@ -70,7 +70,10 @@ func (f *Forge) ReadDelivery(header http.Header, body []byte, secret string) (fo
 	var payload struct {
 		PullRequest struct{ Number int } `json:"pull_request"`
 		Issue       struct{ Number int } `json:"issue"`
+		SHA         string
 	}
 	_ = json.Unmarshal(body, &payload) // One that cannot be read still says that something happened.
-	return forge.Delivery{ID: header.Get("X-Gitea-Delivery"), PullRequest: cmp.Or(payload.PullRequest.Number, payload.Issue.Number)}, nil
+	return forge.Delivery{
+		ID: header.Get("X-Gitea-Delivery"), PullRequest: cmp.Or(payload.PullRequest.Number, payload.Issue.Number), Commit: commitID(payload.SHA),
+	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	gh "github.com/google/go-github/v93/github"
 
 	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 var wantedEvents = []string{"push", "pull_request", "pull_request_review", "pull_request_review_thread", "issue_comment", "status", "check_run"}
@@ -69,10 +70,16 @@ func (f *Forge) ReadDelivery(header http.Header, body []byte, secret string) (fo
 			Number      int
 			PullRequest *struct{} `json:"pull_request"`
 		}
+		SHA      repo.CommitID
+		CheckRun struct {
+			HeadSHA repo.CommitID `json:"head_sha"`
+		} `json:"check_run"`
 	}
 	_ = json.Unmarshal(body, &payload) // One that cannot be read is still a hint.
 	if payload.Issue.PullRequest == nil {
 		payload.Issue.Number = 0
 	}
-	return forge.Delivery{ID: header.Get(gh.DeliveryIDHeader), PullRequest: cmp.Or(payload.PullRequest.Number, payload.Issue.Number)}, nil
+	return forge.Delivery{
+		ID: header.Get(gh.DeliveryIDHeader), PullRequest: cmp.Or(payload.PullRequest.Number, payload.Issue.Number), Commit: cmp.Or(payload.SHA, payload.CheckRun.HeadSHA),
+	}, nil
 }

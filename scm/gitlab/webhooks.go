@@ -14,6 +14,7 @@ import (
 	sdk "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 func (f *Forge) hooks(ctx context.Context) ([]*sdk.ProjectHook, error) {
@@ -100,14 +101,19 @@ func (f *Forge) ReadDelivery(header http.Header, body []byte, secret string) (fo
 		return forge.Delivery{}, forge.ErrForgedDelivery
 	}
 
-	type numbered struct{ IID int }
+	type subject struct {
+		IID int
+		SHA repo.CommitID
+	}
 	var event struct {
-		Kind         string   `json:"object_kind"`
-		Object       numbered `json:"object_attributes"`
-		MergeRequest numbered `json:"merge_request"`
+		Kind         string  `json:"object_kind"`
+		Object       subject `json:"object_attributes"`
+		MergeRequest subject `json:"merge_request"`
+		// SHA is a job's.
+		SHA repo.CommitID
 	}
 	_ = json.Unmarshal(body, &event) // A call that cannot be read is still a hint.
-	delivery := forge.Delivery{ID: cmp.Or(header.Get("Webhook-Id"), header.Get("Idempotency-Key")), PullRequest: event.MergeRequest.IID}
+	delivery := forge.Delivery{ID: cmp.Or(header.Get("Webhook-Id"), header.Get("Idempotency-Key")), PullRequest: event.MergeRequest.IID, Commit: cmp.Or(event.SHA, event.Object.SHA)}
 	if event.Kind == "merge_request" {
 		delivery.PullRequest = event.Object.IID
 	}

@@ -57,7 +57,7 @@ func (s *Stage) note(mr *mergeRequest, n note) *note {
 	n.UpdatedAt, mr.UpdatedAt = n.CreatedAt, n.CreatedAt
 	mr.threads = append(mr.threads, &thread{fmt.Sprintf("%040x", n.ID), []*note{&n}})
 	if !n.System {
-		s.deliver("Note Hook", event{Kind: "note", MergeRequest: &subject{mr.IID}})
+		s.deliver("Note Hook", event{Kind: "note", MergeRequest: &subject{IID: mr.IID}})
 	}
 	if closeAction.MatchString(n.Body) && n.Author.level >= developer {
 		s.end(mr, "closed")

@@ -40,7 +40,8 @@ type event struct {
 }
 
 type subject struct {
-	IID int `json:"iid"`
+	IID int    `json:"iid"`
+	SHA string `json:"sha,omitempty"`
 }
 
 const executable = "executable"

@@ -77,7 +77,7 @@ func (s *Stage) revise(mr *mergeRequest, head repo.CommitID) {
 
 func (s *Stage) touch(mr *mergeRequest) {
 	mr.UpdatedAt = s.now()
-	s.deliver("Merge Request Hook", event{Kind: "merge_request", Object: &subject{mr.IID}})
+	s.deliver("Merge Request Hook", event{Kind: "merge_request", Object: &subject{IID: mr.IID}})
 }
 
 // change acts on a merge request under the lock.

@@ -137,7 +137,7 @@ func (s *Stage) settle(p *pipeline) {
 			p.Status = status
 		}
 	}
-	s.deliver("Pipeline Hook", event{Kind: "pipeline", Object: &subject{int(p.ID)}})
+	s.deliver("Pipeline Hook", event{Kind: "pipeline", Object: &subject{IID: int(p.ID), SHA: string(p.Commit)}})
 }
 
 func (s *Stage) headPipeline(mr *mergeRequest) *pipeline {
