@@ -1,5 +1,8 @@
 // Package giteatest runs a real Gitea for the tests of one binary, and gives each test a repository on it.
 // TestMain calls Stop when the tests are over.
+//
+// With INTERLOCK_TEST_GITEA_URL it uses a throwaway Gitea that is running already, so that another program can share it.
+// That one must be new, but for the administrator site-admin with the password a-password-for-tests.
 package giteatest
 
 import (
@@ -28,8 +31,10 @@ const (
 	Bot = "queue-bot"
 	CI  = "ci"
 
-	siteAdmin = "site-admin"
-	password  = "a-password-for-tests"
+	// SiteAdmin administers all of Gitea.
+	SiteAdmin = "site-admin"
+
+	password = "a-password-for-tests"
 )
 
 const configuration = `RUN_USER = %[1]s
@@ -107,7 +112,10 @@ func locate() (string, error) {
 }
 
 func start() (*server, error) {
-	s := &server{tokens: map[string]string{}}
+	s := &server{tokens: map[string]string{}, url: strings.TrimSuffix(os.Getenv("INTERLOCK_TEST_GITEA_URL"), "/")}
+	if s.url != "" {
+		return s, s.addUsers()
+	}
 	var err error
 	if s.dir, err = os.MkdirTemp("", "interlock-gitea-"); err != nil {
 		return nil, err
@@ -118,7 +126,7 @@ func start() (*server, error) {
 	}
 	for _, args := range [][]string{
 		{"migrate"},
-		{"admin", "user", "create", "--admin", "--must-change-password=false", "--username", siteAdmin, "--password", password, "--email", siteAdmin + "@example.com"},
+		{"admin", "user", "create", "--admin", "--must-change-password=false", "--username", SiteAdmin, "--password", password, "--email", SiteAdmin + "@example.com"},
 	} {
 		if said, err := s.command(args...).CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("gitea %s: %w\n%s", args[0], err, said)
@@ -203,7 +211,7 @@ func (s *server) addUsers() error {
 		scopes := cmp.Or(map[string]string{Bot: "write:repository write:issue read:user read:organization"}[name], "all")
 		var token struct{ SHA1 string }
 		err := errors.Join(
-			s.request(siteAdmin, "POST /admin/users", object{"username": name, "password": password, "email": name + "@example.com", "must_change_password": false}, nil),
+			s.request(SiteAdmin, "POST /admin/users", object{"username": name, "password": password, "email": name + "@example.com", "must_change_password": false}, nil),
 			s.request(name, "POST /users/"+name+"/tokens", object{"name": "tests", "scopes": strings.Fields(scopes)}, &token),
 		)
 		if err != nil {

@@ -258,3 +258,31 @@ func (s *Stage) Team(members ...string) string {
 	s.must(s.server.request(forgetest.Owner, fmt.Sprintf("PUT /teams/%d/members/%s", owners.ID, Bot), nil, nil))
 	return s.organisation + "/" + name
 }
+
+// ScheduleMerge presses "merge when checks succeed".
+func (s *Stage) ScheduleMerge(user string, number int) {
+	s.do(user, fmt.Sprintf("POST /pulls/%d/merge", number), object{"Do": "merge", "merge_when_checks_succeed": true}, nil)
+}
+
+// AllowPush lets one user push to a protected branch.
+func (s *Stage) AllowPush(branch, user string) {
+	s.do(forgetest.Owner, "PATCH /branch_protections/"+branch, object{"enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": []string{user}}, nil)
+}
+
+// AddTopic tags the repository.
+func (s *Stage) AddTopic(topic string) { s.do(forgetest.Owner, "PUT /topics/"+topic, nil, nil) }
+
+// TellOfPushes adds a webhook.
+func (s *Stage) TellOfPushes(url string) {
+	s.do(forgetest.Owner, "POST /hooks", object{"type": "gitea", "active": true, "events": []string{"push"}, "config": object{"url": url, "content_type": "json"}}, nil)
+}
+
+// Files lists the names at the top of a commit's tree.
+func (s *Stage) Files(commit repo.CommitID) (names []string) {
+	var tree sdk.GitTreeResponse
+	s.do(CI, "GET /git/trees/"+string(commit), nil, &tree)
+	for _, entry := range tree.Entries {
+		names = append(names, entry.Path)
+	}
+	return names
+}

@@ -1,0 +1,59 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/interlock-mq/interlock/client"
+)
+
+// BenchmarkBurst takes the number of changes from INTERLOCK_BENCH_CHANGES.
+func BenchmarkBurst(b *testing.B) {
+	names := make([]string, size(b, "INTERLOCK_BENCH_CHANGES", 1000))
+	for i := range names {
+		names[i] = changeName(i)
+	}
+	remote := newRepository(b, largeFiles, len(names))
+	git, base := newBareGit(b, remote), string(remote.Head())
+	merged := base
+	floor := elapsed(func() {
+		for _, name := range names {
+			merged = git.merge(merged, name)
+		}
+	})
+
+	w := install(b).createAndWatch(b, client.CreateQueueInput{Repo: remote.Path, Target: "main"}, "slots: 8\n"+outsideCheck,
+		"candidate.published", "item.completed")
+	var asking conc.WaitGroup
+	var landed, tested int
+	took := elapsed(func() {
+		asking.Go(func() {
+			for some := range slices.Chunk(names, client.MaxChanges) {
+				w.enqueue(some...)
+			}
+		})
+		for landed < len(names) {
+			switch event := w.next(); event.Event.Event {
+			case "candidate.published":
+				tested++
+				asking.Go(w.passing(event))
+			case "item.completed":
+				landed++
+			}
+		}
+	})
+	asking.Wait()
+	if got, want := string(remote.Tree("main")), git.run("rev-parse", merged+"^{tree}"); got != want {
+		b.Fatalf("main has %d of the changes", len(strings.Fields(remote.Git("diff", "--name-only", base, "main"))))
+	}
+	rate := func(took time.Duration) float64 { return float64(len(names)) / took.Seconds() }
+	report(b, figure{
+		work: fmt.Sprintf("A burst of %d changes, tested as %d candidates", len(names), tested), unit: "a second", value: rate(took),
+		beside: "bare merge-tree and commit-tree", besideValue: rate(floor), target: atLeastTimes(1.0 / 3),
+	})
+}
