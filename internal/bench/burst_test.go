@@ -21,11 +21,17 @@ func BenchmarkBurst(b *testing.B) {
 	remote := newRepository(b, largeFiles, len(names))
 	git, base := newBareGit(b, remote), string(remote.Head())
 	merged := base
-	floor := elapsed(func() {
-		for _, name := range names {
-			merged = git.merge(merged, name)
-		}
-	})
+	mergeAll := func(names []string) time.Duration {
+		return elapsed(func() {
+			for _, name := range names {
+				merged = git.merge(merged, name)
+			}
+		})
+	}
+	// Each merge walks back to where its branch began, so the first are the quickest.
+	first := len(names) / 10
+	early := mergeAll(names[:first])
+	floor := early + mergeAll(names[first:])
 
 	w := install(b).createAndWatch(b, client.CreateQueueInput{Repo: remote.Path, Target: "main"}, "slots: 8\n"+outsideCheck,
 		"candidate.published", "item.completed")
@@ -51,9 +57,11 @@ func BenchmarkBurst(b *testing.B) {
 	if got, want := string(remote.Tree("main")), git.run("rev-parse", merged+"^{tree}"); got != want {
 		b.Fatalf("main has %d of the changes", len(strings.Fields(remote.Git("diff", "--name-only", base, "main"))))
 	}
-	rate := func(took time.Duration) float64 { return float64(len(names)) / took.Seconds() }
-	report(b, figure{
-		work: fmt.Sprintf("A burst of %d changes, tested as %d candidates", len(names), tested), unit: "a second", value: rate(took),
-		beside: "bare merge-tree and commit-tree", besideValue: rate(floor), target: atLeastTimes(1.0 / 3),
-	})
+	burst := figure{
+		work: fmt.Sprintf("A burst of %d changes, tested as %d candidates", len(names), tested), unit: "a second", value: float64(len(names)) / took.Seconds(),
+		beside: "bare merge-tree and commit-tree", besideValue: float64(len(names)) / floor.Seconds(), target: atLeastTimes(1.0 / 3),
+	}
+	report(b, burst)
+	burst.beside, burst.besideValue, burst.target = "the first tenth of those", float64(first)/early.Seconds(), target{}
+	report(b, burst)
 }

@@ -11,8 +11,9 @@ import (
 
 const (
 	maxPacks = 30
-	// maxLooseSample is for one of the 256 folders of loose objects, so about 4,000 in all.
-	maxLooseSample = 16
+	// maxLooseSample is for one of the 256 folders of loose objects, so about 1,000 in all. A merge reads every commit
+	// since its base, and reads loose ones at half the speed.
+	maxLooseSample = 3
 )
 
 // scratch makes a private folder for the length of one call.
