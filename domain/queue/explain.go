@@ -31,6 +31,15 @@ func sentence(format string, args ...any) string {
 	return fullStop(string(unicode.ToUpper(first)) + written[size:])
 }
 
+// sentenceOf makes a sentence of a clause that may start with the target's name or a commit's id, which stay as they are.
+func (s Settings) sentenceOf(clause string) string {
+	first, _, _ := strings.Cut(clause, " ")
+	if first == s.Remote.Target || len(first) >= MinCommitPrefix && strings.Trim(first, "0123456789abcdef") == "" {
+		return fullStop(clause)
+	}
+	return sentence("%s", clause)
+}
+
 func fullStop(written string) string { return strings.TrimSuffix(written, ".") + "." }
 
 // Explain explains an item, live or closed, given its entry of Prospects and how many checks the runners present could

@@ -24,20 +24,20 @@ func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Fe
 	}
 	feedback.Reply = memory.Reply
 	if record := s.Proposals.Named(forge.Name(pull.Number)); record != nil && record.Verdict != nil && !strings.Contains(feedback.Reason, record.Verdict.Clause(s.Remote.Target)[1:]) {
-		feedback.Verdict = sentence("%s", record.Verdict.Clause(s.Remote.Target))
+		feedback.Verdict = s.sentenceOf(record.Verdict.Clause(s.Remote.Target))
 	}
 	return feedback, feedback.Headline != "" || feedback.Reply != "" || feedback.Verdict != ""
 }
 
 func (s State) itemFeedback(item *Item) forge.Feedback {
-	reason := sentence("%s", item.Detail)
+	reason := s.sentenceOf(item.Detail)
 	switch candidate := s.Candidate(item.Candidate); {
 	case item.State == ItemStale:
 		return forge.Feedback{State: forge.Failed, Headline: "Not queued", Reason: reason, Advice: "Approvals do not carry over. Comment `/queue` to queue the new revision."}
 	case item.Reason == ReviewMissing || item.Reason == NotReady:
 		feedback := forge.Feedback{State: forge.Running, Headline: "Not ready", Reason: reason, Advice: "It joins the line by itself once nothing is missing."}
 		if item.Assessment != nil && len(item.Assessment.Blockers) > 1 {
-			feedback.Reason = sentence("%s", item.Assessment.Blockers[0].Detail)
+			feedback.Reason = s.sentenceOf(item.Assessment.Blockers[0].Detail)
 			for _, blocker := range item.Assessment.Blockers[1:] {
 				feedback.Details = append(feedback.Details, sentence("also, %s", blocker.Detail))
 			}
@@ -70,7 +70,7 @@ func (s State) itemFeedback(item *Item) forge.Feedback {
 
 func (s State) endingFeedback(ending Ending, conclusion Conclusion) forge.Feedback {
 	if ending.LandedCommit == "" {
-		feedback := forge.Feedback{State: forge.Failed, Headline: "Not queued", Reason: sentence("%s", ending.Detail), Advice: "Comment `/queue` to queue it again."}
+		feedback := forge.Feedback{State: forge.Failed, Headline: "Not queued", Reason: s.sentenceOf(ending.Detail), Advice: "Comment `/queue` to queue it again."}
 		if ending.Reason == AlreadyInTarget || ending.Reason == AlreadyLanded {
 			feedback.State, feedback.Headline, feedback.Advice = forge.Passed, "Not landed by the queue", ""
 		}

@@ -125,7 +125,7 @@ func (s Summary) planningNotices() (notices []string) {
 		notices = append(notices, sentence("the freeze window %s holds %s until %s", freeze.Name, held, freeze.Until.Format("15:04 MST on Mon 2 Jan 2006")))
 	}
 	if glass := s.BrokenGlass; glass != nil {
-		notices = append(notices, sentence("%s is being landed without its evidence, since %s", glass.Change, glass.clause()))
+		notices = append(notices, sentence("the change %s is being landed without its evidence, since %s", glass.Change, glass.clause()))
 	}
 	if s.Deferred > 0 {
 		notices = append(notices, sentence("the line is full, with %s deferred", text.Count(s.Deferred, "item")))
@@ -144,7 +144,7 @@ func (s Summary) postMergeNotices() (notices []string) {
 		notices = append(notices, "Post-merge validation is owed, but the policy has no post-merge checks to run.")
 	}
 	if b := p.Breakage; b != nil && s.Enablement.State == enablement.Enabled {
-		notice := sentence("the target was red at %s", b.Detected.Short()) + " " + sentence("%s", cmp.Or(b.Detail, "the first bad commit is being looked for"))
+		notice := sentence("the target was red at %s", b.Detected.Short()) + " " + s.sentenceOf(cmp.Or(b.Detail, "the first bad commit is being looked for"))
 		if b.Culprit.Item != "" && b.State != Bisecting {
 			notice += fmt.Sprintf(" To undo it, run: interlock queue revert %s %.8s", s.Name, b.Culprit.Item)
 		}
