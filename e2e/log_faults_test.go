@@ -149,13 +149,12 @@ func (s *server) cutConnections() {
 
 func TestAnImportIsKeptAwayEvenAfterConnectionsWereCut(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s, file := start(t), t.TempDir()+"/log.jsonl"
+	s.cli("log", "export", file)
 
 	s.cutConnections()
 	await(t, "the server to claim its database again", func() bool { return strings.Contains(s.serverLog(), "claimed again") })
 
-	file := t.TempDir() + "/log.jsonl"
-	s.cli("log", "export", file)
 	s.run(call{args: []string{"log", "import", file, "--database-url", s.databaseURL, "--data", t.TempDir()}}).refused("FAILED_PRECONDITION", "an Interlock server")
 }
 

@@ -24,7 +24,16 @@ const historyQuery = `query($name: String!) { queue(name: $name) {
   bypasses(first: 10) { nodes { at } }
 } }`
 
-// liveThroughEverything leaves something in every read model, and nothing more to do.
+// runAPipelineAndAProposal leaves something in the read models that liveThroughEverything does not reach.
+func (s *server) runAPipelineAndAProposal() {
+	s.t.Helper()
+	piped := s.newQueueWithPipelines(gittest.NewRemote(s.t), map[string]string{"build": "{dispatch: true, commands: 'true'}"})
+	s.cli("pipeline", "dispatch", piped.name, "build", "--wait")
+	proposed, _ := s.newQueueForProposals("true", "")
+	proposed.awaitProposal("f/a", proposed.branch("f/a"), "PASSED")
+}
+
+// liveThroughEverything leaves something in every other read model, and nothing more to do.
 func (v validated) liveThroughEverything() {
 	v.t.Helper()
 	v.enableGreen()
@@ -85,6 +94,7 @@ func (v validated) traces() []string {
 
 func TestAReplayGivesTheSameRowsAndAnswersAndRepeatsNothing(t *testing.T) {
 	onBothLogs(t, func(t *testing.T, s *server) {
+		s.runAPipelineAndAProposal()
 		v := s.newValidated("verified_branch: verified/main")
 		v.liveThroughEverything()
 		answers := func() string {
