@@ -92,7 +92,7 @@ func remoteSource(profile work.Profile, dir string) (remote.Source, error) {
 		return remote.Source{}, err
 	}
 	clones, err := git.New(git.Options{Dir: filepath.Join(dir, "git")})
-	return remote.Source{Server: remote.Server{URL: api.URL(), Token: token, Transport: remote.NewTransport(trust)}, Profile: profile, Git: clones}, err
+	return remote.Source{Server: &remote.Server{URL: api.URL(), Token: token, Transport: remote.NewTransport(trust)}, Profile: profile, Git: clones}, err
 }
 
 func cacheFolder(name string) (string, error) {

@@ -36,7 +36,7 @@ type claimed struct {
 type farm struct {
 	*site
 	api     *client.Client
-	server  remote.Server
+	server  *remote.Server
 	size    int
 	polling conc.WaitGroup
 	claims  chan claimed
@@ -45,7 +45,7 @@ type farm struct {
 func newFarm(b *testing.B) *farm {
 	f := &farm{site: newSite(b), claims: make(chan claimed)}
 	served := f.serve(b)
-	f.server = remote.Server{URL: served.url, Token: served.token}
+	f.server = &remote.Server{URL: served.url, Token: served.token}
 	var err error
 	f.api, err = client.New(served.url, served.token)
 	must(b, err)

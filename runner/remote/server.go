@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -30,6 +31,9 @@ type Server struct {
 	URL, Token string
 	// Transport may be nil. NewTransport makes one.
 	Transport http.RoundTripper
+
+	// found is set once URL has answered as Interlock, or as a proxy in front of it.
+	found atomic.Bool
 }
 
 // NewTransport judges the server's certificate by trust, or with nil by the system's authorities.
@@ -42,7 +46,7 @@ func NewTransport(trust *tls.Config) http.RoundTripper {
 
 var sharedTransport = NewTransport(nil)
 
-func (s Server) call(ctx context.Context, path string, call work.Call) (reply work.Reply, err error) {
+func (s *Server) call(ctx context.Context, path string, call work.Call) (reply work.Reply, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	body, err := s.open(ctx, path, call)
@@ -56,7 +60,7 @@ func (s Server) call(ctx context.Context, path string, call work.Call) (reply wo
 	return reply, nil
 }
 
-func (s Server) openPatiently(ctx context.Context, path string, call work.Call) (io.ReadCloser, error) {
+func (s *Server) openPatiently(ctx context.Context, path string, call work.Call) (io.ReadCloser, error) {
 	return backoff.Retry(ctx, func() (io.ReadCloser, error) {
 		body, err := s.open(ctx, path, call)
 		if err != nil && !errors.Is(err, errUnanswered) {
@@ -68,7 +72,7 @@ func (s Server) openPatiently(ctx context.Context, path string, call work.Call) 
 
 var errUnanswered = errors.New("the server did not answer")
 
-func (s Server) open(ctx context.Context, path string, call work.Call) (io.ReadCloser, error) {
+func (s *Server) open(ctx context.Context, path string, call work.Call) (io.ReadCloser, error) {
 	encoded, err := json.Marshal(call)
 	if err != nil {
 		return nil, err
@@ -86,13 +90,14 @@ func (s Server) open(ctx context.Context, path string, call work.Call) (io.ReadC
 		return nil, fault.New(fault.Unavailable, "%s cannot be reached: %v", s.URL, errors.Unwrap(err)).Because(errUnanswered)
 	}
 	if response.StatusCode == http.StatusOK {
+		s.found.Store(true)
 		return response.Body, nil
 	}
 	defer response.Body.Close() //nolint:errcheck // All that is wanted has been read by then.
 	return nil, s.refusal(response)
 }
 
-func (s Server) refusal(response *http.Response) error {
+func (s *Server) refusal(response *http.Response) error {
 	var answer struct {
 		Errors []struct {
 			Message    string
@@ -102,11 +107,16 @@ func (s Server) refusal(response *http.Response) error {
 			}
 		}
 	}
-	if json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&answer) != nil || len(answer.Errors) == 0 {
-		if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
-			return fault.New(fault.Unavailable, "%s answered %s", s.URL, response.Status).Because(errUnanswered)
-		}
+	ours := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&answer) == nil && len(answer.Errors) > 0
+	if ours || response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
+		s.found.Store(true)
+	}
+	switch {
+	case !s.found.Load():
 		return fault.New(fault.InvalidArgument, "%s answered %s, and not as Interlock does", s.URL, response.Status).Try("check INTERLOCK_URL")
+	case !ours:
+		// A proxy may answer anything while its server is away, 404 too.
+		return fault.New(fault.Unavailable, "%s answered %s", s.URL, response.Status).Because(errUnanswered)
 	}
 	first := answer.Errors[0]
 	refusal := fault.New(first.Extensions.Code, "%s", first.Message).Try("%s", first.Extensions.Hint)

@@ -12,7 +12,7 @@ import (
 
 // Source implements runner.Source over HTTP.
 type Source struct {
-	Server  Server
+	Server  *Server
 	Profile work.Profile
 	// Git keeps the warm clones.
 	Git *git.Client
@@ -79,7 +79,7 @@ func (s Source) Release(ctx context.Context, claim work.Claim) error {
 }
 
 type supplier struct {
-	server Server
+	server *Server
 	call   work.Call
 }
 
