@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/interlock-mq/interlock/eventstore/esdb/esdbtest"
 	"github.com/interlock-mq/interlock/internal/gittest"
 )
 
@@ -116,6 +117,26 @@ func TestAnotherSiteValidatesAndLandsOnlyOnceItHasTheAuthority(t *testing.T) {
 	q.ownedBy(west, "west")
 	q.wantLanded("a")
 	mentions(t, "the audit", west.cli("events", "--on", "authority.changed").stdout, "for this story")
+}
+
+func TestAReplicaThatIsCutOffFromTheLogGivesUpItsQueues(t *testing.T) {
+	t.Parallel()
+	store := esdbtest.Start(t)
+	detour := store.Detour(t)
+	east := start(t, withEventStore(store.URL()), withFlags("--replica-lease", "2s"))
+	west := east.join("--site", "west", "--eventstore-url", detour.URL())
+	q := east.newQueue()
+	q.ownedBy(west, "west")
+
+	detour.Cut()
+	await(t, "the west not to be ready", func() bool { return !west.isReady() })
+	await(t, "the east to take the queue over", func() bool { return east.owns(q) })
+	q.propose("a")
+	q.awaitItem("a", "READY")
+
+	detour.Mend()
+	q.wantLanded("a")
+	await(t, "the west to be ready", west.isReady)
 }
 
 func TestAReplicaWithOtherKeysIsRefusedAndChangesNothing(t *testing.T) {

@@ -100,6 +100,25 @@ func TestRefusedRowStopsOnlyItsProjection(t *testing.T) {
 	s.wantRowsOfAReplay()
 }
 
+func TestAReplayOnOneReplicaMendsAProjectionThatHasStoppedOnAnother(t *testing.T) {
+	s := onPostgres(t)
+	q := s.history.Queue(tenant, "main")
+	first := s.start().settle()
+	s.exec("ALTER TABLE read_models.item_status ADD CONSTRAINT picky CHECK (change <> 'refused')")
+	q.Add("refused")
+	head := s.head()
+	hasStoppedAlone := func(status Status) bool {
+		return status.Name == "item_status" && status.Condition == Stopped || status.Condition == Following && status.Position == head
+	}
+	first.awaitAll("item_status has stopped on the first", hasStoppedAlone)
+	second := s.start()
+	second.awaitAll("item_status has stopped on the second", hasStoppedAlone)
+
+	must(t, first.Replay(t.Context(), []string{"item_status"}))
+	logtest.Eventually(t, "the second is ready again", func() bool { return second.Ready(head) == nil })
+	second.wantItems(q)
+}
+
 func TestRefusedRowStopsOnlyItsRebuild(t *testing.T) {
 	s := onPostgres(t)
 	s.history.Queue(tenant, "main").Work(60)

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/replica"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/eventstore"
@@ -136,6 +137,26 @@ func TestAPushThatWasOpenAtTheBackupIsNeverSentAgain(t *testing.T) {
 	wantUnresumable(t, q)
 	if q.Reconcile(q.State.Head); len(q.State.Candidates) > 0 {
 		t.Fatal("its candidate may still land on the evidence of the backup")
+	}
+}
+
+func TestARestoredQueueHandsItsOpenPushToAPersonEvenWithoutTheAuthority(t *testing.T) {
+	q := backedUp(t)
+	q.Add("feature")
+	q.Build()
+	q.Test(work.Passed)
+	open := q.Submit()
+	q.Restore()
+	west := replica.Member{Identity: replica.Identity{ID: "west-1", Instance: "west", Site: "west"}}
+	q.Decide(access.SystemActor, "take_over", queue.TakeOver{Replica: west.Identity, Live: replica.Members{west}, Epoch: q.State.Owner.Epoch})
+	if q.State.Owner.Site == q.State.Authority {
+		t.Fatalf("the owner's site %s has the authority", q.State.Authority)
+	}
+	q.Decide(access.SystemActor, "land_candidate", queue.RecordPush{Submission: open.ID, Push: repo.Push{Outcome: repo.PushUnclear}})
+	q.Now = q.Now.Add(time.Minute)
+	q.Decide(access.SystemActor, "land_candidate", queue.Resolve{Submission: open.ID, Inspection: repo.Inspection{Head: open.Expected}, IncidentID: "I1"})
+	if q.State.Submission.Pushes != 1 || len(q.State.Incidents) != 1 {
+		t.Fatalf("there were %d pushes and %d incidents, want one of each", q.State.Submission.Pushes, len(q.State.Incidents))
 	}
 }
 

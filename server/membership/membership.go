@@ -47,6 +47,8 @@ type Roster struct {
 	mu      sync.Mutex
 	live    replica.Members
 	changed chan struct{}
+	// fitAt is when Fit last had no objection.
+	fitAt time.Time
 }
 
 // Join takes a lease. The caller holds its data folder's lock, so whatever ran there before is known to have ended.
@@ -65,7 +67,7 @@ func Join(ctx context.Context, options Options) (*Roster, error) {
 				Try("copy its secret.key and audit.key to a folder here, and name that with --keys")
 		}
 	}
-	r := &Roster{ports: options, turn: make(chan struct{}, 1), changed: make(chan struct{})}
+	r := &Roster{ports: options, turn: make(chan struct{}, 1), changed: make(chan struct{}), fitAt: time.Now()}
 	_, err = r.Confirm(ctx)
 	return r, err
 }
@@ -109,7 +111,7 @@ func (r *Roster) renew(ctx context.Context) error {
 	self.Keys, self.Runners = r.ports.Keys(), r.ports.Runners()
 	ctx, cancel := context.WithTimeout(ctx, lease)
 	defer cancel()
-	live, err := r.ports.Leases.Renew(ctx, self, lease)
+	live, err := r.ports.Leases.Renew(ctx, self, r.leaseLeft())
 	if err != nil {
 		return err
 	}
@@ -131,6 +133,16 @@ func (r *Roster) renew(ctx context.Context) error {
 	}
 	r.live = live
 	return nil
+}
+
+// leaseLeft keeps a replica that is not fit from staying live by its calls of Confirm, as when it tries to take a queue over.
+func (r *Roster) leaseLeft() time.Duration {
+	if r.ports.Fit == nil {
+		return r.ports.Lease
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.ports.Lease - time.Since(r.fitAt)
 }
 
 // Run renews the lease until ctx ends.
@@ -160,7 +172,13 @@ func (r *Roster) checkFit(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.ports.Lease)
 	defer cancel()
-	return r.ports.Fit(ctx)
+	if err := r.ports.Fit(ctx); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.fitAt = time.Now()
+	return nil
 }
 
 // WhileChosen runs work whenever this replica is the one for a duty, until ctx ends. Around a change two may run it at once.

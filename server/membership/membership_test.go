@@ -1,0 +1,59 @@
+package membership_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/interlock-mq/interlock/domain/replica"
+	"github.com/interlock-mq/interlock/domain/work"
+	"github.com/interlock-mq/interlock/eventstore/logtest"
+	"github.com/interlock-mq/interlock/internal/pgtest"
+	"github.com/interlock-mq/interlock/server/membership"
+	"github.com/interlock-mq/interlock/storage"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func join(t *testing.T, leases *storage.Replicas, id string, fit func(context.Context) error) *membership.Roster {
+	roster, err := membership.Join(t.Context(), membership.Options{
+		Self: replica.Member{Identity: replica.Identity{ID: id, Instance: id}}, Lease: time.Second, Leases: leases, Fit: fit,
+		Keys: func() string { return "" }, Runners: func() []work.Presence { return nil }, Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running conc.WaitGroup
+	running.Go(func() { roster.Run(t.Context()) })
+	t.Cleanup(running.Wait)
+	return roster
+}
+
+func TestAnUnfitReplicaLapsesHoweverOftenItReadsTheLeases(t *testing.T) {
+	leases := storage.NewReplicas(pgtest.Pool(t))
+	var cutOff atomic.Bool
+	west := join(t, leases, "west", func(context.Context) error {
+		if cutOff.Load() {
+			return errors.New("the log cannot be reached")
+		}
+		return nil
+	})
+	east := join(t, leases, "east", nil)
+	isLive := func() bool {
+		if _, err := west.Confirm(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		live, _ := east.Live()
+		return live.Has("west")
+	}
+	logtest.Eventually(t, "the west is live", isLive)
+	cutOff.Store(true)
+	logtest.Eventually(t, "the west has lapsed", func() bool { return !isLive() })
+	cutOff.Store(false)
+	logtest.Eventually(t, "the west is back", isLive)
+}
