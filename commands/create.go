@@ -128,7 +128,7 @@ func (s *Service) reserve(ctx context.Context, caller access.Caller, wanted queu
 // finishCreating returns the queue that has a claimant's name, creating the claimant's if there is none yet.
 func (s *Service) finishCreating(ctx context.Context, claim reservation.Claim) (queue.State, error) {
 	key := claim.Key()
-	request := Request{Caller: access.Caller{Tenant: key.Tenant, Actor: claim.Actor}}
+	request := asActor(key.Tenant, claim.Actor)
 	outcome, err := s.queues.update(ctx, key.Stream(), request, createCause, func(state queue.State, stamp event.Stamp) ([]event.Payload, error) {
 		if state.Exists() {
 			return nil, nil

@@ -22,17 +22,19 @@ type presence struct {
 	seenAt time.Time
 }
 
+type runnerID struct{ tenant, actor, name string }
+
 // fleet knows who is present. A runner always has a call open, for a claim or on one, so it needs no heartbeat.
 type fleet struct {
 	mu      sync.Mutex
-	present map[[3]string]*presence
+	present map[runnerID]*presence
 }
 
 // attend counts a runner as present until the returned function is called.
 func (f *fleet) attend(r Runner, busy int) (leave func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	key := [3]string{r.tenant, r.actor, r.profile.Name}
+	key := runnerID{r.tenant, r.actor, r.profile.Name}
 	if f.present[key] == nil {
 		f.forgetAbsent()
 		f.present[key] = &presence{Presence: work.Presence{Tenant: r.tenant, Actor: r.actor, Since: time.Now()}}
@@ -47,7 +49,7 @@ func (f *fleet) attend(r Runner, busy int) (leave func()) {
 }
 
 func (f *fleet) forgetAbsent() {
-	maps.DeleteFunc(f.present, func(_ [3]string, p *presence) bool { return p.calls == 0 && time.Since(p.seenAt) > absenceGrace })
+	maps.DeleteFunc(f.present, func(_ runnerID, p *presence) bool { return p.calls == 0 && time.Since(p.seenAt) > absenceGrace })
 }
 
 // OwnRunners lists those that are connected to this replica.

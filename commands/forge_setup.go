@@ -88,17 +88,15 @@ func (s *Service) webhookSecret(state queue.State) string {
 
 // ReadDelivery verifies a webhook's call. A queue that does not exist answers as a wrong signature does.
 func (s *Service) ReadDelivery(ctx context.Context, key queue.Key, header http.Header, body []byte) (forge.Delivery, error) {
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if state := version.State; state.Key == key && state.OnForge() {
-			adapter, err := s.ports.Forges.Open(ctx, state.Remote)
-			if err != nil {
-				return forge.Delivery{}, err
-			}
-			return adapter.ReadDelivery(header, body, s.webhookSecret(state))
-		}
+	known := s.queues.held(key.Stream())
+	if known == nil || known.State.Key != key || !known.State.OnForge() {
+		return forge.Delivery{}, forge.ErrForgedDelivery
 	}
-	return forge.Delivery{}, forge.ErrForgedDelivery
+	adapter, err := s.ports.Forges.Open(ctx, known.State.Remote)
+	if err != nil {
+		return forge.Delivery{}, err
+	}
+	return adapter.ReadDelivery(header, body, s.webhookSecret(known.State))
 }
 
 // ForgeSetup is a checkup of a queue's repository.

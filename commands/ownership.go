@@ -66,10 +66,9 @@ func (s *Service) Replicas(ctx context.Context, caller access.Caller) ([]Replica
 	}
 	live, err := s.ports.Roster.Confirm(ctx)
 	owned := map[string]int{}
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if !version.State.Archived {
-			owned[version.State.Owner.Replica]++
+	for state := range s.knownQueues() {
+		if !state.Archived {
+			owned[state.Owner.Replica]++
 		}
 	}
 	replicas := make([]Replica, len(live))
@@ -95,10 +94,9 @@ func (s *Service) firstOwner() queue.Owner {
 
 // Owned lists the queues that this replica works for, archived ones aside.
 func (s *Service) Owned() (owned []queue.State) {
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if version.State.Owner.Replica == s.ports.Roster.Self().ID && !version.State.Archived {
-			owned = append(owned, version.State)
+	for state := range s.knownQueues() {
+		if state.Owner.Replica == s.ports.Roster.Self().ID && !state.Archived {
+			owned = append(owned, *state)
 		}
 	}
 	return owned

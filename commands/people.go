@@ -49,8 +49,7 @@ func (s *Service) TenantsOf(ctx context.Context, person access.Person) ([]string
 // SignIn returns a token for a person whom the identity provider has vouched for.
 func (s *Service) SignIn(ctx context.Context, tenant string, person access.Person) (bearer string, err error) {
 	bearer = NewBearer()
-	request := Request{Caller: access.Caller{Tenant: tenant, Actor: person.Actor()}}
-	_, err = s.amendDirectory(ctx, request, "sign_in", func(d access.Directory, now time.Time) ([]event.Payload, error) {
+	_, err = s.amendDirectory(ctx, asActor(tenant, person.Actor()), "sign_in", func(d access.Directory, now time.Time) ([]event.Payload, error) {
 		return d.SignIn(tenant, person, access.HashToken(bearer), now)
 	})
 	return bearer, err

@@ -133,8 +133,8 @@ func (v *Survey) Instruct(ctx context.Context, state queue.State, dossier forge.
 			return QueueOutcome{}, err
 		}
 	}
-	caller := access.Caller{Tenant: state.Tenant, Actor: forge.Actor(state.ForgeKind(), instruction.Actor)}
-	return v.service.decide(ctx, Request{Caller: caller}, state.Name, "instruct_pull_request", command)
+	request := asActor(state.Tenant, forge.Actor(state.ForgeKind(), instruction.Actor))
+	return v.service.decide(ctx, request, state.Name, "instruct_pull_request", command)
 }
 
 // AutoEnqueue admits a pull request that is ready, where policy says so. The dossier must be complete.

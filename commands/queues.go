@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"iter"
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
@@ -99,4 +100,16 @@ func (s *Service) Report(ctx context.Context, request Request, name string, comm
 		}
 	}
 	return outcome, err
+}
+
+// knownQueues yields the states at hand, archived ones too, without reading the log.
+func (s *Service) knownQueues() iter.Seq[*queue.State] {
+	versions, _ := s.queues.cached()
+	return func(yield func(*queue.State) bool) {
+		for _, version := range versions {
+			if !yield(&version.State) {
+				return
+			}
+		}
+	}
 }

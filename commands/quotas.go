@@ -66,20 +66,12 @@ func (s *Service) countQueues(ctx context.Context, reservations reservation.Stat
 	return count, nil
 }
 
-func (s *Service) statesOf(tenant string) (states []*queue.State) {
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if version.State.Tenant == tenant {
-			states = append(states, &version.State)
-		}
-	}
-	return states
-}
-
 // countItems counts those that are in line, or will join it without being asked for again.
 func (s *Service) countItems(tenant string) (count int) {
-	for _, state := range s.statesOf(tenant) {
-		count += state.Items.Len() - state.SetAside.Len()
+	for state := range s.knownQueues() {
+		if state.Tenant == tenant {
+			count += state.Items.Len() - state.SetAside.Len()
+		}
 	}
 	return count
 }

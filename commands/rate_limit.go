@@ -18,10 +18,12 @@ type Throttled struct{ RetryAfterSeconds int }
 
 func (Throttled) Error() string { return "too many requests" }
 
+type bucketID struct{ tenant, actor string }
+
 // rates has a bucket for each tenant and actor, in this process's memory alone. A full one is as good as none.
 type rates struct {
 	mu      sync.Mutex
-	buckets map[[2]string]*rate.Limiter
+	buckets map[bucketID]*rate.Limiter
 	sweptAt time.Time
 }
 
@@ -37,9 +39,9 @@ func (r *rates) spend(token access.Token, now time.Time) error {
 	defer r.mu.Unlock()
 	if now.Sub(r.sweptAt) > time.Minute {
 		r.sweptAt = now
-		maps.DeleteFunc(r.buckets, func(_ [2]string, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(b.Burst()) })
+		maps.DeleteFunc(r.buckets, func(_ bucketID, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(b.Burst()) })
 	}
-	key, perSecond := [2]string{token.Tenant, token.Actor}, float64(perMinute)/60
+	key, perSecond := bucketID{token.Tenant, token.Actor}, float64(perMinute)/60
 	if r.buckets[key] == nil || r.buckets[key].Burst() != perMinute {
 		r.buckets[key] = rate.NewLimiter(rate.Limit(perSecond), perMinute)
 	}

@@ -22,7 +22,7 @@ func (s *Service) SetSecret(ctx context.Context, caller access.Caller, name, val
 		return false, fault.New(fault.InvalidArgument, "a secret must not be empty, or longer than %d bytes", MaxSecretBytes)
 	}
 	_, err = s.ports.Secrets.Get(ctx, caller.Tenant, name)
-	existed = err == nil || fault.CodeOf(err) != fault.NotFound
+	existed = !fault.Is(err, fault.NotFound)
 	if !existed {
 		if err := s.allowMore(ctx, caller.Tenant, access.Secrets, 1); err != nil {
 			return false, err
@@ -36,12 +36,12 @@ func (s *Service) DeleteSecret(ctx context.Context, caller access.Caller, name s
 	if err := cmp.Or(caller.Require(access.Administer), text.CheckName("secret", name)); err != nil {
 		return false, err
 	}
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if state := version.State; state.Tenant == caller.Tenant && state.Policy.UsesSecret(name) && !state.Archived {
+	for state := range s.knownQueues() {
+		switch {
+		case state.Tenant != caller.Tenant || state.Archived:
+		case state.Policy.UsesSecret(name):
 			return false, fault.New(fault.FailedPrecondition, "the policy of the queue %s names the secret %s", state.Name, name)
-		}
-		if state := version.State; state.Tenant == caller.Tenant && state.Remote.Credential == name && !state.Archived {
+		case state.Remote.Credential == name:
 			return false, fault.New(fault.FailedPrecondition, "the queue %s signs in with the secret %s", state.Name, name).
 				Try("give it another first, with: interlock queue credential %s SECRET", state.Name)
 		}

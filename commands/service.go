@@ -107,8 +107,8 @@ func New(options Options) *Service {
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
 		repositories: newStreams(options, repository.SnapshotFormat, repository.Events, repository.Fold),
 		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
-		fleet:        fleet{present: map[[3]string]*presence{}},
-		rates:        rates{buckets: map[[2]string]*rate.Limiter{}},
+		fleet:        fleet{present: map[runnerID]*presence{}},
+		rates:        rates{buckets: map[bucketID]*rate.Limiter{}},
 	}
 	if options.Appended != nil {
 		s.queues.appended = func(state queue.State, e event.Event) func() {
@@ -135,10 +135,13 @@ func (r Request) shared() Request {
 	return r
 }
 
-// system is a request that Interlock makes of itself.
-func system(tenant string) Request {
-	return Request{Caller: access.Caller{Tenant: tenant, Actor: access.SystemActor}}
+// asActor is a request that needs no permission.
+func asActor(tenant, actor string) Request {
+	return Request{Caller: access.Caller{Tenant: tenant, Actor: actor}}
 }
+
+// system is a request that Interlock makes of itself.
+func system(tenant string) Request { return asActor(tenant, access.SystemActor) }
 
 // Outcome is a decision once it is stored.
 type Outcome[S any] struct {

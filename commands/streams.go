@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -202,10 +200,12 @@ func (s *streams[S]) cached() ([]*aggregate.Version[S], <-chan struct{}) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	versions := make([]*aggregate.Version[S], 0, len(s.slots))
-	for held := range maps.Values(s.slots) {
-		versions = append(versions, held.version)
+	for _, held := range s.slots {
+		if held.version != nil {
+			versions = append(versions, held.version)
+		}
 	}
-	return slices.DeleteFunc(versions, func(version *aggregate.Version[S]) bool { return version == nil }), s.changed
+	return versions, s.changed
 }
 
 // held returns one stream's version if it is at hand, or nil.

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/scm"
@@ -36,9 +35,8 @@ func (s *Service) Survey(ctx context.Context, state queue.State) (*Survey, error
 	if v.self, err = s.self(ctx, adapter); err != nil {
 		return nil, err
 	}
-	versions, _ := s.queues.cached()
-	for _, version := range versions {
-		if other := version.State; other.Repository == state.Repository && !other.Archived {
+	for other := range s.knownQueues() {
+		if other.Repository == state.Repository && !other.Archived {
 			v.queued = append(v.queued, other.Remote.Target)
 		}
 	}
@@ -90,13 +88,11 @@ func (v *Survey) Skim(ctx context.Context, number int) (forge.Dossier, error) {
 // Revisit is Skim for a pull request that is known to have existed. One that has been deleted is as good as closed.
 func (v *Survey) Revisit(ctx context.Context, number int) (forge.Dossier, error) {
 	dossier, err := v.Skim(ctx, number)
-	if isNotFound(err) && !slices.ContainsFunc(v.Open, func(pull forge.PullRequest) bool { return pull.Number == number }) {
+	if forge.IsMissing(err) && !slices.ContainsFunc(v.Open, func(pull forge.PullRequest) bool { return pull.Number == number }) {
 		return v.Outline(forge.PullRequest{Number: number, State: forge.Closed}), nil
 	}
 	return dossier, err
 }
-
-func isNotFound(err error) bool { return err != nil && fault.CodeOf(err) == fault.NotFound }
 
 // Role says what a user may do in the repository.
 func (v *Survey) Role(ctx context.Context, login string) (role forge.Role, err error) {
@@ -155,7 +151,7 @@ func (v *Survey) readDependencies(ctx context.Context, state queue.State, d *for
 		}
 		if other, err := v.Forge.PullRequest(ctx, number); err == nil {
 			d.Others = append(d.Others, other)
-		} else if !isNotFound(err) {
+		} else if !forge.IsMissing(err) {
 			return err
 		}
 	}

@@ -20,8 +20,8 @@ func (s *Service) Tenant(ctx context.Context, name string) (access.Tenant, error
 // knownTenant is Tenant for where the log cannot be waited for. Every request has just brought it up to date.
 func (s *Service) knownTenant(name string) access.Tenant {
 	var directory access.Directory
-	if versions, _ := s.directory.cached(); len(versions) > 0 {
-		directory = versions[0].State
+	if known := s.directory.held(access.TokenStream); known != nil {
+		directory = known.State
 	}
 	tenant, _ := directory.Tenant(name)
 	return tenant

@@ -8,7 +8,6 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
-	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
@@ -86,9 +85,8 @@ func (s *Service) RevokeToken(ctx context.Context, request Request, tenant, name
 	if request.Caller, err = s.adminOf(ctx, request.Caller, tenant); err != nil {
 		return outcome, err
 	}
-	if caller := request.Caller; caller.Tenant == access.DefaultTenant && name == access.AdminTokenName && caller.Actor == name {
-		return outcome, fault.New(fault.FailedPrecondition, "the admin token cannot revoke itself, which could leave nobody able to sign in").
-			Try("to replace it, empty the file admin.token in the data folder and restart the server; to do without it, revoke it with another admin's token")
+	if err := request.Caller.CheckRevoking(name); err != nil {
+		return outcome, err
 	}
 	return s.amendDirectory(ctx, request, "revoke_token", func(d access.Directory, now time.Time) ([]event.Payload, error) {
 		return d.RevokeToken(request.Caller.Tenant, name, now)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/domain/webhook"
@@ -37,10 +36,6 @@ func (s *Service) workplaces() (all []workplace, changed [2]<-chan struct{}) {
 		all = append(all, pipelineRuns{&version.State, s})
 	}
 	return all, [2]<-chan struct{}{queueChanged, repositoryChanged}
-}
-
-func asActor(tenant, actor string) Request {
-	return Request{Caller: access.Caller{Tenant: tenant, Actor: actor}}
 }
 
 // checks is a queue as a workplace.

@@ -49,7 +49,7 @@ func (s *server) rotateKey(ctx context.Context) (graph.Rotation, error) {
 }
 
 // installAdminToken makes a token when the folder has none, and puts it in force when the log has never had one.
-// A token that was revoked stays revoked until its file is deleted.
+// A token that was revoked stays revoked until its file is emptied or deleted.
 func (s *server) installAdminToken(ctx context.Context) error {
 	bearer, err := s.dir.ReadAdminToken()
 	// A replica's folder may well start empty, which is no reason to revoke the token that everyone uses.
@@ -70,7 +70,7 @@ func (s *server) installAdminToken(ctx context.Context) error {
 	if s.headAtStart == eventstore.Start {
 		return s.commands.InstallAdminToken(ctx, bearer)
 	}
-	if _, _, err = s.commands.Authenticate(ctx, bearer); err != nil && fault.CodeOf(err) == fault.Unauthenticated {
+	if _, _, err = s.commands.Authenticate(ctx, bearer); fault.Is(err, fault.Unauthenticated) {
 		s.Logger.Warn("the admin token's file holds no token in force; empty it and restart to get a new one", "file", s.dir.AdminTokenPath())
 		return nil
 	}

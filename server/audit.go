@@ -3,11 +3,7 @@ package server
 import (
 	"bufio"
 	"cmp"
-	"crypto/ed25519"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,34 +15,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/projections"
-	"github.com/interlock-mq/interlock/server/datadir"
 )
-
-// loadAuditKey returns the key that signs exports, which the first start makes, and leaves its public half beside it.
-func loadAuditKey(dir datadir.Dir) (key ed25519.PrivateKey, public string, err error) {
-	written, err := dir.ReadAuditSeed()
-	if errors.Is(err, fs.ErrNotExist) {
-		seed := make([]byte, ed25519.SeedSize)
-		_, _ = rand.Read(seed)
-		written = hex.EncodeToString(seed)
-		err = dir.WriteAuditSeed(written)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	seed, err := hex.DecodeString(written)
-	if err != nil || len(seed) != ed25519.SeedSize {
-		return nil, "", fault.New(fault.FailedPrecondition, "audit.key in %s is damaged", dir).
-			Try("restore it, or delete it to get a new key; earlier exports still verify with the old audit.pub")
-	}
-	key = ed25519.NewKeyFromSeed(seed)
-	half, _ := key.Public().(ed25519.PublicKey)
-	public = audit.FormatKey(half)
-	if current, _ := dir.ReadAuditKey(); current == public {
-		return key, public, nil
-	}
-	return key, public, dir.WriteAuditKey(public)
-}
 
 func exportFilter(caller access.Caller, parameters url.Values) (filter projections.EventFilter, err error) {
 	known := []string{"format", "queue", "actor", "on", "since", "until"}
@@ -115,18 +84,4 @@ func recordOf(e *projections.Event) audit.Record {
 		ID: e.ID, Event: e.Type, Queue: e.Queue, Repo: e.Remote.URL, Target: e.Remote.Target, At: e.At, Actor: e.Actor,
 		Payload: e.Data, Position: e.Position, Stream: e.Stream, Revision: e.Revision, Metadata: e.Metadata,
 	}
-}
-
-// beginStream sends the headers, so that a failure from here on reads as a cut, and not as a server that is down.
-func beginStream(w http.ResponseWriter) { _ = http.NewResponseController(w).Flush() }
-
-// abortOn breaks the connection, which is the only way left to tell the client that what it has is not whole.
-func (s *server) abortOn(r *http.Request, err error) {
-	if err == nil {
-		return
-	}
-	if r.Context().Err() == nil {
-		s.Logger.Error("an export was cut short", "path", r.URL.Path, "error", err)
-	}
-	panic(http.ErrAbortHandler)
 }

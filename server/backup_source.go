@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -11,9 +10,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
-	"github.com/interlock-mq/interlock/eventstore/esdb"
 	"github.com/interlock-mq/interlock/server/backup"
-	"github.com/interlock-mq/interlock/server/datadir"
 )
 
 // streamTables sends the ordinary tables, for "interlock backup". Secrets go sealed, and no key ever does.
@@ -30,20 +27,8 @@ func (s *server) streamTables(w http.ResponseWriter, r *http.Request, caller acc
 // ReadStores is ReadLog for the database too.
 func ReadStores(ctx context.Context, config Config) (source backup.Source, release func(), err error) {
 	s := &stores{}
-	url := config.DatabaseURL
-	if url == "" {
-		url, err = s.startExistingDatabase(ctx, config)
-	}
-	if err == nil {
-		err = s.readPostgresLog(ctx, url)
-	}
-	if err == nil && config.EventstoreURL != "" {
-		var remote *esdb.Log
-		if remote, err = esdb.Open(config.EventstoreURL, config.Logger); err != nil {
-			err = fault.New(fault.InvalidArgument, "%v", err).Try("check --eventstore-url")
-		} else {
-			s.log, s.closers = remote, append(s.closers, remote.Close)
-		}
+	if err = s.readDatabase(ctx, config); err == nil && config.EventstoreURL != "" {
+		err = s.useEventStore(config)
 	}
 	if err != nil {
 		s.close()
@@ -57,9 +42,6 @@ func ReadStores(ctx context.Context, config Config) (source backup.Source, relea
 		return tables, nil
 	}}, s.close, nil
 }
-
-// keyFolder is where secret.key and audit.key are.
-func (c Config) keyFolder() datadir.Dir { return datadir.Dir(cmp.Or(c.KeysDir, c.DataDir)) }
 
 // ReadKeys reads the keys that a server with this config would use.
 func ReadKeys(config Config) (backup.Keys, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/work"
+	"github.com/interlock-mq/interlock/server/datadir"
 )
 
 // Limits on a Config.
@@ -91,3 +92,6 @@ func (c Config) validate() error {
 	}
 	return cmp.Or(work.CheckLabels(c.RunnerLabels), c.OIDC.validate(), text.CheckName("site", cmp.Or(c.Site, replica.DefaultSite)))
 }
+
+// keyFolder is where secret.key and audit.key are.
+func (c Config) keyFolder() datadir.Dir { return datadir.Dir(cmp.Or(c.KeysDir, c.DataDir)) }

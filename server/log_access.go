@@ -9,28 +9,17 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/eventstore"
-	"github.com/interlock-mq/interlock/eventstore/esdb"
-	"github.com/interlock-mq/interlock/eventstore/postgres"
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
 // ReadLog opens the log that a server with this config would use, for reading, beside a running server if it has a URL. It creates and migrates nothing.
 // A log in the private Postgres can be read only while no server has the data folder.
 func ReadLog(ctx context.Context, config Config) (log eventstore.Log, release func(), err error) {
-	if config.EventstoreURL != "" {
-		remote, err := esdb.Open(config.EventstoreURL, config.Logger)
-		if err != nil {
-			return nil, nil, fault.New(fault.InvalidArgument, "%v", err).Try("check --eventstore-url")
-		}
-		return remote, remote.Close, nil
-	}
 	s := &stores{}
-	url := config.DatabaseURL
-	if url == "" {
-		url, err = s.startExistingDatabase(ctx, config)
-	}
-	if err == nil {
-		err = s.readPostgresLog(ctx, url)
+	if config.EventstoreURL != "" {
+		err = s.useEventStore(config)
+	} else {
+		err = s.readDatabase(ctx, config)
 	}
 	if err != nil {
 		s.close()
@@ -51,12 +40,19 @@ func (s *stores) startExistingDatabase(ctx context.Context, config Config) (url 
 	return s.startPrivateDatabase(ctx, config.Logger)
 }
 
-func (s *stores) readPostgresLog(ctx context.Context, url string) error {
-	config, err := poolConfig(url)
+// readDatabase connects to a database that has been set up before, and takes its log.
+func (s *stores) readDatabase(ctx context.Context, config Config) (err error) {
+	url := config.DatabaseURL
+	if url == "" {
+		if url, err = s.startExistingDatabase(ctx, config); err != nil {
+			return err
+		}
+	}
+	settings, err := poolConfig(url)
 	if err != nil {
 		return err
 	}
-	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	if s.pool, err = pgxpool.NewWithConfig(ctx, settings); err != nil {
 		return fmt.Errorf("connect to the database: %w", err)
 	}
 	s.closers = append(s.closers, s.pool.Close)
@@ -67,7 +63,6 @@ func (s *stores) readPostgresLog(ctx context.Context, url string) error {
 	if !hasLog {
 		return fault.New(fault.FailedPrecondition, "the database has no event log").Try(whichLogHint)
 	}
-	log := postgres.New(s.pool)
-	s.log, s.closers = log, append(s.closers, log.Close)
+	s.usePostgresLog()
 	return nil
 }

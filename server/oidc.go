@@ -93,7 +93,7 @@ func (s *server) oidcRoute(step func(http.ResponseWriter, *http.Request) (next s
 			s.Logger.Warn("a sign-in failed", "error", err, "cause", errors.Unwrap(err))
 			known, ok := errors.AsType[*fault.Error](err)
 			if !ok {
-				known = fault.New(fault.Internal, "the server failed").Try("see the server's log")
+				known = errServerFailed
 			}
 			leaveNote(s, w, r, "failure", signInFailure{Message: known.Message, Hint: known.Hint})
 			next = s.baseURL + "/"

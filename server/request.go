@@ -37,12 +37,16 @@ func (s *server) wellFormed(next http.Handler) http.Handler {
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	return readUpTo(w, r, graph.MaxRequestBytes)
+}
+
+func readUpTo(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	deadlines := http.NewResponseController(w)
 	_ = deadlines.SetReadDeadline(time.Now().Add(readTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, graph.MaxRequestBytes))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	_ = deadlines.SetReadDeadline(time.Time{})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, fault.New(fault.ResourceExhausted, "the request is larger than the limit of %d bytes", graph.MaxRequestBytes)
+		return nil, fault.New(fault.ResourceExhausted, "the request is larger than the limit of %d bytes", limit)
 	} else if err != nil {
 		return nil, fault.New(fault.InvalidArgument, "the request could not be read")
 	}

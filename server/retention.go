@@ -40,13 +40,13 @@ func (r Retention) spacing() time.Duration {
 }
 
 // keepPruning runs on every replica: each has mirrors of its own, and deleting rows twice does no harm.
-func (s *server) keepPruning(ctx context.Context) error {
+func (s *server) keepPruning(ctx context.Context) {
 	// The first round leaves a start its time, and yet comes on a server that is restarted often.
 	for wait := min(s.Retention.spacing(), 5*time.Minute); ; wait = s.Retention.spacing() {
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return nil
+			return
 		}
 		if err := s.prune(ctx); err != nil && ctx.Err() == nil {
 			s.Logger.Warn("not all that is old was pruned, and it will be tried again", "error", err)

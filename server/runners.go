@@ -11,7 +11,6 @@ import (
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
-	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/domain/work"
 	"github.com/interlock-mq/interlock/graph"
@@ -67,7 +66,7 @@ func watchClaim(ctx context.Context, c runnerCall) error {
 	waiting, stop := context.WithTimeout(ctx, work.MaxWait)
 	defer stop()
 	if c.runner.Watch(waiting, c.claim) == nil {
-		return queue.ErrLeaseLost
+		return work.ErrClaimOver
 	}
 	return ctx.Err()
 }
@@ -119,7 +118,7 @@ func (s *server) refuseRunner(w http.ResponseWriter, r *http.Request, err error)
 	switch {
 	case r.Context().Err() != nil:
 	case errors.Is(err, work.ErrLeaseLost):
-		s.refuseWith(w, http.StatusGone, queue.ErrLeaseLost)
+		s.refuseWith(w, http.StatusGone, work.ErrClaimOver)
 	default:
 		s.refuse(w, err)
 	}
@@ -172,19 +171,4 @@ func (s *server) findSource(ctx context.Context, resolver *graph.Resolver, calle
 	}
 	state, _, err := s.commands.Watch(ctx, found.Queue)
 	return state.Remote, found.Value.Commit, err
-}
-
-// lazyStream sends its headers with its first byte, so that a failure before that can still be told in words.
-type lazyStream struct {
-	w         http.ResponseWriter
-	mediaType string
-	begun     bool
-}
-
-func (l *lazyStream) Write(data []byte) (int, error) {
-	if !l.begun {
-		l.w.Header().Set("Content-Type", l.mediaType)
-		l.begun = true
-	}
-	return l.w.Write(data)
 }

@@ -185,7 +185,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	start(func(ctx context.Context) error { return s.announce(ctx, s.url) })
 	start(func(ctx context.Context) error { return s.commands.Run(ctx, s.headAtStart) })
 	keep(func(ctx context.Context) { s.line.listen(ctx, s.Logger, func(payload string) { s.hear(ctx, payload) }) })
-	start(s.keepPruning)
+	keep(s.keepPruning)
 	keep(s.roster.Run)
 	keep(s.projector.Run)
 	keep(s.feed.Run)

@@ -60,17 +60,25 @@ func openStores(ctx context.Context, config Config, use use) (_ *stores, err err
 	if err := migrations.Apply(ctx, s.pool); err != nil {
 		return nil, err
 	}
-	if config.EventstoreURL == "" {
-		log := postgres.New(s.pool)
-		s.log, s.closers = log, append(s.closers, log.Close)
-		return s, nil
+	if config.EventstoreURL != "" {
+		return s, s.useEventStore(config)
 	}
+	s.usePostgresLog()
+	return s, nil
+}
+
+func (s *stores) usePostgresLog() {
+	log := postgres.New(s.pool)
+	s.log, s.closers = log, append(s.closers, log.Close)
+}
+
+func (s *stores) useEventStore(config Config) error {
 	log, err := esdb.Open(config.EventstoreURL, config.Logger)
 	if err != nil {
-		return nil, fault.New(fault.InvalidArgument, "%v", err).Try("check --eventstore-url")
+		return fault.New(fault.InvalidArgument, "%v", err).Try("check --eventstore-url")
 	}
 	s.log, s.closers = log, append(s.closers, log.Close)
-	return s, nil
+	return nil
 }
 
 func (s *stores) close() {

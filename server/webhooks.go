@@ -2,14 +2,10 @@ package server
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
-	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 )
 
@@ -18,13 +14,9 @@ const maxDeliveryBytes = 2 << 20
 
 // receiveWebhook believes nothing in a delivery. It only has the queue read the forge sooner.
 func (s *server) receiveWebhook(w http.ResponseWriter, r *http.Request) {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxDeliveryBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		s.refuse(w, fault.New(fault.ResourceExhausted, "a delivery may have %d bytes", maxDeliveryBytes))
-		return
-	} else if err != nil {
-		s.refuse(w, fault.New(fault.InvalidArgument, "the delivery could not be read"))
+	body, err := readUpTo(w, r, maxDeliveryBytes)
+	if err != nil {
+		s.refuse(w, err)
 		return
 	}
 	key := queue.Key{Tenant: cmp.Or(r.PathValue("tenant"), access.DefaultTenant), Name: r.PathValue("queue")}

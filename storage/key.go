@@ -47,20 +47,32 @@ func OpenKeyring(path string) (*Keyring, error) {
 	if err != nil {
 		return nil, unusableKeyFile(path, err)
 	}
-	damaged := fault.New(fault.FailedPrecondition, "the key file %s does not hold %d hexadecimal digits a line", path, 2*keyBytes).
-		Try("restore it from a backup, or delete it and set every secret again")
-	ring := &Keyring{path: path}
-	for line := range strings.FieldsSeq(strings.TrimPrefix(string(text), "\ufeff")) {
-		material, err := hex.DecodeString(line)
-		if err != nil || len(material) != keyBytes {
-			return nil, damaged
+	keys, whole := parseKeys(text)
+	if !whole || len(keys) == 0 {
+		return nil, fault.New(fault.FailedPrecondition, "the key file %s does not hold %d hexadecimal digits a line", path, 2*keyBytes).
+			Try("restore it from a backup, or delete it and set every secret again")
+	}
+	return &Keyring{path: path, keys: keys}, nil
+}
+
+// parseKeys passes over what is no key, and the file is then not whole.
+func parseKeys(keyFile []byte) (keys []key, whole bool) {
+	lines := strings.Fields(strings.TrimPrefix(string(keyFile), "\ufeff"))
+	for _, line := range lines {
+		if material, err := hex.DecodeString(line); err == nil && len(material) == keyBytes {
+			keys = append(keys, newKey(material))
 		}
-		ring.keys = append(ring.keys, newKey(material))
 	}
-	if len(ring.keys) == 0 {
-		return nil, damaged
+	return keys, len(keys) == len(lines)
+}
+
+// KeyIDs names the keys in the content of a key file, as the rows of secrets do.
+func KeyIDs(keyFile []byte) (ids []string) {
+	keys, _ := parseKeys(keyFile)
+	for _, each := range keys {
+		ids = append(ids, each.id)
 	}
-	return ring, nil
+	return ids
 }
 
 func unusableKeyFile(path string, cause error) error {

@@ -49,3 +49,11 @@ func (l *Leases) End(ctx context.Context, lease string) error {
 	}
 	return nil
 }
+
+// Prune forgets the leases that ran out before a time, which a crash can leave behind.
+func (l *Leases) Prune(ctx context.Context, before time.Time) error {
+	if _, err := l.pool.Exec(ctx, `DELETE FROM leases WHERE expires_at < $1`, before); err != nil {
+		return fmt.Errorf("prune leases: %w", err)
+	}
+	return nil
+}

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -71,4 +72,24 @@ func (o *Output) Read(ctx context.Context, claim work.Claim, offset int64) ([]by
 
 func negativeOffset(offset int64) error {
 	return fault.New(fault.InvalidArgument, "the offset into a check's output is %d", offset).Try("count bytes from 0")
+}
+
+// runsPerPrune bounds one statement of Output.Prune.
+const runsPerPrune = 200
+
+// Prune drops the whole output of each run that last printed before a time, and counts the chunks. Several processes
+// may do so at once.
+func (o *Output) Prune(ctx context.Context, before time.Time) (pruned int64, err error) {
+	for {
+		tag, err := o.pool.Exec(ctx, `
+			DELETE FROM check_output WHERE (tenant, queue, lease) IN (
+				SELECT tenant, queue, lease FROM check_output GROUP BY 1, 2, 3 HAVING max(written_at) < $1 ORDER BY 1, 2, 3 LIMIT $2)`,
+			before, runsPerPrune)
+		if err != nil {
+			return pruned, fmt.Errorf("prune check output: %w", err)
+		}
+		if pruned += tag.RowsAffected(); tag.RowsAffected() == 0 {
+			return pruned, nil
+		}
+	}
 }

@@ -132,6 +132,15 @@ func (d Directory) InstallAdminToken(hash string, now time.Time) ([]event.Payloa
 	return append(d.revocations(DefaultTenant, AdminTokenName, now), created), nil
 }
 
+// CheckRevoking refuses to let the admin token revoke itself.
+func (c Caller) CheckRevoking(name string) error {
+	if c.Tenant == DefaultTenant && name == AdminTokenName && c.Actor == name {
+		return fault.New(fault.FailedPrecondition, "the admin token cannot revoke itself, which could leave nobody able to sign in").
+			Try("to replace it, empty the file admin.token in the data folder and restart the server; to do without it, revoke it with another admin's token")
+	}
+	return nil
+}
+
 // RevokeToken decides to end a token, or every sign-in of a person.
 func (d Directory) RevokeToken(tenant, name string, now time.Time) ([]event.Payload, error) {
 	events := d.revocations(tenant, name, now)

@@ -68,3 +68,9 @@ func (c Catalog) Decode(name string, schemaVersion int, data []byte) (Payload, e
 	decoded, _ := reflect.TypeAssert[Payload](payload.Elem())
 	return decoded, nil
 }
+
+// Restore is Decode for a whole event.
+func (c Catalog) Restore(name string, schemaVersion int, data []byte, actor string, at time.Time) (Event, error) {
+	payload, err := c.Decode(name, schemaVersion, data)
+	return Event{Stamp{actor, at}, payload}, err
+}

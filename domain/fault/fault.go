@@ -72,3 +72,6 @@ func CodeOf(err error) Code {
 	}
 	return Internal
 }
+
+// Is reports whether there is an error, and it has a code.
+func Is(err error, code Code) bool { return err != nil && CodeOf(err) == code }

@@ -46,11 +46,18 @@ func Failure(kind Kind, action string, status int, said string) error {
 
 // IsRefusal reports whether the forge clearly answered no, so that the request had no effect and waiting will not help.
 func IsRefusal(err error) bool {
-	if err == nil {
-		return false
+	return fault.Is(err, fault.FailedPrecondition) || fault.Is(err, fault.PermissionDenied) || IsMissing(err)
+}
+
+// IsMissing reports whether the forge lacks what was asked for: a thing that is gone, or a route that its edition lacks.
+func IsMissing(err error) bool { return fault.Is(err, fault.NotFound) }
+
+// UnlessMissing returns any other error.
+func UnlessMissing(err error) error {
+	if IsMissing(err) {
+		return nil
 	}
-	code := fault.CodeOf(err)
-	return code == fault.FailedPrecondition || code == fault.PermissionDenied || code == fault.NotFound
+	return err
 }
 
 // ErrForgedDelivery is the answer to a webhook's call whose signature is missing or wrong.

@@ -32,9 +32,16 @@ func (f Feedback) Status(link string) Status {
 	if f.Reason != "" {
 		description += ": " + f.Reason
 	}
-	// GitHub refuses characters outside the basic plane.
-	plain := strings.Map(func(r rune) rune { return map[bool]rune{true: '?', false: r}[r > 0xFFFF] }, strings.Join(strings.Fields(description), " "))
+	plain := strings.Map(inBasicPlane, strings.Join(strings.Fields(description), " "))
 	return Status{State: f.State, Description: text.Clip(plain, MaxStatusBytes), URL: link}
+}
+
+// inBasicPlane replaces the characters that GitHub refuses in a status.
+func inBasicPlane(r rune) rune {
+	if r > 0xFFFF {
+		return '?'
+	}
+	return r
 }
 
 func marker(queue string) string { return "<!-- interlock:" + queue + " -->" }

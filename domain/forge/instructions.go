@@ -92,7 +92,11 @@ func (d Dossier) Instructions(label string, heard Cursor, created time.Time) (in
 		}
 		// With no cursor, a label that the queue has since taken off is history.
 		if labeling.ID > heard.Labeling && (heard.Labeling > 0 || !labeling.Removed && d.Pull.HasLabel(label)) {
-			add(Instruction{Cursor: Cursor{Labeling: labeling.ID}, Verb: map[bool]Verb{true: Cancel, false: Enqueue}[labeling.Removed]}, labeling.Act)
+			verb := Enqueue
+			if labeling.Removed {
+				verb = Cancel
+			}
+			add(Instruction{Cursor: Cursor{Labeling: labeling.ID}, Verb: verb}, labeling.Act)
 		}
 		break
 	}

@@ -112,11 +112,11 @@ func (r Risk) NeedsPaths() bool { return len(r.High)+len(r.Low) > 0 }
 // Of classes a change. What was asked for, if anything, decides, but never lowers a class that its paths make high.
 func (r Risk) Of(paths []string, asked planner.Risk) planner.Risk {
 	switch {
-	case slices.ContainsFunc(paths, func(path string) bool { return covers(r.High, path) }):
+	case slices.ContainsFunc(paths, func(path string) bool { return Covers(r.High, path) }):
 		return planner.HighRisk
 	case asked != "":
 		return asked
-	case len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !covers(r.Low, path) }):
+	case len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !Covers(r.Low, path) }):
 		return planner.LowRisk
 	}
 	return planner.NormalRisk
@@ -176,7 +176,7 @@ type batchesFile struct {
 func (p Policy) validatePlanning() error {
 	patterns := slices.Concat(p.Risk.High, p.Risk.Low)
 	for _, pattern := range patterns {
-		if err := checkPattern("risk", pattern); err != nil {
+		if err := CheckPattern("risk", pattern); err != nil {
 			return err
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/interlock-mq/interlock/domain/planner"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -105,7 +103,7 @@ func (p Policy) Allows(strategy repo.Strategy) bool {
 func (p Policy) Required(paths []string) []Check {
 	required := []Check{}
 	for _, check := range p.Checks {
-		if len(check.Paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return covers(check.Paths, path) }) {
+		if len(check.Paths) == 0 || slices.ContainsFunc(paths, func(path string) bool { return Covers(check.Paths, path) }) {
 			required = append(required, check)
 		}
 	}
@@ -115,13 +113,6 @@ func (p Policy) Required(paths []string) []Check {
 // Gates reports whether any of checks can stop a candidate.
 func Gates(checks []Check) bool {
 	return slices.ContainsFunc(checks, func(check Check) bool { return !check.Quarantined })
-}
-
-// covers also takes a pattern that names a folder to mean all that is in it: a miss would skip a check.
-func covers(patterns []string, path string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
-	})
 }
 
 // Digest covers only what bears on mergeability, so that tuning a limit or a time-out wastes no test run.

@@ -49,7 +49,7 @@ func (p Proposals) validate() error {
 		}
 	}
 	for _, branch := range p.Branches {
-		if checkPattern("proposals", branch) != nil {
+		if CheckPattern("proposals", branch) != nil {
 			return invalid("%q under proposals.branches is not a pattern", text.Clip(branch, 80)).Try("write a branch's name with * or **, such as feature/**")
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/domain/work"
@@ -24,8 +22,6 @@ const (
 	MaxSlots          = 1000
 	MaxFailureBudget  = 100
 	MaxDuration       = Duration(30 * 24 * time.Hour)
-
-	maxPatternBytes = 500
 )
 
 func invalid(format string, args ...any) *fault.Error {
@@ -97,7 +93,7 @@ func (c Check) validate() error {
 		return invalid("the check %q has %d paths, and the limit is %d", c.Name, len(c.Paths), MaxPathsPerCheck)
 	}
 	for _, pattern := range c.Paths {
-		if err := checkPattern(fmt.Sprintf("the check %q", c.Name), pattern); err != nil {
+		if err := CheckPattern(fmt.Sprintf("the check %q", c.Name), pattern); err != nil {
 			return err
 		}
 	}
@@ -113,19 +109,6 @@ func (c Check) validate() error {
 		text.CheckProse("the command of "+c.Name, c.Command, MaxCommandBytes),
 		inRange("timeout", c.Timeout, Duration(time.Second), MaxDuration),
 	)
-}
-
-// checkPattern refuses what could only ever match nothing, since that would silently switch the check off.
-func checkPattern(owner, pattern string) error {
-	if err := text.CheckLine("a path of "+owner, pattern, maxPatternBytes); err != nil {
-		return err
-	}
-	unmatchable := slices.ContainsFunc(strings.Split(pattern, "/"), func(part string) bool { return part == "" || part == "." || part == ".." })
-	if unmatchable || strings.HasPrefix(pattern, "!") || strings.Contains(pattern, `\`) || !doublestar.ValidatePattern(pattern) {
-		return invalid("the path %q of %s is not a pattern", pattern, owner).
-			Try("write it from the repository's root with forward slashes and no negation, such as services/api/**")
-	}
-	return nil
 }
 
 func checkNamesUnique(checks []Check) error {

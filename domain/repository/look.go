@@ -47,11 +47,15 @@ func (s State) Moves(sight Sight) (moves []repo.RefMove) {
 			moves = append(moves, repo.RefMove{Ref: ref, To: sight.Tips[ref]})
 		}
 	}
-	for i := range moves {
-		moves[i].Target = slices.Contains(sight.Targets, moves[i].Ref)
+	var ofTargets, others []repo.RefMove
+	for _, move := range moves {
+		if move.Target = slices.Contains(sight.Targets, move.Ref); move.Target {
+			ofTargets = append(ofTargets, move)
+		} else {
+			others = append(others, move)
+		}
 	}
-	rank := func(move repo.RefMove) int { return map[bool]int{false: 1}[move.Target] }
-	slices.SortStableFunc(moves, func(a, b repo.RefMove) int { return cmp.Compare(rank(a), rank(b)) })
+	moves = slices.Concat(ofTargets, others)
 	return moves[:min(len(moves), movesPerLook)]
 }
 

@@ -42,11 +42,15 @@ func noticeOf(e Envelope) (notice, bool) {
 			return notice{"a run that failed is being split, to test " + text.List(changes, 5), p.Rationale, "/candidates/" + string(p.ID)}, true
 		}
 	case queue.TargetBypassed:
+		went := fmt.Sprintf("It went from %s to %s.", p.From.Short(), p.To.Short())
+		if p.Unrecorded && !p.Rewritten {
+			return notice{"the target has moved since the backup that was restored", went + " That may be the queue's own landings.", "/submissions"}, true
+		}
 		how := "moved"
 		if p.Rewritten {
 			how = "was rewritten"
 		}
-		return notice{"the target " + how + " outside the queue", fmt.Sprintf("It went from %s to %s.", p.From.Short(), p.To.Short()), "/submissions"}, true
+		return notice{"the target " + how + " outside the queue", went, "/submissions"}, true
 	case queue.BreakGlassInvoked:
 		headline := fmt.Sprintf("%s broke the glass to land %s (%s) on %s", e.Actor, p.Change, p.Revision.Short(), p.Target)
 		return notice{headline, p.Reason + " (" + queue.DescribeMissing(p.Missing) + ")", itemPage(p.Item)}, true

@@ -41,10 +41,11 @@ var (
 func TestSlackIsToldWhatNeedsAttention(t *testing.T) {
 	slack := Subscription{Settings: Settings{Format: Slack}}
 	for want, payload := range map[string]event.Payload{
-		"fix is blocked\nit conflicts":                                          queue.ItemWasBlocked{Subject: fix, Why: queue.Why{Detail: "it conflicts"}},
-		"fix failed, and left the line":                                         queue.ItemWasFailed{Subject: fix},
-		"a run that failed is being split, to test a and b\na batch failed":     probe,
-		"the target moved outside the queue\nIt went from aa to bb.":            queue.TargetBypassed{From: "aa", To: "bb"},
+		"fix is blocked\nit conflicts":                                      queue.ItemWasBlocked{Subject: fix, Why: queue.Why{Detail: "it conflicts"}},
+		"fix failed, and left the line":                                     queue.ItemWasFailed{Subject: fix},
+		"a run that failed is being split, to test a and b\na batch failed": probe,
+		"the target moved outside the queue\nIt went from aa to bb.":        queue.TargetBypassed{From: "aa", To: "bb"},
+		"the target has moved since the backup that was restored\nIt went from aa to bb. That may be the queue's own landings.": queue.TargetBypassed{From: "aa", To: "bb", Unrecorded: true},
 		"ops froze the queue\nrelease":                                          queue.Frozen{Switch: queue.Switch{Reason: "release"}},
 		"ops broke the glass to land fix (aa) on main\noutage (missing: unit)":  queue.BreakGlassInvoked{Subject: fix, Revision: "aa", Target: "main", Reason: "outage", Missing: []string{"unit"}},
 		"fix will not land by break-glass\nfrozen":                              queue.BreakGlassLapsed{Subject: fix, Detail: "frozen"},

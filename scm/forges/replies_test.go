@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sourcegraph/conc/panics"
 
@@ -93,5 +95,26 @@ func calls(ctx context.Context, adapter scm.Forge, body []byte) map[string]func(
 		"ReadDelivery": func() error {
 			return dropped(adapter.ReadDelivery(http.Header{"X-Gitlab-Token": {secret}}, body, secret))
 		},
+	}
+}
+
+func TestNoRateLimitIsBelievedToEndInThePastOrAfterHours(t *testing.T) {
+	for _, asked := range []string{"-60", "2000000000", "99999999999999999999", "soon"} {
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", asked)
+			w.WriteHeader(http.StatusTooManyRequests)
+		}))
+		t.Cleanup(proxy.Close)
+		for _, kind := range []forge.Kind{forge.Gitea, forge.GitHub, forge.GitLab} {
+			adapter, err := forges.Open(kind, scm.Options{URL: proxy.URL + "/team/app", Secret: secret, HTTP: proxy.Client()})
+			if err != nil {
+				t.Fatal(err)
+			}
+			before := time.Now()
+			_, err = adapter.PullRequest(t.Context(), 1)
+			if until, throttled := forge.ThrottledUntil(err); !throttled || until.Before(before) || time.Until(until) > 2*time.Hour {
+				t.Errorf("%s, asked to retry after %s: got %v", kind, asked, err)
+			}
+		}
 	}
 }

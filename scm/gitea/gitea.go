@@ -27,6 +27,9 @@ const (
 	// maxPages ends a list that a broken proxy would repeat for ever.
 	maxPages       = 400
 	maxAnswerBytes = 32 << 20
+	// A rate limit that does not say when it ends is taken to last defaultThrottle. None is believed past maxThrottle.
+	defaultThrottle = time.Minute
+	maxThrottle     = time.Hour
 )
 
 // Forge is a repository on Gitea.
@@ -84,8 +87,11 @@ func (f *Forge) failure(action string, response *sdk.Response, err error) error 
 func (f *Forge) refusal(action string, response *http.Response, said string) error {
 	if response.StatusCode == http.StatusTooManyRequests {
 		// Gitea has no limit of its own, but a proxy in front of it may.
-		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-		return forge.Throttled(forge.Gitea, time.Now().Add(time.Duration(cmp.Or(seconds, 60))*time.Second))
+		wait := defaultThrottle
+		if seconds, err := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32); err == nil && seconds > 0 {
+			wait = min(time.Duration(seconds)*time.Second, maxThrottle)
+		}
+		return forge.Throttled(forge.Gitea, time.Now().Add(wait))
 	}
 	if f.token != "" {
 		said = strings.ReplaceAll(said, f.token, "[secret]")
@@ -149,15 +155,6 @@ func everyPage[T any](page func(sdk.ListOptions) ([]*T, error)) ([]*T, error) {
 		all = append(all, some...)
 	}
 	return nil, fault.New(fault.Unavailable, "a list on Gitea has more than %d pages", maxPages)
-}
-
-func isNotFound(err error) bool { return err != nil && fault.CodeOf(err) == fault.NotFound }
-
-func unlessGone(err error) error {
-	if isNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 func login(user *sdk.User) string {

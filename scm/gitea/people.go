@@ -54,7 +54,7 @@ func (f *Forge) Role(ctx context.Context, user string) (forge.Role, error) {
 	}
 	answer, response, err := f.api(ctx).CollaboratorPermission(f.owner, f.name, user)
 	if err := f.failure("read the permission of "+user, response, err); err != nil || answer == nil {
-		return forge.Stranger, unlessGone(err)
+		return forge.Stranger, forge.UnlessMissing(err)
 	}
 	switch answer.Permission {
 	case sdk.AccessModeOwner, sdk.AccessModeAdmin:

@@ -180,7 +180,7 @@ func (f *Forge) RestoreSettings(ctx context.Context, branch string, saved json.R
 	}
 	action := "restore the protection of " + branch
 	if wanted.Rule == "" {
-		if err := unlessGone(f.call(ctx, action, http.MethodDelete, rulePath(branch), nil, nil)); err != nil {
+		if err := forge.UnlessMissing(f.call(ctx, action, http.MethodDelete, rulePath(branch), nil, nil)); err != nil {
 			return err
 		}
 	}

@@ -152,7 +152,7 @@ func (f *Forge) Merge(ctx context.Context, merge forge.Merge) (repo.CommitID, er
 func (f *Forge) DeleteBranch(ctx context.Context, branch string) error {
 	path := "/branches/" + escapeBranch(branch)
 	err := f.call(ctx, "delete the branch "+branch, http.MethodDelete, path, nil, nil)
-	if err != nil && isNotFound(f.call(ctx, "read the branch "+branch, http.MethodGet, path, nil, nil)) {
+	if err != nil && forge.IsMissing(f.call(ctx, "read the branch "+branch, http.MethodGet, path, nil, nil)) {
 		return nil
 	}
 	return err

@@ -75,7 +75,7 @@ type installation struct {
 
 func (i *installation) find(ctx context.Context) (*gh.Installation, error) {
 	found, _, err := i.app.Apps.GetRepositoryInstallation(ctx, i.owner, i.name)
-	if err = failure("find the App's installation", err); isNotFound(err) {
+	if err = failure("find the App's installation", err); forge.IsMissing(err) {
 		// Callers take NotFound to be about what they asked for.
 		return nil, forge.Failure(forge.GitHub, "sign in", http.StatusForbidden, "the App is not installed on "+i.owner+"/"+i.name)
 	}
@@ -97,7 +97,7 @@ func (i *installation) token(ctx context.Context) (string, error) {
 		return "", err
 	}
 	fresh, _, err := i.app.Apps.CreateInstallationToken(ctx, found.GetID(), &gh.InstallationTokenOptions{Repositories: []string{i.name}})
-	if err = failure("get a token for the App", err); isNotFound(err) {
+	if err = failure("get a token for the App", err); forge.IsMissing(err) {
 		return "", forge.Failure(forge.GitHub, "sign in", http.StatusForbidden, "the App was just uninstalled")
 	} else if err != nil {
 		return "", err

@@ -169,15 +169,6 @@ func failure(action string, err error) error {
 	return forge.Failure(forge.GitHub, action, answer.Response.StatusCode, said)
 }
 
-func isNotFound(err error) bool { return err != nil && fault.CodeOf(err) == fault.NotFound }
-
-func unlessGone(err error) error {
-	if isNotFound(err) {
-		return nil
-	}
-	return err
-}
-
 // says reports whether GitHub refused with these words, for the cases that the status does not tell apart.
 func says(err error, words string) bool {
 	return forge.IsRefusal(err) && strings.Contains(err.Error(), words)

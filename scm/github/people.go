@@ -124,7 +124,7 @@ func (f *Forge) Role(ctx context.Context, login string) (forge.Role, error) {
 	case permission == "read":
 		return forge.Reader, nil
 	}
-	return forge.Stranger, unlessGone(failure("read the role of "+login, err))
+	return forge.Stranger, forge.UnlessMissing(failure("read the role of "+login, err))
 }
 
 // Members implements scm.Forge. They include the members of the team's child teams.
@@ -136,7 +136,7 @@ func (f *Forge) Members(ctx context.Context, team string) ([]string, error) {
 	}
 	users, err := whole("list the members of "+team,
 		f.api.Teams.ListTeamMembersBySlugIter(ctx, f.owner, url.PathEscape(strings.ToLower(slug)), &gh.TeamListTeamMembersOptions{ListOptions: fullPages}))
-	return logins(users), unlessGone(err)
+	return logins(users), forge.UnlessMissing(err)
 }
 
 // names is never nil, since GitHub takes an empty list and refuses null.

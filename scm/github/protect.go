@@ -191,7 +191,7 @@ func (f *Forge) writeOwn(ctx context.Context, action, branch string, wanted []de
 func (f *Forge) writeLists(ctx context.Context, action, branch string, lists settings) error {
 	for id, actors := range lists.Bypass {
 		_, err := f.call(ctx, http.MethodPut, rulesetPath(id), map[string][]bypassActor{"bypass_actors": actors}, nil)
-		if err = unlessGone(failure(action, err)); err != nil {
+		if err = forge.UnlessMissing(failure(action, err)); err != nil {
 			return err
 		}
 	}

@@ -72,7 +72,7 @@ func (f *Forge) WriteComment(ctx context.Context, number int, id int64, body str
 // RemoveLabel implements scm.Forge.
 func (f *Forge) RemoveLabel(ctx context.Context, number int, label string) error {
 	_, err := f.api.Issues.RemoveLabelForIssue(ctx, f.owner, f.name, number, url.PathEscape(label))
-	return unlessGone(failure(fmt.Sprintf("remove a label from #%d", number), err))
+	return forge.UnlessMissing(failure(fmt.Sprintf("remove a label from #%d", number), err))
 }
 
 // Retarget implements scm.Forge.

@@ -78,7 +78,7 @@ func (f *Forge) appBySlug(ctx context.Context, slug string) (string, error) {
 		return appByID(id.(int64)), nil
 	}
 	app, _, err := f.api.Apps.Get(ctx, url.PathEscape(slug))
-	if err = failure("look up the app "+slug, err); err != nil && !isNotFound(err) && !says(err, "not accessible") {
+	if err = failure("look up the app "+slug, err); err != nil && !forge.IsMissing(err) && !says(err, "not accessible") {
 		return "", err
 	}
 	f.appIDs.Store(slug, app.GetID())

@@ -52,7 +52,7 @@ func (f *Forge) DeleteWebhook(ctx context.Context, url string) error {
 	for _, hook := range hooks {
 		if err == nil && hook.GetConfig().GetURL() == url {
 			_, err = f.api.Repositories.DeleteHook(ctx, f.owner, f.name, hook.GetID())
-			err = unlessGone(failure("delete the webhook", err))
+			err = forge.UnlessMissing(failure("delete the webhook", err))
 		}
 	}
 	return err

@@ -131,7 +131,7 @@ func (f *Forge) CancelRun(ctx context.Context, run forge.Run) error {
 		_, err := ask(ctx, f, action, func(r request) (*sdk.Pipeline, *sdk.Response, error) {
 			return r.Pipelines.CancelPipelineBuild(r.project, id, r.option)
 		})
-		return unlessMissing(err)
+		return forge.UnlessMissing(err)
 	case jobHandle:
 		_, err := ask(ctx, f, action, func(r request) (*sdk.Job, *sdk.Response, error) { return r.Jobs.CancelJob(r.project, id, r.option) })
 		if forge.IsRefusal(err) {
@@ -140,7 +140,7 @@ func (f *Forge) CancelRun(ctx context.Context, run forge.Run) error {
 				return nil
 			}
 		}
-		return unlessMissing(err)
+		return forge.UnlessMissing(err)
 	}
 	return fmt.Errorf("%s: %w", action, forge.ErrUnsupported)
 }

@@ -20,7 +20,7 @@ func (f *Forge) quorums(ctx context.Context, number int64) ([]forge.Quorum, erro
 		return r.MergeRequestApprovals.GetApprovalState(r.project, number, r.option)
 	})
 	if err != nil {
-		return nil, unlessMissing(err)
+		return nil, forge.UnlessMissing(err)
 	}
 	var quorums []forge.Quorum
 	for _, rule := range state.Rules {
@@ -61,5 +61,5 @@ func (f *Forge) holds(ctx context.Context, number int64) ([]string, error) {
 			holds = append(holds, "it depends on "+block.By.WebURL+", which has not been merged")
 		}
 	}
-	return holds, unlessMissing(err)
+	return holds, forge.UnlessMissing(err)
 }

@@ -117,7 +117,7 @@ func (f *Forge) Merge(ctx context.Context, merge forge.Merge) (repo.CommitID, er
 		}
 		return mr, response, err
 	})
-	if hasCode(err, fault.FailedPrecondition) {
+	if fault.Is(err, fault.FailedPrecondition) {
 		return "", f.explainRefusal(ctx, action, merge, err)
 	}
 	if err != nil {
@@ -163,7 +163,7 @@ func (f *Forge) explainRefusal(ctx context.Context, action string, merge forge.M
 
 // DeleteBranch deletes a branch of the project itself.
 func (f *Forge) DeleteBranch(ctx context.Context, branch string) error {
-	return unlessMissing(tell(ctx, f, "delete the branch "+branch, func(r request) (*sdk.Response, error) {
+	return forge.UnlessMissing(tell(ctx, f, "delete the branch "+branch, func(r request) (*sdk.Response, error) {
 		return r.Branches.DeleteBranch(r.project, branch, r.option)
 	}))
 }

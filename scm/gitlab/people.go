@@ -107,7 +107,7 @@ func (f *Forge) roleOf(ctx context.Context, user int64) (forge.Role, error) {
 	})
 	switch {
 	case err != nil:
-		return forge.Stranger, unlessMissing(err)
+		return forge.Stranger, forge.UnlessMissing(err)
 	case member.State != activeState || member.AccessLevel < sdk.GuestPermissions:
 		return forge.Stranger, nil
 	case member.AccessLevel < sdk.DeveloperPermissions:
@@ -131,7 +131,7 @@ func (f *Forge) Members(ctx context.Context, team string) ([]string, error) {
 			logins = append(logins, member.Username)
 		}
 	}
-	return logins, unlessMissing(err)
+	return logins, forge.UnlessMissing(err)
 }
 
 func login(user *sdk.BasicUser) string {

@@ -117,7 +117,7 @@ func (f *Forge) amendRule(ctx context.Context, want branchRule) (bool, error) {
 			AllowForcePush: &want.ForcePush, AllowedToPush: changes(rule.Push, want.Push), AllowedToMerge: changes(rule.Merge, want.Merge),
 		}, r.option)
 	})
-	if err != nil && !hasCode(err, fault.FailedPrecondition) {
+	if err != nil && !fault.Is(err, fault.FailedPrecondition) {
 		return false, err
 	}
 	rule, err = f.ownRule(ctx, want.Name)
@@ -195,7 +195,7 @@ func split(grants []grant) (role *sdk.AccessLevelValue, others *[]*sdk.BranchPer
 }
 
 func (f *Forge) deleteRule(ctx context.Context, branch string) error {
-	return unlessMissing(tell(ctx, f, "unprotect "+branch, func(r request) (*sdk.Response, error) {
+	return forge.UnlessMissing(tell(ctx, f, "unprotect "+branch, func(r request) (*sdk.Response, error) {
 		return r.ProtectedBranches.UnprotectRepositoryBranches(r.project, branch, r.option)
 	}))
 }

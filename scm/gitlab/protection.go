@@ -77,7 +77,7 @@ func (f *Forge) Protection(ctx context.Context, branch string) (forge.Protection
 		return r.Projects.GetProjectPushRules(r.project, r.option)
 	})
 	found.SignedCommits = push != nil && push.RejectUnsignedCommits
-	return found, unlessMissing(err)
+	return found, forge.UnlessMissing(err)
 }
 
 func (p project) protection() forge.Protection {
@@ -153,5 +153,5 @@ func (f *Forge) approvalsFor(ctx context.Context, branch string, protected bool)
 			required = max(required, int(rule.ApprovalsRequired))
 		}
 	}
-	return required, unlessMissing(err)
+	return required, forge.UnlessMissing(err)
 }

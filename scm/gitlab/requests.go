@@ -154,16 +154,6 @@ func explanation(err error) string {
 	return cmp.Or(said.Message, refusal.Message)
 }
 
-func hasCode(err error, code fault.Code) bool { return err != nil && fault.CodeOf(err) == code }
-
-// unlessMissing passes over what is gone, and over the routes that GitLab's free edition lacks.
-func unlessMissing(err error) error {
-	if hasCode(err, fault.NotFound) {
-		return nil
-	}
-	return err
-}
-
 func timeOf(at *time.Time) time.Time {
 	if at == nil {
 		return time.Time{}

@@ -143,7 +143,7 @@ func (f *Forge) runsElsewhere(ctx context.Context, commit repo.CommitID) ([]forg
 		}
 		runs = append(runs, some...)
 	}
-	return runs, unlessMissing(err)
+	return runs, forge.UnlessMissing(err)
 }
 
 func (f *Forge) headPipelineRuns(ctx context.Context, number int64, head repo.CommitID) ([]forge.Run, error) {
@@ -168,7 +168,7 @@ func (f *Forge) headPipelineRuns(ctx context.Context, number int64, head repo.Co
 		return r.Commits.GetCommit(r.project, p.SHA, nil, r.option)
 	})
 	if err != nil || !slices.Contains(merged.ParentIDs, string(head)) {
-		return nil, unlessMissing(err)
+		return nil, forge.UnlessMissing(err)
 	}
 	return f.runsOf(ctx, pipeline, nil)
 }

@@ -69,7 +69,7 @@ func (f *Forge) deleteHooks(ctx context.Context, chosen func(*sdk.ProjectHook) b
 	hooks, err := f.hooks(ctx)
 	for _, hook := range hooks {
 		if err == nil && chosen(hook) {
-			err = unlessMissing(tell(ctx, f, "delete a webhook", func(r request) (*sdk.Response, error) {
+			err = forge.UnlessMissing(tell(ctx, f, "delete a webhook", func(r request) (*sdk.Response, error) {
 				return r.Projects.DeleteProjectHook(r.project, hook.ID, r.option)
 			}))
 		}
