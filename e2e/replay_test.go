@@ -60,8 +60,11 @@ func (v validated) liveThroughEverything() {
 	v.remote.RemoveHook("post-receive")
 	v.do("incident close", raised.ID, "--reason", "a hook reset the branch")
 	v.do("resume")
-	v.awaitItem("rewound", "COMPLETED")
+	last := v.awaitItem("rewound", "COMPLETED").LandedCommit
 	v.settle()
+	await(v.t, "the repository's record to have the last landing", func() bool {
+		return strings.Contains(v.server.cli("events", "--on", "branch.moved").stdout, `"to": "`+string(last))
+	})
 }
 
 // readModels lists the rows of each table.
