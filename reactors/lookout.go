@@ -27,8 +27,9 @@ type lookout struct {
 	wanted   bool
 	// agreedAt is when the record last had all that the remote had.
 	agreedAt time.Time
-	// waiting are closed after the next look of its own.
-	waiting []chan<- struct{}
+	// waiting are closed after the next look of its own. The last was at listedAt.
+	waiting  []chan<- struct{}
+	listedAt time.Time
 
 	// By queue: what it last said of the remote, the head that its pipelines were read at, and its last event offered to them.
 	seen    map[string]remoteView
@@ -84,8 +85,12 @@ func (l *lookout) answer() {
 
 // dueAt spaces looks that are wanted, so that a burst of hints is one look.
 func (l *lookout) dueAt() time.Time {
-	if l.wanted {
-		return l.lookedAt.Add(min(l.PollInterval, maxPassSpacing))
+	switch spacing := min(l.PollInterval, maxPassSpacing); {
+	case len(l.waiting) > 0:
+		// The polls of several queues could keep lookedAt recent for ever.
+		return l.listedAt.Add(spacing)
+	case l.wanted:
+		return l.lookedAt.Add(spacing)
 	}
 	return l.lookedAt.Add(l.patience)
 }
@@ -106,7 +111,7 @@ func (l *lookout) noteQueues(state repository.State, queues []commands.QueueAt) 
 func (l *lookout) look(ctx context.Context, state repository.State, queues []commands.QueueAt, listing *repo.Listing) (err error) {
 	remote := queues[max(slices.IndexFunc(queues, func(q commands.QueueAt) bool { return q.Trouble == nil }), 0)].Remote
 	if listing == nil {
-		listing, l.wanted = &repo.Listing{}, false
+		listing, l.wanted, l.listedAt = &repo.Listing{}, false, time.Now()
 		if _, *listing, err = l.Git.List(ctx, remote, nil); err != nil {
 			err = remoteError{err}
 		}
