@@ -1,24 +1,29 @@
 package server_test
 
 import (
-	"context"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/interlock-mq/interlock/internal/gittest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
+	"github.com/interlock-mq/interlock/internal/servertest"
 	"github.com/interlock-mq/interlock/server"
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait.
+	_ = flag.Set("test.parallel", "4")
+	pgtest.Main(m)
+}
 
 // patience ends a wait that has failed. No passing test comes near it.
 const patience = 2 * time.Minute
@@ -29,6 +34,8 @@ type site struct {
 	config  server.Config
 	remote  *gittest.Remote
 	logPath string
+	// database connects when it is first used.
+	database *pgxpool.Pool
 	// stop returns once the server has stopped.
 	stop func()
 }
@@ -47,26 +54,14 @@ func startSite(t *testing.T, config server.Config) *site {
 	s := &site{config: config, remote: gittest.NewRemote(t), logPath: filepath.Join(t.TempDir(), "server.log")}
 	log, err := os.Create(s.logPath)
 	check(t, err)
-	ready, ended := make(chan string, 1), make(chan error, 1)
+	t.Cleanup(func() { check(t, log.Close()) })
+	s.database, err = pgxpool.New(t.Context(), config.DatabaseURL)
+	check(t, err)
+	t.Cleanup(s.database.Close)
 	config.Logger = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	config.Ready = func(url string) { ready <- url }
-
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() {
-		ended <- server.Run(ctx, config)
-		close(ready)
-	}()
-	s.stop = sync.OnceFunc(func() {
-		cancel()
-		check(t, receive(t, "the server to stop", ended))
-		check(t, log.Close())
-	})
-	t.Cleanup(s.stop)
-
-	url := receive(t, "the server to be ready", ready)
-	if url == "" {
-		t.Fatal("the server did not start")
-	}
+	url, stop := servertest.Start(t, config)
+	s.stop = stop
+	t.Cleanup(stop)
 	token, err := datadir.Dir(config.DataDir).ReadAdminToken()
 	check(t, err)
 	s.caller = caller{t, url, token}
@@ -83,10 +78,7 @@ func (s *site) logged() string {
 // sql runs a statement behind the server's back, and returns its first column.
 func sql[T any](s *site, statement string) []T {
 	s.t.Helper()
-	connection, err := pgx.Connect(s.t.Context(), s.config.DatabaseURL)
-	check(s.t, err)
-	defer func() { check(s.t, connection.Close(s.t.Context())) }()
-	rows, _ := connection.Query(s.t.Context(), statement)
+	rows, _ := s.database.Query(s.t.Context(), statement)
 	values, err := pgx.CollectRows(rows, pgx.RowTo[T])
 	check(s.t, err)
 	return values
