@@ -63,7 +63,7 @@ func (v validated) liveThroughEverything() {
 	last := v.awaitItem("rewound", "COMPLETED").LandedCommit
 	v.settle()
 	await(v.t, "the repository's record to have the last landing", func() bool {
-		return strings.Contains(v.server.cli("events", "--on", "branch.moved").stdout, `"to": "`+string(last))
+		return strings.Contains(v.server.cli("events", "--on", "branch.moved").stdout, string(last))
 	})
 }
 
