@@ -18,6 +18,7 @@ func (r *reactor) build(ctx context.Context, state queue.State, plan queue.Plan)
 	building, stop := context.WithCancel(ctx)
 	defer stop()
 	var looking conc.WaitGroup
+	defer looking.Wait()
 	var permitted bool
 	looking.Go(func() {
 		var latest queue.State

@@ -23,6 +23,8 @@ type runFollower struct {
 	// hinted are the commits whose runs a webhook has spoken of. The empty id stands for all.
 	hinted    map[repo.CommitID]bool
 	runsDueAt time.Time
+	// allReadAt is when the runs of every commit were last read.
+	allReadAt time.Time
 	// hooksDueAt holds back start hooks after a failure, and cancelled has the stale runs that need no second request.
 	hooksDueAt time.Time
 	cancelled  map[cancellation]bool
@@ -42,15 +44,21 @@ func (f *runFollower) startOver() { f.runsDueAt = time.Time{} }
 
 func (f *runFollower) pass(ctx context.Context) error {
 	f.startRuns(ctx)
-	hinted, timed := f.hinted, f.every(runsPollFactor, &f.runsDueAt)
+	hinted, all := f.hinted, f.every(runsPollFactor, &f.runsDueAt)
 	f.hinted = map[repo.CommitID]bool{}
+	// Every push is a hint for all, and those are too many and too dear to follow closely.
+	if all = all || hinted[""] && f.due(f.allReadAt.Add(min(f.PollInterval, maxPassSpacing))); all {
+		f.allReadAt = time.Now()
+	} else if hinted[""] {
+		f.hinted[""] = true
+	}
 	// CI can speak of a commit before the end of its push is on record.
 	for _, candidate := range f.state.Unpublished() {
 		if hinted[candidate.Commit] {
 			f.hinted[candidate.Commit] = true
 		}
 	}
-	isQuiet := func(commit repo.CommitID) bool { return !timed && !hinted[""] && !hinted[commit] }
+	isQuiet := func(commit repo.CommitID) bool { return !all && !hinted[commit] }
 	awaited := slices.DeleteFunc(f.state.AwaitedCommits(), isQuiet)
 	stale := slices.DeleteFunc(slices.Clone(f.state.StaleRuns), func(stale queue.StaleRuns) bool {
 		return isQuiet(stale.Commit) && f.cancelled[cancellation{attempt: stale.Attempt}]

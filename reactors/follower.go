@@ -61,7 +61,12 @@ func (f *follower) pass(ctx context.Context) error {
 		f.due(time.Now().Add(f.PollInterval))
 		return nil
 	}
-	return f.record(ctx, queue.NoteForgeTrouble{})
+	trouble := f.state.ForgeTrouble.Text
+	if err := f.record(ctx, queue.NoteForgeTrouble{}); err != nil || !f.runsFailing.Load() {
+		return err
+	}
+	// Reading runs has failed in this very moment, and found the trouble on record already.
+	return f.record(ctx, queue.NoteForgeTrouble{Detail: trouble})
 }
 
 // isolate keeps one pull request's failure from stopping the others. Only a rate limit stops them all.

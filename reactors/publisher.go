@@ -3,6 +3,7 @@ package reactors
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/panics"
@@ -102,13 +103,30 @@ func (r *reactor) pushBranches(ctx context.Context, remote repo.Remote, candidat
 			return remoteError{err}
 		}
 	}
+	if !together {
+		return r.pushSingly(ctx, candidates)
+	}
+	for _, candidate := range candidates {
+		report := queue.RecordPublication{Candidate: candidate.ID, Publication: candidate.Publication(), Published: repo.Published{Permitted: candidate.Permit != ""}}
+		if _, err := r.record(ctx, publishCause, report); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pushSingly asks before each push whether it is still wanted, since a freeze or a removal may have come during the last.
+func (r *reactor) pushSingly(ctx context.Context, candidates []*queue.Candidate) error {
 	for _, candidate := range candidates {
 		report := queue.RecordPublication{Candidate: candidate.ID, Publication: candidate.Publication()}
-		report.Published.Permitted, err = together && candidate.Permit != "", nil
-		if !together {
-			report.Published, err = r.Git.Publish(ctx, remote, report.Publication)
+		state, _, err := r.Commands.Watch(ctx, r.key)
+		if err != nil {
+			return err
 		}
-		switch {
+		if !slices.ContainsFunc(state.Unpublished(), func(c *queue.Candidate) bool { return c.Publication() == report.Publication }) {
+			continue
+		}
+		switch report.Published, err = r.Git.Publish(ctx, state.Remote, report.Publication); {
 		case errors.Is(err, repo.ErrMissingCommit):
 			err = r.discard(ctx, publishCause, candidate)
 		case err != nil:

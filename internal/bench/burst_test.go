@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,17 +22,18 @@ func BenchmarkBurst(b *testing.B) {
 	remote := newRepository(b, largeFiles, len(names))
 	git, base := newBareGit(b, remote), string(remote.Head())
 	merged := base
-	mergeAll := func(names []string) time.Duration {
-		return elapsed(func() {
-			for _, name := range names {
+	// Each merge walks back to where its branch began, so the first are the quickest. Packing speeds the rest, and is not counted.
+	var floor, early time.Duration
+	first := max(len(names)/10, 1)
+	for some := range slices.Chunk(names, first) {
+		floor += elapsed(func() {
+			for _, name := range some {
 				merged = git.merge(merged, name)
 			}
 		})
+		early = cmp.Or(early, floor)
+		git.run("repack", "--geometric=2", "-d", "--quiet")
 	}
-	// Each merge walks back to where its branch began, so the first are the quickest.
-	first := len(names) / 10
-	early := mergeAll(names[:first])
-	floor := early + mergeAll(names[first:])
 
 	w := install(b).createAndWatch(b, client.CreateQueueInput{Repo: remote.Path, Target: "main"}, "slots: 8\n"+outsideCheck,
 		"candidate.published", "item.completed")
@@ -62,6 +64,6 @@ func BenchmarkBurst(b *testing.B) {
 		beside: "bare merge-tree and commit-tree", besideValue: float64(len(names)) / floor.Seconds(), target: atLeastTimes(1.0 / 3),
 	}
 	report(b, burst)
-	burst.beside, burst.besideValue, burst.target = "the first tenth of those", float64(first)/early.Seconds(), target{}
+	burst.beside, burst.besideValue = "the first tenth of those", float64(first)/early.Seconds()
 	report(b, burst)
 }
