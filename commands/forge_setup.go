@@ -94,7 +94,8 @@ func (s *Service) ReadDelivery(ctx context.Context, key queue.Key, header http.H
 	}
 	adapter, err := s.ports.Forges.Open(ctx, known.State.Remote)
 	if err != nil {
-		return forge.Delivery{}, err
+		// The caller has proved nothing yet, and the error names the queue's secret. The queue's own reads report it.
+		return forge.Delivery{}, forge.ErrForgedDelivery
 	}
 	return adapter.ReadDelivery(header, body, s.webhookSecret(known.State))
 }

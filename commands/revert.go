@@ -33,6 +33,9 @@ func (s *Service) Revert(ctx context.Context, request Request, name string, undo
 	if err := outcome.State.CheckUnreviewed(request.Caller); err != nil {
 		return outcome, queue.Admission{}, err
 	}
+	if err := s.allowMore(ctx, outcome.State.Tenant, access.Items, 1); err != nil {
+		return outcome, queue.Admission{}, err
+	}
 	branch, err := s.pushRevert(ctx, outcome.State, request.Caller.Actor, undo)
 	if err != nil {
 		return outcome, queue.Admission{}, err

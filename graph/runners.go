@@ -13,7 +13,11 @@ import (
 const maxCheckRequests = 1000
 
 func (r queries) Runners(ctx context.Context) ([]*model.Runner, error) {
-	return mapped(r.Commands.Runners(callerOf(ctx).Tenant), func(p work.Presence) *model.Runner {
+	caller := callerOf(ctx)
+	runners := slices.DeleteFunc(r.Commands.Runners(caller.Tenant), func(p work.Presence) bool {
+		return !caller.Can(access.Read) && !slices.ContainsFunc(caller.Queues(access.Read), p.Serves)
+	})
+	return mapped(runners, func(p work.Presence) *model.Runner {
 		runner := &model.Runner{Name: p.Name, Labels: p.Labels, Slots: p.Slots, Busy: p.Busy, ConnectedAt: p.Since}
 		if p.Tenant != "" {
 			runner.Token = &p.Actor

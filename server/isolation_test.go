@@ -14,6 +14,7 @@ import (
 )
 
 // everything selects every field of every type that can be reached from one, each type at the nearest place.
+// Everywhere else it selects a type's plain values.
 func (h *history) everything(from *ast.Type) string {
 	via := map[string]field{from.Name(): {}}
 	for pending := []string{from.Name()}; len(pending) > 0; pending = pending[1:] {
@@ -38,12 +39,25 @@ func (h *history) everything(from *ast.Type) string {
 			if via[inner] == f || schema.Types[inner].IsLeafType() {
 				parts = append(parts, f.name+parenthesized(passed)+selection(inner))
 			} else {
-				parts = append(parts, f.name+parenthesized(passed)+" { __typename }")
+				parts = append(parts, f.name+parenthesized(passed)+plainValues(inner))
 			}
 		}
 		return " { " + strings.Join(parts, " ") + " }"
 	}
 	return selection(from.Name())
+}
+
+// plainValues selects the fields of a type that take no argument and have no fields, and those of its nodes.
+func plainValues(of string) string {
+	parts := []string{"__typename"}
+	for _, f := range fieldsOf(of) {
+		if inner := f.definition().Type.Name(); f.name == "nodes" || f.name == "node" {
+			parts = append(parts, f.name+plainValues(inner))
+		} else if schema.Types[inner].IsLeafType() && len(f.definition().Arguments) == 0 {
+			parts = append(parts, f.name)
+		}
+	}
+	return " { " + strings.Join(parts, " ") + " }"
 }
 
 // paged are a field's arguments, with a page that keeps everything beneath it within the limit on cost.

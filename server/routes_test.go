@@ -99,6 +99,16 @@ func TestChecksAndSourceStayWithTheirTenantAndQueue(t *testing.T) {
 	held := object{"queue": "app", "lease": job.Lease, "output": []byte("printed"), "result": object{"verdict": work.Passed}}
 	equal(t, "the status of its holder's output", own.runnerCall(work.OutputPath, held).status, http.StatusOK)
 
+	listed := func(viewer caller) []string {
+		var tokens []string
+		for _, runner := range pick[[]struct{ Token string }](viewer.ask(`{ runners { token } }`, nil), "runners") {
+			tokens = append(tokens, runner.Token)
+		}
+		return tokens
+	}
+	equal(t, "the runners shown to a viewer of app", listed(s.grantedToken("of-app", access.Viewer, "app")), []string{"farm"})
+	equal(t, "the runners shown to a viewer of other", listed(s.grantedToken("of-other", access.Viewer, "other")), []string{"corner", "farm"})
+
 	s.storesNothing("another's claim", func() {
 		for _, path := range []string{work.RenewPath, work.WatchPath, work.OutputPath, work.ReportPath, work.ReleasePath, work.ObjectsPath, work.ExtrasPath} {
 			equal(t, "the stranger at "+path, stranger.runnerCall(path, held).status, http.StatusGone)

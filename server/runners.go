@@ -89,7 +89,7 @@ func (s *server) asRunner(caller access.Caller, call work.Call) (runnerCall, err
 
 func (s *server) runnerRoute(resolver *graph.Resolver, act func(context.Context, runnerCall) (work.Reply, error)) http.Handler {
 	return s.authenticated(resolver, func(w http.ResponseWriter, r *http.Request, caller access.Caller) {
-		// A poll must not outlive its token, or hold up a shutdown.
+		// A poll must not outlive its token, or hold up a shutdown. Unlike a download, it then says why it ended.
 		ctx, stop := resolver.WhileAuthorized(r.Context())
 		defer stop()
 		var reply work.Reply
@@ -127,7 +127,7 @@ func (s *server) refuseRunner(w http.ResponseWriter, r *http.Request, err error)
 type sourceWriter func(ctx context.Context, remote repo.Remote, commit repo.CommitID, call work.Call, to io.Writer) error
 
 func (s *server) sourceRoute(resolver *graph.Resolver, mediaType string, write sourceWriter) http.Handler {
-	return s.authenticated(resolver, func(w http.ResponseWriter, r *http.Request, caller access.Caller) {
+	return s.download(resolver, func(w http.ResponseWriter, r *http.Request, caller access.Caller) {
 		var remote repo.Remote
 		var commit repo.CommitID
 		call, err := readCall(w, r)
@@ -140,6 +140,8 @@ func (s *server) sourceRoute(resolver *graph.Resolver, mediaType string, write s
 		}
 		if stream.begun {
 			s.abortOn(r, err)
+		} else if r.Context().Err() != nil {
+			s.refuse(w, context.Cause(r.Context()))
 		} else if err != nil {
 			s.refuseRunner(w, r, err)
 		}

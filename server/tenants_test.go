@@ -192,6 +192,9 @@ func TestQuotasBoundWhatATenantHas(t *testing.T) {
 	acme.mutate("archiveQueue", object{"queue": pick[string](acme.ask(`{ queues { nodes { name } } }`, nil), "queues.nodes.1.name")}).ok()
 	create(5).ok()
 
+	acme.enqueue("app", "landed")
+	acme.report("landed", "PASSED")
+	acme.awaitItem("app", "landed", "COMPLETED")
 	acme.enqueue("app", "a")
 	acme.enqueue("q5", "b")
 	acme.branch("c")
@@ -202,11 +205,13 @@ func TestQuotasBoundWhatATenantHas(t *testing.T) {
 	acme.mutate("enqueue", object{"queue": "app", "changes": []string{"a"}}).ok()
 	more := map[string]object{
 		"enqueue": {"queue": "app", "changes": []string{"c"}}, "createToken": {"name": "third", "role": access.Viewer},
-		"setSecret": {"name": "second", "value": "a-value"}, "createOutgoingWebhook": {"name": "hook", "url": s.url, "on": []string{"remote.failed"}},
+		"revertItem": {"queue": "app", "item": "landed"},
+		"setSecret":  {"name": "second", "value": "a-value"}, "createOutgoingWebhook": {"name": "hook", "url": s.url, "on": []string{"remote.failed"}},
 	}
 	for mutation, input := range more {
 		acme.mutate(mutation, input).refused(mutation, fault.ResourceExhausted, "its quota is")
 	}
+	equal(t, "the branches of reverts", acme.remote.Git("for-each-ref", "refs/heads/revert/"), "")
 	equal(t, "the usage", strings.Join(strings.Fields(fmt.Sprint(pick[[]object](acme.ask(`{ tenant { quotas { used limit } } }`, nil), "tenant.quotas")[:2])), " "),
 		"[map[limit:2 used:2] map[limit:2 used:2]]")
 	for _, quota := range access.Quotas() {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -82,4 +83,12 @@ func TestWebhooksAreOnlyHints(t *testing.T) {
 	s.awaitItem(next, client.ItemStateBlocked, "needs 1 approval")
 	s.equal("the admissions", len(s.events("item.admitted")), 2)
 	s.equal("the target", s.Fetch(), *landed.LandedCommit)
+}
+
+func TestAnUnsignedDeliveryLearnsNothingOfTheCredential(t *testing.T) {
+	s := newStory(t, onGitHub)
+	s.setUp("")
+	s.setSecret("forge", "an id\nand no key")
+	s.await("the queue cannot sign in", func() bool { return strings.Contains(strings.Join(s.queue().Notices, " "), "the forge is failing") })
+	s.equal("the answer", delivery{http.Header{}, []byte("{}")}.send(s.url), http.StatusUnauthorized)
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/interlock-mq/interlock/domain/fault"
+	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/internal/gittest"
 )
@@ -120,6 +122,18 @@ func TestSubmodulesGetTheCredentialOnlyOnTheRemotesHost(t *testing.T) {
 	}
 	equal(t, requests.Load() > 0, true)
 	equal(t, credentials.Load(), 0)
+}
+
+func TestSubmodulesSignInAsTheirParentDoesOnAForge(t *testing.T) {
+	f := setup(t)
+	f.overHTTPS(gitBackend(t))
+	f.spec.Forge, f.secrets["forge"] = "GITHUB", "an app's id\nand its key"
+	f.client.forgeCredential = func(context.Context, repo.Remote) (forge.GitCredential, error) {
+		return forge.GitCredential{User: "app", Password: token}, nil
+	}
+	lib := gittest.NewRemote(t)
+	dir := f.cleanCheckout(f.Commit("trunk", withSubmodule("lib", relativeURL(t, f.Remote, lib), lib.Head())))
+	equal(t, readFile(t, dir, "lib/README.md"), lib.File("main", "README.md"))
 }
 
 func TestCheckoutResolvesLFSFilesOrNamesThem(t *testing.T) {

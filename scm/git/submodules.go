@@ -53,7 +53,7 @@ func (w checkout) resolveSubmodule(ctx context.Context, module submodule, commit
 	}
 	source := endpoint{client: w.client, where: where, tenant: w.tenant}
 	if where.scheme == w.root.where.scheme && where.host == w.root.where.host {
-		source.secret = w.root.secret
+		source.secret, source.onForge = w.root.secret, w.root.onForge
 	}
 	m, err := source.open(ctx, commit)
 	if err != nil {
