@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strconv"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -32,18 +31,17 @@ type site struct {
 
 // BenchmarkLongHistory takes the number of events from INTERLOCK_BENCH_EVENTS.
 func BenchmarkLongHistory(b *testing.B) {
-	events := 1_000_000
-	if written := os.Getenv("INTERLOCK_BENCH_EVENTS"); written != "" {
-		var err error
-		events, err = strconv.Atoi(written)
-		must(b, err)
-	}
 	s := newSite(b)
-	s.copyIn(b, s.generate(b, events))
+	s.copyIn(b, generate(b, func(history *queuetest.History) {
+		s.history = history.Queue(access.DefaultTenant, "long")
+		s.history.Work(longHistory(b))
+	}))
 	b.Run("Replay", s.benchmarkReplay)
 	b.Run("Analytics", s.benchmarkAnalytics)
 	b.Run("FirstCommand", s.benchmarkFirstCommand)
 }
+
+func longHistory(b *testing.B) int { return size(b, "INTERLOCK_BENCH_EVENTS", 1_000_000) }
 
 var must = queuetest.Must
 
@@ -63,13 +61,13 @@ func newSite(b *testing.B) *site {
 }
 
 // generate writes the history to a file in COPY's binary format, so that the floor pays for no encoding.
-func (s *site) generate(b *testing.B, events int) *os.File {
+func generate(b *testing.B, write func(*queuetest.History)) *os.File {
 	file, err := os.Create(filepath.Join(b.TempDir(), "events.copy"))
 	must(b, err)
 	b.Cleanup(func() { must(b, file.Close()) })
 	out := bufio.NewWriter(file)
 	row, position := []byte("PGCOPY\n\xff\r\n\x00"+"\x00\x00\x00\x00"+"\x00\x00\x00\x00"), uint64(0)
-	s.history = queuetest.New(b, 1, func(next eventstore.Append) {
+	write(queuetest.New(b, 1, func(next eventstore.Append) {
 		for i, e := range next.Events {
 			position++
 			fields := [][]byte{
@@ -83,8 +81,7 @@ func (s *site) generate(b *testing.B, events int) *os.File {
 		}
 		_, _ = out.Write(row) // Flush reports the error.
 		row = row[:0]
-	}).Queue(access.DefaultTenant, "long")
-	s.history.Work(events)
+	}))
 	must(b, out.Flush())
 	_, err = file.Seek(0, 0)
 	must(b, err)

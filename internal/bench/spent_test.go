@@ -31,25 +31,37 @@ func (s spent) String() string {
 
 // processorTimeBelow sums over a process's descendants, living or reaped by one of them. Without /proc it is 0.
 func processorTimeBelow(pid string) (total time.Duration) {
-	const tick = 10 * time.Millisecond
+	for _, child := range childrenOf(pid) {
+		own, reaped := processorTimeOf(child)
+		total += own + reaped + processorTimeBelow(child)
+	}
+	return total
+}
+
+func childrenOf(pid string) (all []string) {
 	threads, _ := os.ReadDir("/proc/" + pid + "/task")
 	for _, thread := range threads {
 		children, _ := os.ReadFile("/proc/" + pid + "/task/" + thread.Name() + "/children")
-		for child := range strings.FieldsSeq(string(children)) {
-			stat, err := os.ReadFile("/proc/" + child + "/stat")
-			if err != nil {
-				continue
-			}
-			// After the name come eleven other fields, then utime, stime, cutime and cstime.
-			_, fields, _ := strings.Cut(string(stat), ") ")
-			for _, field := range strings.Fields(fields)[11:15] {
-				ticks, _ := strconv.Atoi(field)
-				total += time.Duration(ticks) * tick
-			}
-			total += processorTimeBelow(child)
-		}
+		all = append(all, strings.Fields(string(children))...)
 	}
-	return total
+	return all
+}
+
+// processorTimeOf gives a process's own time, and that of the children it has reaped. Both are 0 once it has ended.
+func processorTimeOf(pid string) (own, reaped time.Duration) {
+	const tick = 10 * time.Millisecond
+	stat, err := os.ReadFile("/proc/" + pid + "/stat")
+	if err != nil {
+		return 0, 0
+	}
+	// After the name come eleven other fields, then utime, stime, cutime and cstime.
+	_, fields, _ := strings.Cut(string(stat), ") ")
+	var times [4]time.Duration
+	for i, field := range strings.Fields(fields)[11:15] {
+		ticks, _ := strconv.Atoi(field)
+		times[i] = time.Duration(ticks) * tick
+	}
+	return times[0] + times[1], times[2] + times[3]
 }
 
 func usage(b *testing.B) (used syscall.Rusage) {

@@ -18,6 +18,8 @@ const (
 	externalCheck = "integration"
 )
 
+var ordinaryChecks = []policy.Check{{Name: runnerCheck, Command: "make test"}, {Name: externalCheck, External: true, Producer: CI}}
+
 // serialPolicy keeps a history to one candidate at a time, and one run of each check.
 const serialPolicy = "mode: serial\nslots: 1\nretries: {infrastructure: 0, provider: 0}"
 
@@ -32,18 +34,28 @@ type Queue struct {
 
 // Queue reserves a target and creates a queue for it.
 func (h *History) Queue(tenant, name string) *Queue {
-	checks := []policy.Check{{Name: runnerCheck, Command: "make test"}, {Name: externalCheck, External: true, Producer: CI}}
-	return h.create(tenant, name, serialPolicy, checks, "")
+	return h.create(tenant, name, serialPolicy, ordinaryChecks, "")
+}
+
+// QueueOn is Queue for a repository that exists, so that a server can take the history up.
+func (h *History) QueueOn(name string, remote repo.Remote, found repo.Probe) *Queue {
+	definition := queue.Created{ID: h.newID().String(), Name: name, Repository: found.Identity, Head: found.Head, Remote: remote}
+	return h.define(definition, serialPolicy, ordinaryChecks)
 }
 
 func (h *History) create(tenant, name, file string, checks []policy.Check, kind forge.Kind) *Queue {
+	repository := "git.example.com/" + tenant + "/" + name
+	return h.define(queue.Created{
+		ID: h.newID().String(), Name: name, Repository: repository, Head: h.NewCommit(),
+		Remote: repo.Remote{Tenant: tenant, URL: "https://" + repository + ".git", Target: "main", Credential: "deploy", Forge: string(kind)},
+	}, file, checks)
+}
+
+func (h *History) define(definition queue.Created, file string, checks []policy.Check) *Queue {
 	rules, err := policy.Default().Amend(policy.Amendment{File: &file, Checks: checks}, Operator)
 	Must(h.t, err)
-	repository := "git.example.com/" + tenant + "/" + name
-	definition := queue.Created{
-		ID: h.newID().String(), Name: name, Repository: repository, Head: h.NewCommit(), Policy: rules, PolicyDigest: rules.Digest(),
-		Remote: repo.Remote{Tenant: tenant, URL: "https://" + repository + ".git", Target: "main", Credential: "deploy", Forge: string(kind)},
-	}
+	definition.Policy, definition.PolicyDigest = rules, rules.Digest()
+	tenant, name := definition.Remote.Tenant, definition.Name
 	h.record(reservation.Stream, tenant, "create_queue", h.stamp(Operator), h.Drafts(reservation.TargetReserved{Queue: definition}))
 	q := &Queue{History: h, Key: queue.Key{Tenant: tenant, Name: name}}
 	q.Decide(Operator, "create_queue", queue.Create{Definition: definition})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // What becomes of an item's turn, and of an item that was set aside, in percent.
@@ -48,4 +49,15 @@ func (q *Queue) followUp(item *queue.Item) {
 	case chance < fixed+retried+removed:
 		q.Decide(Developer, "remove_item", queue.Cancel{Item: item.ID, Reason: "no longer needed"})
 	}
+}
+
+// WindUp ends what is made up: it empties the line, forgets the candidates' branches, and moves the target to a real head.
+func (q *Queue) WindUp(head repo.CommitID) {
+	for _, item := range q.State.Watched() {
+		q.Decide(Developer, "remove_item", queue.Cancel{Item: item.ID})
+	}
+	for q.State.Leftovers.Len() > 0 {
+		q.react("remove_branches", queue.RecordRemoval{Leftovers: q.State.ExpiredLeftovers(q.Now.Add(q.State.Policy.BranchGrace.Std()))})
+	}
+	q.react("observe_remote", queue.Observe{Observation: queue.Observation{Known: q.State.Head, Head: head}})
 }
