@@ -142,7 +142,7 @@ func (t *tally) add(occurred occurrence, tookMillis int64) {
 		t.wastedMillis += tookMillis
 	case occurred.Ejected != "":
 		t.Ejected++
-	case occurred.Bypassed:
+	case occurred.Bypassed && !occurred.Unrecorded:
 		t.Bypasses++
 	}
 }

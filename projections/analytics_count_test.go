@@ -210,3 +210,14 @@ func TestAQueueThatDidNothingHasNoRatios(t *testing.T) {
 	s := newStory(t, "mode: serial")
 	wantSame(t, "the totals", s.count().Totals, Figures{Since: s.start, Until: s.start.Add(2 * time.Hour)})
 }
+
+func TestAMoveThatARestoreFindsIsNoBypass(t *testing.T) {
+	s := newStory(t, "")
+	for _, unrecorded := range []bool{false, true} {
+		s.occurred = append(s.occurred, occurrences(step{Event: event.Event{Payload: queue.TargetBypassed{Unrecorded: unrecorded}}})...)
+	}
+	for i := range s.occurred {
+		s.occurred[i].AtMicros = s.start.UnixMicro()
+	}
+	wantSame(t, "the bypasses", s.count().Totals.Bypasses, 1)
+}

@@ -29,6 +29,8 @@ type occurrence struct {
 
 	Ejected  queue.Reason `json:"e,omitempty"`
 	Bypassed bool         `json:"b,omitempty"`
+	// Unrecorded is a move that was found after a restore. It is mostly the queue's own landings, so it counts as no bypass.
+	Unrecorded bool `json:"u,omitempty"`
 }
 
 // checkOccurrence is one check of one candidate, with its reruns.
@@ -46,7 +48,7 @@ func hourOf(at time.Time) int { return int(at.Truncate(time.Hour).Unix() / 3600)
 
 // activity has a row for each hour in which something occurred, so that a period is a range of the primary key.
 var activity = &table[[]occurrence]{
-	layout: layout{name: "activity", version: 2, appends: true},
+	layout: layout{name: "activity", version: 3, appends: true},
 	changed: func(s step, pass func([]occurrence)) {
 		occurred := occurrences(s)
 		for i := range occurred {
@@ -63,7 +65,7 @@ var activity = &table[[]occurrence]{
 func occurrences(s step) (occurred []occurrence) {
 	switch e := s.Payload.(type) {
 	case queue.TargetBypassed:
-		return []occurrence{{Bypassed: true}}
+		return []occurrence{{Bypassed: true, Unrecorded: e.Unrecorded}}
 	case queue.ItemWasFailed:
 		return []occurrence{{Ejected: e.Reason}}
 	case queue.ItemWasBlocked:
