@@ -92,14 +92,8 @@ func (r itemResolver) Queue(ctx context.Context, item *model.Item) (*model.Queue
 }
 
 func (itemResolver) Position(ctx context.Context, item *model.Item) (*int, error) {
-	if !item.State.IsInLine() {
-		return nil, nil
-	}
-	standing, err := loadersOf(ctx).standing(ctx, item.View)
-	if err != nil {
-		return nil, err
-	}
-	return optional(standing.positions()[item.Source.ID]), nil
+	prospect, err := loadProspect(ctx, item)
+	return optional(prospect.Position), err
 }
 
 func loadProspect(ctx context.Context, item *model.Item) (queue.Prospect, error) {
@@ -110,7 +104,7 @@ func loadProspect(ctx context.Context, item *model.Item) (queue.Prospect, error)
 	if err != nil {
 		return queue.Prospect{}, err
 	}
-	return standing.prospects()[item.Source.ID], nil
+	return standing.forecast().Of(item.Source.ID), nil
 }
 
 func (itemResolver) EstimatedLandingAt(ctx context.Context, item *model.Item) (*time.Time, error) {
@@ -147,7 +141,7 @@ func (r itemResolver) Explanation(ctx context.Context, item *model.Item) (*model
 	if err != nil {
 		return nil, err
 	}
-	e, err := r.Reader.Explain(ctx, item.View, standing.state, standing.position, item.Source, standing.prospects()[item.Source.ID], r.capacity(&standing.state.Settings))
+	e, err := r.Reader.Explain(ctx, item.View, standing.state, standing.position, item.Source, standing.forecast().Of(item.Source.ID), r.capacity(&standing.state.Settings))
 	return &model.Explanation{Summary: e.Summary, Details: e.Details, WaitsFor: e.WaitsFor, Advice: optional(e.Advice)}, err
 }
 

@@ -49,10 +49,9 @@ func (b batched[K, V]) load(ctx context.Context, view projections.View, key K) (
 
 // standing is a queue's state, read once for all the items that ask about it.
 type standing struct {
-	state     *queue.State
-	position  projections.Position
-	positions func() map[queue.ItemID]int
-	prospects func() map[queue.ItemID]queue.Prospect
+	state    *queue.State
+	position projections.Position
+	forecast func() queue.Forecast
 }
 
 // loaders cache what they load, so they must not outlive one root field of one response.
@@ -93,7 +92,7 @@ func (l *loaders) standing(ctx context.Context, view projections.View) (standing
 		if err != nil {
 			return standing{}, err
 		}
-		return standing{state, position, sync.OnceValue(state.Positions), sync.OnceValue(state.Prospects)}, nil
+		return standing{state, position, sync.OnceValue(state.Forecast)}, nil
 	}))
 	load, _ := stored.(func() (standing, error))
 	return load()

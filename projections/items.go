@@ -18,11 +18,22 @@ type ItemFilter struct {
 	Search *string
 }
 
+func (f ItemFilter) hasOnly(kind func(queue.ItemState) bool) bool {
+	return !slices.ContainsFunc(f.States, func(state queue.ItemState) bool { return !kind(state) })
+}
+
 // Items lists a queue's items by their number.
 func (r Reader) Items(ctx context.Context, view View, filter ItemFilter, page Page) (Listing[*queue.Item], error) {
 	q := newQuery(view)
 	if filter.States != nil {
 		q.where("state = ANY(?)", texts(filter.States))
+		// These follow from it, and let the planner use the indexes that skip a long history, or a long line.
+		switch {
+		case filter.hasOnly(queue.ItemState.IsInLine):
+			q.where("NOT final")
+		case filter.hasOnly(queue.ItemState.IsSetAside):
+			q.where(isSetAside)
+		}
 	}
 	if filter.Change != nil {
 		q.where("change = ?", *filter.Change)

@@ -44,13 +44,15 @@ var summaries = &table[*queue.State]{
 	body:     func(state *queue.State) ([]byte, error) { return json.Marshal(state.Summary()) },
 }
 
+const isSetAside = "state IN ('" + string(queue.ItemBlocked) + "', '" + string(queue.ItemFailed) + "', '" + string(queue.ItemStale) + "')"
+
 var items = &table[*queue.Item]{
 	layout: layout{
 		name: "item_status", version: 2, columns: []string{"id", "change", "pinned", "state", "landed", "reverts"},
 		indexes: []string{
 			"(tenant, queue, id)", "(tenant, queue, change, number)", "(tenant, queue, pinned)", "(tenant, queue, state, number)",
 			"(tenant, queue, landed) WHERE landed <> ''", "(tenant, queue, number) WHERE NOT final",
-			"(tenant, queue, reverts) WHERE reverts <> ''",
+			"(tenant, queue, reverts) WHERE reverts <> ''", "(tenant, queue, number) WHERE NOT final AND " + isSetAside,
 		},
 	},
 	changed:  func(s step, pass func(*queue.Item)) { each(s.state.Touched.Items, pass) },

@@ -30,7 +30,7 @@ func (f *forecasting) react() error {
 	}
 	for _, i := range f.arrivals {
 		id, _ := f.rig.State.ByChange.Get(strconv.Itoa(i))
-		if at := f.rig.State.Prospects()[id].LandsAt; !at.IsZero() {
+		if at := f.rig.State.Forecast().Of(id).LandsAt; !at.IsZero() {
 			f.told[i] = at.Sub(epoch).Minutes()
 		}
 	}

@@ -42,7 +42,7 @@ func (s Settings) sentenceOf(clause string) string {
 
 func fullStop(written string) string { return strings.TrimSuffix(written, ".") + "." }
 
-// Explain explains an item, live or closed, given its entry of Prospects and how many checks the runners present could
+// Explain explains an item, live or closed, given its prospect and how many checks the runners present could
 // run at once.
 func (s State) Explain(item *Item, prospect Prospect, runners int) Explanation {
 	if live := s.Item(item.ID); live != nil {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"slices"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/planner"
@@ -16,24 +17,45 @@ type Prospect struct {
 	LandsAt time.Time
 }
 
-// Prospects forecasts every item in line.
-func (s State) Prospects() map[ItemID]Prospect {
+// Forecast has the prospects of a line. Each is worked out when it is asked for.
+type Forecast struct {
+	state     *State
+	positions map[ItemID]int
+	// planned are the items within the planner's horizon, and plannedAt their positions in order.
+	planned   map[ItemID]planner.Outlook
+	plannedAt []int
+	// Each of the others waits one pace more than the one before it, and the first than the longest planned wait.
+	longest, pace time.Duration
+}
+
+// Forecast looks ahead for the items in line.
+func (s State) Forecast() Forecast {
 	o := s.outlook()
-	forecast := planner.Forecast(o.Situation)
-	outlooks, longest := make(map[ItemID]planner.Outlook, len(o.Line)), time.Duration(0)
+	prospects := planner.Forecast(o.Situation)
+	f := Forecast{state: &s, positions: s.Positions(), planned: make(map[ItemID]planner.Outlook, len(o.Line)), pace: prospects.Pace}
 	for i, change := range o.Line {
-		outlooks[o.items[change.ID].ID], longest = forecast.Line[i], max(longest, forecast.Line[i].Wait)
-	}
-	prospects := make(map[ItemID]Prospect, s.Line.Len())
-	for item := range s.InOrder() {
-		outlook, planned := outlooks[item.ID]
-		if !planned && longest > 0 {
-			longest += forecast.Pace
-			outlook.Wait = longest
+		id := o.items[change.ID].ID
+		f.planned[id], f.longest = prospects.Line[i], max(f.longest, prospects.Line[i].Wait)
+		if position, inLine := f.positions[id]; inLine {
+			f.plannedAt = append(f.plannedAt, position)
 		}
-		prospects[item.ID] = Prospect{len(prospects) + 1, outlook.Suspicion, s.landingTime(item, outlook.Wait)}
 	}
-	return prospects
+	slices.Sort(f.plannedAt)
+	return f
+}
+
+// Of returns an item's prospect, which is zero unless it is in line.
+func (f Forecast) Of(id ItemID) Prospect {
+	position, inLine := f.positions[id]
+	if !inLine {
+		return Prospect{}
+	}
+	outlook, planned := f.planned[id]
+	if !planned && f.longest > 0 {
+		plannedAhead, _ := slices.BinarySearch(f.plannedAt, position)
+		outlook.Wait = f.longest + time.Duration(position-plannedAhead)*f.pace
+	}
+	return Prospect{position, outlook.Suspicion, f.state.landingTime(f.state.Item(id), outlook.Wait)}
 }
 
 func (s State) landingTime(item *Item, wait time.Duration) time.Time {

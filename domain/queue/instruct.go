@@ -72,7 +72,7 @@ func (c Instruct) follow(d *decision) (reply string, err error) {
 	case verb == forge.Cancel && c.Instruction.Labeling != 0:
 		return "", nil
 	case verb == forge.Explain && item != nil:
-		explanation := d.Explain(item, d.Prospects()[item.ID], 1)
+		explanation := d.Explain(item, d.Forecast().Of(item.ID), 1)
 		return strings.Join(slices.Concat([]string{explanation.Summary}, explanation.Details), " "), nil
 	case verb == forge.Cancel || verb == forge.Explain:
 		return "it is not in the queue", nil

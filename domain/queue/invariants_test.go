@@ -67,8 +67,8 @@ func checkIndexes(t failer, s queue.State) {
 	if slots := s.Summary().SlotsInUse; slots > max(s.Policy.Slots, 4) {
 		t.Fatalf("%d slots are in use", slots)
 	}
-	prospects := s.Prospects()
-	if placed := len(prospects); placed != s.Line.Len() {
+	forecast := s.Forecast()
+	if placed := len(s.Positions()); placed != s.Line.Len() {
 		t.Fatalf("%d of the %d items in line have a position", placed, s.Line.Len())
 	}
 	for id, item := range s.Items.All() {
@@ -78,7 +78,7 @@ func checkIndexes(t failer, s queue.State) {
 		if waitsFor(s, item, id, s.Items.Len()) {
 			t.Fatalf("%s waits for itself", id)
 		}
-		if s.Explain(item, prospects[id], 0).Summary == "" {
+		if s.Explain(item, forecast.Of(id), 0).Summary == "" {
 			t.Fatalf("%s has no explanation", id)
 		}
 	}

@@ -62,28 +62,52 @@ func (s State) rank(item *Item) string {
 // then the rest by rank, each after what it depends on.
 func (s State) InOrder() iter.Seq[*Item] {
 	return func(yield func(*Item) bool) {
-		placed := map[ItemID]bool{}
-		waitingFor := map[ItemID][]*Item{}
-		var place func(*Item) bool
-		place = func(item *Item) bool {
-			for _, dependency := range item.Dependencies {
-				if !placed[dependency.Item] && item.State == ItemWaiting {
-					waitingFor[dependency.Item] = append(waitingFor[dependency.Item], item)
+		for id := range s.order() {
+			if !yield(s.Item(id)) {
+				return
+			}
+		}
+	}
+}
+
+// order is InOrder for ids. It looks only at the items that may be out of rank, so a long line is quick to count.
+func (s State) order() iter.Seq[ItemID] {
+	return func(yield func(ItemID) bool) {
+		// placed has an entry only for an item that is carried or depended on.
+		needs, placed, waitingFor := map[ItemID][]Dependency{}, map[ItemID]bool{}, map[ItemID][]ItemID{}
+		for _, id := range s.Dependents.All() {
+			if item := s.Item(id); item.State == ItemWaiting {
+				needs[id] = item.Dependencies
+			}
+			for _, dependency := range needs[id] {
+				placed[dependency.Item] = false
+			}
+		}
+		var place func(ItemID) bool
+		place = func(id ItemID) bool {
+			for _, dependency := range needs[id] {
+				if !placed[dependency.Item] {
+					waitingFor[dependency.Item] = append(waitingFor[dependency.Item], id)
 					return true
 				}
 			}
-			placed[item.ID] = true
-			return yield(item) && !slices.ContainsFunc(waitingFor[item.ID], func(next *Item) bool { return !place(next) })
+			if _, matters := placed[id]; matters {
+				placed[id] = true
+			}
+			return yield(id) && !slices.ContainsFunc(waitingFor[id], func(next ItemID) bool { return !place(next) })
 		}
 		for candidate := range s.byUrgency() {
 			for _, step := range candidate.Remaining() {
-				if !placed[step.Item] && !place(s.Item(step.Item)) {
+				if placed[step.Item] {
+					continue
+				}
+				if placed[step.Item] = false; !place(step.Item) {
 					return
 				}
 			}
 		}
 		for _, id := range s.Line.All() {
-			if !placed[id] && !place(s.Item(id)) {
+			if !placed[id] && !place(id) {
 				return
 			}
 		}
@@ -93,8 +117,8 @@ func (s State) InOrder() iter.Seq[*Item] {
 // Positions numbers the items in line from 1.
 func (s State) Positions() map[ItemID]int {
 	positions := make(map[ItemID]int, s.Line.Len())
-	for item := range s.InOrder() {
-		positions[item.ID] = len(positions) + 1
+	for id := range s.order() {
+		positions[id] = len(positions) + 1
 	}
 	return positions
 }

@@ -112,7 +112,7 @@ func (w *world) performQuestion(l line) bool {
 	case "show":
 		w.show(runners)
 	case "explain":
-		explanation := w.state.Explain(w.items[l.word(0)], w.state.Prospects()[w.itemID(l.word(0))], runners)
+		explanation := w.state.Explain(w.items[l.word(0)], w.state.Forecast().Of(w.itemID(l.word(0))), runners)
 		w.say("%s", explanation.Summary)
 		for _, detail := range explanation.Details {
 			w.say("  %s", detail)
