@@ -22,7 +22,7 @@ func (r subscriptions) Events(ctx context.Context, on []string, after *projectio
 	if err != nil {
 		return nil, err
 	}
-	return serveStream(ctx, r.Resolver, stream, eventModel), nil
+	return serveStream(ctx, r.Resolver, stream, eventModel, nil), nil
 }
 
 func (r subscriptions) Train(ctx context.Context, name string) (<-chan *model.Train, error) {
@@ -30,15 +30,17 @@ func (r subscriptions) Train(ctx context.Context, name string) (<-chan *model.Tr
 	if err != nil {
 		return nil, err
 	}
-	return serveStream(ctx, r.Resolver, stream, func(train *projections.Train) *model.Train {
-		view := train.View
-		state, position, _ := view.Moment()
-		return &model.Train{
-			Position: position, Queue: r.queueModel(train.Queue), Submission: submissionModel(view, state.Submission), Events: train.Events,
-			Candidates:   currentCandidateModels(view, state),
-			ChangedItems: mapped(train.Changed, func(item *queue.Item) *model.Item { return itemModel(view, item) }),
-		}
-	}), nil
+	return serveStream(ctx, r.Resolver, stream, r.trainModel, (*projections.Train).Decision), nil
+}
+
+func (r *Resolver) trainModel(train *projections.Train) *model.Train {
+	view := train.View
+	state, position, _ := view.Moment()
+	return &model.Train{
+		Position: position, Queue: r.queueModel(train.Queue), Submission: submissionModel(view, state.Submission), Events: train.Events,
+		Candidates:   currentCandidateModels(view, state),
+		ChangedItems: mapped(train.Changed, func(item *queue.Item) *model.Item { return itemModel(view, item) }),
+	}
 }
 
 // Bounds on one page of events: how many are looked at, and the size of those that match.

@@ -42,6 +42,8 @@ type Resolver struct {
 	// Stopping is closed when subscriptions must end.
 	Stopping <-chan struct{}
 	Logger   *slog.Logger
+
+	answers answers
 }
 
 type (

@@ -13,61 +13,93 @@ import (
 	"github.com/interlock-mq/interlock/projections"
 )
 
-// ending is why the server ended a subscription. gqlgen has no way to send that which works on every transport.
-type ending struct {
+// relay carries a subscription's values from its stream to its transport, and then why the server ended it. gqlgen
+// has no way to send that which works on every transport.
+type relay struct {
+	// offers is nil for a subscription that was refused. It has no buffer, so the position that an ending names is
+	// that of the last value which the transport took.
+	offers chan offer
 	// workers are done before err and resume are read.
 	workers conc.WaitGroup
 	err     error
 	resume  projections.Position
 }
 
-type endingKey struct{}
+// offer is a stream's next value.
+type offer struct {
+	// decision, unless nil, is the end of the decision that the value shows, to every subscriber alike.
+	decision *projections.Position
+	// stage puts the value where gqlgen takes the next one to resolve.
+	stage func()
+}
 
-// guardStream follows a subscription's last value with the error that ended it.
+type relayKey struct{}
+
+// guardStream answers with a subscription's values, and then with the error that ended it.
 func (r *Resolver) guardStream(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
-	end := &ending{}
-	responses := next(context.WithValue(ctx, endingKey{}, end))
-	var once sync.Once
+	line := &relay{}
+	responses := next(context.WithValue(ctx, relayKey{}, line))
+	if line.offers == nil {
+		return responses
+	}
+	audience := audienceOf(callerOf(ctx), graphql.GetOperationContext(ctx))
+	ending := sync.OnceValue(func() graphql.ResponseHandler {
+		line.workers.Wait()
+		presented := r.present(ctx, line.err)
+		presented.Extensions["after"] = line.resume.String()
+		return graphql.OneShot(&graphql.Response{Errors: gqlerror.List{presented}})
+	})
 	return func(ctx context.Context) *graphql.Response {
-		response := responses(withLoaders(ctx, r.Reader))
-		if response != nil || ctx.Err() != nil {
-			return response
-		}
-		once.Do(func() {
-			if end.workers.Wait(); end.err != nil {
-				presented := r.present(ctx, end.err)
-				presented.Extensions["after"] = end.resume.String()
-				response = &graphql.Response{Errors: gqlerror.List{presented}}
+		offered, open := <-line.offers
+		resolve := func() *graphql.Response {
+			if panicked := panics.Try(offered.stage); panicked != nil {
+				return &graphql.Response{Errors: gqlerror.List{r.present(ctx, panicked.AsError())}}
 			}
-		})
-		return response
+			return responses(withLoaders(ctx, r.Reader))
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case !open:
+			return ending()(ctx)
+		case offered.decision == nil:
+			return resolve()
+		}
+		return r.answers.share(ctx, question{audience, *offered.decision}, resolve)
 	}
 }
 
-// serveStream runs a stream until the client leaves, its token is revoked, or the server stops. The channel has no
-// buffer, so the position that an ending names is that of the last value which the transport took.
-func serveStream[T, M any](ctx context.Context, r *Resolver, stream projections.Stream[T], convert func(T) M) <-chan M {
-	values := make(chan M)
-	end, _ := ctx.Value(endingKey{}).(*ending)
+// serveStream runs a stream until the client leaves, its token is revoked, or the server stops. With decisionOf nil,
+// no answer is shared.
+func serveStream[T, M any](
+	ctx context.Context, r *Resolver, stream projections.Stream[T], convert func(T) M, decisionOf func(T) *projections.Position,
+) <-chan M {
+	staged := make(chan M, 1)
+	line, _ := ctx.Value(relayKey{}).(*relay)
+	line.offers = make(chan offer)
 	allowed, stop := context.WithCancelCause(ctx)
-	end.workers.Go(func() { stop(r.untilRevoked(allowed)) })
-	end.workers.Go(func() {
-		defer close(values)
+	line.workers.Go(func() { stop(r.untilRevoked(allowed)) })
+	line.workers.Go(func() {
+		defer close(line.offers)
 		defer stop(nil)
 		panicked := panics.Try(func() {
-			end.resume, end.err = stream(allowed, func(value T) error {
+			line.resume, line.err = stream(allowed, func(value T) error {
 				if allowed.Err() != nil {
 					return allowed.Err()
 				}
+				next := offer{stage: func() { staged <- convert(value) }}
+				if decisionOf != nil {
+					next.decision = decisionOf(value)
+				}
 				select {
-				case values <- convert(value):
+				case line.offers <- next:
 					return nil
 				case <-allowed.Done():
 					return allowed.Err()
 				}
 			})
 		})
-		end.err = cmp.Or(panicked.AsError(), context.Cause(allowed), end.err)
+		line.err = cmp.Or(panicked.AsError(), context.Cause(allowed), line.err)
 	})
-	return values
+	return staged
 }

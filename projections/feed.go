@@ -55,6 +55,14 @@ type Train struct {
 	Changed []*queue.Item
 }
 
+// Decision is the end of the one that led to the picture, or nil for a subscriber's first.
+func (t *Train) Decision() *Position {
+	if len(t.Events) == 0 {
+		return nil
+	}
+	return new(t.View.moment.Position)
+}
+
 // NewFeed makes a feed of what follows a position. It does nothing until Run.
 func NewFeed(options Options, from Position) *Feed {
 	return &Feed{
