@@ -147,13 +147,21 @@ func (m *mirror) fetch(ctx context.Context, ids []repo.CommitID) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	if err := m.download(ctx, perLine("", ids), "--no-write-fetch-head"); err != nil {
+		return err
+	}
+	return m.remember(ids)
+}
+
+// download runs git fetch for the ids or refs in wanted, one on each line.
+func (m *mirror) download(ctx context.Context, wanted, fetchHeadOption string) error {
 	r, err := m.talk(ctx, command{
 		gitDir: m.dir,
 		args: []string{
-			"fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules",
+			"fetch", "--progress", "--no-tags", fetchHeadOption, "--no-auto-gc", "--no-recurse-submodules",
 			"--stdin", "--", m.where.String(),
 		},
-		stdin:   perLine("", ids),
+		stdin:   wanted,
 		config:  []setting{{"fetch.unpackLimit", "1"}},
 		limit:   m.client.limits.transfer,
 		silence: m.client.limits.silence,
@@ -165,7 +173,7 @@ func (m *mirror) fetch(ctx context.Context, ids []repo.CommitID) error {
 		// The pack holds commits without their history. Better an empty mirror than one that lies.
 		return errors.Join(m.shallow(), os.RemoveAll(m.dir))
 	case r.succeeded():
-		return m.remember(ids)
+		return nil
 	case strings.Contains(r.stderr, "bad object refs/seen/"):
 		return errors.Join(errBrokenRefs, os.RemoveAll(filepath.Join(m.dir, "refs", "seen")))
 	case r.interrupted == nil && notOffered.MatchString(r.stderr):

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -29,7 +30,9 @@ type mirrorLocks struct {
 	// fetching is a channel so that waiting for it can be cancelled.
 	fetching  chan struct{}
 	repacking sync.Mutex
-	use       usage
+	// crowded is whether the latest listing had many refs.
+	crowded atomic.Bool
+	use     usage
 }
 
 // open returns the remote's mirror, holding the given commits.

@@ -21,7 +21,7 @@ func (c *Client) Resolve(ctx context.Context, remote repo.Remote, names []string
 	if err != nil {
 		return "", nil, err
 	}
-	listed, err := m.list(ctx, refsToList(names)...)
+	listed, err := m.listFor(ctx, remote.Target, names)
 	if err != nil {
 		return "", nil, err
 	}
