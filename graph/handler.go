@@ -26,9 +26,9 @@ const (
 func (r *Resolver) Handler() http.Handler {
 	server := handler.New(generated.NewExecutableSchema(generated.Config{Resolvers: root{r}}))
 	// The first that fits a request takes it, and POST fits a request for a stream too.
-	server.AddTransport(transport.Websocket{
+	server.AddTransport(socketTransport{transport.Websocket{
 		InitFunc: r.openSocket, InitTimeout: socketInitTimeout, PingPongInterval: pingInterval, KeepAlivePingInterval: pingInterval,
-	})
+	}})
 	server.AddTransport(transport.SSE{KeepAlivePingInterval: pingInterval})
 	server.AddTransport(transport.Options{})
 	server.AddTransport(transport.GET{})

@@ -65,7 +65,7 @@ func (r *Resolver) guardStream(ctx context.Context, next graphql.OperationHandle
 		case offered.decision == nil:
 			return resolve()
 		}
-		return r.answers.share(ctx, question{audience, *offered.decision}, resolve)
+		return ticketed(ctx, r.answers.share(ctx, question{audience, *offered.decision}, resolve))
 	}
 }
 

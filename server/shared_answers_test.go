@@ -63,3 +63,21 @@ func TestStatementsDoNotGrowWithSubscribers(t *testing.T) {
 		t.Errorf("one decision takes %d statements with %d subscribers", fewest, subscribers)
 	}
 }
+
+// A shared answer is quick to send only while gqlgen's messages start as the socket expects. Otherwise a ticket would arrive.
+func TestEverySubscriptionOfASocketGetsTheSharedAnswer(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.createQueue("app", externalCheck)
+	socket := s.openSocket()
+	streams := []stream{socket.subscribe(trainQuery, nil), socket.subscribe(trainQuery, nil)}
+	for _, trains := range streams {
+		trains.next()
+	}
+	for _, state := range []string{"FROZEN", "ACTIVE"} {
+		s.operate("app", state).ok()
+		for _, trains := range streams {
+			equal(t, "the state", pick[train](trains.next(), "train").Queue.OperationalState, state)
+		}
+	}
+}
