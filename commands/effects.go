@@ -44,8 +44,8 @@ func (s *Service) RecordRepository(ctx context.Context, key repository.Key, caus
 // QueuesIn is Queues for one repository.
 func (s *Service) QueuesIn(ctx context.Context, in repository.Key) (keys []queue.Key, err error) {
 	reservations, _, err := s.reservations.watch(ctx, reservation.Stream)
-	for _, claim := range reservations.Claims.All() {
-		if key := claim.Key(); key.Tenant == in.Tenant && claim.Queue.Repository == in.Identity && !slices.Contains(keys, key) {
+	for _, claim := range reservations.In(in.Identity) {
+		if key := claim.Key(); key.Tenant == in.Tenant && !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/sourcegraph/conc/panics"
-
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
 )
@@ -29,14 +27,15 @@ func propose(ctx context.Context, options Options, key queue.Key) {
 	p := &proposer{reactor: newReactor(options, key), listPause: options.PollInterval}
 	for ctx.Err() == nil {
 		p.wakeAt = time.Now().Add(time.Hour)
-		state, changed, err := p.Commands.Watch(ctx, key)
-		if err == nil && state.Archived {
-			return
-		}
-		if err == nil && state.Exists() {
-			if panicked := panics.Try(func() { err = p.pass(ctx, state) }); panicked != nil {
-				err = panicked.AsError()
+		archived := false
+		changed, err := withQueue(ctx, p.Commands, key, func(state queue.State) error {
+			if archived = state.Archived; archived {
+				return nil
 			}
+			return p.pass(ctx, state)
+		})
+		if archived {
+			return
 		}
 		if err != nil && ctx.Err() == nil {
 			p.logger.Warn("proposals cannot be followed, and will be tried again", "error", err)

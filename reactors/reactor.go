@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/sourcegraph/conc/panics"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
@@ -59,13 +58,7 @@ func (r *reactor) run(ctx context.Context) {
 		r.wakeAt, r.answered = time.Now().Add(idlePollFactor*r.PollInterval), false
 		// This comes first, so that the state has all that a push which has ended has recorded.
 		r.publisher.collect()
-		state, changed, err := r.Commands.Watch(ctx, r.key)
-		if err == nil && state.Exists() {
-			// One queue's bug must not take the others down with it.
-			if panicked := panics.Try(func() { err = r.pass(ctx, state) }); panicked != nil {
-				err = panicked.AsError()
-			}
-		}
+		changed, err := withQueue(ctx, r.Commands, r.key, func(state queue.State) error { return r.pass(ctx, state) })
 		if errors.Is(err, queue.ErrDeposed) {
 			return
 		}

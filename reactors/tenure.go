@@ -19,13 +19,13 @@ type tenure struct {
 	end   func()
 }
 
-func beginTenure(ctx context.Context, options Options, state queue.State) tenure {
-	ctx, stop := context.WithCancel(commands.AsOwner(ctx, state.Key, state.Owner.Epoch))
+func beginTenure(ctx context.Context, options Options, key queue.Key, epoch int) tenure {
+	ctx, stop := context.WithCancel(commands.AsOwner(ctx, key, epoch))
 	var workers conc.WaitGroup
-	workers.Go(func() { newReactor(options, state.Key).run(ctx) })
-	workers.Go(func() { follow(ctx, options, state.Key, options.watchers.writes) })
-	workers.Go(func() { propose(ctx, options, state.Key) })
-	return tenure{state.Owner.Epoch, func() {
+	workers.Go(func() { newReactor(options, key).run(ctx) })
+	workers.Go(func() { follow(ctx, options, key, options.watchers.writes) })
+	workers.Go(func() { propose(ctx, options, key) })
+	return tenure{epoch, func() {
 		stop()
 		workers.Wait()
 	}}
@@ -46,28 +46,31 @@ func contend(ctx context.Context, options Options, key queue.Key) {
 	defer held.close()
 	for ctx.Err() == nil {
 		live, moved := options.Roster.Live()
-		state, changed, err := options.Commands.Watch(ctx, key)
-		if err == nil && held.epoch != state.Owner.Epoch {
-			if held.close(); state.Owner.Replica == self {
-				held = beginTenure(ctx, options, state)
+		contested := false
+		changed, err := withQueue(ctx, options.Commands, key, func(state queue.State) error {
+			if held.epoch != state.Owner.Epoch {
+				if held.close(); state.Owner.Replica == self {
+					held = beginTenure(ctx, options, key, state.Owner.Epoch)
+				}
 			}
-		}
-		if err == nil && !state.IsDueTo(self, live) {
-			sleepUntilEither(ctx, changed, moved, time.Now().Add(time.Hour))
-			continue
-		}
-		var outcome commands.QueueOutcome
-		if err == nil {
-			outcome, err = options.Commands.TakeOver(ctx, state)
-		}
-		if len(outcome.Events) > 0 {
-			logger.Info("this replica has taken the queue over", "epoch", outcome.State.Owner.Epoch, "from", state.Owner.Replica)
-			continue
-		}
-		if err != nil && ctx.Err() == nil {
+			if !state.IsDueTo(self, live) {
+				return nil
+			}
+			outcome, err := options.Commands.TakeOver(ctx, state)
+			if contested = len(outcome.Events) == 0; !contested {
+				logger.Info("this replica has taken the queue over", "epoch", outcome.State.Owner.Epoch, "from", state.Owner.Replica)
+			}
+			return err
+		})
+		switch {
+		case err != nil && ctx.Err() == nil:
 			logger.Warn("the queue's owner cannot be settled, which will be tried again", "error", err)
-			sleep(ctx, nil, time.Now().Add(time.Second))
+			sleep(ctx, nil, time.Now().Add(time.Second+takeOverSpacing))
+		case contested:
+			sleep(ctx, nil, time.Now().Add(takeOverSpacing))
+		default:
+			// A takeover has closed changed.
+			sleepUntilEither(ctx, changed, moved, time.Now().Add(time.Hour))
 		}
-		sleep(ctx, nil, time.Now().Add(takeOverSpacing))
 	}
 }

@@ -19,7 +19,10 @@ type timekeeper struct {
 
 func (t *timekeeper) pass(ctx context.Context, state repository.State) (time.Time, error) {
 	now := time.Now()
-	dueAt := now.Add(clockCheckInterval)
+	dueAt := now.Add(time.Hour)
+	if !state.NextTick().IsZero() {
+		dueAt = now.Add(clockCheckInterval)
+	}
 	if tick := state.NextTick(); !tick.IsZero() && !tick.After(now) {
 		if _, err := t.record(ctx, "keep_time", repository.Tick{}); err != nil {
 			return dueAt, err

@@ -11,7 +11,6 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/sourcegraph/conc"
-	"github.com/sourcegraph/conc/panics"
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/queue"
@@ -64,15 +63,16 @@ func (all *watchers) attend(ctx context.Context, key queue.Key, workers *conc.Wa
 	pushed, asked := all.Hints.forWatcher(key)
 	var heard news
 	for ctx.Err() == nil {
-		state, changed, err := all.Commands.Watch(ctx, key)
-		var again <-chan time.Time
-		if err != nil {
-			again = time.After(time.Second)
-		} else if state.Exists() {
+		changed, err := withQueue(ctx, all.Commands, key, func(state queue.State) error {
 			w := all.of(repository.Of(state.Settings))
 			w.hear(heard)
 			w.started.Do(func() { w.start(ctx, workers) })
 			heard = news{}
+			return nil
+		})
+		var again <-chan time.Time
+		if err != nil {
+			again = time.After(time.Second)
 		}
 		select {
 		case <-pushed:
@@ -144,12 +144,14 @@ func (w *watcher) keep(ctx context.Context, what string, wake <-chan struct{}, p
 	retry.InitialInterval, retry.MaxInterval = 250*time.Millisecond, retryDelayMax
 	for ctx.Err() == nil {
 		var dueAt time.Time
-		state, changed, err := w.Commands.WatchRepository(ctx, w.key)
-		if err == nil {
-			if panicked := panics.Try(func() { dueAt, err = perform(ctx, state) }); panicked != nil {
-				err = panicked.AsError()
+		var changed <-chan struct{}
+		err := apart(func() (err error) {
+			var state repository.State
+			if state, changed, err = w.Commands.WatchRepository(ctx, w.key); err == nil {
+				dueAt, err = perform(ctx, state)
 			}
-		}
+			return err
+		})
 		if err != nil && ctx.Err() == nil {
 			w.logger.Warn("could not "+what+", and will try again", "error", err, "cause", errors.Unwrap(err))
 			sleep(ctx, nil, time.Now().Add(retry.NextBackOff()))

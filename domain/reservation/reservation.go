@@ -42,6 +42,8 @@ func (c Claim) HeldBy(named queue.State) bool { return named.ID == c.Queue.ID &&
 // State is the latest claim on each target.
 type State struct {
 	Claims keyed.Map[string, Claim]
+	// targets has the keys of each repository's claims.
+	targets keyed.Map[string, []string]
 }
 
 func targetOf(wanted queue.Created) string { return wanted.Remote.Target + " " + wanted.Repository }
@@ -52,9 +54,23 @@ func (s State) Rival(wanted queue.Created) (Claim, bool) { return s.Claims.Get(t
 // Fold applies one event.
 func Fold(s State, e event.Event) State {
 	if reserved, ok := e.Payload.(TargetReserved); ok {
-		s.Claims = s.Claims.With(targetOf(reserved.Queue), Claim{reserved.Queue, e.Actor})
+		target, repository := targetOf(reserved.Queue), reserved.Queue.Repository
+		s.Claims = s.Claims.With(target, Claim{reserved.Queue, e.Actor})
+		if targets, _ := s.targets.Get(repository); !slices.Contains(targets, target) {
+			s.targets = s.targets.With(repository, append(slices.Clip(targets), target))
+		}
 	}
 	return s
+}
+
+// In lists the claims on a repository's targets, whether or not they still stand.
+func (s State) In(repository string) (claims []Claim) {
+	targets, _ := s.targets.Get(repository)
+	for _, target := range targets {
+		claim, _ := s.Claims.Get(target)
+		claims = append(claims, claim)
+	}
+	return claims
 }
 
 // Of lists a tenant's claims, whether or not they still stand.

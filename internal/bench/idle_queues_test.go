@@ -46,7 +46,8 @@ func BenchmarkIdleQueues(b *testing.B) {
 }
 
 func installIdleQueues(b *testing.B, queues int) *installation {
-	in, original, folder := install(b, "--runners", "2"), gittest.NewRemote(b), b.TempDir()
+	original, folder := gittest.NewRemote(b), b.TempDir()
+	in := install(b, "--runners", "2")
 	for i := range queues {
 		name := fmt.Sprint("app-", i)
 		must(b, os.CopyFS(filepath.Join(folder, name), os.DirFS(original.Path)))
