@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := build
 .PHONY: fuzz test-dependencies node-packages
-.PHONY: build run demo test lint generate check-generated dogfood chaos bench dist install-check release-check help
+.PHONY: build run demo test lint generate check-generated baseline dogfood chaos bench dist install-check release-check help
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
 
@@ -32,6 +32,9 @@ generate: ## Regenerate the GraphQL server and client
 
 check-generated: ## Fail if generated code is out of date or go.mod is not tidy
 	scripts/check-generated
+
+baseline: node-packages ## Record additions to the schema, the CLI, events, policy files and the Go client, and refuse a breaking change
+	go test -count=1 -run TestBaseline ./internal/compat ./cmd/interlock -update-baseline
 
 dogfood: test-dependencies ## Land, fail and block branches in a clone of this repository
 	go test -tags dogfood -count=1 -timeout 45m -v -run TestDogfood ./e2e
