@@ -46,6 +46,7 @@ func TestAnItemsAttemptsAreAllThatCarriedIt(t *testing.T) {
 	s.Await(`document.querySelectorAll("#attempts tbody tr").length === 3`)
 	s.open("/audit?event=item.admitted")
 	s.Sees("#events summary", "Change c")
+	s.Await(`document.querySelector('a[download][href$="&on=item.admitted"]') !== null`)
 }
 
 func TestAPullRequestLinksToItsForge(t *testing.T) {
