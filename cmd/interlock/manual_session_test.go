@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -23,37 +24,62 @@ import (
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
-// TestManualExamplesRun follows each page from top to bottom as a reader would, in a shell, with a server of its own.
+// A walk is what a reader would do with one server.
+type walk struct {
+	steps   []step
+	queries []string
+	files   []example
+}
+
+func (w *walk) add(t *testing.T, page manualPage) {
+	for _, example := range page.examples {
+		switch {
+		case example.language == "console":
+			steps, err := readTranscript(example.code)
+			must(t, err)
+			w.steps = append(w.steps, steps...)
+		case example.language == "graphql" && !strings.HasPrefix(example.code, "subscription"):
+			w.queries = append(w.queries, example.code)
+		case example.file != "":
+			w.files = append(w.files, example)
+		}
+	}
+}
+
+func (w *walk) uses(words string) bool {
+	return slices.ContainsFunc(w.steps, func(s step) bool { return strings.Contains(s.command, words) })
+}
+
+// sampleBranches are those that pages take for granted. The check fails on the one named broken.
+var sampleBranches = []string{"my-branch", "fix-login", "add-search", "broken", "feature/search"}
+
+// TestManualExamplesRun follows each page from top to bottom as a reader would, in a shell. To save time,
+// the pages that bring no queue, branch or file of their own share a server.
 func TestManualExamplesRun(t *testing.T) {
-	for _, page := range readManual(t) {
-		var (
-			steps   []step
-			queries []string
-		)
-		for _, example := range page.examples {
-			if example.language == "console" {
-				more, err := readTranscript(example.code)
-				must(t, err)
-				steps = append(steps, more...)
-			} else if example.language == "graphql" && !strings.HasPrefix(example.code, "subscription") {
-				queries = append(queries, example.code)
-			}
+	pages, others := readManual(t), &walk{}
+	walks := map[string]*walk{"others": others}
+	for _, name := range slices.Sorted(maps.Keys(pages)) {
+		own := &walk{}
+		own.add(t, pages[name])
+		if own.uses("queue create") || slices.ContainsFunc(sampleBranches, own.uses) || slices.ContainsFunc(own.files, func(e example) bool { return own.uses(e.file) || e.isPipeline() }) {
+			walks[name] = own
+		} else {
+			others.add(t, pages[name])
 		}
-		if len(steps)+len(queries) == 0 {
-			continue
-		}
-		t.Run(page.path, func(t *testing.T) {
+	}
+	for name, w := range walks {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSession(t, page)
+			s, steps := newSession(t, w), slices.Clone(w.steps)
 			if len(steps) == 0 || !startsServer.MatchString(steps[0].command) {
 				steps = slices.Insert(steps, 0, step{command: "interlock serve --runners 2\n"})
 			}
-			if !slices.ContainsFunc(steps, func(s step) bool { return strings.Contains(s.command, "queue create") }) {
+			if !w.uses("queue create") {
 				steps = slices.Insert(steps, 1, step{command: "interlock queue create app --repo ~/src/app.git --target main --check 'test=make test'\n"})
 			}
 			s.serve(steps[0])
 			s.follow(steps[1:])
-			for _, query := range queries {
+			for _, query := range w.queries {
 				s.ask(query)
 			}
 		})
@@ -80,13 +106,13 @@ func must(t *testing.T, err error) {
 }
 
 // newSession sets up what pages take for granted: a repository at ~/src/app with a few branches, and the files that the page shows.
-func newSession(t *testing.T, page manualPage) *session {
+func newSession(t *testing.T, w *walk) *session {
 	s := &session{t: t, home: t.TempDir(), remote: gittest.NewRemote(t)}
 	for _, folder := range []string{"bin", "src", "tmp", "steps", ".interlock"} {
 		must(t, os.Mkdir(s.path(folder), 0o700))
 	}
 	files := gittest.Files{"Makefile": "test test-all lint build deploy soak:\n\t@test ! -e broken\n"}
-	for _, example := range page.examples {
+	for _, example := range w.files {
 		if example.isPipeline() {
 			files[example.file] = example.code
 		}
@@ -96,8 +122,8 @@ func newSession(t *testing.T, page manualPage) *session {
 		}
 	}
 	s.remote.Commit("main", files)
-	for _, branch := range []string{"my-branch", "fix-login", "add-search", "broken", "feature/search"} {
-		if strings.Contains(page.source, " "+branch) || strings.Contains(page.source, `"`+branch) {
+	for _, branch := range sampleBranches {
+		if w.uses(branch) {
 			s.remote.Branch(branch, "main", gittest.Files{branch: "A change.\n"})
 		}
 	}
