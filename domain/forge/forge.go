@@ -19,9 +19,6 @@ const (
 	GitLab Kind = "GITLAB"
 )
 
-// Kinds lists every kind.
-func Kinds() []Kind { return []Kind{Gitea, GitHub, GitLab} }
-
 // Name is how the forge's makers write it.
 func (k Kind) Name() string {
 	return map[Kind]string{Gitea: "Gitea", GitHub: "GitHub", GitLab: "GitLab"}[k]

@@ -42,7 +42,8 @@ func (m *mirror) fetchBranches(ctx context.Context, branches []string) (tips map
 	select {
 	case m.locks.fetching <- struct{}{}:
 		defer func() { <-m.locks.fetching }()
-	case <-prompt.Done():
+	default:
+		// A prune or a long fetch has the mirror, and a listing may need neither.
 		return nil, false
 	}
 	if m.download(prompt, branchPrefix+strings.Join(branches, "\n"+branchPrefix)+"\n", "--write-fetch-head") != nil {

@@ -25,7 +25,8 @@ type mirror struct {
 	locks *mirrorLocks
 }
 
-// mirrorLocks avoid doing the same work twice. Two processes can share a mirror without them, unless one prunes it.
+// mirrorLocks avoid doing the same work twice. Two processes can share a mirror without them, unless one prunes it or
+// both resolve changes, which reads FETCH_HEAD.
 type mirrorLocks struct {
 	// fetching is a channel so that waiting for it can be cancelled.
 	fetching  chan struct{}

@@ -107,6 +107,10 @@ func (r *Roster) Confirm(ctx context.Context) (replica.Members, error) {
 }
 
 func (r *Roster) renew(ctx context.Context) error {
+	// One that is fit again must not take a queue over while the others still think it gone.
+	if r.leaseLeft() <= 0 {
+		_ = r.checkFit(ctx) // If it is not, its lease stays lapsed.
+	}
 	began, self, lease := time.Now(), r.ports.Self, r.ports.Lease
 	self.Keys, self.Runners = r.ports.Keys(), r.ports.Runners()
 	ctx, cancel := context.WithTimeout(ctx, lease)

@@ -20,11 +20,15 @@ import (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func join(t *testing.T, leases *storage.Replicas, id string, fit func(context.Context) error) *membership.Roster {
-	roster, err := membership.Join(t.Context(), membership.Options{
+func optionsOf(leases *storage.Replicas, id string, fit func(context.Context) error) membership.Options {
+	return membership.Options{
 		Self: replica.Member{Identity: replica.Identity{ID: id, Instance: id}}, Lease: time.Second, Leases: leases, Fit: fit,
 		Keys: func() string { return "" }, Runners: func() []work.Presence { return nil }, Logger: slog.New(slog.DiscardHandler),
-	})
+	}
+}
+
+func join(t *testing.T, leases *storage.Replicas, id string, fit func(context.Context) error) *membership.Roster {
+	roster, err := membership.Join(t.Context(), optionsOf(leases, id, fit))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,6 +57,34 @@ func TestAnUnfitReplicaLapsesHoweverOftenItReadsTheLeases(t *testing.T) {
 	}
 	logtest.Eventually(t, "the west is live", isLive)
 	cutOff.Store(true)
+	logtest.Eventually(t, "the west has lapsed", func() bool { return !isLive() })
+	cutOff.Store(false)
+	logtest.Eventually(t, "the west is back", isLive)
+}
+
+func TestAReplicaThatIsFitAgainIsLiveAsSoonAsItReadsTheLeases(t *testing.T) {
+	leases := storage.NewReplicas(pgtest.Pool(t))
+	var cutOff atomic.Bool
+	cutOff.Store(true)
+	// It does not run, so only its own calls can find it fit.
+	west, err := membership.Join(t.Context(), optionsOf(leases, "west", func(context.Context) error {
+		if cutOff.Load() {
+			return errors.New("the log cannot be reached")
+		}
+		return nil
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	east := join(t, leases, "east", nil)
+	isLive := func() bool {
+		_, westErr := west.Confirm(t.Context())
+		live, eastErr := east.Confirm(t.Context())
+		if err := errors.Join(westErr, eastErr); err != nil {
+			t.Fatal(err)
+		}
+		return live.Has("west")
+	}
 	logtest.Eventually(t, "the west has lapsed", func() bool { return !isLive() })
 	cutOff.Store(false)
 	logtest.Eventually(t, "the west is back", isLive)

@@ -94,7 +94,7 @@ export const riskBadge = badges(meanings.riskMeanings, {
 
 export const quarantineBadge = () => badge(["warn", "barred", "Quarantined"], "It runs and is recorded, but stops nothing.");
 
-export const healthBadge = badges(meanings.healthMeanings, {
+const healthBadge = badges(meanings.healthMeanings, {
   HEALTHY: ["good", "check"],
   DEGRADED: ["warn", "alert"],
   FROZEN: ["busy", "snow"],
@@ -102,7 +102,7 @@ export const healthBadge = badges(meanings.healthMeanings, {
   UNHEALTHY: ["bad", "cross"],
 });
 
-export const operationBadge = badges(meanings.operationalStateMeanings, {
+const operationBadge = badges(meanings.operationalStateMeanings, {
   ACTIVE: ["quiet", "play"],
   DRAIN_ONLY: ["warn", "drain", "Draining"],
   PAUSED: ["warn", "pause"],

@@ -7,7 +7,7 @@ import { count, label } from "../lib/format.js";
 import { choiceField, reasonField, textField } from "./forms.js";
 
 /** @param {ItemRow} item */
-export const isSetAside = (item) => !item.closed && ["BLOCKED", "FAILED", "STALE"].includes(item.state);
+const isSetAside = (item) => !item.closed && ["BLOCKED", "FAILED", "STALE"].includes(item.state);
 
 /** @param {Priority} chosen */
 function priorityField(chosen) {
