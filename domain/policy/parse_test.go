@@ -225,7 +225,7 @@ func TestTheReferenceExampleIsValid(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, example, _ := strings.Cut(string(page), "```yaml\n")
+	_, example, _ := strings.Cut(string(page), "```yaml policy.yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	same(t, "checks for a schema", required(mustRead(t, example), "graph/schema.graphql"), "unit web integration")
 	for line := range strings.Lines(everyKey) {

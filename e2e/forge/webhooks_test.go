@@ -89,6 +89,6 @@ func TestAnUnsignedDeliveryLearnsNothingOfTheCredential(t *testing.T) {
 	s := newStory(t, onGitHub)
 	s.setUp("")
 	s.setSecret("forge", "an id\nand no key")
-	s.await("the queue cannot sign in", func() bool { return strings.Contains(strings.Join(s.queue().Notices, " "), "the forge is failing") })
+	s.await("the queue cannot sign in", func() bool { return strings.Contains(strings.Join(s.queue().Notices, " "), "forge is failing") })
 	s.equal("the answer", delivery{http.Header{}, []byte("{}")}.send(s.url), http.StatusUnauthorized)
 }

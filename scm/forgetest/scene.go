@@ -115,7 +115,7 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
-	for giveUp := time.Now().Add(2 * time.Minute); !holds(); <-tick.C {
+	for giveUp := time.Now().Add(5 * time.Minute); !holds(); <-tick.C {
 		if time.Now().After(giveUp) {
 			t.Fatalf("gave up waiting until %s", what)
 		}

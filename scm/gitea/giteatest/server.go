@@ -179,7 +179,8 @@ func (s *server) command(args ...string) *exec.Cmd {
 	}
 	// Every push runs the program three more times, as hooks, and most of a short run goes on collecting garbage.
 	cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "USER=" + name, "GOGC=400"}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.account, Setpgid: true}
+	// Linux shares the processors out by session, and the servers under test give every git process one of its own.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.account, Setsid: true}
 	dieWithParent(cmd.SysProcAttr)
 	return cmd
 }
