@@ -138,11 +138,12 @@ func (s *server) sourceRoute(resolver *graph.Resolver, mediaType string, write s
 		if err == nil {
 			err = write(r.Context(), remote, commit, call, stream)
 		}
-		if stream.begun {
+		switch {
+		case stream.begun:
 			s.abortOn(r, err)
-		} else if r.Context().Err() != nil {
+		case r.Context().Err() != nil:
 			s.refuse(w, context.Cause(r.Context()))
-		} else if err != nil {
+		case err != nil:
 			s.refuseRunner(w, r, err)
 		}
 	})
