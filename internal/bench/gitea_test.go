@@ -90,7 +90,7 @@ func racePeer(b *testing.B, address string) (took time.Duration, runs int64) {
 		response, err := http.Get(address + "/repo/gitea" + repository.Path)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
-	// It notices scheduled merges only when a status turns green, so scheduling is not counted against it.
+	// It notices scheduled merges when it polls, or when a status turns green. Scheduling them is not counted against it.
 	for _, pull := range r.pulls {
 		r.stage.ScheduleMerge(forgetest.Owner, pull.Number)
 	}

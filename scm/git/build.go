@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sourcegraph/conc/pool"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -93,29 +94,43 @@ func (b *builder) read(ctx context.Context, recipe repo.Recipe) (err error) {
 	return err
 }
 
-func (b *builder) follow(ctx context.Context, recipe repo.Recipe) (repo.Build, error) {
+// stepsPerVerification are verified while the next are made.
+const stepsPerVerification = 20
+
+func (b *builder) follow(ctx context.Context, recipe repo.Recipe) (build repo.Build, err error) {
 	var made []madeStep
+	// With one goroutine, the results are in order.
+	verifying := pool.NewWithResults[repo.Build]().WithErrors().WithMaxGoroutines(1)
+	verify := func(steps []madeStep) { verifying.Go(func() (repo.Build, error) { return b.verify(ctx, steps) }) }
 	last := attempt{commit: recipe.Onto}
 	for _, stepRecipe := range recipe.Steps {
 		s := step{builder: b, StepRecipe: stepRecipe, onto: last.commit, ontoTree: last.tree}
 		if s.Strategy == repo.ProviderNative {
 			s.Strategy = repo.Merge
 		}
-		var err error
 		if last, err = s.apply(ctx); err != nil {
-			return repo.Build{}, fmt.Errorf("apply %s: %w", s.Change, err)
+			err = fmt.Errorf("apply %s: %w", s.Change, err)
 		}
-		if last.obstacle != nil {
+		if err != nil || last.obstacle != nil {
 			break
 		}
 		b.unlanded.drop(last.commit)
-		made = append(made, madeStep{s, last})
+		if made = append(made, madeStep{s, last}); len(made) == stepsPerVerification {
+			verify(made)
+			made = nil
+		}
 	}
-	build, err := b.verify(ctx, made)
-	if build.Obstacle = cmp.Or(build.Obstacle, last.obstacle); err == nil && build.Obstacle == nil {
-		build.Paths, err = b.changedPaths(ctx, recipe.Base, last.commit)
+	verify(made)
+	verified, failure := verifying.Wait()
+	if err = cmp.Or(err, failure); err != nil {
+		return repo.Build{}, err
 	}
-	if err != nil {
+	for _, part := range append(verified, repo.Build{Obstacle: last.obstacle}) {
+		if build.Steps, build.Obstacle = append(build.Steps, part.Steps...), part.Obstacle; build.Obstacle != nil {
+			return build, nil
+		}
+	}
+	if build.Paths, err = b.changedPaths(ctx, recipe.Base, last.commit); err != nil {
 		return repo.Build{}, err
 	}
 	return build, nil

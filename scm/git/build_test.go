@@ -168,14 +168,21 @@ fi`, edit))
 
 func TestTheStepsBeforeACorruptOneStand(t *testing.T) {
 	f := setup(t)
-	for _, name := range []string{"first", "second", "third"} {
+	var steps []repo.StepRecipe
+	for i := range 2*stepsPerVerification + 1 {
+		name := fmt.Sprint("step-", i)
 		f.Branch(name, "trunk", files{name: "1"})
+		steps = append(steps, f.stepOf(repo.Merge, name))
 	}
-	first := f.build(f.stepOf(repo.Merge, "first")).Steps
-	f.wrapGit(fmt.Sprintf(`if [ "$1" = hash-object ]; then sed 's/^parent %s/parent %s/' | "$git" "$@"; exit; fi`, first[0].Commit, f.Head()))
-	build := f.build(f.stepOf(repo.Merge, "first"), f.stepOf(repo.Merge, "second"), f.stepOf(repo.Merge, "third"))
-	equal(t, build.Steps, first)
-	mentions(t, build.Obstacle.Detail, "made for second", "does not have the parents")
+	sound := f.build(steps...).Steps
+	equal(t, len(sound), len(steps))
+	for _, corrupt := range []int{1, stepsPerVerification, len(steps) - 1} {
+		faulty := f.replica()
+		faulty.wrapGit(fmt.Sprintf(`if [ "$1" = hash-object ]; then sed 's/^parent %s/parent %s/' | "$git" "$@"; exit; fi`, sound[corrupt-1].Commit, f.Head()))
+		build := faulty.build(steps...)
+		equal(t, build.Steps, sound[:corrupt])
+		mentions(t, build.Obstacle.Detail, fmt.Sprintf("made for step-%d,", corrupt), "does not have the parents")
+	}
 }
 
 func TestAnotherStepCostsOnlyItsMergeAndItsCommit(t *testing.T) {

@@ -261,7 +261,9 @@ func (s *Stage) Team(members ...string) string {
 
 // ScheduleMerge presses "merge when checks succeed".
 func (s *Stage) ScheduleMerge(user string, number int) {
-	s.do(user, fmt.Sprintf("POST /pulls/%d/merge", number), object{"Do": "merge", "merge_when_checks_succeed": true}, nil)
+	forgetest.Eventually(s.t, "Gitea has found that it can merge", func() bool {
+		return s.try(user, fmt.Sprintf("POST /pulls/%d/merge", number), object{"Do": "merge", "merge_when_checks_succeed": true}, nil) == nil
+	})
 }
 
 // AllowPush lets one user push to a protected branch.
