@@ -43,7 +43,7 @@ chaos: test-dependencies ## Land changes through three replicas while all around
 	go test -count=1 -timeout 4h -v -run 'TestChaos$$' ./e2e -chaos.seed=$(or $(SEED),1) -chaos.changes=$(or $(CHANGES),2000) -chaos.faults=$(or $(FAULTS),200)
 
 bench: test-dependencies ## Run the benchmarks, one package at a time
-	go test -p 1 -run '^$$' -bench . -benchmem ./...
+	go test -p 1 -timeout 2h -run '^$$' -bench . -benchmem ./...
 
 dist: ## Write the release archives and their checksums to dist/; set VERSION, and PLATFORMS such as linux/amd64
 	SOURCE_DATE_EPOCH='$(SOURCE_DATE_EPOCH)' go run ./internal/dist -version '$(VERSION)' $(PLATFORMS)

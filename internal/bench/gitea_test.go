@@ -83,6 +83,7 @@ func racePeer(b *testing.B, address string) (took time.Duration, runs int64) {
 	r := newRace(b)
 	r.stage.Grant(giteatest.SiteAdmin, "admin")
 	r.stage.AllowPush(forgetest.Target, giteatest.SiteAdmin)
+	r.stage.DetectMerges()
 	r.stage.AddTopic("merge-queue")
 	repository, err := url.Parse(r.Options().URL)
 	must(b, err)

@@ -271,6 +271,11 @@ func (s *Stage) AllowPush(branch, user string) {
 	s.do(forgetest.Owner, "PATCH /branch_protections/"+branch, object{"enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": []string{user}}, nil)
 }
 
+// DetectMerges has Gitea show a pull request as merged once its head has been pushed to its target.
+func (s *Stage) DetectMerges() {
+	s.do(forgetest.Owner, "PATCH ", object{"has_pull_requests": true, "allow_manual_merge": true, "autodetect_manual_merge": true}, nil)
+}
+
 // AddTopic tags the repository.
 func (s *Stage) AddTopic(topic string) { s.do(forgetest.Owner, "PUT /topics/"+topic, nil, nil) }
 
