@@ -32,7 +32,12 @@ func (c *Client) MoveBranch(ctx context.Context, remote repo.Remote, move repo.B
 	if err != nil {
 		return "", err
 	}
-	r, err := m.push(ctx, []update{{ref: ref, to: move.To, leased: true, from: tips[ref]}})
+	return m.moveRef(ctx, ref, tips[ref], move.To)
+}
+
+// moveRef pushes one ref under a lease. It returns the remote's refusal, or an error when the outcome is not known.
+func (m *mirror) moveRef(ctx context.Context, ref string, from, to repo.CommitID) (refusal string, err error) {
+	r, err := m.push(ctx, []update{{ref: ref, to: to, leased: true, from: from}})
 	switch status := r.refs[ref]; {
 	case err != nil || status.accepted():
 		return "", err

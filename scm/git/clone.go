@@ -60,12 +60,10 @@ func (c *Client) CheckoutSupplied(ctx context.Context, wanted Supplied, from Sup
 
 // receive stores a pack whole or not at all, so a commit that the clone has comes with all its history.
 func (m *mirror) receive(ctx context.Context, commit repo.CommitID, from Supplier) error {
-	select {
-	case m.locks.fetching <- struct{}{}:
-		defer func() { <-m.locks.fetching }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := m.locks.fetching.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer m.locks.fetching.Release(1)
 	listed, _ := os.ReadFile(filepath.Join(m.dir, tipsFile)) // Without it, more is sent than is needed.
 	var have []repo.CommitID
 	for id := range strings.FieldsSeq(string(listed)) {

@@ -18,7 +18,7 @@ func (c *Client) Revoke(ctx context.Context, remote repo.Remote, permit string) 
 	if err := checkPermit(permit); err != nil {
 		return false, err
 	}
-	m, err := c.open(ctx, remote)
+	m, err := c.openForLanding(ctx, remote)
 	if err != nil {
 		return false, err
 	}

@@ -21,6 +21,8 @@ type endpoint struct {
 	secret string
 	// onForge is the queue's remote, when that is on a forge.
 	onForge *repo.Remote
+	// forLanding spares it the wait for a collection.
+	forLanding bool
 }
 
 func (c *Client) endpoint(remote repo.Remote) (endpoint, error) {

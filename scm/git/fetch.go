@@ -72,19 +72,19 @@ func (m *mirror) kindsOf(ctx context.Context, ids []repo.CommitID) (objectKinds,
 
 // obtain fetches whichever of the objects the mirror lacks and the remote has, and reports what the mirror has then.
 func (m *mirror) obtain(ctx context.Context, ids []repo.CommitID) (objectKinds, error) {
-	m.locks.use.note(ids)
+	if err := m.locks.use.note(ctx, ids, m.forLanding); err != nil {
+		return nil, err
+	}
 	kinds, err := m.kindsOf(ctx, ids)
 	if err != nil || len(kinds.missing(ids)) == 0 {
 		return kinds, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, m.client.limits.transfer)
 	defer cancel()
-	select {
-	case m.locks.fetching <- struct{}{}:
-		defer func() { <-m.locks.fetching }()
-	case <-ctx.Done():
-		return nil, fmt.Errorf("wait to fetch from %s: %w", m.where, ctx.Err())
+	if err := m.locks.fetching.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("wait to fetch from %s: %w", m.where, err)
 	}
+	defer m.locks.fetching.Release(1)
 	// If the fetch ahead of us brought the objects, git downloads nothing.
 	err = m.fetch(ctx, kinds.missing(ids))
 	if errors.Is(err, errBrokenRefs) {

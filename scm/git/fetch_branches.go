@@ -39,13 +39,11 @@ var fetchedBranch = regexp.MustCompile(`(?m)^([0-9a-f]{40})\t[a-z-]*\tbranch '(\
 func (m *mirror) fetchBranches(ctx context.Context, branches []string) (tips map[string]repo.CommitID, found bool) {
 	prompt, cancel := context.WithTimeout(ctx, m.client.limits.answer)
 	defer cancel()
-	select {
-	case m.locks.fetching <- struct{}{}:
-		defer func() { <-m.locks.fetching }()
-	default:
+	if !m.locks.fetching.TryAcquire(1) {
 		// A prune or a long fetch has the mirror, and a listing may need neither.
 		return nil, false
 	}
+	defer m.locks.fetching.Release(1)
 	if m.download(prompt, branchPrefix+strings.Join(branches, "\n"+branchPrefix)+"\n", "--write-fetch-head") != nil {
 		return nil, false
 	}

@@ -21,7 +21,7 @@ func (c *Client) Land(ctx context.Context, remote repo.Remote, landing repo.Land
 		updates = append(updates, update{ref: landing.Permit, leased: true, from: landing.Commit})
 		options = []string{"--atomic"}
 	}
-	m, err := c.open(ctx, remote, landing.Commit, landing.Expected)
+	m, err := c.openForLanding(ctx, remote, landing.Commit, landing.Expected)
 	if err != nil {
 		return repo.Push{}, err
 	}
@@ -64,7 +64,7 @@ func (c *Client) Inspect(ctx context.Context, remote repo.Remote, commit repo.Co
 	if err := checkIDs(commit); err != nil {
 		return repo.Inspection{}, err
 	}
-	m, err := c.open(ctx, remote)
+	m, err := c.openForLanding(ctx, remote)
 	if err != nil {
 		return repo.Inspection{}, err
 	}

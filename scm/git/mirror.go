@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
@@ -28,8 +30,7 @@ type mirror struct {
 // mirrorLocks avoid doing the same work twice. Two processes can share a mirror without them, unless one prunes it or
 // both resolve changes, which reads FETCH_HEAD.
 type mirrorLocks struct {
-	// fetching is a channel so that waiting for it can be cancelled.
-	fetching  chan struct{}
+	fetching  *semaphore.Weighted
 	repacking sync.Mutex
 	// crowded is whether the latest listing had many refs.
 	crowded atomic.Bool
@@ -42,6 +43,16 @@ func (c *Client) open(ctx context.Context, remote repo.Remote, commits ...repo.C
 	if err != nil {
 		return nil, err
 	}
+	return e.open(ctx, commits...)
+}
+
+// openForLanding is open for what follows a landing's intent, which writes no object and must not wait long.
+func (c *Client) openForLanding(ctx context.Context, remote repo.Remote, commits ...repo.CommitID) (*mirror, error) {
+	e, err := c.endpoint(remote)
+	if err != nil {
+		return nil, err
+	}
+	e.forLanding = true
 	return e.open(ctx, commits...)
 }
 
@@ -85,7 +96,7 @@ func (c *Client) prepareMirror(dir string) (*mirrorLocks, error) {
 // locksOf needs c.mu.
 func (c *Client) locksOf(dir string) *mirrorLocks {
 	if c.mirrors[dir] == nil {
-		c.mirrors[dir] = &mirrorLocks{fetching: make(chan struct{}, 1)}
+		c.mirrors[dir] = &mirrorLocks{fetching: semaphore.NewWeighted(1)}
 	}
 	return c.mirrors[dir]
 }

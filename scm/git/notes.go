@@ -51,14 +51,7 @@ func (c *Client) pushNotes(ctx context.Context, remote repo.Remote, from repo.Co
 	if err != nil || to == from {
 		return "", err
 	}
-	r, err := m.push(ctx, []update{{ref: repo.NotesRef, to: to, leased: true, from: from}})
-	switch status := r.refs[repo.NotesRef]; {
-	case err != nil || status.accepted():
-		return "", err
-	case status.refused():
-		return r.detail(), nil
-	}
-	return "", m.diagnose(r.reply)
+	return m.moveRef(ctx, repo.NotesRef, from, to)
 }
 
 // annotate returns the notes' commit after the lines. git notes moves a ref, so it gets a repository of its own, which

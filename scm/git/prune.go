@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -24,33 +22,6 @@ const (
 	// keptRef holds all that a collection must keep. In that folder, a fetch can drop it if it is ever broken.
 	keptRef = "refs/seen/kept"
 )
-
-// usage is what has lately been asked of a mirror. A collection holds it, so that nothing is found there and then lost.
-type usage struct {
-	sync.Mutex
-	askedAt map[repo.CommitID]time.Time
-	// trimAt is the size at which old entries are next dropped.
-	trimAt int
-}
-
-func (u *usage) note(ids []repo.CommitID) {
-	u.Lock()
-	defer u.Unlock()
-	if len(u.askedAt) >= u.trimAt {
-		u.trim()
-	}
-	for _, id := range ids {
-		u.askedAt[id] = time.Now()
-	}
-}
-
-func (u *usage) trim() {
-	if u.askedAt == nil {
-		u.askedAt = map[repo.CommitID]time.Time{}
-	}
-	maps.DeleteFunc(u.askedAt, func(_ repo.CommitID, at time.Time) bool { return time.Since(at) > borrowTime })
-	u.trimAt = 2*len(u.askedAt) + 1000
-}
 
 // markUsed dates a mirror by its HEAD, which never changes otherwise.
 func markUsed(dir string) { _ = os.Chtimes(filepath.Join(dir, "HEAD"), time.Time{}, time.Now()) } // At worst it is fetched again.
@@ -130,22 +101,19 @@ func (c *Client) collect(ctx context.Context, dir string, needed []repo.CommitID
 	m := &mirror{endpoint: endpoint{client: c}, dir: dir, locks: c.locksOf(dir)}
 	c.mu.Unlock()
 	// A fetch under way has told the remote what it need not send.
-	select {
-	case m.locks.fetching <- struct{}{}:
-		defer func() { <-m.locks.fetching }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := m.locks.fetching.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer m.locks.fetching.Release(1)
 	m.locks.repacking.Lock()
 	defer m.locks.repacking.Unlock()
-	m.locks.use.Lock()
-	defer m.locks.use.Unlock()
-	m.locks.use.trim()
+	kept, end := m.locks.use.beginCollection(needed)
+	defer end()
 
 	// The mark comes first, so that a collection which always fails is not tried every hour.
 	err := replaceFile(dir, collectedMark, "")
 	if err == nil {
-		err = m.anchor(ctx, slices.AppendSeq(slices.Clip(needed), maps.Keys(m.locks.use.askedAt)))
+		err = m.anchor(ctx, kept)
 	}
 	expiry := time.Now().Add(-max(keep, borrowTime)).UTC().Format("2006-01-02 15:04:05 -0700")
 	for _, args := range [][]string{

@@ -1,9 +1,11 @@
 package git
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -65,4 +67,23 @@ func TestAMirrorGoesOnceNothingNeedsOrUsesIt(t *testing.T) {
 	equal(t, f.prune(), Pruned{Removed: 1})
 	equal(t, exists(dir), false)
 	equal(t, f.build(f.stepOf(repo.Merge, "feature")).Steps[0].Commit, commit)
+}
+
+func TestACollectionHoldsUpABuildButNoLanding(t *testing.T) {
+	f := setup(t)
+	landing := f.candidate()
+	_, end := f.client.mirrors[f.mirrorDir()].use.beginCollection(nil)
+	defer end()
+
+	push, err := f.client.Land(t.Context(), f.spec, landing)
+	noError(t, err)
+	equal(t, push.Outcome, repo.PushAccepted)
+	equal(t, f.inspect(landing.Commit).Landed, true)
+	f.revoke()
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := f.client.Build(ended, f.spec, repo.Recipe{Base: landing.Commit, Onto: landing.Commit}); err == nil || !strings.Contains(err.Error(), "pruned") {
+		t.Errorf("a build got %v, want it to have waited", err)
+	}
 }

@@ -46,12 +46,7 @@ func (c *Client) sweep(dir string) {
 // reachable, so it cannot lose a pinned revision, a candidate, or an object that a checkout borrows.
 func (m *mirror) tidy(ctx context.Context) {
 	packDir := filepath.Join(m.dir, "objects", "pack")
-	packs := 0
-	for _, entry := range entriesOf(packDir) {
-		if strings.HasSuffix(entry.Name(), ".pack") {
-			packs++
-		}
-	}
+	packs := strings.Count(m.packs(), ".pack")
 	loose := len(entriesOf(filepath.Join(m.dir, "objects", "17")))
 	if packs <= maxPacks && loose <= maxLooseSample || !m.locks.repacking.TryLock() {
 		return
