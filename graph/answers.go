@@ -19,10 +19,10 @@ const (
 	answerBytesKept = 8 << 20
 )
 
-// audience is the subscribers who must get the same answers: they ask the same, in one tenant, with the same rights.
+// audience is the callers who must get the same answers: they ask the same, in one tenant, with the same rights.
 type audience [sha256.Size]byte
 
-// audienceOf leaves out the caller's name. Beneath a subscription only errors have it, and those are never shared.
+// audienceOf leaves out the caller's name. Beneath a subscription or a queue only errors have it, and those are never shared.
 func audienceOf(caller access.Caller, operation *graphql.OperationContext) audience {
 	caller.Actor = ""
 	// The variables were decoded from JSON a moment ago, so they encode.
@@ -42,6 +42,31 @@ type answer struct {
 	resolved chan struct{}
 }
 
+// give resolves the answer, for the caller and for those who wait.
+func (a *answer) give(ctx context.Context, resolve func() *graphql.Response) *graphql.Response {
+	defer close(a.resolved)
+	response := resolve()
+	// What a caller resolved as it was leaving may lack parts.
+	if response != nil && len(response.Errors) == 0 && response.HasNext == nil && ctx.Err() == nil {
+		// gqlgen uses the buffer again.
+		a.data = bytes.Clone(response.Data)
+	}
+	return response
+}
+
+// take waits for the answer, and calls resolve if it is not to be shared. It returns nil if ctx ends.
+func (a *answer) take(ctx context.Context, resolve func() *graphql.Response) *graphql.Response {
+	select {
+	case <-a.resolved:
+	case <-ctx.Done():
+		return nil
+	}
+	if a.data == nil {
+		return resolve()
+	}
+	return &graphql.Response{Data: a.data}
+}
+
 // answers has each question resolved once, so that neither that work nor its reads grow with the subscribers.
 // The zero value is ready for use.
 type answers struct {
@@ -55,25 +80,11 @@ type answers struct {
 // share calls resolve, unless another subscriber has the answer or is about to. It returns nil if ctx ends.
 func (a *answers) share(ctx context.Context, asked question, resolve func() *graphql.Response) *graphql.Response {
 	shared, first := a.claim(asked)
-	if first {
-		defer a.keep(asked, shared)
-		response := resolve()
-		// What a subscriber resolved as it was leaving may lack parts.
-		if response != nil && len(response.Errors) == 0 && ctx.Err() == nil {
-			// gqlgen uses the buffer again.
-			shared.data = bytes.Clone(response.Data)
-		}
-		return response
+	if !first {
+		return shared.take(ctx, resolve)
 	}
-	select {
-	case <-shared.resolved:
-	case <-ctx.Done():
-		return nil
-	}
-	if shared.data == nil {
-		return resolve()
-	}
-	return &graphql.Response{Data: shared.data}
+	defer a.keep(asked, shared)
+	return shared.give(ctx, resolve)
 }
 
 func (a *answers) claim(asked question) (_ *answer, first bool) {
@@ -90,7 +101,6 @@ func (a *answers) claim(asked question) (_ *answer, first bool) {
 }
 
 func (a *answers) keep(asked question, shared *answer) {
-	close(shared.resolved)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.kept, a.bytes = append(a.kept, asked), a.bytes+len(shared.data)

@@ -44,6 +44,7 @@ type Resolver struct {
 	Logger   *slog.Logger
 
 	answers answers
+	rounds  rounds
 }
 
 type (

@@ -96,8 +96,11 @@ func (r *Resolver) guard(ctx context.Context, next graphql.OperationHandler) gra
 	}
 	context.AfterFunc(ctx, func() { s.operations.Add(-1) })
 	countAsRunning(ctx)
-	if graphql.GetOperationContext(ctx).Operation.Operation == ast.Subscription {
+	switch asked := graphql.GetOperationContext(ctx); {
+	case asked.Operation.Operation == ast.Subscription:
 		return r.guardStream(ctx, next)
+	case asksOnlyOfQueues(asked.Operation):
+		return r.rounds.answer(audienceOf(token.Caller, asked), next(ctx))
 	}
 	return next(ctx)
 }
