@@ -14,6 +14,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/handler/transport"
 	"github.com/coder/websocket"
+	"github.com/sourcegraph/conc"
 )
 
 // socketTransport is gqlgen's, over a socket.
@@ -25,6 +26,11 @@ func (t socketTransport) Do(w http.ResponseWriter, r *http.Request, executor gra
 	s := &socket{}
 	t.Implementation = s
 	t.Websocket.Do(w, r.WithContext(context.WithValue(r.Context(), socketKey{}, s)), executor)
+	// gqlgen leaves the connection open after some malformed messages.
+	if s.conn != nil {
+		_ = s.Close()
+		s.handshake.Wait()
+	}
 }
 
 // socket is a WebSocket that can send data without encoding it again. gqlgen would scan all of it twice for each
@@ -34,8 +40,9 @@ type socket struct {
 	// held has the data of each ticket that is yet to be written.
 	held sync.Map
 	// silence closes the connection at its read deadline.
-	silence *time.Timer
-	closing sync.Once
+	silence   *time.Timer
+	closing   sync.Once
+	handshake conc.WaitGroup
 }
 
 // ticketPrefix is how a message starts whose data is a string, which no real data is.
@@ -73,7 +80,11 @@ func (s *socket) WriteJSON(value any) error {
 			message = whole.Bytes()
 		}
 	}
-	return s.conn.Write(context.Background(), websocket.MessageText, message)
+	if err = s.conn.Write(context.Background(), websocket.MessageText, message); err != nil {
+		// gqlgen ignores the error, and the subscriber must not go on unaware of a gap.
+		_ = s.conn.CloseNow()
+	}
+	return err
 }
 
 func (s *socket) Accept(w http.ResponseWriter, r *http.Request, options transport.WebsocketAcceptOptions) (_ transport.WebsocketConn, err error) {
@@ -108,7 +119,7 @@ func (s *socket) NextReader() (messageType int, _ io.Reader, _ error) {
 func (s *socket) WriteClose(code int, reason string) error {
 	s.silence.Stop()
 	s.closing.Do(func() {
-		go func() { _ = s.conn.Close(websocket.StatusCode(code), reason) }()
+		s.handshake.Go(func() { _ = s.conn.Close(websocket.StatusCode(code), reason) })
 	})
 	return nil
 }

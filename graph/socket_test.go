@@ -42,3 +42,22 @@ func TestASocketRedeemsEachTicketOnceAndEndsAtItsDeadline(t *testing.T) {
 		t.Error("a read outlasted its deadline")
 	}
 }
+
+func TestASocketEndsAfterAMalformedFirstMessage(t *testing.T) {
+	server := httptest.NewServer((&Resolver{}).Handler())
+	defer server.Close()
+	client, _, err := websocket.Dial(t.Context(), server.URL, nil) //nolint:bodyclose // The socket has taken it over.
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.CloseNow() //nolint:errcheck // The server has closed it.
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err = client.Write(ctx, websocket.MessageText, []byte(`{"type":"connection_init","payload":5}`))
+	for err == nil {
+		_, _, err = client.Read(ctx)
+	}
+	if ctx.Err() != nil {
+		t.Error("the socket was left open")
+	}
+}
