@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := build
 .PHONY: fuzz test-dependencies node-packages
-.PHONY: build run demo test lint generate check-generated baseline dogfood chaos bench dist install-check release-check help
+.PHONY: build run demo test lint generate check-generated baseline dogfood race chaos bench dist install-check release-check help
 # The tests start servers, and the benchmarks want the machine to themselves.
 .NOTPARALLEL:
 
@@ -52,8 +52,12 @@ install-check: dist ## Install from the archive, and with go install from a clon
 	@scripts/install-dependencies git postgres bash-completion
 	go test -tags install -count=1 -timeout 30m -v -run TestInstall ./internal/dist
 
-release-check: install-check dogfood chaos bench ## Run install-check, dogfood, chaos, bench, and every test, the long ones too, under the race detector
-	go test -tags long -race -count=1 -timeout 2h ./...
+# A simulation has one goroutine, so the race detector would only slow it.
+race: test-dependencies ## Run every test, the long ones too, under the race detector
+	go test -tags long -count=1 -timeout 1h ./sim/...
+	go test -tags long -race -count=1 -timeout 2h $$(go list ./... | grep -v /sim)
+
+release-check: install-check dogfood race chaos bench ## Run install-check, dogfood, race, chaos and bench
 
 fuzz: ## Run each fuzz target for FUZZTIME, 30s unless set
 	@for file in $$(git grep -l '^func Fuzz' -- '*_test.go'); do \

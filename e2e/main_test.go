@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/interlock-mq/interlock/internal/binarytest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
 )
 
@@ -27,22 +27,15 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func buildAndRun(m *testing.M) error {
+func buildAndRun(m *testing.M) (err error) {
 	if err := flag.Set("test.parallel", storiesAtOnce); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "interlock-e2e-")
-	if err != nil {
-		return err
+	if binary, err = binarytest.Path(); err == nil {
+		pgtest.Main(m)
 	}
-	binary = filepath.Join(dir, "interlock")
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "../cmd/interlock").CombinedOutput()
-	if err != nil {
-		_ = os.RemoveAll(dir)
-		return fmt.Errorf("build interlock: %w\n%s", err, output)
-	}
-	pgtest.Main(m)
-	return os.RemoveAll(dir)
+	binarytest.Finish()
+	return err
 }
 
 // dependOnSources lists the module's folders. The cache of go test sees what a running test reads and not what

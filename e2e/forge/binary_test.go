@@ -7,37 +7,21 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/internal/binarytest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
-var (
-	binaryDir string
-	binary    = sync.OnceValues(func() (path string, err error) {
-		if binaryDir, err = os.MkdirTemp("", "interlock-forge-"); err != nil {
-			return "", err
-		}
-		path = filepath.Join(binaryDir, "interlock")
-		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../cmd/interlock").CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build interlock: %w\n%s", err, output)
-		}
-		return path, nil
-	})
-)
-
-func removeBinary() { _ = os.RemoveAll(binaryDir) }
-
 // cli returns a way to run the real binary in a folder, with the forge's credential on its input.
 func (s *story) cli(dir string) func(status int, line string, says ...string) {
 	return func(status int, line string, says ...string) {
 		s.t.Helper()
-		cmd := exec.Command(must(binary())(s.t), strings.Fields(line)...)
+		cmd := exec.Command(must(binarytest.Path())(s.t), strings.Fields(line)...)
 		cmd.Dir, cmd.Env, cmd.Stdin = dir, []string{"INTERLOCK_URL=" + s.url, "INTERLOCK_TOKEN=" + s.token}, strings.NewReader(s.Options().Secret)
 		output, _ := cmd.CombinedOutput()
 		if cmd.ProcessState.ExitCode() != status {
@@ -52,7 +36,7 @@ func (s *story) cli(dir string) func(status int, line string, says ...string) {
 // newServedStory is newStory with the server in a process of its own, and no secret yet.
 func newServedStory(t *testing.T, stage forgetest.Stage) *story {
 	s, data := &story{Scene: forgetest.NewScene(t, stage), t: t, verdict: passing, runs: map[string]forge.RunState{}}, t.TempDir()
-	serve := exec.Command(must(binary())(t), "serve", "--json", "--data", data, "--listen", "127.0.0.1:0", "--database-url", pgtest.URL(t), "--poll-interval", "250ms")
+	serve := exec.Command(must(binarytest.Path())(t), "serve", "--json", "--data", data, "--listen", "127.0.0.1:0", "--database-url", pgtest.URL(t), "--poll-interval", "250ms")
 	serve.Stderr = t.Output()
 	announcement := json.NewDecoder(must(serve.StdoutPipe())(t))
 	must(0, serve.Start())(t)

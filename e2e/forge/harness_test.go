@@ -13,6 +13,7 @@ import (
 	"github.com/interlock-mq/interlock/client"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/internal/binarytest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
 	"github.com/interlock-mq/interlock/internal/servertest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
@@ -37,8 +38,8 @@ const (
 func TestMain(m *testing.M) {
 	// Stories mostly wait.
 	_ = flag.Set("test.parallel", "4")
+	defer binarytest.Finish()
 	defer giteatest.Stop()
-	defer removeBinary()
 	pgtest.Main(m)
 }
 

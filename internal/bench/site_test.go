@@ -2,41 +2,29 @@ package bench
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
-	"sync"
 	"testing"
 
 	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/internal/binarytest"
 	"github.com/interlock-mq/interlock/scm/gitea/giteatest"
 	"github.com/interlock-mq/interlock/server/datadir"
 )
 
-var (
-	binaryDir string
-	// builtBinary is INTERLOCK_BENCH_BINARY, or else is built from this checkout.
-	builtBinary = sync.OnceValues(func() (path string, err error) {
-		if path = os.Getenv("INTERLOCK_BENCH_BINARY"); path != "" {
-			return path, nil
-		}
-		if binaryDir, err = os.MkdirTemp("", "interlock-bench-"); err != nil {
-			return "", err
-		}
-		path = filepath.Join(binaryDir, "interlock")
-		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", path, "../../cmd/interlock").CombinedOutput(); err != nil {
-			return "", fmt.Errorf("build interlock: %w\n%s", err, output)
-		}
+// builtBinary is INTERLOCK_BENCH_BINARY, or else is built from this checkout.
+func builtBinary() (string, error) {
+	if path := os.Getenv("INTERLOCK_BENCH_BINARY"); path != "" {
 		return path, nil
-	})
-)
+	}
+	return binarytest.Path()
+}
 
 func TestMain(m *testing.M) {
 	m.Run()
 	giteatest.Stop()
-	_ = os.RemoveAll(binaryDir)
+	binarytest.Finish()
 }
 
 // installation is the real binary, serving with its shipped defaults. Those include a private Postgres that flushes to disk.
