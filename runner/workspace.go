@@ -92,12 +92,17 @@ func LockDir(dir string) (unlock func(), err error) {
 	if err != nil {
 		return nil, unusable(dir, err)
 	}
-	unlock = func() { _ = file.Close() }
-	if syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
-		unlock()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		if _ = file.Close(); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, unusable(dir, err)
+		}
 		return nil, fault.New(fault.FailedPrecondition, "another runner is using %s", dir).Try("give this one another --name or --dir, or that one more --slots")
 	}
-	return unlock, nil
+	return func() {
+		// A child that is being started shares the file for a moment, and would keep the lock.
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+		_ = file.Close()
+	}, nil
 }
 
 func unusable(dir string, err error) error {
