@@ -55,8 +55,8 @@ func (f *follower) tell(ctx context.Context, adapter scm.Forge, known *followed,
 		return nil
 	}
 	// The first word on a pull request is worth as much as an outcome.
-	dispensable := feedback.Passing && (known.comment.ID != 0 || feedback.Headline == "")
-	if feedback.Passing && !f.due(known.quietUntil) || conclusion == "" && !f.affordsFeedback(dispensable) {
+	dispensable := feedback.Transient && (known.comment.ID != 0 || feedback.Headline == "")
+	if feedback.Transient && !f.due(known.quietUntil) || conclusion == "" && !f.affordsFeedback(dispensable) {
 		return nil
 	}
 	known.retryAt = time.Now().Add(protectionPollFactor * f.PollInterval)
@@ -74,7 +74,7 @@ func (f *follower) tell(ctx context.Context, adapter scm.Forge, known *followed,
 		return err
 	}
 	known.comment.ID, known.comment.Body, known.retryAt = id, body, time.Time{}
-	if known.quietUntil = (time.Time{}); feedback.Passing {
+	if known.quietUntil = (time.Time{}); feedback.Transient {
 		known.quietUntil = time.Now().Add(quietPollFactor * f.PollInterval)
 	}
 	return nil

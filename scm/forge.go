@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -22,10 +23,14 @@ type Options struct {
 	HTTP *http.Client
 }
 
+// TokenIn takes the token out of a secret, which git also accepts as user:token.
+func TokenIn(secret string) string { return secret[strings.LastIndex(secret, ":")+1:] }
+
 // Forge is one repository on a forge. It is safe for concurrent use.
 //
-// Every list is whole: an adapter reads all pages, or fails. It neither retries nor waits out a rate limit. Its errors
-// come from forge.Failure and forge.Throttled, and never hold the secret.
+// Every list is whole: an adapter reads all pages, or fails. It neither retries nor waits out a rate limit, except that
+// Gitea's Merge waits for its conflict check, and GitHub's writes are spaced. Its errors come from forge.Failure and
+// forge.Throttled, and never hold the secret.
 type Forge interface {
 	PullRequests
 	CI

@@ -37,6 +37,9 @@ repository's administrators, from --token-file or standard input.`,
 		if json.Unmarshal(saved, &backup) != nil || backup.Target == "" || (repo.Remote{URL: backup.Repo}).Page() == "" {
 			return fault.New(fault.InvalidArgument, "%s is not a backup that interlock queue doctor --fix wrote", args[0])
 		}
+		if backup.Version > forge.BackupVersion {
+			return fault.New(fault.FailedPrecondition, "%s was written by a later release of Interlock", args[0]).Try("restore it with that release")
+		}
 		token, err := a.readSecret("the token for "+backup.Repo, cmp.Or(tokenFile, "-"))
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ const (
 	NeedsReview     Gap = "REVIEW"
 	NeedsChecks     Gap = "CHECKS"
 	NeedsDependency Gap = "DEPENDENCY"
-	NeedsRelease    Gap = "HOLD"
+	OnHold          Gap = "HOLD"
 	NeedsRules      Gap = "RULES"
 )
 
@@ -74,19 +74,19 @@ func (a Assessment) Lacks(gap Gap) bool {
 func Assess(d Dossier, rules Protection, p policy.Policy) Assessment {
 	a := Assessment{StackedOn: d.Stack.Head, Carried: d.Stack.Carried}
 	if d.Pull.Draft {
-		a.Block(NeedsRelease, "it is a draft")
+		a.Block(OnHold, "it is a draft")
 	}
 	for _, label := range p.PullRequests.HoldLabels {
 		if d.Pull.HasLabel(label) {
-			a.Block(NeedsRelease, "it has the label %s", label)
+			a.Block(OnHold, "it has the label %s", label)
 		}
 	}
 	for _, hold := range d.Reviews.Holds {
-		a.Block(NeedsRelease, "%s", hold)
+		a.Block(OnHold, "%s", hold)
 	}
 	a.assessReviews(d, rules, max(rules.Approvals, p.PullRequests.Approvals))
 	for _, check := range HeadChecks(rules, p) {
-		a.assessCheck(check, d.HeadRuns, p)
+		a.assessCheck(check, d, p)
 	}
 	for _, flaw := range Unenforceable(rules, p) {
 		a.Block(NeedsRules, "%s", flaw.Detail)
@@ -108,9 +108,16 @@ func HeadChecks(rules Protection, p policy.Policy) []RequiredCheck {
 
 // Matches reports whether a run's name is one that the check asks for.
 func (c RequiredCheck) Matches(name string) bool {
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(c.Name), `\*`, ".*")
-	matched, err := regexp.MatchString("^"+pattern+"$", name)
-	return err == nil && matched && name != StatusName
+	return name != StatusName && MatchesStars(c.Name, name)
+}
+
+// MatchesStars reports whether a name fits a pattern in which * stands for any text, and nothing else is special.
+func MatchesStars(pattern, name string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == name
+	}
+	matched, _ := regexp.MatchString("^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", name)
+	return matched
 }
 
 // definition is the policy's check of a name, which also says whom to trust on a head, and what to accept there.
@@ -122,10 +129,11 @@ func definition(name string, p policy.Policy) policy.Check {
 }
 
 // runsFor picks the runs that speak for a head's check.
-func runsFor(check RequiredCheck, runs []Run, p policy.Policy) []Run {
-	return slices.DeleteFunc(slices.Clone(runs), func(run Run) bool {
+func (d Dossier) runsFor(check RequiredCheck, p policy.Policy) []Run {
+	return slices.DeleteFunc(slices.Clone(d.HeadRuns), func(run Run) bool {
 		trusted := cmp.Or(check.Producer, definition(run.Name, p).Producer, run.Producer)
-		return !check.Matches(run.Name) || !run.IsBy(trusted) || strings.HasPrefix(run.Branch, "interlock/")
+		ofCandidate := strings.HasPrefix(run.Branch, "interlock/") && run.Branch != d.Pull.Branch
+		return !check.Matches(run.Name) || !run.IsBy(trusted) || ofCandidate
 	})
 }
 
@@ -144,8 +152,8 @@ func AsHeadRuns(runs []Run, p policy.Policy) []Run {
 	return runs
 }
 
-func (a *Assessment) assessCheck(check RequiredCheck, all []Run, p policy.Policy) {
-	run, found := Decisive(runsFor(check, all, p), func(run Run) bool { return Accepts(definition(run.Name, p), run.State) })
+func (a *Assessment) assessCheck(check RequiredCheck, d Dossier, p policy.Policy) {
+	run, found := Decisive(d.runsFor(check, p), func(run Run) bool { return Accepts(definition(run.Name, p), run.State) })
 	switch {
 	case !found || run.State.IsOpen():
 		a.Block(NeedsChecks, "the check %s has not finished on its head", check.Name)
@@ -157,7 +165,7 @@ func (a *Assessment) assessCheck(check RequiredCheck, all []Run, p policy.Policy
 // FailedHeadRuns lists the runs on a pull request's head that hold it up, and that a rerun might mend.
 func FailedHeadRuns(d Dossier, rules Protection, p policy.Policy) (failed []Run) {
 	for _, check := range HeadChecks(rules, p) {
-		for _, run := range runsFor(check, d.HeadRuns, p) {
+		for _, run := range d.runsFor(check, p) {
 			if (run.State == Failed || run.State == Errored || run.State == Cancelled) && !slices.Contains(failed, run) {
 				failed = append(failed, run)
 			}

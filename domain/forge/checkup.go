@@ -37,11 +37,15 @@ type Checkup struct {
 	Protect, SetWebhook bool
 }
 
+// BackupVersion is that of the Backups that this release writes.
+const BackupVersion = 1
+
 // Backup is what it takes to undo a fix, with no server.
 type Backup struct {
-	Forge  Kind   `json:"forge"`
-	Repo   string `json:"repo"`
-	Target string `json:"target"`
+	Version int    `json:"version"`
+	Forge   Kind   `json:"forge"`
+	Repo    string `json:"repo"`
+	Target  string `json:"target"`
 	// Settings are in the adapter's own form, or absent when the fix leaves them alone.
 	Settings json.RawMessage `json:"settings,omitempty"`
 	// Webhook is the URL of the one that the fix adds, if any.

@@ -39,8 +39,11 @@ func ParseCodeOwners(file string) (rules CodeOwners) {
 	return rules
 }
 
+// literalBrackets escapes the brackets that are not escaped yet, since CODEOWNERS has no classes or alternatives.
+var literalBrackets = strings.NewReplacer(`\\`, `\\`, `\[`, `\[`, `\{`, `\{`, "[", `\[`, "{", `\{`)
+
 func globsOf(pattern string) []string {
-	glob := strings.NewReplacer("[", `\[`, "{", `\{`).Replace(strings.Trim(pattern, "/"))
+	glob := literalBrackets.Replace(strings.Trim(pattern, "/"))
 	if !strings.HasPrefix(pattern, "/") && !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}

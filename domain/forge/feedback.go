@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/interlock-mq/interlock/domain/text"
 )
 
-// Feedback is what a pull request should show.
+// Feedback is what a pull request should show. Headline and Advice are Markdown, and must hold no outside text.
 type Feedback struct {
 	// State is empty when there is only a Reply or a Verdict, which need no status.
 	State RunState
@@ -22,8 +21,8 @@ type Feedback struct {
 	Reply string
 	// Verdict is a sentence on the proposal checks.
 	Verdict string
-	// Passing is true of a stage that the queue will leave by itself, which is not worth a scarce write.
-	Passing bool
+	// Transient is true of a stage that the queue will leave by itself, which is not worth a scarce write.
+	Transient bool
 }
 
 // Status is the feedback as a commit status.
@@ -32,16 +31,8 @@ func (f Feedback) Status(link string) Status {
 	if f.Reason != "" {
 		description += ": " + f.Reason
 	}
-	plain := strings.Map(inBasicPlane, strings.Join(strings.Fields(description), " "))
+	plain := strings.Join(strings.Fields(description), " ")
 	return Status{State: f.State, Description: text.Clip(plain, MaxStatusBytes), URL: link}
-}
-
-// inBasicPlane replaces the characters that GitHub refuses in a status.
-func inBasicPlane(r rune) rune {
-	if r > 0xFFFF {
-		return '?'
-	}
-	return r
 }
 
 func marker(queue string) string { return "<!-- interlock:" + queue + " -->" }
@@ -81,30 +72,4 @@ func (d Dossier) OwnComment(queue string) (Comment, bool) {
 		}
 	}
 	return Comment{}, false
-}
-
-// Writes are the times of the last hour's writes to a forge, oldest first.
-type Writes []time.Time
-
-// Of GitHub's 500 writes an hour, half are kept for outcomes, and the last for what is more than words, such as
-// cancelling a run. To go over would have it refuse reads too, and nothing would land.
-const (
-	dispensableWritesPerHour = 250
-	feedbackWritesPerHour    = 450
-)
-
-// With notes a write.
-func (w Writes) With(now time.Time) Writes { return append(w.within(now), now) }
-
-func (w Writes) within(now time.Time) Writes {
-	for len(w) > 0 && now.Sub(w[0]) > time.Hour {
-		w = w[1:]
-	}
-	return w
-}
-
-// Afford reports whether there are writes to spare for feedback.
-func (w Writes) Afford(kind Kind, dispensable bool, now time.Time) bool {
-	spent := len(w.within(now))
-	return kind != GitHub || spent < dispensableWritesPerHour || !dispensable && spent < feedbackWritesPerHour
 }

@@ -56,7 +56,10 @@ func TestAssess(t *testing.T) {
 		edit   func(*dossier)
 		blocks string
 	}{
-		"approved":                       {one, func(*dossier) {}, ""},
+		"approved": {one, func(*dossier) {}, ""},
+		"a branch named like a candidate's": {built, func(d *dossier) {
+			d.Pull.Branch, d.HeadRuns = "interlock/setup", []forge.Run{{Name: "build", Producer: "ci", State: forge.Passed, Branch: "interlock/setup"}}
+		}, ""},
 		"an approval of an earlier head": {one, verdicts(forge.Review{Author: "ann", Verdict: forge.Approved, Revision: earlier}), unapproved},
 		"a reader's approval":            {one, verdicts(approval("rex")), unapproved},
 		"the author's approval":          {one, verdicts(approval("Author")), unapproved},
@@ -118,12 +121,13 @@ func TestWithOnlyTheCandidateLayerTheForgesChecksMustBeThePolicys(t *testing.T) 
 
 func TestCodeOwnersPatterns(t *testing.T) {
 	for pattern, paths := range map[string][2]string{
-		"*.js":      {"a.js web/b.js", "a.jsx"},
-		"docs/*":    {"docs/a.md", "docs/api/a.md web/docs/a.md"},
-		"apps/":     {"apps/a web/apps/b/c", "apps"},
-		"/build":    {"build build/logs/a", "web/build/a"},
-		"**/logs":   {"logs/a web/logs/b/c", "weblogs/a"},
-		"/app/[id]": {"app/[id]/page.js", "app/i/page.js"},
+		"*.js":         {"a.js web/b.js", "a.jsx"},
+		"docs/*":       {"docs/a.md", "docs/api/a.md web/docs/a.md"},
+		"apps/":        {"apps/a web/apps/b/c", "apps"},
+		"/build":       {"build build/logs/a", "web/build/a"},
+		"**/logs":      {"logs/a web/logs/b/c", "weblogs/a"},
+		"/app/[id]":    {"app/[id]/page.js", "app/i/page.js"},
+		`/app/\[id\]/`: {"app/[id]/page.js", "app/i/page.js"},
 	} {
 		owners := forge.ParseCodeOwners("\ufeff# Owners\r\n" + pattern + " @ann # and nobody else\r\n")
 		for i, wanted := range []string{"[ann]", "[]"} {
@@ -144,6 +148,14 @@ func TestDependsOn(t *testing.T) {
 		"```\nDepends-On: #6\n```\nDepends-On: #2 team/lib#7 "+page+"-2/pulls/8", page)
 	equal(t, "the numbers", numbers, []int{2, 3, 4})
 	equal(t, "the others", foreign, []string{"team/lib#7", page + "-2/pulls/8"})
+	for _, body := range []string{
+		"- Depends-On: #3", "**Depends-On:** #3", "**Depends on**: `#3`", "Depends-On: [#3](" + page + "/pulls/3)",
+		"Drops `<!--` from the page.\nDepends-On: #3\n<!-- a hint -->", "Run ```make```, or ``` alone.\r\nDepends-On: #3", "```sh\r\nmake\r\n```\r\nDepends-On: #3",
+	} {
+		numbers, foreign := forge.DependsOn(body, page)
+		equal(t, body, numbers, []int{3})
+		equal(t, body, len(foreign), 0)
+	}
 }
 
 func TestInstructions(t *testing.T) {
@@ -174,6 +186,10 @@ func TestDriftIsOnlyWhatWeakens(t *testing.T) {
 	strict := forge.Protection{Gate: forge.Gate{WeMayPush: true}, Approvals: 2, CodeOwners: true, Checks: []forge.RequiredCheck{{Name: "build"}}}
 	loose := forge.Protection{Gate: forge.Gate{WeMayPush: true, ForcePushes: true}, Approvals: 1}
 	equal(t, "tightening", len(forge.Drift(loose, strict, policyOf(t, ""))), 0)
+	pinned := strict
+	pinned.Checks = []forge.RequiredCheck{{Name: "build", Producer: "ci"}}
+	equal(t, "naming a producer", len(forge.Drift(strict, pinned, policyOf(t, ""))), 0)
+	equal(t, "no longer naming one", len(forge.Drift(pinned, strict, policyOf(t, ""))), 1)
 	equal(t, "loosening", forge.Drift(strict, loose, policyOf(t, "")), []string{
 		"it may be force-pushed", "its required approvals fell from 2 to 1", "code owners need no longer approve", "the check build is no longer required as it was",
 	})
@@ -186,7 +202,7 @@ func TestOutsideTextStaysTextInFeedback(t *testing.T) {
 	if slices.ContainsFunc([]string{"@everyone", "<img", "[a](", "\n/merge", " `x"}, func(live string) bool { return strings.Contains(comment, live) }) {
 		t.Errorf("the comment has live markup: %s", comment)
 	}
-	if description := feedback.Status("").Description; len(description) > forge.MaxStatusBytes || strings.ContainsAny(description, "\n🙂") {
+	if description := feedback.Status("").Description; len(description) > forge.MaxStatusBytes || strings.Contains(description, "\n") {
 		t.Errorf("no forge would take the description %q", description)
 	}
 }
@@ -203,4 +219,11 @@ func TestFeedbackStopsBeforeGitHubsWritesAreSpent(t *testing.T) {
 	equal(t, "the writes for outcomes", spendAll(false), 450)
 	equal(t, "an hour later", writes.Afford(forge.GitHub, true, noon.Add(61*time.Minute)), true)
 	equal(t, "on Gitea", writes.Afford(forge.Gitea, true, noon), true)
+}
+
+func TestOnlyAMaintainerLowersAPriority(t *testing.T) {
+	asked := forge.Instruction{Actor: "ann", Priority: "normal"}
+	if asked.Refusal(forge.PullRequest{}, forge.Writer) == "" || asked.Refusal(forge.PullRequest{}, forge.Maintainer) != "" {
+		t.Error("a writer may set the priority normal, or a maintainer may not")
+	}
 }

@@ -129,7 +129,7 @@ func (i Instruction) Refusal(pull PullRequest, role Role) string {
 		return "that takes write access to the repository"
 	case i.Flaw != "":
 		return i.Flaw
-	case i.Priority != "" && i.Priority != "normal" && !caller.Can(access.ManagePriority):
+	case i.Priority != "" && !caller.Can(access.ManagePriority):
 		return "only the repository's maintainers and administrators may set a priority"
 	}
 	return ""

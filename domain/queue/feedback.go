@@ -12,7 +12,7 @@ import (
 // out what changes often, such as a place in line. Conclusion, unless empty, is about to be recorded for its ending.
 func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Feedback, bool) {
 	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
-	feedback, seen := forge.Feedback{Passing: true}, true
+	feedback, seen := forge.Feedback{Transient: true}, true
 	if item := s.ItemOf(pull.Number); item != nil {
 		feedback, seen = s.itemFeedback(item), item.Change.Revision == pull.Head
 	} else if ending := memory.Ending; ending != nil {
@@ -47,22 +47,25 @@ func (s State) itemFeedback(item *Item) forge.Feedback {
 		return forge.Feedback{State: forge.Running, Headline: "Waiting", Reason: reason}
 	case item.State.IsSetAside():
 		feedback := forge.Feedback{
-			State: forge.Failed, Headline: map[bool]string{true: "Failed", false: "Blocked"}[item.State == ItemFailed], Reason: reason, Details: item.Conflicts,
+			State: forge.Failed, Headline: "Blocked", Reason: reason, Details: item.Conflicts,
 			Advice: "Comment `/queue` once it is mended, or `/queue retry` to try it again as it is. Approving it again does not queue it.",
+		}
+		if item.State == ItemFailed {
+			feedback.Headline = "Failed"
 		}
 		if item.Candidate != "" && len(item.Conflicts) == 0 {
 			feedback.Details = []string{"Its last candidate was " + item.Candidate.Short() + "."}
 		}
 		return feedback
 	case candidate == nil || item.State == ItemWaiting:
-		feedback := forge.Feedback{State: forge.Running, Headline: "Queued", Reason: sentence("the revision %s is in line for %s", item.Change.Revision.Short(), s.Remote.Target), Passing: true}
+		feedback := forge.Feedback{State: forge.Running, Headline: "Queued", Reason: sentence("the revision %s is in line for %s", item.Change.Revision.Short(), s.Remote.Target), Transient: true}
 		if holds := s.holdsOn(item); len(holds) > 0 {
 			feedback.Details = []string{sentence("it waits for %s", strings.Join(holds, " and "))}
 		}
 		return feedback
 	default:
 		return forge.Feedback{
-			State: forge.Running, Headline: "Testing", Passing: true,
+			State: forge.Running, Headline: "Testing", Transient: true,
 			Reason: sentence("its candidate is %s, the commit %s on the branch %s", candidate.ID.Short(), candidate.Commit, candidate.Branch),
 		}
 	}

@@ -43,7 +43,7 @@ func TestALabelledPullRequestLandsOnceItIsApproved(t *testing.T) {
 			squashed := s.Propose("squashed")
 			s.Review(reviewer, squashed.Number, forge.Approved)
 			s.equal("the admission", s.enqueue(squashed.URL)[0].Outcome, client.AdmissionOutcomeAdmitted)
-			if s.Traits().MarksAnyCommit {
+			if s.Traits().Kind.MarksAnyCommit() {
 				s.awaitLanding(squashed, forge.Merged)
 			} else {
 				s.awaitComment(squashed, "/commit/"+*s.awaitLanding(squashed, forge.Closed).LandedCommit)
@@ -87,6 +87,9 @@ func TestTheForgeMergesAndItsResultIsVerified(t *testing.T) {
 	lineage := must(s.api.Lineage(t.Context(), app, *landed.LandedCommit))(t)
 	s.equal("the strategy in the lineage", lineage.Candidate.Steps[0].Strategy, client.StrategyProviderNative)
 	s.equal("the tree", s.Clone.Tree(trunk), *lineage.Candidate.Tree)
+	reported := must(s.api.AuditReport(t.Context(), app, client.Period{}))(t).Commits[0]
+	s.equal("its standing", reported.Standing, client.StandingVerified)
+	s.equal("its tested commit", *reported.TestedCommit, *landed.TestedCommit)
 
 	// Someone merges by hand between the queue's last look and its request.
 	s.PostStatus(owner, intruder.Head, forge.StatusName, forge.Passed)
@@ -111,7 +114,7 @@ func TestARefusedPushIsReportedAndALandingIsNeverLeftOpen(t *testing.T) {
 
 	must(s.api.FixForge(t.Context(), client.FixForgeInput{Queue: app}))(t)
 	mend := gate.fail("/merge", http.StatusBadGateway)
-	must(s.api.RetryItem(t.Context(), client.ItemInput{Queue: app, Item: "1"}))(t)
+	must(s.api.RetryItem(t.Context(), client.RetryItemInput{Queue: app, Item: "1"}))(t)
 	landed := s.awaitItem(pull, client.ItemStateCompleted, "")
 	s.stop()
 	s.equal("the state while the forge cannot be told", s.Read(pull.Number).State, forge.Open)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -46,7 +48,7 @@ func NewPool(secrets Secrets, transports *egress.Transports) *Pool {
 func Connection(remote repo.Remote, secret string) scm.Options {
 	client := &http.Client{Timeout: time.Minute, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		// A redirect would turn a write into a read that succeeds, or take the token elsewhere.
-		if first := earlier[0]; len(earlier) > 5 || next.Method != first.Method || next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme {
+		if first := earlier[0]; len(earlier) > 5 || next.Method != first.Method || !sameSite(next.URL, first.URL) {
 			return errors.New("the repository has moved; a queue needs its present URL")
 		}
 		return nil
@@ -77,30 +79,41 @@ func (p *Pool) Detect(ctx context.Context, remote repo.Remote) (forge.Kind, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	watch := &busyWatch{next: cmp.Or(options.HTTP.Transport, http.DefaultTransport)}
+	watch := &doubtWatch{next: options.HTTP.Transport}
 	options.HTTP.Transport = watch
 	kind := Detect(ctx, options)
-	if kind == "" && (watch.busy || ctx.Err() != nil) {
-		// Taken for a plain remote, a forge would get a queue that lands what nobody has reviewed.
-		return "", fault.New(fault.Unavailable, "%s is too busy to say whether it is on a forge", remote.Page()).
-			Try("ask again, or say which with --forge gitea, github, gitlab or none")
+	if kind != "" || watch.doubt == nil && ctx.Err() == nil {
+		return kind, nil
 	}
-	return kind, nil
+	if refusal, known := errors.AsType[*fault.Error](watch.doubt); known {
+		return "", refusal
+	}
+	// Taken for a plain remote, a forge would get a queue that lands what nobody has reviewed.
+	return "", fault.New(fault.Unavailable, "%s did not say whether it is on a forge: %v", remote.Page(), cmp.Or(watch.doubt, ctx.Err())).
+		Try("check the URL and ask again, or say which with --forge gitea, github, gitlab or none")
 }
 
-// busyWatch notices an answer that says nothing of what the server is.
-type busyWatch struct {
-	next http.RoundTripper
-	busy bool
+// doubtWatch notices an answer that says nothing of what the server is.
+type doubtWatch struct {
+	next  http.RoundTripper
+	doubt error
 }
 
-func (w *busyWatch) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w *doubtWatch) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := w.next.RoundTrip(request)
-	if err == nil && (response.StatusCode == http.StatusTooManyRequests || response.StatusCode > http.StatusNotImplemented) {
-		w.busy = true
+	if err != nil {
+		w.doubt = err
+		return nil, err
 	}
-	return response, err
+	if status := response.StatusCode; status == http.StatusTooManyRequests || status/100 == 5 && status != http.StatusNotImplemented {
+		w.doubt = fmt.Errorf("it answered %d", status)
+	} else if to, err := response.Location(); err == nil && !sameSite(to, request.URL) {
+		w.doubt = fmt.Errorf("it redirects to %s://%s", to.Scheme, to.Host)
+	}
+	return response, nil
 }
+
+func sameSite(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
 
 // Open implements scm.Forges. It reads the secret each time, so that a new value takes effect at once.
 func (p *Pool) Open(ctx context.Context, remote repo.Remote) (scm.Forge, error) {

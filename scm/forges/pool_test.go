@@ -20,11 +20,17 @@ func lentLoopback(context.Context, string) (access.Tenant, error) {
 	return access.Tenant{Loans: []access.Loan{"network:127.0.0.1/32"}}, nil
 }
 
-func TestABusyServerIsNotTakenForAPlainRemote(t *testing.T) {
+func TestAServerThatDoesNotSayWhatItIsIsNotTakenForAPlainRemote(t *testing.T) {
 	for status, plain := range map[int]bool{
 		http.StatusNotFound: true, http.StatusUnauthorized: true, http.StatusTooManyRequests: false, http.StatusBadGateway: false,
+		http.StatusInternalServerError: false, http.StatusMovedPermanently: false,
 	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if status == http.StatusMovedPermanently {
+				w.Header().Set("Location", "https://"+r.Host+r.URL.Path)
+			}
+			w.WriteHeader(status)
+		}))
 		kind, err := forges.NewPool(oneSecret("token"), &egress.Transports{Tenants: lentLoopback}).Detect(t.Context(), repo.Remote{URL: server.URL + "/team/app", Credential: "forge"})
 		if kind != "" || (err == nil) != plain {
 			t.Errorf("a server that answers %d: got the kind %q and the error %v", status, kind, err)

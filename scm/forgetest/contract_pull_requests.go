@@ -214,7 +214,7 @@ func mergedByOurPush(t *testing.T, s *Scene) {
 	}
 	Eventually(t, "the pull request shows as merged", func() bool { return s.Read(merged.Number).State == forge.Merged })
 
-	if err := land(squashed); s.Traits().MarksAnyCommit {
+	if err := land(squashed); s.Traits().Kind.MarksAnyCommit() {
 		s.must(err)
 		pull := s.Read(squashed.Number)
 		equal(t, "the state after a squash", pull.State, forge.Merged)

@@ -92,8 +92,6 @@ type Traits struct {
 	Summary string
 	// PushesByRole: the forge cannot let the queue push without letting others of its role do so.
 	PushesByRole bool
-	// MarksAnyCommit: MarkMerged works, so that a squash or a rebase can end as merged.
-	MarksAnyCommit bool
 	// Rules has a value in each field that the forge has a rule for, as Protection reads it back after Stage.Protect.
 	Rules forge.Protection
 }

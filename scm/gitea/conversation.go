@@ -14,40 +14,6 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 )
 
-// Reviews implements scm.Forge. Gitea's own marks, "official" and "stale", are set late or not at all, and are not read.
-func (f *Forge) Reviews(ctx context.Context, pull forge.PullRequest, _ forge.Protection) (forge.Reviews, error) {
-	listed, err := everyPage(func(page sdk.ListOptions) ([]*sdk.PullReview, error) {
-		reviews, response, err := f.api(ctx).ListPullReviews(f.owner, f.name, int64(pull.Number), sdk.ListPullReviewsOptions{ListOptions: page})
-		return reviews, f.failure(fmt.Sprintf("read the reviews of #%d", pull.Number), response, err)
-	})
-	slices.SortStableFunc(listed, func(a, b *sdk.PullReview) int {
-		return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(a.ID, b.ID))
-	})
-	var reviews forge.Reviews
-	for _, review := range listed {
-		reviewer, verdict := login(review.Reviewer), forge.Approved
-		if review.ReviewerTeam != nil {
-			reviewer = review.ReviewerTeam.Name
-		}
-		switch review.State {
-		case sdk.ReviewStateRequestReview:
-			// Gitea deletes a request once it has been answered.
-			reviews.Awaited = append(reviews.Awaited, reviewer)
-			continue
-		case sdk.ReviewStateRequestChanges:
-			verdict = forge.ChangesRequested
-		case sdk.ReviewStateApproved:
-		default:
-			continue
-		}
-		if review.Dismissed {
-			verdict = forge.Dismissed
-		}
-		reviews.Verdicts = append(reviews.Verdicts, forge.Review{Author: reviewer, Verdict: verdict, Revision: commitID(review.CommitID), At: review.Submitted})
-	}
-	return reviews, err
-}
-
 // timelineEntry stands in for the SDK's, which cannot decode a label.
 type timelineEntry struct {
 	ID      int64      `json:"id"`
@@ -111,8 +77,8 @@ func (f *Forge) Conversation(ctx context.Context, pull forge.PullRequest) (forge
 	return heard, err
 }
 
-// lastPush is the index of the first entry that follows the push of the head. Gitea notes a push a little after it has
-// happened: until it has, nothing follows it.
+// lastPush is the index before which entries are older than the head. Gitea notes a push a little after it has happened,
+// and until it has, they all are.
 func lastPush(timeline []timelineEntry, pull forge.PullRequest) int {
 	var pushes []int
 	for i, entry := range timeline {

@@ -11,9 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	sdk "code.gitea.io/sdk/gitea"
 
@@ -27,9 +25,6 @@ const (
 	// maxPages ends a list that a broken proxy would repeat for ever.
 	maxPages       = 400
 	maxAnswerBytes = 32 << 20
-	// A rate limit that does not say when it ends is taken to last defaultThrottle. None is believed past maxThrottle.
-	defaultThrottle = time.Minute
-	maxThrottle     = time.Hour
 )
 
 // Forge is a repository on Gitea.
@@ -48,8 +43,7 @@ func New(options scm.Options) (*Forge, error) {
 	if last < 4 {
 		return nil, fault.New(fault.InvalidArgument, "%s is not the address of a repository on Gitea", options.URL).Try("it ends in /OWNER/NAME")
 	}
-	// Git also takes user:token.
-	token := options.Secret[strings.LastIndex(options.Secret, ":")+1:]
+	token := scm.TokenIn(options.Secret)
 	return &Forge{site: strings.Join(segments[:last-1], "/"), owner: segments[last-1], name: segments[last], token: token, http: options.HTTP}, nil
 }
 
@@ -87,16 +81,9 @@ func (f *Forge) failure(action string, response *sdk.Response, err error) error 
 func (f *Forge) refusal(action string, response *http.Response, said string) error {
 	if response.StatusCode == http.StatusTooManyRequests {
 		// Gitea has no limit of its own, but a proxy in front of it may.
-		wait := defaultThrottle
-		if seconds, err := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32); err == nil && seconds > 0 {
-			wait = min(time.Duration(seconds)*time.Second, maxThrottle)
-		}
-		return forge.Throttled(forge.Gitea, time.Now().Add(wait))
+		return forge.Throttled(forge.Gitea, scm.ThrottleEnd(response.Header))
 	}
-	if f.token != "" {
-		said = strings.ReplaceAll(said, f.token, "[secret]")
-	}
-	return forge.Failure(forge.Gitea, action, response.StatusCode, said)
+	return forge.Failure(forge.Gitea, action, response.StatusCode, scm.Redact(said, f.token))
 }
 
 // call is for the routes where the SDK lacks a field or a parameter, or drops the reason for a refusal.

@@ -19,7 +19,8 @@ type repository struct {
 }
 
 func (f *Forge) repository(ctx context.Context) (found repository, err error) {
-	return found, f.call(ctx, "read the repository", http.MethodGet, "", nil, &found)
+	err = f.call(ctx, "read the repository", http.MethodGet, "", nil, &found)
+	return found, err
 }
 
 func (f *Forge) self(ctx context.Context) (string, error) {

@@ -53,9 +53,7 @@ func (f *Forge) OpenPullRequests(ctx context.Context) ([]forge.PullRequest, erro
 	})
 	var pulls []forge.PullRequest
 	for _, pull := range listed {
-		if pull != nil {
-			pulls = append(pulls, pullRequest(pull))
-		}
+		pulls = append(pulls, pullRequest(pull))
 	}
 	return pulls, err
 }

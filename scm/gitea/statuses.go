@@ -28,7 +28,8 @@ func (f *Forge) Runs(ctx context.Context, commit repo.CommitID) ([]forge.Run, er
 	statuses, err := everyPage(func(page sdk.ListOptions) (some []*sdk.Status, err error) {
 		// This order is oldest first, so that a status posted meanwhile moves none from page to page.
 		path := fmt.Sprintf("/commits/%s/statuses?sort=highestindex&page=%d&limit=%d", commit, page.Page, page.PageSize)
-		return some, f.call(ctx, "read the statuses of "+commit.Short(), http.MethodGet, path, nil, &some)
+		err = f.call(ctx, "read the statuses of "+commit.Short(), http.MethodGet, path, nil, &some)
+		return some, err
 	})
 	slices.SortFunc(statuses, func(a, b *sdk.Status) int { return cmp.Compare(a.ID, b.ID) })
 	history := make([]forge.Run, len(statuses))

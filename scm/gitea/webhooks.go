@@ -15,8 +15,12 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 )
 
-// wantedEvents are what a webhook must have. Forgejo has no event for statuses, so that one is asked for and not missed.
-var wantedEvents = []string{"push", "pull_request", "pull_request_sync", "pull_request_label", "pull_request_comment"}
+var (
+	// wantedEvents are what a webhook must have.
+	wantedEvents = []string{"push", "pull_request", "pull_request_sync", "pull_request_label", "pull_request_comment"}
+	// optionalEvents are asked for, and not missed. Forgejo has none for statuses.
+	optionalEvents = []string{"status", "pull_request_review"}
+)
 
 func (f *Forge) hooks(ctx context.Context) ([]*sdk.Hook, error) {
 	return everyPage(func(page sdk.ListOptions) ([]*sdk.Hook, error) {
@@ -42,7 +46,7 @@ func (f *Forge) SetWebhook(ctx context.Context, url, secret string) error {
 		return err
 	}
 	_, response, err := f.api(ctx).CreateRepoHook(f.owner, f.name, sdk.CreateHookOption{
-		Type: sdk.HookTypeGitea, Active: true, Events: append([]string{"status", "pull_request_review"}, wantedEvents...),
+		Type: sdk.HookTypeGitea, Active: true, Events: slices.Concat(optionalEvents, wantedEvents),
 		Config: map[string]string{"url": url, "content_type": "json", "secret": secret},
 	})
 	return f.failure("add the webhook", response, err)
@@ -54,7 +58,7 @@ func (f *Forge) DeleteWebhook(ctx context.Context, url string) error {
 	for _, hook := range hooks {
 		if err == nil && hook.Config["url"] == url {
 			response, failed := f.api(ctx).DeleteRepoHook(f.owner, f.name, hook.ID)
-			err = f.failure("delete the webhook", response, failed)
+			err = forge.UnlessMissing(f.failure("delete the webhook", response, failed))
 		}
 	}
 	return err

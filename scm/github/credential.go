@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/scm"
 )
 
 // tokenMargin is the least time that an installation's token has left when it is handed out.
@@ -31,8 +32,7 @@ func newCredential(secret, owner, name string, connect func(credential) (*gh.Cli
 		if secret == "" || strings.ContainsFunc(secret, unicode.IsSpace) {
 			return nil, fault.New(fault.InvalidArgument, "the credential for GitHub is neither a token nor an App's key").Try(hint)
 		}
-		// Git also takes user:token.
-		return plainToken(secret[strings.LastIndex(secret, ":")+1:]), nil
+		return plainToken(scm.TokenIn(secret)), nil
 	}
 	before := strings.Fields(secret[:keyAt])
 	if len(before) != 1 {

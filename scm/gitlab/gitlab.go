@@ -50,8 +50,7 @@ func New(options scm.Options) (*Forge, error) {
 	if len(segments) < 2 || slices.Contains(segments, "-") || slices.Contains(segments, "") {
 		return nil, fault.New(fault.InvalidArgument, "%s is not the address of a project on GitLab", options.URL).Try("it ends in /GROUP/PROJECT")
 	}
-	// Git also takes user:token.
-	f := &Forge{token: options.Secret[strings.LastIndex(options.Secret, ":")+1:]}
+	f := &Forge{token: scm.TokenIn(options.Secret)}
 	for depth := range min(maxRootSegments, len(segments)-2) + 1 {
 		root := url.URL{Scheme: address.Scheme, Host: address.Host}
 		client, err := sdk.NewAuthSourceClient(bearer(f.token),

@@ -2,9 +2,7 @@ package gitlab
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
 
 	sdk "gitlab.com/gitlab-org/api/client-go/v3"
 
@@ -41,16 +39,12 @@ func (g grant) who() grant {
 	return g
 }
 
-func matches(pattern, branch string) bool {
-	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(branch)
-}
-
 // rulesFor lists the rules that apply to a branch. The most permissive one wins.
 func (f *Forge) rulesFor(ctx context.Context, branch string) ([]branchRule, error) {
 	rules, err := list(ctx, f, "list the protected branches", func(r request) ([]branchRule, *sdk.Response, error) {
 		return get[[]branchRule](r, r.path("/protected_branches"), nil)
 	})
-	return slices.DeleteFunc(rules, func(rule branchRule) bool { return !matches(rule.Name, branch) }), err
+	return slices.DeleteFunc(rules, func(rule branchRule) bool { return !forge.MatchesStars(rule.Name, branch) }), err
 }
 
 // Protection adds the project's merge settings to the branch's rules. Who must approve, code owners included, differs
@@ -144,7 +138,7 @@ func (f *Forge) approvalsFor(ctx context.Context, branch string, protected bool)
 	})
 	required := 0
 	for _, rule := range rules {
-		applies := len(rule.ProtectedBranches) == 0 || slices.ContainsFunc(rule.ProtectedBranches, func(b *sdk.ProtectedBranch) bool { return matches(b.Name, branch) })
+		applies := len(rule.ProtectedBranches) == 0 || slices.ContainsFunc(rule.ProtectedBranches, func(b *sdk.ProtectedBranch) bool { return forge.MatchesStars(b.Name, branch) })
 		if rule.AppliesToAllProtectedBranches {
 			applies = protected
 		}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -16,15 +15,13 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
+	"github.com/interlock-mq/interlock/scm"
 )
 
 const (
 	pageSize = 100
 	// maxPages ends a list that a broken proxy would repeat for ever.
 	maxPages = 400
-	// A rate limit that does not say when it ends is taken to last defaultThrottle. None is believed past maxThrottle.
-	defaultThrottle = time.Minute
-	maxThrottle     = time.Hour
 )
 
 // request is what one call of the library needs.
@@ -119,25 +116,11 @@ func (f *Forge) failure(action string, response *sdk.Response, err error) error 
 		status = response.StatusCode
 	}
 	if status == http.StatusTooManyRequests {
-		until := time.Now().Add(throttleOf(response.Header))
+		until := scm.ThrottleEnd(response.Header)
 		f.throttledUntil.Store(&until)
 		return forge.Throttled(forge.GitLab, until)
 	}
-	said := explanation(err)
-	if f.token != "" {
-		said = strings.ReplaceAll(said, f.token, "[secret]")
-	}
-	return forge.Failure(forge.GitLab, action, status, said)
-}
-
-func throttleOf(header http.Header) time.Duration {
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil && seconds > 0 {
-		return min(time.Duration(seconds)*time.Second, maxThrottle)
-	}
-	if reset, err := strconv.ParseInt(header.Get("RateLimit-Reset"), 10, 64); err == nil && reset > time.Now().Unix() {
-		return min(time.Until(time.Unix(reset, 0)), maxThrottle)
-	}
-	return defaultThrottle
+	return forge.Failure(forge.GitLab, action, status, scm.Redact(explanation(err), f.token))
 }
 
 func explanation(err error) string {

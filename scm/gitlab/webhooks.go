@@ -8,9 +8,9 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	sdk "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -92,11 +92,8 @@ func signingKey(secret string) []byte {
 
 // ReadDelivery takes a signature or the plain token. It does not judge a call's age: a replay only makes us read again.
 func (f *Forge) ReadDelivery(header http.Header, body []byte, secret string) (forge.Delivery, error) {
-	mac := hmac.New(sha256.New, signingKey(secret))
-	mac.Write([]byte(header.Get("Webhook-Id") + "." + header.Get("Webhook-Timestamp") + "."))
-	mac.Write(body)
-	want := []byte("v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)))
-	signed := slices.ContainsFunc(strings.Fields(header.Get("Webhook-Signature")), func(got string) bool { return hmac.Equal([]byte(got), want) })
+	hook, err := standardwebhooks.NewWebhookRaw(signingKey(secret))
+	signed := err == nil && hook.VerifyIgnoringTimestamp(body, header) == nil
 	if secret == "" || !signed && !hmac.Equal([]byte(header.Get("X-Gitlab-Token")), []byte(secret)) {
 		return forge.Delivery{}, forge.ErrForgedDelivery
 	}

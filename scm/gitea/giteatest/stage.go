@@ -71,7 +71,7 @@ func (s *Stage) Grant(user, permission string) {
 
 // Traits implements forgetest.Stage, as do the methods after it.
 func (s *Stage) Traits() forgetest.Traits {
-	return forgetest.Traits{Kind: forge.Gitea, Producer: CI, MarksAnyCommit: true, Rules: forge.Protection{
+	return forgetest.Traits{Kind: forge.Gitea, Producer: CI, Rules: forge.Protection{
 		Approvals: 1, Approvers: []string{forgetest.Reviewer}, ApproverTeams: []string{"Owners"}, RequestedReviews: true,
 		Checks: []forge.RequiredCheck{{Name: "build"}}, SignedCommits: true,
 	}}

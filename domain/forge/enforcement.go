@@ -94,7 +94,11 @@ func Drift(before, after Protection, p policy.Policy) (drift []string) {
 		}
 	}
 	for _, check := range before.Checks {
-		if !slices.Contains(after.Checks, check) {
+		// Naming the producer of a check that anyone could report makes it stricter.
+		isKept := func(now RequiredCheck) bool {
+			return now.Name == check.Name && (check.Producer == "" || now.Producer == check.Producer)
+		}
+		if !slices.ContainsFunc(after.Checks, isKept) {
 			drift = append(drift, "the check "+check.Name+" is no longer required as it was")
 		}
 	}
