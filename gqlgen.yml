@@ -55,7 +55,7 @@ models:
   Strategy: { model: github.com/interlock-mq/interlock/domain/repo.Strategy }
   Standing: { model: github.com/interlock-mq/interlock/domain/history.Standing }
   SubmissionState: { model: github.com/interlock-mq/interlock/domain/queue.SubmissionState }
-  ValidationPurpose: { model: github.com/interlock-mq/interlock/domain/queue.Purpose }
+  ValidationPurpose: { model: github.com/interlock-mq/interlock/domain/queue.ValidationPurpose }
   ValidationState: { model: github.com/interlock-mq/interlock/domain/queue.ValidationState }
   WebhookFormat: { model: github.com/interlock-mq/interlock/domain/webhook.Format }
   Person: { model: github.com/interlock-mq/interlock/domain/repo.Person }

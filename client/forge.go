@@ -15,7 +15,7 @@ func (c *Client) ForgeSetup(ctx context.Context, queue string) (*ForgeSetup, err
 }
 
 // FixForge carries out the plan that ForgeSetup gives, and returns the set-up after that.
-func (c *Client) FixForge(ctx context.Context, input FixForgeInput) (*ForgeSetup, error) {
+func (c *Client) FixForge(ctx context.Context, input FixForgeInput) (FixForgePayload, error) {
 	data, err := fixForge(ctx, c.patient(), input)
-	return data.FixForge.Setup, err
+	return data.FixForge, err
 }

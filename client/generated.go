@@ -931,6 +931,14 @@ type FixForgeInput struct {
 	Queue string `json:"queue"`
 }
 
+// A repository's set-up, after a fix.
+type FixForgePayload struct {
+	// The log position that reflects it.
+	Position string `json:"position"`
+	// What is now right and wrong. Nil for a plain git remote.
+	Setup *ForgeSetup `json:"setup"`
+}
+
 // The result of looking at one thing on a forge.
 type ForgeFinding struct {
 	// What was looked at.
@@ -1049,6 +1057,18 @@ func HealthValues() []Health {
 	}
 }
 
+// An item to hold.
+type HoldItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Why, for the record.
+	Reason *string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
 // Something that a person must look into. The queue is frozen while one is open.
 type Incident struct {
 	// Its id.
@@ -1162,16 +1182,6 @@ type Item struct {
 	UpdatedAt time.Time `json:"updatedAt"`
 }
 
-// An item to act on.
-type ItemInput struct {
-	// The queue's name.
-	Queue string `json:"queue"`
-	// The item, named as for `Queue.item`.
-	Item string `json:"item"`
-	// Names the request, so that sending it again changes nothing.
-	IdempotencyKey *string `json:"idempotencyKey"`
-}
-
 // The answer to a change of an item.
 type ItemPayload struct {
 	// Where the log stood after the change.
@@ -1180,18 +1190,6 @@ type ItemPayload struct {
 	Pending bool `json:"pending"`
 	// The item.
 	Item *Item `json:"item"`
-}
-
-// An item to act on, with a reason.
-type ItemReasonInput struct {
-	// The queue's name.
-	Queue string `json:"queue"`
-	// The item, named as for `Queue.item`.
-	Item string `json:"item"`
-	// Why, for the record.
-	Reason *string `json:"reason"`
-	// Names the request, so that sending it again changes nothing.
-	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // ItemRef holds fields of the schema's Item.
@@ -2186,6 +2184,16 @@ type RedeliverEventInput struct {
 	EventID string `json:"eventId"`
 }
 
+// An item to release.
+type ReleaseItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
 // A run to release. A run is held only once, so sending this again changes nothing.
 type ReleaseRunInput struct {
 	// The queue's name.
@@ -2204,6 +2212,18 @@ type RemoteProbe struct {
 	Problem *string `json:"problem"`
 	// What to try.
 	Hint *string `json:"hint"`
+}
+
+// An item to take out.
+type RemoveItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Why, for the record.
+	Reason *string `json:"reason"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
 // Read models to rebuild.
@@ -2312,6 +2332,16 @@ type RestartLineageInput struct {
 	Reason string `json:"reason"`
 	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
 	ExpectedVersion *int `json:"expectedVersion"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// An item to requeue.
+type RetryItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
@@ -3450,7 +3480,7 @@ type __getValidationOutputInput struct {
 
 // __holdItemInput is used internally by genqlient
 type __holdItemInput struct {
-	Input ItemReasonInput `json:"input"`
+	Input HoldItemInput `json:"input"`
 }
 
 // __listBypassesInput is used internally by genqlient
@@ -3639,7 +3669,7 @@ type __redeliverEventInput struct {
 
 // __releaseItemInput is used internally by genqlient
 type __releaseItemInput struct {
-	Input ItemInput `json:"input"`
+	Input ReleaseItemInput `json:"input"`
 }
 
 // __releaseRunInput is used internally by genqlient
@@ -3649,7 +3679,7 @@ type __releaseRunInput struct {
 
 // __removeItemInput is used internally by genqlient
 type __removeItemInput struct {
-	Input ItemReasonInput `json:"input"`
+	Input RemoveItemInput `json:"input"`
 }
 
 // __replayProjectionsInput is used internally by genqlient
@@ -3674,7 +3704,7 @@ type __restartLineageInput struct {
 
 // __retryItemInput is used internally by genqlient
 type __retryItemInput struct {
-	Input ItemInput `json:"input"`
+	Input RetryItemInput `json:"input"`
 }
 
 // __revertItemInput is used internally by genqlient
@@ -4052,19 +4082,10 @@ type explainItemResponse struct {
 	Queue *explainItemQueue `json:"queue"`
 }
 
-// fixForgeFixForgeFixForgePayload includes the requested fields of the GraphQL type FixForgePayload.
-// The GraphQL type's documentation follows.
-//
-// A repository's set-up, after a fix.
-type fixForgeFixForgeFixForgePayload struct {
-	// What is now right and wrong. Nil for a plain git remote.
-	Setup *ForgeSetup `json:"setup"`
-}
-
 // fixForgeResponse is returned by fixForge on success.
 type fixForgeResponse struct {
 	// Carries out the plan of `Queue.forgeSetup`. Keep its backup first. It does nothing for a plain git remote. Needs `merge_queue.admin`.
-	FixForge fixForgeFixForgeFixForgePayload `json:"fixForge"`
+	FixForge FixForgePayload `json:"fixForge"`
 }
 
 // followEventsResponse is returned by followEvents on success.
@@ -6826,9 +6847,13 @@ func explainItem(
 const fixForge_Operation = `
 mutation fixForge ($input: FixForgeInput!) {
 	fixForge(input: $input) {
-		setup {
-			... ForgeSetup
-		}
+		... FixForgePayload
+	}
+}
+fragment FixForgePayload on FixForgePayload {
+	position
+	setup {
+		... ForgeSetup
 	}
 }
 fragment ForgeSetup on ForgeSetup {
@@ -7606,7 +7631,7 @@ const getEarlierOutput_Operation = `
 query getEarlierOutput ($id: String!, $queue: String, $last: Int) {
 	candidate(id: $id, queue: $queue) {
 		earlierEvidence {
-			output(last: $last) {
+			output(lastBytes: $last) {
 				... CheckOutput
 			}
 		}
@@ -8188,7 +8213,7 @@ query getOutput ($id: String!, $queue: String, $last: Int) {
 	candidate(id: $id, queue: $queue) {
 		evidence {
 			check
-			output(last: $last) {
+			output(lastBytes: $last) {
 				... CheckOutput
 			}
 		}
@@ -9164,7 +9189,7 @@ func getViewer(
 
 // The mutation executed by holdItem.
 const holdItem_Operation = `
-mutation holdItem ($input: ItemReasonInput!) {
+mutation holdItem ($input: HoldItemInput!) {
 	holdItem(input: $input) {
 		... ItemPayload
 	}
@@ -9267,7 +9292,7 @@ fragment PullRequest on PullRequest {
 func holdItem(
 	ctx_ context.Context,
 	client_ graphql.Client,
-	input ItemReasonInput,
+	input HoldItemInput,
 ) (data_ *holdItemResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "holdItem",
@@ -11978,7 +12003,7 @@ func redeliverEvent(
 
 // The mutation executed by releaseItem.
 const releaseItem_Operation = `
-mutation releaseItem ($input: ItemInput!) {
+mutation releaseItem ($input: ReleaseItemInput!) {
 	releaseItem(input: $input) {
 		... ItemPayload
 	}
@@ -12081,7 +12106,7 @@ fragment PullRequest on PullRequest {
 func releaseItem(
 	ctx_ context.Context,
 	client_ graphql.Client,
-	input ItemInput,
+	input ReleaseItemInput,
 ) (data_ *releaseItemResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "releaseItem",
@@ -12173,7 +12198,7 @@ func releaseRun(
 
 // The mutation executed by removeItem.
 const removeItem_Operation = `
-mutation removeItem ($input: ItemReasonInput!) {
+mutation removeItem ($input: RemoveItemInput!) {
 	removeItem(input: $input) {
 		... ItemPayload
 	}
@@ -12276,7 +12301,7 @@ fragment PullRequest on PullRequest {
 func removeItem(
 	ctx_ context.Context,
 	client_ graphql.Client,
-	input ItemReasonInput,
+	input RemoveItemInput,
 ) (data_ *removeItemResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "removeItem",
@@ -12613,7 +12638,7 @@ func restartLineage(
 
 // The mutation executed by retryItem.
 const retryItem_Operation = `
-mutation retryItem ($input: ItemInput!) {
+mutation retryItem ($input: RetryItemInput!) {
 	retryItem(input: $input) {
 		... RetryPayload
 	}
@@ -12724,7 +12749,7 @@ fragment PullRequest on PullRequest {
 func retryItem(
 	ctx_ context.Context,
 	client_ graphql.Client,
-	input ItemInput,
+	input RetryItemInput,
 ) (data_ *retryItemResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "retryItem",

@@ -64,28 +64,28 @@ func (c *Client) Enqueue(ctx context.Context, input EnqueueInput) (EnqueuePayloa
 }
 
 // RetryItem requeues an item that was set aside, at the revision that it pinned.
-func (c *Client) RetryItem(ctx context.Context, input ItemInput) (RetryPayload, error) {
+func (c *Client) RetryItem(ctx context.Context, input RetryItemInput) (RetryPayload, error) {
 	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
 	data, err := retryItem(ctx, c.patient(), input)
 	return data.RetryItem, err
 }
 
 // RemoveItem takes an item out of the queue. One that has already landed is returned as it is.
-func (c *Client) RemoveItem(ctx context.Context, input ItemReasonInput) (ItemPayload, error) {
+func (c *Client) RemoveItem(ctx context.Context, input RemoveItemInput) (ItemPayload, error) {
 	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
 	data, err := removeItem(ctx, c.prompt(), input)
 	return data.RemoveItem, err
 }
 
 // HoldItem keeps an item from landing until it is released.
-func (c *Client) HoldItem(ctx context.Context, input ItemReasonInput) (ItemPayload, error) {
+func (c *Client) HoldItem(ctx context.Context, input HoldItemInput) (ItemPayload, error) {
 	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
 	data, err := holdItem(ctx, c.prompt(), input)
 	return data.HoldItem, err
 }
 
 // ReleaseItem lifts a hold.
-func (c *Client) ReleaseItem(ctx context.Context, input ItemInput) (ItemPayload, error) {
+func (c *Client) ReleaseItem(ctx context.Context, input ReleaseItemInput) (ItemPayload, error) {
 	input.IdempotencyKey = keyOrRandom(input.IdempotencyKey)
 	data, err := releaseItem(ctx, c.prompt(), input)
 	return data.ReleaseItem, err

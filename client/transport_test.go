@@ -140,7 +140,7 @@ func TestUnansweredMutationIsResentWithTheSameKey(t *testing.T) {
 func TestResendingIsBounded(t *testing.T) {
 	t.Parallel()
 	api := newStandIn(t, hangUp)
-	_, err := api.RemoveItem(t.Context(), client.ItemReasonInput{Queue: "app", Item: "fix"})
+	_, err := api.RemoveItem(t.Context(), client.RemoveItemInput{Queue: "app", Item: "fix"})
 	if got := wantError(t, err, client.CodeUnavailable, "may have taken effect"); !got.OutcomeUnknown {
 		t.Error("the outcome is said to be known")
 	}

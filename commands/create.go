@@ -84,8 +84,6 @@ func (s *Service) checkCredential(ctx context.Context, remote repo.Remote) error
 	return err
 }
 
-var errReservationMoved = errors.New("the target was reserved meanwhile")
-
 // reserve claims the target for a new queue. If the name is taken it reserves nothing, and leaves it to the queue's
 // own stream to say whether the request is a repeat.
 func (s *Service) reserve(ctx context.Context, caller access.Caller, wanted queue.Created) error {
@@ -113,16 +111,13 @@ func (s *Service) reserve(ctx context.Context, caller access.Caller, wanted queu
 		}
 		_, err = s.reservations.update(ctx, reservation.Stream, Request{Caller: caller}, createCause,
 			func(state reservation.State, _ event.Stamp) ([]event.Payload, error) {
-				if latest, _ := state.Rival(wanted); latest.Queue.ID != rival.Queue.ID || state.Grown(reservations.State, caller.Tenant) {
-					return nil, errReservationMoved
-				}
-				return []event.Payload{reservation.TargetReserved{Queue: wanted}}, nil
+				return state.Reserve(wanted, reservations.State)
 			})
-		if !errors.Is(err, errReservationMoved) {
+		if !errors.Is(err, reservation.ErrMoved) {
 			return err
 		}
 	}
-	return fault.New(fault.Aborted, "%v", errReservationMoved).Try("repeat the request")
+	return fault.New(fault.Aborted, "%v", reservation.ErrMoved).Try("repeat the request")
 }
 
 // finishCreating returns the queue that has a claimant's name, creating the claimant's if there is none yet.

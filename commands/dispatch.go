@@ -10,6 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/work"
 )
 
@@ -19,7 +22,7 @@ type dispatcher struct {
 	kinds map[string]*runnerKind
 	turns work.Turns
 	// claiming is held from a look until its claim is recorded, or every kind would race for one request in the database.
-	claiming sync.Mutex
+	claiming *semaphore.Weighted
 }
 
 // runnerKind is the runners that could all take the same checks.
@@ -100,14 +103,26 @@ func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (
 
 // look claims the first request that suits the runner, if there is one. The channels say when to look again.
 func (r Runner) look(ctx context.Context, lease string) (job work.Job, claimed bool, changed [2]<-chan struct{}, err error) {
-	r.service.dispatcher.claiming.Lock()
-	defer r.service.dispatcher.claiming.Unlock()
+	if err := r.service.dispatcher.claiming.Acquire(ctx, 1); err != nil {
+		return job, false, changed, err
+	}
+	defer r.service.dispatcher.claiming.Release(1)
 	all, changed := r.service.workplaces()
-	if place, request := r.firstRequest(all); place != nil {
+	for place, request := r.firstRequest(all); place != nil; place, request = r.firstRequest(all) {
 		job, claimed, err = r.claimFrom(ctx, place, work.Claim{Tenant: request.Tenant, Queue: request.Queue, Lease: lease})
+		if _, unusable := errors.AsType[unusableStream](err); !unusable {
+			break
+		}
+		r.service.ports.Logger.Warn("a request cannot be claimed, and is passed over", "tenant", request.Tenant, "queue", request.Queue, "error", err)
+		all = slices.DeleteFunc(all, func(other workplace) bool { return other == place })
 	}
 	return job, claimed, changed, err
 }
+
+// unusableStream is a claim's failure that recorded nothing and says nothing of other streams, so it must not starve them.
+type unusableStream struct{ error }
+
+func (e unusableStream) Unwrap() error { return e.error }
 
 func (s *Service) leased(lease string) (workplace, work.Job, bool) {
 	all, _ := s.workplaces()
@@ -147,6 +162,8 @@ func (r Runner) claimFrom(ctx context.Context, place workplace, claim work.Claim
 	place, err := place.claim(ctx, r.actor, claim, r.profile)
 	if errors.Is(err, work.ErrLeaseLost) {
 		r.service.endLease(ctx, claim.Lease)
+	} else if err != nil && ctx.Err() == nil && !fault.Is(err, fault.Unavailable) {
+		err = unusableStream{err}
 	}
 	if err != nil {
 		return work.Job{}, false, err

@@ -92,7 +92,7 @@ func (s *Service) resolve(ctx context.Context, caller access.Caller, state queue
 	}
 	changes := resolved[:len(wanted.Changes)]
 	command.After = resolved[len(changes):]
-	command.Changes, err = s.propose(ctx, state, head, changes, dossiers)
+	command.Changes, err = s.applicants(ctx, state, head, changes, dossiers)
 	return command, changes, err
 }
 

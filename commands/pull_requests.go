@@ -83,34 +83,34 @@ func (s *Service) lookUp(ctx context.Context, state queue.State, names []string,
 	return head, changes, dossiers, err
 }
 
-func (s *Service) proposePullRequest(ctx context.Context, state queue.State, dossier forge.Dossier) (queue.Proposal, error) {
+func (s *Service) pullRequestApplicant(ctx context.Context, state queue.State, dossier forge.Dossier) (queue.Applicant, error) {
 	dossiers := []*forge.Dossier{&dossier}
 	head, changes, err := s.pin(ctx, state, dossiers)
 	if err != nil {
-		return queue.Proposal{}, err
+		return queue.Applicant{}, err
 	}
-	proposals, err := s.propose(ctx, state, head, changes, dossiers)
+	applicants, err := s.applicants(ctx, state, head, changes, dossiers)
 	if err != nil {
-		return queue.Proposal{}, err
+		return queue.Applicant{}, err
 	}
-	return proposals[0], nil
+	return applicants[0], nil
 }
 
-// propose completes what git and the forge said of changes.
-func (s *Service) propose(ctx context.Context, state queue.State, head repo.CommitID, changes []repo.Change, dossiers []*forge.Dossier) (proposals []queue.Proposal, err error) {
+// applicants completes what git and the forge said of changes.
+func (s *Service) applicants(ctx context.Context, state queue.State, head repo.CommitID, changes []repo.Change, dossiers []*forge.Dossier) (applicants []queue.Applicant, err error) {
 	if err := s.allowItems(ctx, state, changes...); err != nil {
 		return nil, err
 	}
 	for i, change := range changes {
-		proposal := queue.Proposal{NewID: queue.ItemID(uuid.NewString()), Change: change, Dossier: dossiers[i]}
+		applicant := queue.Applicant{NewID: queue.ItemID(uuid.NewString()), Change: change, Dossier: dossiers[i]}
 		if state.Policy.Risk.NeedsPaths() && len(change.Commits) > 0 {
-			if proposal.Paths, err = s.ports.Git.OwnPaths(ctx, state.Remote, head, change.Revision); err != nil {
+			if applicant.Paths, err = s.ports.Git.OwnPaths(ctx, state.Remote, head, change.Revision); err != nil {
 				return nil, err
 			}
 		}
-		proposals = append(proposals, proposal)
+		applicants = append(applicants, applicant)
 	}
-	return proposals, s.checkLandings(ctx, state, head, proposals)
+	return applicants, s.checkLandings(ctx, state, head, applicants)
 }
 
 // Instruct acts on a label or a comment, as the forge's user who gave it. The dossier must be complete.
@@ -119,14 +119,14 @@ func (v *Survey) Instruct(ctx context.Context, state queue.State, dossier forge.
 	if err != nil {
 		return QueueOutcome{}, err
 	}
-	command := queue.Instruct{Instruction: instruction, Role: role, Proposal: queue.Proposal{Dossier: &dossier}}
+	command := queue.Instruct{Instruction: instruction, Role: role, Applicant: queue.Applicant{Dossier: &dossier}}
 	followed := instruction.Refusal(dossier.Pull, role) == ""
 	if followed && instruction.Queues() {
-		proposal, err := v.service.proposePullRequest(ctx, state, dossier)
+		applicant, err := v.service.pullRequestApplicant(ctx, state, dossier)
 		// These are about the change itself. Anything else may pass, and the instruction waits for that.
 		unfit := []fault.Code{fault.InvalidArgument, fault.FailedPrecondition, fault.ResourceExhausted}
 		if _, throttled := forge.ThrottledUntil(err); err == nil {
-			command.Proposal = proposal
+			command.Applicant = applicant
 		} else if known, ok := errors.AsType[*fault.Error](err); ok && !throttled && slices.Contains(unfit, known.Code) {
 			command.Unfit = known.Message
 		} else {
@@ -139,13 +139,13 @@ func (v *Survey) Instruct(ctx context.Context, state queue.State, dossier forge.
 
 // AutoEnqueue admits a pull request that is ready, where policy says so. The dossier must be complete.
 func (v *Survey) AutoEnqueue(ctx context.Context, state queue.State, dossier forge.Dossier) (QueueOutcome, error) {
-	proposal, err := v.service.proposePullRequest(ctx, state, dossier)
+	applicant, err := v.service.pullRequestApplicant(ctx, state, dossier)
 	if errors.Is(err, access.ErrOverQuota) {
 		return QueueOutcome{State: state}, nil
 	} else if err != nil {
 		return QueueOutcome{}, err
 	}
-	return v.service.Record(ctx, state.Key, "auto_enqueue", queue.AutoEnqueue{Proposal: proposal})
+	return v.service.Record(ctx, state.Key, "auto_enqueue", queue.AutoEnqueue{Applicant: applicant})
 }
 
 // ChangeName is the name that an item would have for what a user typed: #7 for a pull request's number or address.

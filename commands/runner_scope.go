@@ -23,7 +23,8 @@ func (r Runner) servesQueue(name string) bool {
 	return r.queues == nil || slices.Contains(r.queues, name)
 }
 
-// hasRoomFor keeps the server's own runner within a tenant's quota. Its slots claim one at a time, so the count holds.
+// hasRoomFor keeps the server's own runner within a tenant's quota. Its slots claim one at a time, so
+// only two replicas that claim at once can pass it.
 func (r Runner) hasRoomFor(tenant string) bool {
 	most, limited := r.service.knownTenant(tenant).Limit(access.ServerChecks)
 	return r.tenant != "" || !limited || r.service.countServerChecks(tenant) < most

@@ -21,12 +21,15 @@ func (s *Service) SetSecret(ctx context.Context, caller access.Caller, name, val
 	if strings.TrimSpace(value) == "" || len(value) > MaxSecretBytes {
 		return false, fault.New(fault.InvalidArgument, "a secret must not be empty, or longer than %d bytes", MaxSecretBytes)
 	}
-	_, err = s.ports.Secrets.Get(ctx, caller.Tenant, name)
-	existed = !fault.Is(err, fault.NotFound)
-	if !existed {
-		if err := s.allowMore(ctx, caller.Tenant, access.Secrets, 1); err != nil {
-			return false, err
-		}
+	switch _, err = s.ports.Secrets.Get(ctx, caller.Tenant, name); {
+	case fault.Is(err, fault.NotFound):
+		err = s.allowMore(ctx, caller.Tenant, access.Secrets, 1)
+	case err == nil, fault.Is(err, fault.FailedPrecondition):
+		// One that another key encrypted is replaced like any other.
+		existed, err = true, nil
+	}
+	if err != nil {
+		return false, err
 	}
 	return existed, s.ports.Secrets.Put(ctx, caller.Tenant, name, []byte(value))
 }
@@ -36,14 +39,13 @@ func (s *Service) DeleteSecret(ctx context.Context, caller access.Caller, name s
 	if err := cmp.Or(caller.Require(access.Administer), text.CheckName("secret", name)); err != nil {
 		return false, err
 	}
-	for state := range s.knownQueues() {
-		switch {
-		case state.Tenant != caller.Tenant || state.Archived:
-		case state.Policy.UsesSecret(name):
-			return false, fault.New(fault.FailedPrecondition, "the policy of the queue %s names the secret %s", state.Name, name)
-		case state.Remote.Credential == name:
-			return false, fault.New(fault.FailedPrecondition, "the queue %s signs in with the secret %s", state.Name, name).
-				Try("give it another first, with: interlock queue credential %s SECRET", state.Name)
+	queues, err := s.LiveQueues(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, state := range queues {
+		if err := state.CheckUnneeded(caller.Tenant, name); err != nil {
+			return false, err
 		}
 	}
 	return s.ports.Secrets.Delete(ctx, caller.Tenant, name)

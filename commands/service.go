@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/interlock-mq/interlock/domain/access"
@@ -93,7 +94,7 @@ type Service struct {
 	dispatcher   dispatcher
 	fleet        fleet
 	rates        rates
-	// logins has the queue's own login for each scm.Forge.
+	// logins has the queue's own login for each repo.Remote.
 	logins sync.Map
 }
 
@@ -106,7 +107,7 @@ func New(options Options) *Service {
 		outgoing:     newStreams(options, "", webhook.Events, webhook.Fold),
 		reservations: newStreams(options, "", reservation.Events, reservation.Fold),
 		repositories: newStreams(options, repository.SnapshotFormat, repository.Events, repository.Fold),
-		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}},
+		dispatcher:   dispatcher{kinds: map[string]*runnerKind{}, claiming: semaphore.NewWeighted(1)},
 		fleet:        fleet{present: map[runnerID]*presence{}},
 		rates:        rates{buckets: map[bucketID]*rate.Limiter{}},
 	}

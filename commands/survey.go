@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/scm"
 )
 
@@ -32,7 +33,7 @@ func (s *Service) Survey(ctx context.Context, state queue.State) (*Survey, error
 		return nil, err
 	}
 	v := &Survey{Forge: adapter, service: s, roles: map[string]forge.Role{}, teams: map[string][]string{}}
-	if v.self, err = s.self(ctx, adapter); err != nil {
+	if v.self, err = s.self(ctx, state.Remote, adapter); err != nil {
 		return nil, err
 	}
 	for other := range s.knownQueues() {
@@ -44,13 +45,19 @@ func (s *Service) Survey(ctx context.Context, state queue.State) (*Survey, error
 	return v, err
 }
 
-func (s *Service) self(ctx context.Context, adapter scm.Forge) (string, error) {
-	if login, known := s.logins.Load(adapter); known {
-		return login.(string), nil
+// login is who an adapter signs in as. A new credential makes a new adapter.
+type login struct {
+	adapter scm.Forge
+	name    string
+}
+
+func (s *Service) self(ctx context.Context, remote repo.Remote, adapter scm.Forge) (string, error) {
+	if known, found := s.logins.Load(remote); found && known.(login).adapter == adapter {
+		return known.(login).name, nil
 	}
 	repository, err := adapter.Repository(ctx)
 	if err == nil {
-		s.logins.Store(adapter, repository.Self)
+		s.logins.Store(remote, login{adapter, repository.Self})
 	}
 	return repository.Self, err
 }

@@ -37,9 +37,9 @@ func (s *Service) Compare(ctx context.Context, state queue.State, head repo.Comm
 }
 
 // checkLandings keeps the queue's memory of what it has landed from answering a request that git would contradict.
-// It records a move of the target that nothing has noticed yet, and marks proposals whose landing has been undone.
-func (s *Service) checkLandings(ctx context.Context, state queue.State, head repo.CommitID, proposals []queue.Proposal) error {
-	if !slices.ContainsFunc(proposals, func(p queue.Proposal) bool { return state.LandedRewritten(p.Change) }) {
+// It records a move of the target that nothing has noticed yet, and marks applicants whose landing has been undone.
+func (s *Service) checkLandings(ctx context.Context, state queue.State, head repo.CommitID, applicants []queue.Applicant) error {
+	if !slices.ContainsFunc(applicants, func(p queue.Applicant) bool { return state.LandedRewritten(p.Change) }) {
 		return nil
 	}
 	observation, err := s.Compare(ctx, state, head)
@@ -50,16 +50,16 @@ func (s *Service) checkLandings(ctx context.Context, state queue.State, head rep
 	if err != nil {
 		return err
 	}
-	for i, proposal := range proposals {
-		if !observed.State.LandedRewritten(proposal.Change) {
+	for i, applicant := range applicants {
+		if !observed.State.LandedRewritten(applicant.Change) {
 			continue
 		}
-		again := repo.StepRecipe{Change: proposal.Change.Name, Revision: proposal.Change.Revision, Strategy: repo.Squash, At: time.Now()}
+		again := repo.StepRecipe{Change: applicant.Change.Name, Revision: applicant.Change.Revision, Strategy: repo.Squash, At: time.Now()}
 		built, err := s.ports.Git.Build(ctx, state.Remote, repo.Recipe{Base: head, Onto: head, Steps: []repo.StepRecipe{again}})
 		if err != nil {
 			return err
 		}
-		proposals[i].Undone = built.Obstacle == nil
+		applicants[i].Undone = built.Obstacle == nil
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ func (c *chaos) cancelLanding(q *chaosQueue) (conclude func(arrive func())) {
 		// A new owner has already fenced the push that is being held.
 		return func(arrive func()) { arrive() }
 	}
-	input := client.ItemReasonInput{Queue: q.name, Item: landing[0].ID, IdempotencyKey: newKey()}
+	input := client.RemoveItemInput{Queue: q.name, Item: landing[0].ID, IdempotencyKey: newKey()}
 	insist(c, func(ctx context.Context, api *client.Client) (client.ItemPayload, error) {
 		return api.RemoveItem(ctx, input)
 	})

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -43,12 +42,6 @@ func (r *Resolver) trainModel(train *projections.Train) *model.Train {
 	}
 }
 
-// Bounds on one page of events: how many are looked at, and the size of those that match.
-const (
-	maxEventsScanned  = 50_000
-	maxEventPageBytes = 8 << 20
-)
-
 func (r queries) Events(
 	ctx context.Context, first *int, after *string, on []string, name, actor *string, since, until *time.Time, newestFirst *bool,
 ) (*model.EventConnection, error) {
@@ -60,30 +53,16 @@ func (r queries) Events(
 	if err == nil && after != nil {
 		cursor, err = projections.ParsePosition(*after)
 	}
-	if err == nil {
-		err = cmp.Or(r.Feed.CheckFilter(ctx, filter), r.Feed.CheckCursor(ctx, cursor))
-	}
 	if err != nil {
 		return nil, err
 	}
-	found := page[model.Event]{info: &model.PageInfo{}}
-	scanned, bytes := 0, 0
-	read := r.Feed.Past
-	if valueOf(newestFirst) {
-		read = r.Feed.Latest
+	read, err := r.Feed.Page(ctx, filter, cursor, size, valueOf(newestFirst))
+	found := page[model.Event]{
+		nodes: mapped(read.Events, eventModel), cursors: mapped(read.Events, func(e *projections.Event) string { return e.Position.String() }),
+		info: &model.PageInfo{HasNextPage: read.More},
 	}
-	for e, err := range read(ctx, filter, cursor) {
-		if err != nil {
-			return nil, err
-		}
-		matches := filter.Matches(e)
-		if found.info.HasNextPage = scanned == maxEventsScanned || matches && (len(found.nodes) == size || bytes > maxEventPageBytes); found.info.HasNextPage {
-			break
-		}
-		if scanned++; matches {
-			found.nodes, found.cursors, bytes = append(found.nodes, eventModel(e)), append(found.cursors, e.Position.String()), bytes+e.Size()
-		}
-		found.info.EndCursor = new(e.Position.String())
+	if read.End != nil {
+		found.info.EndCursor = new(read.End.String())
 	}
-	return connect[model.EventConnection](found, nil)
+	return connect[model.EventConnection](found, err)
 }

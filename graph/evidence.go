@@ -70,13 +70,13 @@ func (candidateResolver) EarlierEvidence(ctx context.Context, c *model.Candidate
 	return diagnosed(c.View, results, results.Earlier), err
 }
 
-func (r evidenceResolver) Output(ctx context.Context, e *model.Evidence, offset int, last *int) (*model.CheckOutput, error) {
-	return r.readOutput(ctx, e.Claim, e.Status.IsOpen(), e.StartedAt, offset, last)
+func (r evidenceResolver) Output(ctx context.Context, e *model.Evidence, offset int, lastBytes *int) (*model.CheckOutput, error) {
+	return r.readOutput(ctx, e.Claim, e.Status.IsOpen(), e.StartedAt, offset, lastBytes)
 }
 
-func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, startedAt *time.Time, offset int, last *int) (*model.CheckOutput, error) {
-	if offset < 0 || valueOf(last) < 0 {
-		return nil, fault.New(fault.InvalidArgument, "offset and last cannot be negative")
+func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, startedAt *time.Time, offset int, lastBytes *int) (*model.CheckOutput, error) {
+	if offset < 0 || valueOf(lastBytes) < 0 {
+		return nil, fault.New(fault.InvalidArgument, "offset and lastBytes cannot be negative")
 	}
 	if claim.Lease == "" {
 		return &model.CheckOutput{NextOffset: offset}, nil
@@ -92,8 +92,8 @@ func (r *Resolver) readOutput(ctx context.Context, claim work.Claim, open bool, 
 		output = withoutPartialRune(output)
 	}
 	next := offset + len(output)
-	if last != nil {
-		output = output[max(len(output)-*last, 0):]
+	if lastBytes != nil {
+		output = output[max(len(output)-*lastBytes, 0):]
 	}
 	return &model.CheckOutput{Text: strings.ToValidUTF8(string(output), "\ufffd"), NextOffset: next}, nil
 }

@@ -59,7 +59,7 @@ func (r mutations) Enqueue(ctx context.Context, input model.EnqueueInput) (*mode
 	})}, nil
 }
 
-func (r mutations) RetryItem(ctx context.Context, input model.ItemInput) (*model.RetryPayload, error) {
+func (r mutations) RetryItem(ctx context.Context, input model.RetryItemInput) (*model.RetryPayload, error) {
 	id, err := r.itemID(ctx, input.Queue, input.Item)
 	if err != nil {
 		return nil, err
@@ -88,19 +88,19 @@ func (r mutations) changeItem(
 	return &model.ItemPayload{Position: outcome.Position, Pending: outcome.State.IsPending(id), Item: item}, nil
 }
 
-func (r mutations) RemoveItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error) {
+func (r mutations) RemoveItem(ctx context.Context, input model.RemoveItemInput) (*model.ItemPayload, error) {
 	return r.changeItem(ctx, input.Queue, input.Item, func(id queue.ItemID) (commands.QueueOutcome, error) {
 		return r.Commands.Cancel(ctx, request(ctx, input.IdempotencyKey), input.Queue, queue.Cancel{Item: id, Reason: valueOf(input.Reason)})
 	})
 }
 
-func (r mutations) HoldItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error) {
+func (r mutations) HoldItem(ctx context.Context, input model.HoldItemInput) (*model.ItemPayload, error) {
 	return r.changeItem(ctx, input.Queue, input.Item, func(id queue.ItemID) (commands.QueueOutcome, error) {
 		return r.Commands.Hold(ctx, request(ctx, input.IdempotencyKey), input.Queue, queue.Hold{Item: id, Reason: valueOf(input.Reason)})
 	})
 }
 
-func (r mutations) ReleaseItem(ctx context.Context, input model.ItemInput) (*model.ItemPayload, error) {
+func (r mutations) ReleaseItem(ctx context.Context, input model.ReleaseItemInput) (*model.ItemPayload, error) {
 	return r.changeItem(ctx, input.Queue, input.Item, func(id queue.ItemID) (commands.QueueOutcome, error) {
 		return r.Commands.Release(ctx, request(ctx, input.IdempotencyKey), input.Queue, queue.Release{Item: id})
 	})

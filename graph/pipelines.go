@@ -83,8 +83,8 @@ func (r queries) PipelineRun(ctx context.Context, name string, number int) (*mod
 	return runModel(ctx, run), nil
 }
 
-func (r runResolver) Output(ctx context.Context, run *model.PipelineRun, offset int, last *int) (*model.CheckOutput, error) {
-	return r.readOutput(ctx, run.Claim, run.State.IsOpen(), run.StartedAt, offset, last)
+func (r runResolver) Output(ctx context.Context, run *model.PipelineRun, offset int, lastBytes *int) (*model.CheckOutput, error) {
+	return r.readOutput(ctx, run.Claim, run.State.IsOpen(), run.StartedAt, offset, lastBytes)
 }
 
 // runPayload refuses the number of another queue's run, which a decision cannot tell from a finished one of this queue.

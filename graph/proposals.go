@@ -9,7 +9,7 @@ import (
 	"github.com/interlock-mq/interlock/projections"
 )
 
-func proposalModel(view projections.View, settings *queue.Settings, p *queue.ProposalRecord) *model.Proposal {
+func proposalModel(view projections.View, settings *queue.Settings, p *queue.Proposal) *model.Proposal {
 	if p == nil {
 		return nil
 	}
@@ -37,12 +37,12 @@ func (r queueResolver) Proposals(ctx context.Context, q *model.Queue, first *int
 	if err != nil {
 		return nil, err
 	}
-	return connect[model.ProposalConnection](pager[*queue.ProposalRecord, model.Proposal]{
+	return connect[model.ProposalConnection](pager[*queue.Proposal, model.Proposal]{
 		kind: "proposal", newestFirst: true,
-		read: func(page projections.Page) (projections.Listing[*queue.ProposalRecord], error) {
+		read: func(page projections.Page) (projections.Listing[*queue.Proposal], error) {
 			return r.Reader.Proposals(ctx, q.View, closed, page)
 		},
-		convert: func(p *queue.ProposalRecord) *model.Proposal { return proposalModel(q.View, &summary.Settings, p) },
+		convert: func(p *queue.Proposal) *model.Proposal { return proposalModel(q.View, &summary.Settings, p) },
 	}.page(first, after))
 }
 

@@ -60,7 +60,7 @@ func (s *story) decide(command queue.Command) {
 func (s *story) add(names ...string) {
 	for _, name := range names {
 		change := repo.Change{Name: name, Revision: commitOf(name), Commits: []repo.CommitID{commitOf(name)}}
-		s.decide(queue.Enqueue{Changes: []queue.Proposal{{NewID: queue.ItemID(name), Change: change}}})
+		s.decide(queue.Enqueue{Changes: []queue.Applicant{{NewID: queue.ItemID(name), Change: change}}})
 	}
 }
 
@@ -177,7 +177,7 @@ func TestAFailureIsSuspectedFlakyOnceAllItsChangesLandInOtherTrees(t *testing.T)
 	s.land()
 	wantSame(t, "the checks while b is in doubt", s.count().Checks, []CheckFigures{{Name: "ci", Runs: 2, Deterministic: 1, CISeconds: 1200}})
 	overtaking := repo.Change{Name: "c", Revision: commitOf("c"), Commits: []repo.CommitID{commitOf("c")}}
-	s.decide(queue.Enqueue{Changes: []queue.Proposal{{NewID: "c", Change: overtaking}}, Priority: queue.ReleaseCritical})
+	s.decide(queue.Enqueue{Changes: []queue.Applicant{{NewID: "c", Change: overtaking}}, Priority: queue.ReleaseCritical})
 	for _, next := range []string{"c", "b"} {
 		s.build()
 		s.at(s.minute+10).report(next, queue.CheckPassed)

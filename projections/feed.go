@@ -66,7 +66,7 @@ func (t *Train) Decision() *Position {
 // NewFeed makes a feed of what follows a position. It does nothing until Run.
 func NewFeed(options Options, from Position) *Feed {
 	return &Feed{
-		log: options.Log, logger: options.Logger, states: newStates(newQueueLoader(options.Log, options.Snapshots)),
+		log: options.Log, logger: options.Logger, states: newVersions(newQueueLoader(options.Log, options.Snapshots)),
 		capacity: feedDecisions, floor: from, grown: make(chan struct{}),
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/queue"
+	"github.com/interlock-mq/interlock/domain/repository"
 	"github.com/interlock-mq/interlock/eventstore/aggregate"
 	"github.com/interlock-mq/interlock/internal/queuetest"
 )
@@ -18,7 +20,11 @@ import (
 const headingMark = "## "
 
 func (s *site) wantGolden(log string) {
-	sections := map[string]string{"states, with queue.SnapshotFormat " + queue.SnapshotFormat: abridge(s.states())}
+	sections := map[string]string{
+		"states, with queue.SnapshotFormat " + queue.SnapshotFormat: abridge(foldedStates(s, newQueueLoader(s.log, nil), isQueueStream)),
+		"repositories, with repository.SnapshotFormat " + repository.SnapshotFormat: abridge(
+			foldedStates(s, newRepositoryVersions(newQueueLoader(s.log, nil)).loader, isRepositoryStream)),
+	}
 	rows := s.rows()
 	for _, p := range all {
 		l := p.frame()
@@ -48,16 +54,25 @@ func (s *site) wantGolden(log string) {
 	}
 }
 
-// states has each queue's last state, and a digest of its state after every append, since any may be a snapshot.
-func (s *site) states() (lines []string) {
-	loader, versions, digest := newQueueLoader(s.log, nil), map[string]queueVersion{}, sha256.New()
+func isQueueStream(stream string) bool {
+	_, is := queue.KeyOf(stream)
+	return is
+}
+
+func isRepositoryStream(stream string) bool {
+	return strings.HasPrefix(stream, repository.StreamPrefix)
+}
+
+// foldedStates has each stream's last state, and a digest of its state after every append, since any may be a snapshot.
+func foldedStates[S any](s *site, loader aggregate.Loader[S, event.Event], isOfKind func(string) bool) (lines []string) {
+	versions, digest := map[string]aggregate.Version[S]{}, sha256.New()
 	for _, stored := range s.stored() {
-		if _, isQueue := queue.KeyOf(stored.Stream); !isQueue {
+		if !isOfKind(stored.Stream) {
 			continue
 		}
 		version, found := versions[stored.Stream]
 		if !found {
-			version = aggregate.Empty[queue.State]()
+			version = aggregate.Empty[S]()
 		}
 		entry, err := loader.Open(stored)
 		must(s.t, err)
@@ -65,7 +80,7 @@ func (s *site) states() (lines []string) {
 		must(s.t, err)
 		if entry.Header.EndsAppend {
 			fmt.Fprintln(digest, queuetest.JSON(s.t, versions[stored.Stream].State))
-			s.wantSnapshotToKeep(loader, stored.Stream, versions[stored.Stream])
+			wantSnapshotToKeep(s, loader, stored.Stream, versions[stored.Stream])
 		}
 	}
 	for _, stream := range slices.Sorted(maps.Keys(versions)) {
@@ -74,7 +89,7 @@ func (s *site) states() (lines []string) {
 	return append(lines, fmt.Sprintf("after every append: sha256 %x", digest.Sum(nil)))
 }
 
-func (s *site) wantSnapshotToKeep(loader queueLoader, stream string, version queueVersion) {
+func wantSnapshotToKeep[S any](s *site, loader aggregate.Loader[S, event.Event], stream string, version aggregate.Version[S]) {
 	loader.Snapshots = s.options().Snapshots
 	must(s.t, loader.Save(s.t.Context(), stream, version, s.history.Now))
 	bound := aggregate.Latest

@@ -42,8 +42,7 @@ func (r Reader) Items(ctx context.Context, view View, filter ItemFilter, page Pa
 		q.searchItems(*filter.Search)
 	}
 	if filter.Closed != nil {
-		// Spelt out, so that the planner can use the index of live items.
-		q.where(map[bool]string{true: "final", false: "NOT final"}[*filter.Closed])
+		q.whereFinal(*filter.Closed)
 	}
 	return list[*queue.Item](ctx, r, items, q, page)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,16 +33,22 @@ const (
 	fetchSpacing = 200 * time.Millisecond
 	// fetchPatience is how long a query waits for a reading. The reading goes on, for the next one.
 	fetchPatience = 30 * time.Second
+	// maxGraphIdleness is how long the graph of a queue that nobody asks about is sure to be kept.
+	maxGraphIdleness = time.Hour
 )
 
 // lineages keeps the history of each queue's target in memory, since git takes a tenth of a second to say whether
 // one commit is another's ancestor in a long one.
 type lineages struct {
 	git     Ancestry
-	tracked sync.Map
+	mu      sync.Mutex
+	tracked map[queue.Key]*trackedLineage
 }
 
 type trackedLineage struct {
+	// usedAt is guarded by lineages.mu.
+	usedAt time.Time
+
 	mu    sync.RWMutex
 	graph *history.Graph
 	// observed is when the reading behind graph began, and recorded the head that the queue had then.
@@ -63,9 +70,15 @@ type reading struct {
 }
 
 func (l *lineages) of(key queue.Key) *trackedLineage {
-	stored, _ := l.tracked.LoadOrStore(key, &trackedLineage{graph: &history.Graph{}})
-	tracked, _ := stored.(*trackedLineage)
-	return tracked
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.tracked[key] == nil {
+		// Memory grows only here, so this is when to give some back.
+		maps.DeleteFunc(l.tracked, func(_ queue.Key, old *trackedLineage) bool { return time.Since(old.usedAt) > maxGraphIdleness })
+		l.tracked[key] = &trackedLineage{graph: &history.Graph{}}
+	}
+	l.tracked[key].usedAt = time.Now()
+	return l.tracked[key]
 }
 
 // errUnseen is what a user of a graph wraps to say that a later reading might give it a better answer.

@@ -61,7 +61,7 @@ type replay struct {
 // New makes a Projector, which does nothing until Run.
 func New(options Options) *Projector {
 	return &Projector{
-		ports: options, projections: all, eventsPerBatch: batchEvents, states: newStates(newQueueLoader(options.Log, options.Snapshots)),
+		ports: options, projections: all, eventsPerBatch: batchEvents, states: newVersions(newQueueLoader(options.Log, options.Snapshots)),
 		board: newBoard(), replays: make(chan replay), surveys: make(chan struct{}, 1),
 	}
 }
@@ -186,7 +186,7 @@ func (p *Projector) survey(ctx context.Context) (following, rebuilding *writer, 
 	followed := p.where(func(l *layout) bool { return p.board.isWritable(tableKey{l.name, live}) })
 	rebuilt := p.where(func(l *layout) bool { return p.board.isWritable(tableKey{l.name, staging}) })
 	return newWriter(p.ports.Pool, live, followed, checkpoints, p.states),
-		newWriter(p.ports.Pool, staging, rebuilt, checkpoints, newStates(p.states.loader)), nil
+		newWriter(p.ports.Pool, staging, rebuilt, checkpoints, newVersions(p.states.loader)), nil
 }
 
 // Resurvey has the projector look at the tables again, because one is gone or another replica has staged a replay.

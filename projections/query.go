@@ -62,6 +62,14 @@ func (q *query) where(condition string, values ...any) *query {
 	return q
 }
 
+// whereFinal is spelt out and has no parameter, so that the planner can use an index of live rows.
+func (q *query) whereFinal(final bool) *query {
+	if final {
+		return q.where("final")
+	}
+	return q.where("NOT final")
+}
+
 // startsWith is written as a range, which an index can serve whatever the parameter.
 func (q *query) startsWith(prefix string, columns ...string) *query {
 	from, to := q.parameter(prefix), q.parameter(prefix+"\U0010ffff")

@@ -131,11 +131,13 @@ func (r Reader) arrivals(ctx context.Context, view View, ids []string) (map[repo
 	for _, row := range bypassed {
 		moves[row.Value.To] = &history.Move{From: cmp.Or(row.Value.Fork, row.Value.From), To: row.Value.To, At: row.Value.At, Unrecorded: row.Value.Unrecorded}
 	}
-	verified := newQuery(view).where("commit_id = ANY(?) AND state = ?", ids, string(queue.SubmissionVerified))
+	verified := newQuery(view).where("landed = ANY(?) AND state = ?", ids, string(queue.SubmissionVerified))
 	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")
 	for _, row := range landed {
 		s := row.Value
-		moves[s.Commit] = &history.Move{From: s.Expected, To: s.Commit, At: s.ResolvedAt, Submission: s.ID, Waivers: s.Waivers(), BreakGlass: s.BreakGlass != nil}
+		moves[s.Landed()] = &history.Move{
+			From: s.Expected, To: s.Landed(), At: s.ResolvedAt, Submission: s.ID, Tested: s.Commit, Waivers: s.Waivers(), BreakGlass: s.BreakGlass != nil,
+		}
 	}
 	return moves, err
 }

@@ -15,7 +15,7 @@ import (
 type (
 	queueLoader  = aggregate.Loader[queue.State, event.Event]
 	queueVersion = aggregate.Version[queue.State]
-	queueEntry   = aggregate.Entry[event.Event]
+	foldEntry    = aggregate.Entry[event.Event]
 )
 
 func newQueueLoader(log eventstore.Log, snapshots aggregate.Snapshots) queueLoader {
@@ -28,7 +28,7 @@ type states = versions[queue.State]
 
 func newRepositoryVersions(beside queueLoader) *versions[repository.State] {
 	kind := aggregate.Kind[repository.State, event.Event]{SnapshotFormat: repository.SnapshotFormat, Decode: repository.Events.Restore, Fold: repository.Fold}
-	return newStates(aggregate.Loader[repository.State, event.Event]{Kind: kind, Log: beside.Log, Snapshots: beside.Snapshots})
+	return newVersions(aggregate.Loader[repository.State, event.Event]{Kind: kind, Log: beside.Log, Snapshots: beside.Snapshots})
 }
 
 // versions keeps the latest folded version of each stream of one kind.
@@ -38,7 +38,7 @@ type versions[S any] struct {
 	versions map[string]*aggregate.Version[S]
 }
 
-func newStates[S any](loader aggregate.Loader[S, event.Event]) *versions[S] {
+func newVersions[S any](loader aggregate.Loader[S, event.Event]) *versions[S] {
 	return &versions[S]{loader: loader, versions: map[string]*aggregate.Version[S]{}}
 }
 
@@ -89,7 +89,7 @@ func (s *versions[S]) atLeast(ctx context.Context, stream string, revision event
 
 // advance folds an entry over the versions of a batch, which may end in the middle of an append. A state is large,
 // so each of those is overwritten in place.
-func (s *versions[S]) advance(ctx context.Context, batch map[string]*aggregate.Version[S], entry queueEntry) (version *aggregate.Version[S], err error) {
+func (s *versions[S]) advance(ctx context.Context, batch map[string]*aggregate.Version[S], entry foldEntry) (version *aggregate.Version[S], err error) {
 	if version = batch[entry.Stream]; version == nil {
 		if version, err = s.at(ctx, entry.Stream, entry.Revision-1); err != nil {
 			return nil, err

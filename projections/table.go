@@ -29,7 +29,6 @@ type step struct {
 	// repository takes its place for the tables that are ofRepository.
 	repository *repository.State
 	revision   eventstore.Revision
-	position   eventstore.Position
 }
 
 // layout is a projection's table. Every one has the same frame:
@@ -110,9 +109,9 @@ func (l *layout) createIndexes(in stage) string {
 	return statements.String()
 }
 
-// shape changes when rows written by this release would not fit a table made by another.
+// shape changes when this release would make the table or its indexes otherwise than another did.
 func (l *layout) shape() string {
-	sum := sha256.Sum256([]byte(l.createTable(live)))
+	sum := sha256.Sum256([]byte(l.createTable(live) + l.createIndexes(live)))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
-// all lists every projection. Each copies what the domain's own fold touched, and derives nothing by itself.
+// all lists every projection. Each is made from what the domain's own fold touched, so none can disagree with a decision.
 var all = []projection{
 	summaries, items, timelines, candidates, evidence, submissions, incidents, bypasses, policies, queueLog, validations, breakages, proposals, activity,
 	pipelineRuns,
@@ -120,15 +120,17 @@ var evidence = &table[*queue.Candidate]{
 
 var submissions = &table[*queue.Submission]{
 	layout: layout{
-		name: "submissions", version: 1, columns: []string{"id", "commit_id", "state"},
-		indexes: []string{"(tenant, queue, id)", "(tenant, queue, commit_id)"},
+		name: "submissions", version: 1, columns: []string{"id", "commit_id", "state", "landed"},
+		indexes: []string{"(tenant, queue, id)", "(tenant, queue, commit_id)", "(tenant, queue, landed)"},
 	},
 	changed: func(s step, pass func(*queue.Submission)) { unlessNil(s.state.Touched.Submission, pass) },
 	current: func(state queue.State, pass func(*queue.Submission)) { unlessNil(state.Submission, pass) },
 	identify: func(submission *queue.Submission) (int, bool) {
 		return submission.Number, !submission.ResolvedAt.IsZero()
 	},
-	search: func(s *queue.Submission) []string { return []string{s.ID, string(s.Commit), string(s.State)} },
+	search: func(s *queue.Submission) []string {
+		return []string{s.ID, string(s.Commit), string(s.State), string(s.Landed())}
+	},
 }
 
 var incidents = &table[*queue.Incident]{

@@ -41,7 +41,9 @@ type Reader struct {
 }
 
 // Reader returns the queries over this projector's tables.
-func (p *Projector) Reader(git Ancestry) Reader { return Reader{p, &lineages{git: git}} }
+func (p *Projector) Reader(git Ancestry) Reader {
+	return Reader{p, &lineages{git: git, tracked: map[queue.Key]*trackedLineage{}}}
+}
 
 // QueueAt returns a queue as it stood after the last decision at or before a position and a time, either of which
 // may be nil. It returns nil if the queue did not exist then.

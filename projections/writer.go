@@ -59,14 +59,14 @@ func (e *stopError) Error() string { return e.cause.Error() }
 // opened is a batch of whole appends. entries has the events of queues and repositories among them, decoded.
 type opened struct {
 	events  []eventstore.Recorded
-	entries []queueEntry
+	entries []foldEntry
 }
 
 // open decodes a batch as far as it can: up to the append of the first event that cannot be read.
 func (w *writer) open(events []eventstore.Recorded) (opened, error) {
-	batch := opened{events, make([]queueEntry, 0, len(events))}
+	batch := opened{events, make([]foldEntry, 0, len(events))}
 	for _, stored := range events {
-		var entry queueEntry
+		var entry foldEntry
 		var err error
 		switch {
 		case strings.HasPrefix(stored.Stream, queue.StreamPrefix):
@@ -91,7 +91,7 @@ func (b opened) before(position eventstore.Position) opened {
 		end--
 	}
 	cut := b.events[end].Position
-	return opened{b.events[:end], slices.DeleteFunc(b.entries, func(entry queueEntry) bool { return entry.Position.Compare(cut) >= 0 })}
+	return opened{b.events[:end], slices.DeleteFunc(b.entries, func(entry foldEntry) bool { return entry.Position.Compare(cut) >= 0 })}
 }
 
 // change is what a batch does to the tables.
@@ -150,8 +150,8 @@ type reachedVersions struct {
 	repositories map[string]*aggregate.Version[repository.State]
 }
 
-func (w *writer) advance(ctx context.Context, reached reachedVersions, entry queueEntry) (step, error) {
-	next := step{Event: entry.Value, revision: entry.Revision, position: entry.Position}
+func (w *writer) advance(ctx context.Context, reached reachedVersions, entry foldEntry) (step, error) {
+	next := step{Event: entry.Value, revision: entry.Revision}
 	if strings.HasPrefix(entry.Stream, repository.StreamPrefix) {
 		version, err := w.repositories.advance(ctx, reached.repositories, entry)
 		if err == nil {

@@ -88,6 +88,12 @@ func (f *follower) sweep(ctx context.Context, timed bool) error {
 	}
 	due := f.hinted
 	f.hinted = map[int]bool{}
+	// This keeps a hint whose reading fails.
+	for number := range due {
+		if known := f.pulls[number]; known != nil {
+			known.readAt = time.Time{}
+		}
+	}
 	for _, ending := range f.state.Unconcluded.All() {
 		if err := f.isolate(ctx, ending.Number(), f.conclude(ctx, survey, ending)); err != nil {
 			return err
@@ -104,7 +110,10 @@ func (f *follower) sweep(ctx context.Context, timed bool) error {
 		}
 		known.pull, listed[pull.Number] = pull, true
 		// A pull request that was last changed long ago needs no second look.
-		settledAt := map[bool]time.Time{true: known.markedAt.Add(timeGrain), false: known.markedAt}[known.markedAt.Sub(pull.UpdatedAt) < time.Minute]
+		settledAt := known.markedAt
+		if settledAt.Sub(pull.UpdatedAt) < time.Minute {
+			settledAt = settledAt.Add(timeGrain)
+		}
 		due[pull.Number] = due[pull.Number] || known.readAt.Before(settledAt)
 		if oldest[queued] == nil || known.readAt.Before(oldest[queued].readAt) {
 			oldest[queued] = known

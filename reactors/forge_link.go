@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/sourcegraph/conc"
-	"github.com/sourcegraph/conc/panics"
 
 	"github.com/interlock-mq/interlock/commands"
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -66,9 +65,7 @@ func (l *forgeLink) keep(ctx context.Context, duty forgeDuty, spacing time.Durat
 		l.state, l.wakeAt = state, time.Now().Add(sweepPollFactor*l.PollInterval)
 		hinted := duty.takeHints()
 		if err == nil && state.Exists() {
-			if panicked := panics.Try(func() { err = duty.pass(ctx) }); panicked != nil {
-				err = panicked.AsError()
-			}
+			err = apart(func() error { return duty.pass(ctx) })
 		}
 		rest := time.Now().Add(min(l.PollInterval, spacing))
 		if l.failing.Store(err != nil); err != nil && ctx.Err() == nil {
@@ -89,17 +86,6 @@ func (l *forgeLink) keep(ctx context.Context, duty forgeDuty, spacing time.Durat
 	}
 }
 
-func sleepUntilEither(ctx context.Context, one, other <-chan struct{}, until time.Time) {
-	timer := time.NewTimer(time.Until(until))
-	defer timer.Stop()
-	select {
-	case <-one:
-	case <-other:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-}
-
 func (l *forgeLink) record(ctx context.Context, command queue.Command) error {
 	return l.adopt(l.Commands.Record(ctx, l.key, forgeCause, command))
 }
@@ -108,9 +94,7 @@ func (l *forgeLink) adopt(outcome commands.QueueOutcome, err error) error {
 	if err == nil {
 		l.state = outcome.State
 	}
-	for _, payload := range outcome.Events {
-		narrate(l.logger, payload)
-	}
+	narrate(l.logger, outcome.Events)
 	return err
 }
 

@@ -111,7 +111,7 @@ func (r *reactor) resolve(ctx context.Context, state queue.State, refusal string
 	if err == nil && !report.Inspection.Landed {
 		err = r.restoreBranches(ctx, state)
 	}
-	if err == nil && mayBeRepeated(submission, report) {
+	if err == nil && state.WouldRepeat(report, time.Now()) {
 		err = r.rehearsePush(ctx, state.Remote)
 	}
 	if err := r.heard(err); err != nil {
@@ -129,12 +129,6 @@ func (r *reactor) resolve(ctx context.Context, state queue.State, refusal string
 		r.due(time.Now().Add(r.PollInterval))
 	}
 	return nil
-}
-
-// mayBeRepeated reports whether the queue could answer an inspection with the same push again.
-func mayBeRepeated(submission *queue.Submission, report queue.Resolve) bool {
-	return submission.State == queue.SubmissionUnknown && submission.Pushes < queue.MaxPushes &&
-		!report.Fenced && report.Inspection.Head == submission.Expected && !time.Now().Before(submission.NextPushAt())
 }
 
 func isPushStart(payload event.Payload) bool {

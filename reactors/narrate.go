@@ -10,7 +10,13 @@ import (
 )
 
 // narrate puts in the server's own log what an operator would want to see go by. The event log has everything.
-func narrate(logger *slog.Logger, payload event.Payload) {
+func narrate(logger *slog.Logger, events []event.Payload) {
+	for _, payload := range events {
+		narrateOne(logger, payload)
+	}
+}
+
+func narrateOne(logger *slog.Logger, payload event.Payload) {
 	switch e := payload.(type) {
 	case queue.CandidateBuilt:
 		var changes []string

@@ -34,8 +34,9 @@ func (r *reactor) nextValidationStep(ctx context.Context, state queue.State) (re
 	if next, greens, found := state.NextValidation(); found {
 		report, err = r.prepareValidation(ctx, state.Remote, next, greens)
 	} else if running, found := state.NextValidationBranch(); found {
-		sleep(ctx, nil, state.OfferNotBefore(running.Branch))
-		report, err = r.offerValidation(ctx, state.Remote, running)
+		if r.due(state.OfferNotBefore(running.Branch)) {
+			report, err = r.offerValidation(ctx, state.Remote, running)
+		}
 	} else if breakage, found := state.NextBisection(); found {
 		report, err = r.listSuspects(ctx, state.Remote, breakage)
 	} else if move, found := state.NextVerifiedMove(); found {

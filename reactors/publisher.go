@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/sourcegraph/conc"
-	"github.com/sourcegraph/conc/panics"
 
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -63,9 +62,7 @@ func (r *reactor) startPublishing(ctx context.Context, state queue.State) {
 	p.ended = ended
 	p.pushing.Go(func() {
 		defer close(ended)
-		if panicked := panics.Try(func() { p.failure = r.pushBranches(ctx, state.Remote, due) }); panicked != nil {
-			p.failure = panicked.AsError()
-		}
+		p.failure = apart(func() error { return r.pushBranches(ctx, state.Remote, due) })
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
@@ -21,7 +20,6 @@ const (
 	leaseCheckInterval = 5 * time.Second
 	// idlePollFactor is how many times rarer the polling of an idle queue's remote becomes.
 	idlePollFactor = 30
-	retryDelayMax  = 15 * time.Second
 )
 
 // reactor works for one queue. Apart from its publisher, it performs one effect at a time.
@@ -52,8 +50,7 @@ func newReactor(options Options, key queue.Key) *reactor {
 
 func (r *reactor) run(ctx context.Context) {
 	defer r.publisher.pushing.Wait()
-	retry := backoff.NewExponentialBackOff()
-	retry.InitialInterval, retry.MaxInterval = 250*time.Millisecond, retryDelayMax
+	retry := newRetry()
 	for ctx.Err() == nil {
 		r.wakeAt, r.answered = time.Now().Add(idlePollFactor*r.PollInterval), false
 		// This comes first, so that the state has all that a push which has ended has recorded.
@@ -86,9 +83,7 @@ func (r *reactor) due(at time.Time) bool {
 
 func (r *reactor) decide(ctx context.Context, cause string, command queue.Command) (commands.QueueOutcome, error) {
 	outcome, err := r.Commands.Record(ctx, r.key, cause, command)
-	for _, payload := range outcome.Events {
-		narrate(r.logger, payload)
-	}
+	narrate(r.logger, outcome.Events)
 	return outcome, err
 }
 
@@ -129,7 +124,7 @@ func (r *reactor) act(ctx context.Context, state queue.State) error {
 		return r.reconcileRestore(ctx, state)
 	}
 	r.startPublishing(ctx, state)
-	if candidate, notBefore, found := state.NextLanding(); found && state.ForgeTrouble == nil && r.due(notBefore) {
+	if candidate, notBefore, found := state.NextLanding(); found && r.due(notBefore) {
 		return r.land(ctx, state, candidate)
 	}
 	// This comes before building, or a queue that is never empty would never validate its target.

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/sourcegraph/conc"
 
 	"github.com/interlock-mq/interlock/commands"
@@ -140,8 +139,7 @@ type duty func(context.Context, repository.State) (dueAt time.Time, err error)
 
 // keep performs a duty whenever the repository changes, it is woken, or its time has come. It outlasts failures.
 func (w *watcher) keep(ctx context.Context, what string, wake <-chan struct{}, perform duty) {
-	retry := backoff.NewExponentialBackOff()
-	retry.InitialInterval, retry.MaxInterval = 250*time.Millisecond, retryDelayMax
+	retry := newRetry()
 	for ctx.Err() == nil {
 		var dueAt time.Time
 		var changed <-chan struct{}
@@ -164,8 +162,6 @@ func (w *watcher) keep(ctx context.Context, what string, wake <-chan struct{}, p
 
 func (w *watcher) record(ctx context.Context, cause string, command repository.Command) (commands.RepositoryOutcome, error) {
 	outcome, err := w.Commands.RecordRepository(ctx, w.key, cause, command)
-	for _, payload := range outcome.Events {
-		narrate(w.logger, payload)
-	}
+	narrate(w.logger, outcome.Events)
 	return outcome, err
 }

@@ -121,7 +121,7 @@ func TestEventsAreFiltered(t *testing.T) {
 func TestEventsWithoutACursorAreOnlyNewOnes(t *testing.T) {
 	t.Parallel()
 	onBothTransports(t, func(t *testing.T, s *site, subscribe subscriber) {
-		events := subscribe(s.caller, eventsQuery, nil)
+		events := subscribe(s.caller, eventsQuery, object{"on": []string{"queue"}})
 		// Neither protocol says when a subscription has begun.
 		eventually(t, "an event", func() bool {
 			s.toggle("app", 2)

@@ -43,19 +43,13 @@ repository that needs a sign-in, give the path of a "git clone --mirror" of it.`
 		Example: `interlock audit verify audit.jsonl
 interlock audit verify audit.jsonl --key audit.pub --repo https://git.example.com/app.git`,
 	}
-	keep := func(into **string) parsedFlag {
-		return parsedFlag{set: func(written string) error { *into = &written; return nil }}
-	}
-	cmd.Flags().Var(keep(&key), "key", "the `PUBLIC_KEY` to trust, or a file that holds it (default the configured server's)")
-	cmd.Flags().Var(keep(&repository), "repo", "confirm each landing in the repository at this `URL` or path")
+	filledFlag(cmd, &key, "key", "the `PUBLIC_KEY` to trust, or a file that holds it (default the configured server's)")
+	filledFlag(cmd, &repository, "repo", "confirm each landing in the repository at this `URL` or path")
 	completeFlagWithPaths(cmd, "key")
 	completeFlagWithPaths(cmd, "repo")
 	return a.define(cmd, []operand{fileOperand}, func(ctx context.Context, args []string) error {
-		switch {
-		case args[0] == "-" && valueOf(key) == "-":
+		if args[0] == "-" && valueOf(key) == "-" {
 			return wrongUsage("the export and the key cannot both come from standard input")
-		case repository != nil && *repository == "":
-			return wrongUsage("--repo is empty")
 		}
 		return a.verifyExport(ctx, args[0], key, repository)
 	})

@@ -33,7 +33,7 @@ those of the running server, or else the data folder's private Postgres.`,
 interlock backup interlock.zip --without-keys --database-url postgres://interlock@db.example.com/interlock`,
 	}
 	withoutKeys := cmd.Flags().Bool("without-keys", false, "leave out secret.key and audit.key")
-	return a.defineMove(cmd, "run it again", func(ctx context.Context, config server.Config, typed string) error {
+	return a.defineStoreCommand(cmd, "run it again", func(ctx context.Context, config server.Config, typed string) error {
 		path, err := backupPath(typed)
 		if err != nil {
 			return err

@@ -82,14 +82,14 @@ func changed(name, done string, payload client.ItemPayload, err error) itemOutco
 }
 
 // stopped is changed for a removal or a hold, which can come too late.
-func stopped(name, done string, payload client.ItemPayload, err error) itemOutcome[client.ItemPayload] {
+func stopped(queue, name, done string, payload client.ItemPayload, err error) itemOutcome[client.ItemPayload] {
 	outcome := changed(name, done, payload, err)
 	switch item := payload.Item; {
 	case err != nil:
 	case item != nil && item.State == client.ItemStateCompleted:
 		return itemOutcome[client.ItemPayload]{
 			err: fault.New(fault.FailedPrecondition, "%s has already landed as %s, and cannot be %s", item.Change, shortCommit(valueOf(item.LandedCommit)), done).
-				Try("revert it on a branch, and queue that"),
+				Try("to undo it, run: interlock queue revert %s %s", queue, shortID(item.ID)),
 		}
 	case payload.Pending:
 		outcome.status = fmt.Sprintf("%s is already being pushed, so this is pending: it will be %s only if that push does not land", name, done)

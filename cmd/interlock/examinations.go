@@ -35,7 +35,11 @@ func examineRemote(ctx context.Context, api *client.Client, queue client.Queue) 
 
 func examineRunners(ctx context.Context, api *client.Client, queue client.Queue) ([]finding, error) {
 	hasCommand := func(check client.Check) bool { return !check.External }
-	if !slices.ContainsFunc(slices.Concat(queue.Policy.Checks, queue.Policy.PostMerge.Checks), hasCommand) {
+	checks := slices.Concat(queue.Policy.Checks, queue.Policy.Proposals.Checks)
+	if queue.Enablement.State == client.EnablementStateEnabled {
+		checks = append(checks, queue.Policy.PostMerge.Checks...)
+	}
+	if !slices.ContainsFunc(checks, hasCommand) {
 		return fine("runners", "no check needs one"), nil
 	}
 	answering, err := api.Server(ctx)

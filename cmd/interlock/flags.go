@@ -52,6 +52,30 @@ func textFlag(cmd *cobra.Command, into **string, name, usage string) {
 	}}, name, usage)
 }
 
+// filledFlag is textFlag where an empty value, as from a variable that is not set, must not pass for none.
+func filledFlag(cmd *cobra.Command, into **string, name, usage string) {
+	textFlag(cmd, into, name, usage)
+	addCheck(cmd, func([]string) error {
+		if cmd.Flags().Changed(name) && *into == nil {
+			return fmt.Errorf("--%s is empty", name)
+		}
+		return nil
+	})
+}
+
+// addCheck has a command line pass one more check before the command runs. A failure is wrong usage.
+func addCheck(cmd *cobra.Command, check func(args []string) error) {
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if earlier != nil {
+			if err := earlier(cmd, args); err != nil {
+				return err
+			}
+		}
+		return check(args)
+	}
+}
+
 func reasonFlag(cmd *cobra.Command, into **string) {
 	textFlag(cmd, into, "reason", "`TEXT` that says why, for the record")
 }
@@ -74,7 +98,7 @@ func expectedVersionFlag(cmd *cobra.Command, into **int, of string) {
 
 // requireFlags refuses a command line that lacks any of the named flags.
 func requireFlags(cmd *cobra.Command, names ...string) {
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+	addCheck(cmd, func([]string) error {
 		var missing []string
 		for _, name := range names {
 			if !cmd.Flags().Changed(name) {
@@ -85,5 +109,5 @@ func requireFlags(cmd *cobra.Command, names ...string) {
 			return fmt.Errorf("missing %s", text.List(missing, len(missing)))
 		}
 		return nil
-	}
+	})
 }

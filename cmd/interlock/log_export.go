@@ -28,7 +28,7 @@ the running server, or else the one in the data folder's private Postgres.`,
 		Example: `interlock log export backup.jsonl
 interlock log export backup.jsonl --eventstore-url 'esdb://localhost:2113?tls=false'`,
 	}
-	return a.defineMove(cmd, "run it again, and it continues where it stopped", func(ctx context.Context, config server.Config, path string) error {
+	return a.defineStoreCommand(cmd, "run it again, and it continues where it stopped", func(ctx context.Context, config server.Config, path string) error {
 		source, err := openLogSource(ctx, config, cmd.Flags().Changed("data"))
 		if err != nil {
 			return err

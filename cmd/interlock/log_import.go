@@ -23,7 +23,7 @@ not be running, and must then be started once with --rebuild-read-models.`,
 interlock log import backup.jsonl --eventstore-url 'esdb://localhost:2113?tls=false'`,
 	}
 	const again = "run it again before a server is started on that log, and it continues where it stopped"
-	return a.defineMove(cmd, again, func(ctx context.Context, config server.Config, path string) error {
+	return a.defineStoreCommand(cmd, again, func(ctx context.Context, config server.Config, path string) error {
 		file, err := openArchive(path, os.O_RDONLY, syscall.LOCK_SH)
 		if err != nil {
 			return err

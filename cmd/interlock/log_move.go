@@ -17,8 +17,8 @@ import (
 	"github.com/interlock-mq/interlock/server"
 )
 
-// defineMove completes a command that carries the log to or from a file. Again is what to try after a break.
-func (a *app) defineMove(cmd *cobra.Command, again string, move func(ctx context.Context, config server.Config, path string) error) *cobra.Command {
+// defineStoreCommand completes a command that works on the stores themselves, and on a file. Again is what to try after a break.
+func (a *app) defineStoreCommand(cmd *cobra.Command, again string, move func(ctx context.Context, config server.Config, path string) error) *cobra.Command {
 	var config server.Config
 	storeFlags(cmd, &config)
 	return a.define(cmd, []operand{fileOperand}, func(ctx context.Context, args []string) (err error) {
@@ -49,11 +49,7 @@ func (a *app) defineMove(cmd *cobra.Command, again string, move func(ctx context
 
 // openArchive keeps two commands from working on one file, unless both only read it.
 func openArchive(path string, flags, lock int) (*os.File, error) {
-	// Opening a named pipe would otherwise wait for its other end.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fault.New(fault.InvalidArgument, "%s is not a regular file", path)
-	}
-	file, err := openFile("the export", path, flags)
+	file, err := openRegularFile("the export", path, flags)
 	if err != nil {
 		return nil, err
 	}

@@ -82,3 +82,15 @@ func (a *app) readLimited(what, path string, limit int) ([]byte, error) {
 	}
 	return content, nil
 }
+
+// openRegularFile is openFile for what must be read more than once. Opening a named pipe would wait for its other end.
+func openRegularFile(what, typed string, flags int) (*os.File, error) {
+	path, err := absolutePath(typed)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fault.New(fault.InvalidArgument, "%s is not a regular file", typed)
+	}
+	return openFile(what, typed, flags)
+}

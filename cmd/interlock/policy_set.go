@@ -31,12 +31,12 @@ interlock queue policy set app --policy interlock.yaml --expected-version 3`,
 	expectedVersionFlag(cmd, &input.ExpectedVersion, "the policy")
 	completeFlag(cmd, "remove-check", completeChecks)
 	completeFlag(cmd, "remove-post-merge-check", completePostMergeChecks)
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	addCheck(cmd, func([]string) error {
 		if reflect.ValueOf(*rules).IsZero() {
 			return errors.New("no flag says what to change")
 		}
 		return nil
-	}
+	})
 	return a.define(cmd, []operand{queueOperand}, online(func(ctx context.Context, api *client.Client, args []string) (err error) {
 		input.Queue = args[0]
 		if input.Policy, err = a.policyInput(rules); err != nil {

@@ -49,7 +49,8 @@ func (a *app) queueAddCommand() *cobra.Command {
 		Use:   "add",
 		Short: "Queue changes to be tested and landed",
 		Long: `Queue changes to be tested and landed. A CHANGE is a branch, a ref or a commit of the
-queue's repository, and is pinned at the revision that it has now.
+queue's repository, or on a forge a pull request's number or URL. It is pinned at the
+revision that it has now.
 
 Exits 1 if any is rejected or, with --wait, does not land.`,
 		Example: `interlock queue add app my-branch --wait

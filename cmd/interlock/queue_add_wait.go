@@ -37,12 +37,12 @@ type landing struct {
 func waitFlags(cmd *cobra.Command, wait *bool, timeout *time.Duration) {
 	cmd.Flags().BoolVar(wait, "wait", false, "wait until what is queued has landed or left the line")
 	durationFlag(cmd, timeout, "timeout", "stop waiting after this `DURATION`; the changes stay queued")
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+	addCheck(cmd, func([]string) error {
 		if cmd.Flags().Changed("timeout") && !*wait {
 			return errors.New("--timeout needs --wait")
 		}
 		return nil
-	}
+	})
 }
 
 // awaitLanding waits until no admitted item is in line, and fails unless all of them landed. shape gives the result's JSON.
@@ -52,13 +52,16 @@ func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string
 		a.out.Say("%s", admissionStatus(each.Admission))
 	}
 	err := a.poll(ctx, api, timeout, l.look)
-	if errors.Is(err, errTimedOut) {
-		err = fault.New(fault.DeadlineExceeded, "%s did not land within %s, and may yet", text.List(mapped(l.inLine(), changeOf), 5), text.Duration(timeout)).
-			Try("interlock queue explain %s %s", queue, text.ShellWord(l.inLine()[0].Change))
+	waiting := l.inLine()
+	switch timedOut := errors.Is(err, errTimedOut); {
+	case timedOut && len(waiting) == 0:
+		err = nil
+	case timedOut:
+		err = fault.New(fault.DeadlineExceeded, "%s did not land within %s, and may yet", text.List(mapped(waiting, changeOf), 5), text.Duration(timeout)).
+			Try("interlock queue explain %s %s", queue, text.ShellWord(waiting[0].Change))
 	}
 	var details []func(*console.Page)
 	var stopped []string
-	waiting := l.inLine()
 	for i := range l.admissions {
 		each := &l.admissions[i]
 		if each.Item == nil || slices.Contains(waiting, each) || isInTarget(each.Item.Item) {

@@ -18,6 +18,7 @@ and the change needs --reason. A push that was already decided on is not recalle
 		Example: "interlock queue authority app west --reason 'the east is down'",
 	}
 	reasonFlag(cmd, &reason)
+	requireFlags(cmd, "reason")
 	return a.define(cmd, []operand{queueOperand, {name: "SITE"}}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		result, err := api.SetAuthority(ctx, client.SetAuthorityInput{Queue: args[0], Site: args[1], Reason: valueOf(reason)})
 		if err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -27,13 +26,8 @@ The policy must allow it, and only a responder or an admin may.
 		Example: "interlock queue break-glass app fix-outage --reason 'checkout is down, and so is CI' --wait",
 	}
 	reasonFlag(cmd, &reason)
-	waitFlags(cmd, &wait, &timeout)
-	checkWait := cmd.PreRunE
 	requireFlags(cmd, "reason")
-	checkReason := cmd.PreRunE
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		return cmp.Or(checkReason(cmd, args), checkWait(cmd, args))
-	}
+	waitFlags(cmd, &wait, &timeout)
 	return a.define(cmd, []operand{queueOperand, itemOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		result, err := api.BreakGlass(ctx, client.BreakGlassInput{Queue: args[0], Item: args[1], Reason: valueOf(reason)})
 		switch {

@@ -31,7 +31,11 @@ func examineForge(ctx context.Context, api *client.Client, queue client.Queue) (
 		return nil, err
 	}
 	return mapped(setup.Findings, func(f client.ForgeFinding) finding {
-		return finding{Name: f.Name, Status: map[bool]verdict{true: verdictProblem, false: verdictOK}[f.Problem], Detail: f.Detail, Hint: valueOf(f.Hint)}
+		status := verdictOK
+		if f.Problem {
+			status = verdictProblem
+		}
+		return finding{Name: f.Name, Status: status, Detail: f.Detail, Hint: valueOf(f.Hint)}
 	}), nil
 }
 

@@ -18,7 +18,7 @@ func (a *app) queueHoldCommand() *cobra.Command {
 	reasonFlag(cmd, &reason)
 	notHeld := completeItems(func(item client.Item) bool { return item.Hold == nil })
 	return defineForEachItem(a, cmd, notHeld, func(ctx context.Context, api *client.Client, queue, item string) itemOutcome[client.ItemPayload] {
-		payload, err := api.HoldItem(ctx, client.ItemReasonInput{Queue: queue, Item: item, Reason: reason})
-		return stopped(item, "held", payload, err)
+		payload, err := api.HoldItem(ctx, client.HoldItemInput{Queue: queue, Item: item, Reason: reason})
+		return stopped(queue, item, "held", payload, err)
 	})
 }

@@ -12,8 +12,8 @@ import (
 
 func (a *app) queueListCommand() *cobra.Command {
 	var filter client.QueueFilter
-	cmd := &cobra.Command{Use: "list", Short: "List the queues", Example: "interlock queue list\ninterlock queue list --archived"}
-	cmd.Flags().BoolVar(&filter.IncludeArchived, "archived", false, "list archived queues too")
+	cmd := &cobra.Command{Use: "list", Short: "List the queues", Example: "interlock queue list\ninterlock queue list --include-archived"}
+	cmd.Flags().BoolVar(&filter.IncludeArchived, "include-archived", false, "list archived queues too")
 	return a.define(cmd, nil, online(func(ctx context.Context, api *client.Client, _ []string) error {
 		queues, err := client.Collect(api.Queues(ctx, filter), 0)
 		if err != nil {

@@ -20,7 +20,7 @@ func (a *app) queuePrioritizeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prioritize",
 		Short: "Move an item in the line",
-		Long: "Move an item in the line. This waives no check, and stops no run.\n\n" +
+		Long: "Move an item in the line. This waives no check, and only an emergency stops a run.\n\n" +
 			itemHelp + "\nPRIORITY is one of: " + strings.Join(priorities, ", ") + ".",
 		Example: `interlock queue prioritize app my-branch high
 interlock queue prioritize app hotfix --priority emergency --reason 'login is down'`,

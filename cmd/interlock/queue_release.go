@@ -16,7 +16,7 @@ func (a *app) queueReleaseCommand() *cobra.Command {
 	}
 	held := completeItems(func(item client.Item) bool { return item.Hold != nil })
 	return defineForEachItem(a, cmd, held, func(ctx context.Context, api *client.Client, queue, item string) itemOutcome[client.ItemPayload] {
-		payload, err := api.ReleaseItem(ctx, client.ItemInput{Queue: queue, Item: item})
+		payload, err := api.ReleaseItem(ctx, client.ReleaseItemInput{Queue: queue, Item: item})
 		return changed(item, "released", payload, err)
 	})
 }

@@ -19,7 +19,7 @@ and takes effect only if that push does not land. Exits 1 for an item that has l
 	}
 	reasonFlag(cmd, &reason)
 	return defineForEachItem(a, cmd, itemOperand.complete, func(ctx context.Context, api *client.Client, queue, item string) itemOutcome[client.ItemPayload] {
-		payload, err := api.RemoveItem(ctx, client.ItemReasonInput{Queue: queue, Item: item, Reason: reason})
-		return stopped(item, "removed", payload, err)
+		payload, err := api.RemoveItem(ctx, client.RemoveItemInput{Queue: queue, Item: item, Reason: reason})
+		return stopped(queue, item, "removed", payload, err)
 	})
 }

@@ -52,7 +52,7 @@ checks ejected. Exits 1 if any is refused, having tried the rest.
 }
 
 func retryItem(ctx context.Context, api *client.Client, queue, item string) itemOutcome[client.RetryPayload] {
-	payload, err := api.RetryItem(ctx, client.ItemInput{Queue: queue, Item: item})
+	payload, err := api.RetryItem(ctx, client.RetryItemInput{Queue: queue, Item: item})
 	if err != nil {
 		return itemOutcome[client.RetryPayload]{err: err}
 	}

@@ -99,7 +99,6 @@ func (o queueOverview) show(page *console.Page) {
 		console.Row{"Enablement:", enablementInBrief(o.Enablement)},
 		console.Row{"Last green:", describeLastGreen(o.LastGreen)},
 	)
-	showBreakage(page, o.Queue)
 	page.List("Notices:", o.Notices)
 	if len(o.Incidents) > 0 {
 		page.Heading("Open incidents:")

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-mq/interlock/cmd/interlock/internal/console"
-	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/queue"
 	"github.com/interlock-mq/interlock/domain/text"
 	"github.com/interlock-mq/interlock/server"
@@ -36,8 +35,8 @@ interlock restore interlock.zip --verify-only`,
 	verifyOnly := cmd.Flags().Bool("verify-only", false, "check the file, and change nothing")
 	cmd.Flags().BoolVar(&options.KeepLog, "keep-log", false, "restore all but the log, which has outlived the database")
 	cmd.Flags().BoolVar(&options.WithoutSecrets, "without-secrets", false, "go on although no key here opens the backup's secrets")
-	return a.defineMove(cmd, "run it again; no server starts until it has ended", func(ctx context.Context, config server.Config, typed string) error {
-		file, err := openBackup(typed)
+	return a.defineStoreCommand(cmd, "run it again; no server starts until it has ended", func(ctx context.Context, config server.Config, typed string) error {
+		file, err := openRegularFile("the backup", typed, os.O_RDONLY)
 		if err != nil {
 			return err
 		}
@@ -57,18 +56,6 @@ interlock restore interlock.zip --verify-only`,
 		result := restoreResult{verified.Summary, append([]queue.Key{}, frozen...)}
 		return console.Print(a.out, result, func(page *console.Page) { showRestore(page, result, options.KeepLog) })
 	})
-}
-
-func openBackup(typed string) (*os.File, error) {
-	path, err := absolutePath(typed)
-	if err != nil {
-		return nil, err
-	}
-	// Opening a named pipe would wait for its other end.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fault.New(fault.InvalidArgument, "%s is not a regular file", typed)
-	}
-	return openFile("the backup", path, os.O_RDONLY)
 }
 
 func showRestore(page *console.Page, result restoreResult, keptLog bool) {

@@ -33,12 +33,12 @@ func rightsFlags(cmd *cobra.Command, role **client.Role, grants *[]client.GrantI
 		*grants = append(*grants, client.GrantInput{Queue: queue, Role: chosen})
 		return err
 	}}, "grant", "a role on one queue, `QUEUE=ROLE` (repeatable)")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	addCheck(cmd, func([]string) error {
 		if *role == nil && len(*grants) == 0 {
 			return errors.New("missing --role or --grant")
 		}
 		return nil
-	}
+	})
 }
 
 // tenantFlag refuses an empty name, which from an unset variable would make a token for the site's own tenant.

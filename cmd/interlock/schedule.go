@@ -45,7 +45,7 @@ func (a *app) scheduleListCommand() *cobra.Command {
 func (a *app) scheduleSetCommand(cmd *cobra.Command, enabled bool) *cobra.Command {
 	input := client.SetScheduleInput{Enabled: enabled}
 	if enabled {
-		textFlag(cmd, &input.Digest, "digest", "only if the pipeline still has this `DIGEST`, from \"pipeline show\"")
+		filledFlag(cmd, &input.Digest, "digest", "only if the pipeline still has this `DIGEST`, from \"pipeline show\"")
 	}
 	return a.define(cmd, []operand{queueOperand, pipelineOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		input.Queue, input.Pipeline = args[0], args[1]

@@ -97,7 +97,7 @@ func storeFlags(cmd *cobra.Command, config *server.Config) {
 	flags.StringVar(&config.KeysDir, "keys", "", "the `DIR` with secret.key and audit.key, which replicas share (default the data folder)")
 	completeFlagWithPaths(cmd, "data")
 	completeFlagWithPaths(cmd, "keys")
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return setFlagsFromEnvironment(cmd.Flags()) }
+	addCheck(cmd, func([]string) error { return setFlagsFromEnvironment(cmd.Flags()) })
 }
 
 func (a *app) serve(ctx context.Context, config server.Config, level logLevel) (err error) {

@@ -37,8 +37,8 @@ A file of workloads is a JSON object such as:
 interlock sim --workloads ours.json --seeds 20 --svg waits.svg
 interlock sim --policies adaptive,batch,speculative --json`,
 	}
-	textFlag(cmd, &options.workloads, "workloads", "read the workloads from this JSON `FILE`, or - for standard input (default six standard ones)")
-	textFlag(cmd, &options.chart, "svg", "also draw a chart in this `FILE`")
+	filledFlag(cmd, &options.workloads, "workloads", "read the workloads from this JSON `FILE`, or - for standard input (default six standard ones)")
+	filledFlag(cmd, &options.chart, "svg", "also draw a chart in this `FILE`")
 	cmd.Flags().StringSliceVar(&options.only, "only", nil, "simulate only the workloads with these `NAMES`")
 	cmd.Flags().StringSliceVar(&options.policies, "policies", nil,
 		"simulate only these `POLICIES`, of "+text.List(sim.PolicyNames(), 20)+" (default all but speculative and batch)")
@@ -56,9 +56,7 @@ func (a *app) simulate(ctx context.Context, options simOptions) error {
 		return usageError{err}
 	case options.seeds < 1 || options.seeds > sim.MaxSeeds:
 		return wrongUsage("--seeds is %d, and must be from 1 to %d", options.seeds, sim.MaxSeeds)
-	case options.workloads != nil && *options.workloads == "":
-		return wrongUsage("--workloads is empty")
-	case options.chart != nil && (*options.chart == "" || *options.chart == "-"):
+	case valueOf(options.chart) == "-":
 		return wrongUsage("--svg needs the name of a file")
 	}
 	workloads, err := a.readWorkloads(options)

@@ -89,12 +89,12 @@ func (a *app) tenantSetCommand() *cobra.Command {
 	}
 	termsFlags(cmd, &input.Lend, &input.Quotas)
 	cmd.Flags().StringArrayVar(&input.TakeBack, "take-back", nil, "end a `LOAN` (repeatable)")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	addCheck(cmd, func([]string) error {
 		if len(input.Lend)+len(input.TakeBack)+len(input.Quotas) == 0 {
 			return errors.New("no flag says what to change")
 		}
 		return nil
-	}
+	})
 	return a.define(cmd, []operand{tenantOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		input.Name = args[0]
 		result, err := api.SetTenant(ctx, input)

@@ -31,7 +31,7 @@ interlock token create admin --role admin --tenant payments`,
 		input.ExpiresAt = &at
 		return err
 	}}, "expires", "end it at a `TIME`, or after a duration such as 90d or 8h (default: never)")
-	countFlag(cmd, "rate-limit", "allow it `N` requests a minute", func(n int) { input.RequestsPerMinute = &n })
+	countFlag(cmd, "requests-per-minute", "allow it `N` requests a minute", func(n int) { input.RequestsPerMinute = &n })
 	tenantFlag(cmd, &input.Tenant)
 	return a.define(cmd, []operand{{name: "NAME"}}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		input.Name = args[0]

@@ -85,6 +85,9 @@ func showBreakage(page *console.Page, queue client.Queue) {
 	page.Heading("%s has been red since %s.", queue.Target, localTime(breakage.OpenedAt))
 	switch bad := shortCommit(breakage.Bad); {
 	case breakage.Culprit != nil:
+		if breakage.State != client.BreakageStateFound {
+			bad += " or an earlier one"
+		}
 		page.Line("  The first bad commit is %s, which landed with %s.", bad, breakage.Culprit.Change)
 		page.Line("  Undo it with: interlock queue revert %s %s", queue.Name, shortID(breakage.Culprit.ID))
 	case breakage.State == client.BreakageStateFound:

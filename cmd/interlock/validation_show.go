@@ -24,14 +24,14 @@ var attemptOperand = operand{name: "ATTEMPT", complete: fromServer(func(ctx cont
 
 // readAttempt has cmd take its second argument as an attempt.
 func readAttempt(cmd *cobra.Command, into *int) {
-	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+	addCheck(cmd, func(args []string) error {
 		attempt, err := strconv.ParseUint(args[1], 10, 31)
 		if err != nil {
 			return fmt.Errorf("ATTEMPT is a number from \"validation list\", and %q is not", text.Clip(args[1], 80))
 		}
 		*into = int(attempt)
 		return nil
-	}
+	})
 }
 
 func (a *app) validationShowCommand() *cobra.Command {

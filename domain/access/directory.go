@@ -25,7 +25,7 @@ type Directory struct {
 
 // Events are the events of TokenStream.
 var Events = event.NewCatalog(
-	TokenCreated{}, TokenRevoked{}, PersonAuthenticated{}, GroupGranted{}, GroupRemoved{}, TenantCreated{}, TenantChanged{},
+	TokenCreated{}, TokenRevoked{}, PersonAuthenticated{}, GroupGranted{}, GroupDeleted{}, TenantCreated{}, TenantChanged{},
 )
 
 // Fold applies one event.
@@ -41,7 +41,7 @@ func Fold(d Directory, e event.Event) Directory {
 		d.ByHash = d.ByHash.Without(p.Hash)
 	case GroupGranted:
 		d.groups = d.groups.With(groupKey(p.Tenant, p.Name), p.Group)
-	case GroupRemoved:
+	case GroupDeleted:
 		d.groups = d.groups.Without(groupKey(p.Tenant, p.Name))
 	case TenantCreated:
 		d.tenants = d.tenants.With(p.Name, p.Tenant)

@@ -39,8 +39,8 @@ type Group struct {
 // GroupGranted gives the members of a group their roles from now on.
 type GroupGranted struct{ Group }
 
-// GroupRemoved takes a group's roles from its members, also from those who are signed in.
-type GroupRemoved struct {
+// GroupDeleted takes a group's roles from its members, also from those who are signed in.
+type GroupDeleted struct {
 	// Tenant is where the roles held.
 	Tenant string `json:"tenant"`
 	// Name is the group's.
@@ -61,7 +61,7 @@ type PersonAuthenticated struct {
 }
 
 func (GroupGranted) EventName() string        { return "group.granted" }
-func (GroupRemoved) EventName() string        { return "group.removed" }
+func (GroupDeleted) EventName() string        { return "group.deleted" }
 func (PersonAuthenticated) EventName() string { return "person.authenticated" }
 
 func groupKey(tenant, name string) string { return tenant + "/" + name }
@@ -109,7 +109,7 @@ func (d Directory) DeleteGroup(tenant, name string) ([]event.Payload, error) {
 	if _, found := d.Group(tenant, name); !found {
 		return nil, fault.New(fault.NotFound, "there is no group named %q", text.Clip(name, 80)).Try("interlock group list")
 	}
-	return []event.Payload{GroupRemoved{tenant, name}}, nil
+	return []event.Payload{GroupDeleted{tenant, name}}, nil
 }
 
 func (d Directory) rightsOf(tenant string, groups []string) Rights {

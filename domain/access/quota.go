@@ -3,6 +3,7 @@ package access
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/interlock-mq/interlock/domain/fault"
 )
@@ -58,7 +59,8 @@ var ErrOverQuota = errors.New("over quota")
 func (t Tenant) Allow(quota Quota, count int) error {
 	if most, limited := t.Limit(quota); limited && count > most {
 		return fault.New(fault.ResourceExhausted, "the tenant %s would have %d of %s, and its quota is %d", t.Name, count, quota, most).
-			Try("the site's admin can raise it with: interlock tenant set %s --quota", t.Name).Because(ErrOverQuota)
+			Try("the site's admin can raise it with: interlock tenant set %s --quota %s=%d", t.Name, strings.ReplaceAll(strings.ToLower(string(quota)), "_", "-"), count).
+			Because(ErrOverQuota)
 	}
 	return nil
 }

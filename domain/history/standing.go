@@ -31,6 +31,8 @@ type Move struct {
 	At       time.Time
 	// Submission is empty for a move by another hand.
 	Submission string
+	// Tested is a landing's candidate. It is To, unless the forge made that commit.
+	Tested repo.CommitID
 	// Waivers name the checks that let a landing through without having passed.
 	Waivers []string
 	// BreakGlass is true when it landed on a person's word, which Waivers then give.
@@ -100,8 +102,10 @@ func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
 }
 
 func (m *Move) landed(commit repo.CommitID) Account {
-	account := Account{Standing: Verified, Detail: "it was tested, landed and read back", ArrivedAt: m.At, Tested: m.To, Submission: m.Submission}
-	if m.To != commit {
+	account := Account{Standing: Verified, Detail: "it was tested, landed and read back", ArrivedAt: m.At, Tested: m.Tested, Submission: m.Submission}
+	if m.Tested != m.To {
+		account.Detail = "the forge merged it, and the target was read back with the tree of " + m.Tested.Short() + ", which was tested"
+	} else if m.To != commit {
 		account.Detail = "it landed beneath " + m.To.Short() + ", which was tested"
 	}
 	if m.BreakGlass {

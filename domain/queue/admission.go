@@ -23,7 +23,7 @@ const maxChangeNameBytes = 1024
 // Enqueue asks for changes to land. A change that is already in line is left as it is; one that was set aside is
 // requeued; a new revision gets a new item, which supersedes the old.
 type Enqueue struct {
-	Changes []Proposal
+	Changes []Applicant
 	// Priority, Strategy and Risk may be empty, for the item's earlier ones or else the defaults.
 	Priority Priority
 	Strategy repo.Strategy
@@ -32,8 +32,8 @@ type Enqueue struct {
 	After []repo.Change
 }
 
-// Proposal is a change as git has it now, and the id to give its item if it needs a new one.
-type Proposal struct {
+// Applicant is a change as git has it now, and the id to give its item if it needs a new one.
+type Applicant struct {
 	NewID  ItemID
 	Change repo.Change
 	// Paths are those that it changes. They are needed only where the policy classes risk by them.
@@ -56,18 +56,18 @@ func (c Enqueue) decide(d *decision) error {
 	if len(c.Changes) > MaxChangesPerRequest || len(c.After) > MaxDeclaredDependencies {
 		return fault.New(fault.InvalidArgument, "one request may queue %d changes, after %d others", MaxChangesPerRequest, MaxDeclaredDependencies)
 	}
-	for _, proposal := range c.Changes {
+	for _, applicant := range c.Changes {
 		after, err := d.declaredDependencies(c.After)
-		if err := cmp.Or(text.CheckLine("a change's name", proposal.Change.Name, maxChangeNameBytes), err); err != nil {
+		if err := cmp.Or(text.CheckLine("a change's name", applicant.Change.Name, maxChangeNameBytes), err); err != nil {
 			return err
 		}
-		if err := d.admitProposal(proposal, Entry{Priority: c.Priority, Strategy: c.Strategy, AskedRisk: c.Risk, Dependencies: after, Reverts: proposal.Reverts}); err != nil {
+		if err := d.admitApplicant(applicant, Entry{Priority: c.Priority, Strategy: c.Strategy, AskedRisk: c.Risk, Dependencies: after, Reverts: applicant.Reverts}); err != nil {
 			return err
 		}
 	}
 	// A pull request may depend on one that came later in the request.
-	for _, proposal := range c.Changes {
-		d.reassessProposal(proposal)
+	for _, applicant := range c.Changes {
+		d.reassessApplicant(applicant)
 	}
 	return nil
 }
@@ -84,10 +84,9 @@ func (s State) checkOptions(priority Priority, strategy repo.Strategy) error {
 }
 
 // admit decides on one change. Asked holds the request's priority, strategy and declared dependencies.
-func (d *decision) admit(proposal Proposal, asked Entry) error {
-	change := proposal.Change
-	previousID, _ := d.ByChange.Get(change.Name)
-	previous := d.Item(previousID)
+func (d *decision) admit(applicant Applicant, asked Entry) error {
+	change := applicant.Change
+	previous := d.itemNamed(change.Name)
 	sameRevision := previous != nil && previous.Change.Revision == change.Revision
 	landing, landed := d.Landed.Get(change.Revision)
 	if sameRevision && previous.State.IsSetAside() && (landed || len(change.Commits) == 0) {
@@ -96,7 +95,7 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 		sameRevision = false
 	}
 	if landed {
-		if why, refused := d.repeatRefusal(proposal, landing); refused {
+		if why, refused := d.repeatRefusal(applicant, landing); refused {
 			d.emit(AdmissionRejected{change.Name, change.Ref, change.Revision, why})
 		}
 		return nil
@@ -110,7 +109,7 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 		return nil
 	}
 
-	id := proposal.NewID
+	id := applicant.NewID
 	if sameRevision {
 		id = previous.ID
 	} else if err := d.checkNewItem(id, previous); err != nil {
@@ -120,8 +119,8 @@ func (d *decision) admit(proposal Proposal, asked Entry) error {
 	if err != nil {
 		return err
 	}
-	entry.Risk = d.Policy.Risk.Of(proposal.Paths, entry.AskedRisk)
-	if sameRevision && proposal.Paths == nil && asked.AskedRisk == "" {
+	entry.Risk = d.Policy.Risk.Of(applicant.Paths, entry.AskedRisk)
+	if sameRevision && applicant.Paths == nil && asked.AskedRisk == "" {
 		entry.Risk = previous.Risk
 	}
 	if sameRevision {
@@ -179,13 +178,17 @@ func (d *decision) checkRepeat(item *Item, asked Entry) error {
 }
 
 func (s State) refusal(change repo.Change) (Why, bool) {
-	failures, _ := s.Failures.Get(change.Revision)
 	switch {
 	case len(change.Commits) == 0:
 		return Why{AlreadyInTarget, fmt.Sprintf("%s already contains %s, so there is nothing to land", s.Remote.Target, change.Revision.Short())}, true
 	case !s.admits():
 		return Why{QueueDraining, withReason(s.Operation.Actor+" is draining the queue, which takes no changes until it is resumed", s.Operation.Text)}, true
-	case failures >= s.Policy.FailureBudget:
+	}
+	return s.budgetRefusal(change)
+}
+
+func (s State) budgetRefusal(change repo.Change) (Why, bool) {
+	if failures, _ := s.Failures.Get(change.Revision); failures >= s.Policy.FailureBudget {
 		return Why{FailureBudgetSpent, fmt.Sprintf("the revision %s has failed %s, which is all that failure_budget allows; push a fix",
 			change.Revision.Short(), text.Count(failures, "time"))}, true
 	}
@@ -247,7 +250,7 @@ func (d *decision) supersede(previous, next *Item) {
 	if d.isSubmitting(previous.ID) {
 		return
 	}
-	if previous.State.IsInLine() || previous.resumesByItself() {
+	if previous.isWanted() {
 		d.outdate(previous, next.Change.Revision)
 	}
 	d.emit(ItemSuperseded{previous.subject(), next.ID})
@@ -285,5 +288,5 @@ func (c Retry) decide(d *decision) error {
 			Try("it goes on by itself once that has changed")
 	}
 	c.Change.Name = item.Change.Name
-	return d.admitProposal(Proposal{Change: c.Change, Dossier: c.Dossier}, Entry{})
+	return d.admitApplicant(Applicant{Change: c.Change, Dossier: c.Dossier}, Entry{})
 }

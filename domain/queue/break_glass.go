@@ -230,7 +230,13 @@ func (d *decision) followBrokenGlass() {
 	}
 	d.invalidate(d.breaksGlass, Why{EvidenceIncomplete, "its break-glass lapsed: " + detail})
 	d.emit(BreakGlassLapsed{glass.Subject, detail})
-	if item != nil {
+	if item == nil {
+		return
+	}
+	// The glass brought it back in line, and that must not be a further try for a revision that has none left.
+	if why, spent := d.budgetRefusal(item.Change); spent && item.State.IsInLine() {
+		d.block(d.Item(item.ID), why)
+	} else {
 		d.restate(d.Item(item.ID))
 	}
 }

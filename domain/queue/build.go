@@ -62,9 +62,9 @@ func (c RecordBuild) decide(d *decision) error {
 func (d *decision) setAsideUnfit(items []ItemID) (found bool) {
 	twins := map[repo.CommitID]ItemID{}
 	for _, id := range items {
+		d.restate(d.Item(id))
 		item := d.Item(id)
-		if why, refused := d.strategyRefusal(item); refused {
-			d.block(item, why)
+		if !item.State.IsInLine() {
 			found = true
 		} else if _, landed := d.Landed.Get(item.Change.Revision); landed {
 			// Git cannot tell that a revision which was squashed or rebased under another name has landed.

@@ -94,9 +94,6 @@ func (s State) AwaitsPublication(lease string) bool {
 	return evidence.Candidate != "" && trial.PublishedAt.IsZero()
 }
 
-// ErrLeaseLost is the refusal of anything said under a claim that is over.
-var ErrLeaseLost = work.ErrClaimOver
-
 // ClaimCheck hands the first check that its labels suit, if there is one, to the runner who is the actor.
 type ClaimCheck struct {
 	Lease string
@@ -114,7 +111,7 @@ func (c ClaimCheck) decide(d *decision) error {
 		if evidence.Lease == c.Lease && evidence.Status == CheckRunning {
 			return nil
 		} else if evidence.Lease == c.Lease {
-			return ErrLeaseLost
+			return work.ErrClaimOver
 		}
 	}
 	for _, evidence := range d.claimable() {
@@ -141,7 +138,7 @@ type FinishCheck struct {
 func (c FinishCheck) decide(d *decision) error {
 	_, evidence, held := d.Leased(c.Lease)
 	if !held || evidence.Producer != d.Actor {
-		return ErrLeaseLost
+		return work.ErrClaimOver
 	}
 	if err := c.Result.Check(); err != nil {
 		return err

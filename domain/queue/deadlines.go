@@ -29,8 +29,13 @@ const maxTimedReruns = 3
 // reportGrace is how long CI gets to resend a report that found the server down.
 const reportGrace = time.Minute
 
-func (t Trial) deadlineSince(evidence Evidence, listening time.Time) (time.Time, bool) {
+func (s State) deadlineSince(t Trial, evidence Evidence, listening time.Time) (time.Time, bool) {
 	deadline, timed := t.deadline(evidence)
+	if evidence.awaitsHook() {
+		// A freeze holds the hook back, and that time is not CI's.
+		timed = timed && (evidence.Requested || s.mayStart(evidence))
+		deadline = maxTime(deadline, s.Operation.At.Add(evidence.Definition.StartTimeout.Std()))
+	}
 	if grace := listening.Add(reportGrace); t.Since.Before(listening) && deadline.Before(grace) {
 		return grace, timed
 	}
@@ -45,7 +50,7 @@ func (s State) NextDeadline(now, listening time.Time) (next time.Time, found boo
 		}
 	}
 	for trial, evidence := range s.checks() {
-		consider(trial.deadlineSince(evidence, s.hearing(listening, now)))
+		consider(s.deadlineSince(trial, evidence, s.hearing(listening, now)))
 	}
 	for _, candidate := range s.Candidates {
 		consider(s.expiry(candidate))
@@ -69,7 +74,7 @@ type Expire struct {
 
 func (c Expire) decide(d *decision) error {
 	for trial, evidence := range d.checks() {
-		if deadline, timed := trial.deadlineSince(evidence, d.hearing(c.Listening, d.At)); timed && !d.At.Before(deadline) {
+		if deadline, timed := d.deadlineSince(trial, evidence, d.hearing(c.Listening, d.At)); timed && !d.At.Before(deadline) {
 			d.emit(overdue(trial, evidence))
 		}
 	}

@@ -33,7 +33,8 @@ func (c *Candidate) Publication() repo.Publication {
 // NextLanding returns the candidate to submit, and the earliest time for it.
 func (s State) NextLanding() (candidate *Candidate, notBefore time.Time, found bool) {
 	candidate = s.findCandidate(s.mayLand)
-	if candidate == nil {
+	// A landing needs the forge to confirm its pull requests.
+	if candidate == nil || s.ForgeTrouble != nil {
 		return nil, time.Time{}, false
 	}
 	if s.landsAnything() && !s.isRed() && s.BrokenGlass == nil {

@@ -43,7 +43,7 @@ func (v *Validation) subject() ValidationOf { return ValidationOf{v.Attempt, v.C
 // ValidationRequested asks for the post-merge checks to be run on a commit of the target.
 type ValidationRequested struct {
 	ValidationOf
-	Purpose Purpose `json:"purpose"`
+	Purpose ValidationPurpose `json:"purpose"`
 }
 
 // ValidationWasSuperseded ends a request that still waited when a newer head came.

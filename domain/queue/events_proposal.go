@@ -28,7 +28,7 @@ type RequestOf struct {
 	Attempt int `json:"attempt"`
 }
 
-func (r *ProposalRecord) subject() RequestOf { return RequestOf{r.Change, r.Request.Attempt} }
+func (r *Proposal) subject() RequestOf { return RequestOf{r.Change, r.Request.Attempt} }
 
 // ProposalRequested asks for a proposal's checks. It takes the place of any earlier request of that proposal, in either lane.
 type ProposalRequested struct {

@@ -152,10 +152,13 @@ func (e Evidence) outcome() string {
 	if e.Detail != "" {
 		clause += " (" + e.Detail + ")"
 	}
-	if e.Definition.Quarantined && e.Status != CheckPassed {
+	switch undecided := e.Status == CheckSkipped || e.Status == CheckNeutral; {
+	case e.Definition.Quarantined && e.Status != CheckPassed:
 		clause += ", which stops nothing while it is quarantined"
-	} else if e.Status == CheckSkipped || e.Status == CheckNeutral {
-		clause += map[bool]string{true: ", which policy accepts", false: ", which policy does not accept as a pass"}[e.IsGreen()]
+	case undecided && e.IsGreen():
+		clause += ", which policy accepts"
+	case undecided:
+		clause += ", which policy does not accept as a pass"
 	}
 	if e.URL != "" {
 		clause += ", see " + e.URL

@@ -54,7 +54,7 @@ func (s State) Explain(item *Item, prospect Prospect, runners int) Explanation {
 		explanation := Explanation{Summary: fmt.Sprintf("%s landed on %s as %s.", name, s.Remote.Target, item.LandedCommit.Short())}
 		explanation.Details = []string{sentence("the commit %s %s as candidate %s, and the target was read back to verify it",
 			item.TestedCommit.Short(), wasTested(item.ByBreakGlass), item.Candidate.Short())}
-		if s.Policy.IsNative() && item.LandedCommit != item.TestedCommit {
+		if item.ByForge && item.LandedCommit != item.TestedCommit {
 			explanation.Details = append(explanation.Details, "The forge made the commit that landed. Its tree was found to be the tested one only afterwards.")
 		}
 		if item.Cancellation != nil {
@@ -131,6 +131,8 @@ func (s State) explainSetAside(item *Item) Explanation {
 		explanation.Advice = fmt.Sprintf("Bring it up to date with %s, push, and run: %s", s.Remote.Target, command("add"))
 	case item.State == ItemStale:
 		explanation.Advice = "Queue its present revision with: " + command("add")
+	case item.Refunded && len(item.Overrides) > 0:
+		explanation.Advice = "Once the queue takes changes again, run: " + command("retry")
 	case item.Refunded:
 		explanation.Advice = fmt.Sprintf("Once %s passes again, run: %s", s.Remote.Target, command("retry"))
 	case item.State == ItemFailed:
@@ -156,18 +158,25 @@ func (s State) explainInLine(item *Item, runners int) Explanation {
 	}
 	var explanation Explanation
 	tested := fmt.Sprintf("candidate %s (commit %s, on %s at %s)", candidate.ID.Short(), candidate.Commit.Short(), s.Remote.Target, candidate.Over().Short())
+	passed := "passed"
+	if s.glassNote(item.ID) != nil {
+		passed = "goes by break-glass"
+	}
 	switch item.State {
 	case ItemSubmitting, ItemSubmitted:
-		explanation.Summary = fmt.Sprintf("%s passed, and is being landed as %s.", name, tested)
+		explanation.Summary = fmt.Sprintf("%s %s, and is being landed as %s.", name, passed, tested)
 		explanation.WaitsFor = []string{s.Remote.Target + " to be read back"}
 		if item.Cancellation != nil || item.Hold != nil {
 			explanation.Details = []string{"A request to stop it is pending, and takes effect only if this push does not land."}
 		}
 	case ItemReady:
-		explanation.Summary = fmt.Sprintf("%s passed as %s, and is next to land.", name, tested)
+		explanation.Summary = fmt.Sprintf("%s %s as %s, and is next to land.", name, passed, tested)
 		if next, _, landing := s.NextLanding(); s.mayLand(candidate) && (!landing || !next.carries(item.ID)) {
-			explanation.Summary = fmt.Sprintf("%s passed as %s, and waits for its turn to land.", name, tested)
+			explanation.Summary = fmt.Sprintf("%s %s as %s, and waits for its turn to land.", name, passed, tested)
 			explanation.WaitsFor = []string{"the results of candidates that would land before it, or with it"}
+			if s.ForgeTrouble != nil {
+				explanation.WaitsFor = []string{"the forge to answer again"}
+			}
 		}
 	default:
 		explanation.Summary = fmt.Sprintf("%s is being tested as %s.", name, tested)

@@ -207,6 +207,7 @@ func (e ItemWasCompleted) fold(f *folding) {
 	f.changeItem(e.Item, func(item *Item) {
 		item.become(ItemCompleted, Why{})
 		item.LandedCommit, item.TestedCommit, item.Closed = e.LandedCommit, e.TestedCommit, true
+		item.ByForge = e.Strategy == repo.ProviderNative
 	})
 	f.releaseDependents(e.Item)
 }

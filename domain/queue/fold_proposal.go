@@ -9,7 +9,7 @@ import (
 )
 
 // changeProposal replaces an open proposal with an edited copy. The copy has a request of its own.
-func (f *folding) changeProposal(change string, edit func(*ProposalRecord)) {
+func (f *folding) changeProposal(change string, edit func(*Proposal)) {
 	old := f.Proposals.Named(change)
 	if old == nil {
 		panic(fmt.Sprintf("the proposal %s is not open", change))
@@ -23,7 +23,7 @@ func (f *folding) changeProposal(change string, edit func(*ProposalRecord)) {
 	f.putProposal(old, &record)
 }
 
-func (f *folding) putProposal(old, record *ProposalRecord) {
+func (f *folding) putProposal(old, record *Proposal) {
 	p := &f.Proposals
 	record.UpdatedAt, f.Touched.Proposals = f.At, append(f.Touched.Proposals, record)
 	if old.isAsking() {
@@ -40,11 +40,11 @@ func (f *folding) putProposal(old, record *ProposalRecord) {
 }
 
 // place sorts requests by lane, and then by age.
-func (r *ProposalRecord) place() string {
+func (r *Proposal) place() string {
 	return keyed.Ordinal(int64(r.Urgency())) + keyed.Ordinal(int64(r.Request.Attempt))
 }
 
-func (f *folding) endRequest(record *ProposalRecord) {
+func (f *folding) endRequest(record *Proposal) {
 	if record.Request == nil {
 		return
 	}
@@ -57,12 +57,12 @@ func (f *folding) endRequest(record *ProposalRecord) {
 func (e ProposalWasOpened) fold(f *folding) {
 	f.Proposals.Count++
 	f.Proposals.Version++
-	f.putProposal(nil, &ProposalRecord{ProposalFacts: e.ProposalFacts, Number: f.Proposals.Count, Version: f.Proposals.Version, OpenedAt: f.At})
+	f.putProposal(nil, &Proposal{ProposalFacts: e.ProposalFacts, Number: f.Proposals.Count, Version: f.Proposals.Version, OpenedAt: f.At})
 }
 
 func (e ProposalWasUpdated) fold(f *folding) {
 	f.Proposals.Version++
-	f.changeProposal(e.Change, func(r *ProposalRecord) {
+	f.changeProposal(e.Change, func(r *Proposal) {
 		if e.Head != r.Head || !e.Trusted && r.isAsking() {
 			r.Request = nil
 		}
@@ -73,7 +73,7 @@ func (e ProposalWasUpdated) fold(f *folding) {
 func (e ProposalWasClosed) fold(f *folding) { f.closeProposal(e.Change) }
 
 func (f *folding) closeProposal(change string) {
-	f.changeProposal(change, func(r *ProposalRecord) {
+	f.changeProposal(change, func(r *Proposal) {
 		f.endRequest(r)
 		r.ClosedAt = f.At
 	})
@@ -81,14 +81,14 @@ func (f *folding) closeProposal(change string) {
 
 func (e ProposalRequested) fold(f *folding) {
 	f.Proposals.RequestCount = e.Attempt
-	f.changeProposal(e.Change, func(r *ProposalRecord) {
+	f.changeProposal(e.Change, func(r *Proposal) {
 		r.Request = &ProposalRequest{Attempt: e.Attempt, Digest: e.Digest, Afresh: e.Afresh, At: f.At}
 	})
 }
 
 func (e ProposalPrepared) fold(f *folding) {
 	checks := f.Policy.Proposals.Checks
-	f.changeProposal(e.Change, func(r *ProposalRecord) {
+	f.changeProposal(e.Change, func(r *Proposal) {
 		r.Request.Base, r.Request.Commit = e.Base, e.Commit
 		for _, name := range e.Checks {
 			definition := checks[slices.IndexFunc(checks, func(c policy.Check) bool { return c.Name == name })]
@@ -99,20 +99,20 @@ func (e ProposalPrepared) fold(f *folding) {
 }
 
 func (f *folding) changeProposalEvidence(run Run, edit func(*Evidence)) {
-	f.changeProposal(run.Proposal, func(r *ProposalRecord) {
+	f.changeProposal(run.Proposal, func(r *Proposal) {
 		edit(&r.Request.Evidence[slices.IndexFunc(r.Request.Evidence, func(e Evidence) bool { return e.Check == run.Check })])
 		r.Request.Taken = true
 	})
 }
 
 func (e ProposalRequestDropped) fold(f *folding) {
-	f.changeProposal(e.Change, func(r *ProposalRecord) {
+	f.changeProposal(e.Change, func(r *Proposal) {
 		r.Request.Ended, r.Request.Evidence, r.Verdict = true, nil, e.Verdict
 	})
 }
 
 func (e ProposalJudged) fold(f *folding) {
-	f.changeProposal(e.Change, func(r *ProposalRecord) {
+	f.changeProposal(e.Change, func(r *Proposal) {
 		f.endRequest(r)
 		r.Verdict = &e.ProposalVerdict
 	})

@@ -45,6 +45,9 @@ func (e SubmissionInterrupted) fold(f *folding) {
 func (e SubmissionWasVerified) fold(f *folding) {
 	submission := f.editSubmission(e.Submission)
 	submission.State, submission.ActualHead, submission.ActualTree, submission.ResolvedAt = SubmissionVerified, e.Head, e.Tree, f.At
+	if e.Commit != submission.Commit {
+		submission.Merged = e.Commit
+	}
 	f.Submission, f.Head = nil, e.Commit
 	landed := f.finishCandidate(submission.Candidate, CandidateLanded, Why{})
 	f.advanceCandidates(landed)

@@ -89,7 +89,7 @@ type NoteForgeTrouble struct{ Detail string }
 
 func (c NoteForgeTrouble) decide(d *decision) error {
 	switch {
-	case c.Detail != "" && d.ForgeTrouble == nil:
+	case c.Detail != "" && d.ForgeTrouble == nil && d.OnForge():
 		d.emit(ForgeFailed{clip(c.Detail)})
 	case c.Detail == "" && d.ForgeTrouble != nil:
 		d.emit(ForgeRecovered{})

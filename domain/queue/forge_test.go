@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/policy"
@@ -47,9 +48,9 @@ func (q *onForge) do(command queue.Command) {
 	}
 }
 
-func approvedPull(number int, beneath ...repo.CommitID) queue.Proposal {
+func approvedPull(number int, beneath ...repo.CommitID) queue.Applicant {
 	head := repo.CommitID(fmt.Sprint("head", number))
-	return queue.Proposal{
+	return queue.Applicant{
 		NewID:  queue.ItemID(fmt.Sprint("item", number)),
 		Change: repo.Change{Name: forge.Name(number), Ref: fmt.Sprint("refs/pull/", number), Revision: head, Commits: append([]repo.CommitID{head}, beneath...)},
 		Dossier: &forge.Dossier{
@@ -59,7 +60,7 @@ func approvedPull(number int, beneath ...repo.CommitID) queue.Proposal {
 	}
 }
 
-func (q *onForge) enqueue(proposals ...queue.Proposal) { q.do(queue.Enqueue{Changes: proposals}) }
+func (q *onForge) enqueue(applicants ...queue.Applicant) { q.do(queue.Enqueue{Changes: applicants}) }
 
 // test publishes the next candidate, as a commit.
 func (q *onForge) test(commit repo.CommitID) {
@@ -319,4 +320,44 @@ func TestBreakGlassWaivesAReviewButNotADraft(t *testing.T) {
 	}
 	q.do(queue.ChangePolicy{Amendment: policy.Amendment{AllowBreakGlass: new(false)}})
 	q.want(1, queue.ItemBlocked, lacking)
+}
+
+func TestACancelledRunOfAQuarantinedCheckStopsNothing(t *testing.T) {
+	q := newOnForge(t, "mode: serial")
+	q.do(queue.ChangePolicy{Amendment: policy.Amendment{File: new("retries: {provider: 0}\nchecks: [{name: build, producer: ci}, {name: e2e, producer: ci, quarantined: true}]")}})
+	q.enqueue(approvedPull(1))
+	q.test("candidate")
+	q.do(queue.ObserveRuns{Commit: "candidate", Runs: append(builds(forge.Passed), forge.Run{Name: "e2e", Producer: "ci", State: forge.Cancelled})})
+	q.want(1, queue.ItemReady, "")
+}
+
+func TestAFreezeHoldsBackAStartHookAndItsDeadline(t *testing.T) {
+	q := newOnForge(t, "mode: serial")
+	q.do(queue.ChangePolicy{Amendment: policy.Amendment{File: new("retries: {provider: 0}\nchecks: [{name: build, producer: ci, start_hook: {url: 'https://ci.example.com'}}]")}})
+	q.enqueue(approvedPull(1))
+	q.test("candidate")
+	for hooks, state := range []queue.OperationalState{queue.OperationFrozen, queue.Active} {
+		q.do(queue.Operate{State: state, Reason: "a test", Caller: access.Caller{Role: access.Admin}})
+		q.do(queue.Expire{})
+		if due := q.Unrequested(); len(due) != hooks {
+			t.Errorf("while %s, %d hooks are due, want %d", state, len(due), hooks)
+		}
+		q.want(1, queue.ItemValidating, "")
+		q.now = q.now.Add(time.Hour)
+		q.do(queue.Expire{})
+	}
+	q.want(1, queue.ItemBlocked, "never started")
+}
+
+func TestNothingLandsWhileTheForgeFails(t *testing.T) {
+	q := newOnForge(t, "mode: serial")
+	q.enqueue(approvedPull(1))
+	q.test("candidate")
+	q.do(queue.ObserveRuns{Commit: "candidate", Runs: builds(forge.Passed)})
+	for _, trouble := range []string{"throttled", ""} {
+		q.do(queue.NoteForgeTrouble{Detail: trouble})
+		if _, _, lands := q.NextLanding(); lands != (trouble == "") {
+			t.Errorf("with the trouble %q, it lands: %t", trouble, lands)
+		}
+	}
 }

@@ -33,13 +33,13 @@ type Instruct struct {
 	Instruction forge.Instruction
 	// Role is what the instruction's actor may do on the forge.
 	Role forge.Role
-	// Proposal has the dossier. Its change is needed only to queue, and Unfit says why git could not give one.
-	Proposal Proposal
-	Unfit    string
+	// Applicant has the dossier. Its change is needed only to queue, and Unfit says why git could not give one.
+	Applicant Applicant
+	Unfit     string
 }
 
 func (c Instruct) decide(d *decision) error {
-	asked, pull := c.Instruction, c.Proposal.Dossier.Pull
+	asked, pull := c.Instruction, c.Applicant.Dossier.Pull
 	memory, _ := d.PullRequests.Get(forge.Name(pull.Number))
 	if d.Archived || asked.Comment <= memory.Comment && asked.Labeling <= memory.Labeling {
 		return nil
@@ -65,7 +65,7 @@ func (c Instruct) decide(d *decision) error {
 }
 
 func (c Instruct) follow(d *decision) (reply string, err error) {
-	item := d.ItemOf(c.Proposal.Dossier.Pull.Number)
+	item := d.ItemOf(c.Applicant.Dossier.Pull.Number)
 	switch verb := c.Instruction.Verb; {
 	case verb == forge.Cancel && item != nil:
 		return "", Cancel{Item: item.ID}.decide(d)
@@ -85,13 +85,13 @@ func (c Instruct) follow(d *decision) (reply string, err error) {
 			return "the priority " + err.Error(), nil
 		}
 	}
-	if item != nil && priority != "" && item.Change.Revision == c.Proposal.Change.Revision && !d.needsRequeue(item) {
+	if item != nil && priority != "" && item.Change.Revision == c.Applicant.Change.Revision && !d.needsRequeue(item) {
 		return "", Prioritize{Item: item.ID, Priority: priority}.decide(d)
 	}
-	if err := (Enqueue{Changes: []Proposal{c.Proposal}, Priority: priority}).decide(d); err != nil {
+	if err := (Enqueue{Changes: []Applicant{c.Applicant}, Priority: priority}).decide(d); err != nil {
 		return "", err
 	}
-	if answer := d.Admission(d.events, c.Proposal.Change); answer.Outcome == Rejected {
+	if answer := d.Admission(d.events, c.Applicant.Change); answer.Outcome == Rejected {
 		return answer.Detail, nil
 	}
 	return "", nil

@@ -144,6 +144,7 @@ type Item struct {
 	LandedCommit repo.CommitID `json:"landedCommit,omitempty"`
 	TestedCommit repo.CommitID `json:"testedCommit,omitempty"`
 	ByBreakGlass bool          `json:"byBreakGlass,omitempty"`
+	ByForge      bool          `json:"byForge,omitempty"`
 	SupersededBy ItemID        `json:"supersededBy,omitempty"`
 	UpdatedAt    time.Time     `json:"updatedAt"`
 	// Closed is set once the item has left the state, and can never move again.
@@ -163,6 +164,9 @@ func (i *Item) strategyUnder(p policy.Policy) repo.Strategy { return cmp.Or(i.St
 
 // contains reports whether commit is one of the item's that the target lacked.
 func (i *Item) contains(commit repo.CommitID) bool { return slices.Contains(i.Change.Commits, commit) }
+
+// isWanted reports whether there is an item, and it may yet land without being asked for again.
+func (i *Item) isWanted() bool { return i != nil && (i.State.IsInLine() || i.resumesByItself()) }
 
 // resumesByItself reports whether the item is set aside only until a hold is lifted, another item moves,
 // the line has room or its pull request is ready.

@@ -86,14 +86,14 @@ func (s State) LandedRewritten(change repo.Change) bool {
 }
 
 // repeatRefusal says why a request for a revision that has landed cannot simply be answered with its item.
-func (s State) repeatRefusal(proposal Proposal, landing Landing) (Why, bool) {
-	revision, as := proposal.Change.Revision.Short(), landing.As.Short()
+func (s State) repeatRefusal(applicant Applicant, landing Landing) (Why, bool) {
+	revision, as := applicant.Change.Revision.Short(), landing.As.Short()
 	switch {
 	case landing.Recognized:
-		return s.landedSinceBackup(proposal.Change.Revision, landing.As), true
+		return s.landedSinceBackup(applicant.Change.Revision, landing.As), true
 	case landing.Carried:
 		return Why{AlreadyInTarget, fmt.Sprintf("%s has landed as part of another change, in %s", revision, as)}, true
-	case proposal.Undone:
+	case applicant.Undone:
 		return Why{AlreadyLanded, fmt.Sprintf("%s landed as %s, and %s has since lost some of it; no revision lands twice, so rebase it to land it again",
 			revision, as, s.Remote.Target)}, true
 	}
@@ -116,7 +116,7 @@ func (d *decision) noteArrivals(arrived []repo.CommitID) {
 		}
 	}
 	for id, item := range d.Items.All() {
-		if present[item.Change.Revision] && (awaited[id] || item.State.IsInLine() || item.resumesByItself()) && d.hasRoom() {
+		if present[item.Change.Revision] && (awaited[id] || item.isWanted()) && d.hasRoom() {
 			d.cancel(d.Item(id), d.nothingToLand())
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/repo"
+	"github.com/interlock-mq/interlock/domain/text"
 )
 
 // Bounds on landing one candidate.
@@ -197,10 +199,16 @@ func (c Resolve) keepWaiting(d *decision, submission *Submission) {
 	case submission.Pushes < MaxPushes && !d.isUnreconciled():
 		d.emit(SubmissionStarted{Submission: submission.ID, Push: submission.Pushes + 1})
 	default:
-		detail := fmt.Sprintf("%s was pushed %d times without landing, and no permit rules out that one of those pushes still arrives: %s",
-			submission.Commit.Short(), submission.Pushes, submission.Detail)
+		detail := fmt.Sprintf("%s was pushed %s without landing, and no permit rules out that one of those pushes still arrives: %s",
+			submission.Commit.Short(), text.Count(submission.Pushes, "time"), submission.Detail)
 		d.openIncident(IncidentOpened{Incident: c.IncidentID, Kind: LandingUnresolved, Detail: detail, Submission: submission.ID})
 	}
+}
+
+// WouldRepeat reports whether the queue would answer an inspection with the same push again.
+func (s State) WouldRepeat(report Resolve, now time.Time) bool {
+	trial := decision{State: s, Stamp: event.Stamp{At: now}}
+	return report.decide(&trial) == nil && trial.Submission != nil && trial.Submission.Pushes > s.Submission.Pushes
 }
 
 // NextPushAt is the earliest time at which a push of unknown outcome may be repeated.

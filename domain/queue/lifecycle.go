@@ -134,3 +134,16 @@ func (s State) strategyRefusal(item *Item) (Why, bool) {
 	}
 	return Why{PolicyChanged, fmt.Sprintf("the policy no longer allows the strategy %s", policy.Spell(strategy))}, true
 }
+
+// CheckUnneeded refuses the deletion of a tenant's secret that the queue could not do without.
+func (s State) CheckUnneeded(tenant, secret string) error {
+	switch {
+	case s.Tenant != tenant || s.Archived:
+	case s.Policy.UsesSecret(secret):
+		return fault.New(fault.FailedPrecondition, "the policy of the queue %s names the secret %s", s.Name, secret)
+	case s.Remote.Credential == secret:
+		return fault.New(fault.FailedPrecondition, "the queue %s signs in with the secret %s", s.Name, secret).
+			Try("give it another first, with: interlock queue credential %s SECRET", s.Name)
+	}
+	return nil
+}

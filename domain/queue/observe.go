@@ -39,7 +39,7 @@ func (s State) Watched() []*Item {
 }
 
 func (i *Item) isWatched() bool {
-	return i.Change.Ref != "" && (i.State.IsInLine() || i.resumesByItself())
+	return i.Change.Ref != "" && i.isWanted()
 }
 
 // Observe reconciles the queue with the remote.
@@ -59,6 +59,9 @@ func (c Observe) decide(d *decision) error {
 		if sighting.Revision != item.Change.Revision && d.hasRoom() {
 			d.outdate(item, sighting.Revision)
 		}
+	}
+	if !d.Policy.Proposals.Required {
+		d.restateGated()
 	}
 	d.settle()
 	return nil

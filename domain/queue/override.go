@@ -53,7 +53,7 @@ func (c OverrideCheck) decide(d *decision) error {
 	if item.EjectedAt.IsZero() {
 		return nil
 	}
-	return d.admit(Proposal{Change: item.Change}, Entry{})
+	return d.admit(Applicant{Change: item.Change}, Entry{})
 }
 
 func (e CheckWasOverridden) fold(f *folding) {

@@ -109,7 +109,10 @@ func (s State) stepRecipe(change repo.Change, strategy repo.Strategy, date time.
 	}
 	step.Message = fmt.Sprintf("Merge %s '%s' into %s\n\n%s\n", kind, change.Name, s.Remote.Target, change.Title)
 	if s.OnForge() && strings.HasPrefix(change.Name, "#") {
-		reference := map[bool]string{true: "!", false: "#"}[s.ForgeKind() == forge.GitLab] + change.Name[1:]
+		reference := change.Name
+		if s.ForgeKind() == forge.GitLab {
+			reference = "!" + change.Name[1:]
+		}
 		step.Message = fmt.Sprintf("Merge %s into %s\n\n%s\n", reference, s.Remote.Target, change.Title)
 	}
 	for _, commit := range change.Commits {

@@ -42,7 +42,7 @@ func (d *decision) requestOwed() {
 	d.request(owed, ForHead)
 }
 
-func (d *decision) request(commit repo.CommitID, purpose Purpose) {
+func (d *decision) request(commit repo.CommitID, purpose ValidationPurpose) {
 	d.emit(ValidationRequested{ValidationOf{d.AttemptCount + 1, commit}, purpose})
 }
 

@@ -59,8 +59,8 @@ type ProposalFacts struct {
 	Trusted bool `json:"trusted"`
 }
 
-// ProposalRecord is a change that may be queued one day, with what its checks say of it meanwhile.
-type ProposalRecord struct {
+// Proposal is a change that may be queued one day, with what its checks say of it meanwhile.
+type Proposal struct {
 	ProposalFacts
 	// Number counts the queue's proposals from 1. Version is Proposals.Version as its facts last changed.
 	Number  int `json:"number"`
@@ -107,7 +107,7 @@ type ProposalVerdict struct {
 // Proposals are a queue's open ones.
 type Proposals struct {
 	// Open are by name. Lanes indexes those with an open request, in the order of taking, and Taken those that have begun.
-	Open  keyed.Map[string, *ProposalRecord]
+	Open  keyed.Map[string, *Proposal]
 	Lanes keyed.Map[string, string]
 	Taken keyed.Map[string, string]
 	// Judged has the heads that passed or failed.
@@ -119,14 +119,14 @@ type Proposals struct {
 }
 
 // Named returns an open proposal, or nil.
-func (p Proposals) Named(change string) *ProposalRecord {
+func (p Proposals) Named(change string) *Proposal {
 	record, _ := p.Open.Get(change)
 	return record
 }
 
 // listed yields the proposals of an index.
-func (p Proposals) listed(index keyed.Map[string, string]) iter.Seq[*ProposalRecord] {
-	return func(yield func(*ProposalRecord) bool) {
+func (p Proposals) listed(index keyed.Map[string, string]) iter.Seq[*Proposal] {
+	return func(yield func(*Proposal) bool) {
 		for _, change := range index.All() {
 			if !yield(p.Named(change)) {
 				return
@@ -144,10 +144,10 @@ func (p Proposals) verdictOn(change string, revision repo.CommitID) (ProposalVer
 	return verdict, found && verdict.Digest == p.Digest
 }
 
-func (r *ProposalRecord) isAsking() bool { return r != nil && r.Request != nil && !r.Request.Ended }
+func (r *Proposal) isAsking() bool { return r != nil && r.Request != nil && !r.Request.Ended }
 
 // State is where its head stands.
-func (r *ProposalRecord) State() ProposalState {
+func (r *Proposal) State() ProposalState {
 	switch {
 	case r.isAsking() && r.Request.Taken:
 		return ProposalRunning
@@ -162,14 +162,14 @@ func (r *ProposalRecord) State() ProposalState {
 }
 
 // Urgency places its request in a lane.
-func (r *ProposalRecord) Urgency() work.Urgency {
+func (r *Proposal) Urgency() work.Urgency {
 	if r.Ready {
 		return work.ForReadyProposal
 	}
 	return work.ForOther
 }
 
-func (r *ProposalRecord) trial() Trial {
+func (r *Proposal) trial() Trial {
 	request := r.Request
 	return Trial{
 		Commit: request.Commit, Base: request.Base, Steps: []Step{{Change: r.Change, Revision: r.Head}},
@@ -178,7 +178,7 @@ func (r *ProposalRecord) trial() Trial {
 }
 
 // expiry is when its request will have waited too long. One whose checks all have a runner is not waiting.
-func (r *ProposalRecord) expiry() (time.Time, bool) {
+func (r *Proposal) expiry() (time.Time, bool) {
 	waits := !r.Request.Taken || slices.ContainsFunc(r.Request.Evidence, func(e Evidence) bool { return e.Status == CheckPending })
 	return r.Request.At.Add(MaxRequestWait), waits
 }

@@ -12,9 +12,8 @@ func (s Settings) isGated(item *Item) bool { return s.Policy.Proposals.Required 
 
 // needsVerdict reports whether a change has an item that its proposal's record must be kept for.
 func (s State) needsVerdict(change string) bool {
-	id, _ := s.ByChange.Get(change)
-	item := s.Item(id)
-	return item != nil && s.isGated(item) && (item.State.IsInLine() || item.resumesByItself())
+	item := s.itemNamed(change)
+	return item.isWanted() && s.isGated(item)
 }
 
 // lacksPass reports whether policy requires a verdict that a revision does not have.
@@ -63,12 +62,13 @@ func (d *decision) seekPass(item *Item) {
 }
 
 func (d *decision) restateChange(change string) {
-	if id, queued := d.ByChange.Get(change); queued {
-		d.restate(d.Item(id))
+	if item := d.itemNamed(change); item != nil {
+		d.restate(item)
 	}
 }
 
-// restateGated lets in the items that a change of policy has stopped asking a verdict of.
+// restateGated lets in the items that a change of policy has stopped asking a verdict of. Each Observe takes
+// more of those for which there was no room.
 func (d *decision) restateGated() {
 	for _, item := range d.Items.All() {
 		if item.State == ItemBlocked && item.Reason == NotReady && d.hasRoom() {

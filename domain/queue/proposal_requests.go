@@ -9,7 +9,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/repo"
 )
 
-func (d *decision) ask(record *ProposalRecord, afresh bool) {
+func (d *decision) ask(record *Proposal, afresh bool) {
 	if record.Trusted && d.Proposals.Digest != "" {
 		d.emit(ProposalRequested{RequestOf{record.Change, d.Proposals.RequestCount + 1}, record.Head, d.Proposals.Digest, afresh})
 	}
@@ -32,14 +32,14 @@ func (c CheckProposal) decide(d *decision) error {
 	return nil
 }
 
-func (d *decision) askAfresh(record *ProposalRecord) {
+func (d *decision) askAfresh(record *Proposal) {
 	if !record.isAsking() || d.isMoot(record) {
 		d.ask(record, true)
 	}
 }
 
 // NextProposalMerge returns the first proposal in the lanes whose head has yet to be merged with the target.
-func (s State) NextProposalMerge() (*ProposalRecord, bool) {
+func (s State) NextProposalMerge() (*Proposal, bool) {
 	for record := range s.Proposals.listed(s.Proposals.Lanes) {
 		if record.Request.Commit == "" {
 			return record, s.startsChecks()
@@ -49,7 +49,7 @@ func (s State) NextProposalMerge() (*ProposalRecord, bool) {
 }
 
 // Recipe merges the proposal's head with a commit of the target. It gives the same commit wherever it is followed.
-func (r *ProposalRecord) Recipe(base repo.CommitID) repo.Recipe {
+func (r *Proposal) Recipe(base repo.CommitID) repo.Recipe {
 	return repo.Recipe{Base: base, Onto: base, Steps: []repo.StepRecipe{{
 		Change: r.Change, Revision: r.Head, Strategy: repo.Merge, Message: "Merge " + r.Change + " to check it", At: r.Request.At.UTC().Truncate(time.Second),
 	}}}
@@ -93,13 +93,13 @@ func (c RecordProposalMerge) decide(d *decision) error {
 }
 
 // isMoot reports whether running a request would tell nothing new, or nothing that the policy asks.
-func (s State) isMoot(record *ProposalRecord) bool {
+func (s State) isMoot(record *Proposal) bool {
 	verdict, judged := s.Proposals.Judged.Get(record.Head)
 	request := record.Request
 	return request.Digest != s.Proposals.Digest || judged && verdict.Digest == request.Digest && !request.Afresh && !request.Taken
 }
 
-func (d *decision) drop(record *ProposalRecord) {
+func (d *decision) drop(record *Proposal) {
 	dropped := ProposalRequestDropped{RequestOf: record.subject()}
 	if verdict, judged := d.Proposals.Judged.Get(record.Head); judged && verdict.Digest == d.Proposals.Digest {
 		dropped.Verdict = &verdict
@@ -109,7 +109,7 @@ func (d *decision) drop(record *ProposalRecord) {
 	d.restateChange(record.Change)
 }
 
-func (d *decision) giveVerdict(record *ProposalRecord, state ProposalState, base repo.CommitID, detail string) {
+func (d *decision) giveVerdict(record *Proposal, state ProposalState, base repo.CommitID, detail string) {
 	d.emit(ProposalJudged{record.subject(), record.PullRequest, record.Ref, ProposalVerdict{state, record.Head, base, record.Request.Digest, clip(detail)}})
 	d.restateChange(record.Change)
 }

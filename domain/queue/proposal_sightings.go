@@ -45,7 +45,7 @@ func (c ObserveBranches) decide(d *decision) error {
 			seen = append(seen, ProposalFacts{Change: branch, Ref: repo.BranchRef(branch), Head: c.Tips[branch], Ready: known != nil && known.Ready, Trusted: true})
 		}
 	}
-	d.followProposals(seen, c.Since, func(record *ProposalRecord) bool { return record.PullRequest == 0 })
+	d.followProposals(seen, c.Since, func(record *Proposal) bool { return record.PullRequest == 0 })
 	return nil
 }
 
@@ -80,12 +80,12 @@ func (c ObservePullRequests) decide(d *decision) error {
 		})
 	}
 	slices.SortFunc(seen, func(a, b ProposalFacts) int { return a.PullRequest - b.PullRequest })
-	d.followProposals(seen, c.Since, func(record *ProposalRecord) bool { return record.PullRequest != 0 })
+	d.followProposals(seen, c.Since, func(record *Proposal) bool { return record.PullRequest != 0 })
 	return nil
 }
 
 // followProposals makes the records of one kind agree with what was seen. What does not fit is found by the next look.
-func (d *decision) followProposals(seen []ProposalFacts, since int, ofKind func(*ProposalRecord) bool) {
+func (d *decision) followProposals(seen []ProposalFacts, since int, ofKind func(*Proposal) bool) {
 	if d.Archived {
 		return
 	}
@@ -141,7 +141,7 @@ func (c JudgeTrust) decide(d *decision) error {
 	return nil
 }
 
-func (s State) openProposal(typed string) (*ProposalRecord, error) {
+func (s State) openProposal(typed string) (*Proposal, error) {
 	if record := s.Proposals.Named(s.ChangeName(typed)); record != nil {
 		return record, nil
 	}

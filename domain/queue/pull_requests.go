@@ -40,8 +40,7 @@ func (s Settings) ChangeName(typed string) string {
 
 // ItemOf returns a pull request's live item, or nil.
 func (s State) ItemOf(number int) *Item {
-	id, _ := s.ByChange.Get(forge.Name(number))
-	return s.Item(id)
+	return s.itemNamed(forge.Name(number))
 }
 
 // IsWanted reports whether a pull request has an item that will land without being asked for again.
@@ -49,9 +48,7 @@ func (s State) IsWanted(number int) bool { return s.Wants(forge.Name(number)) }
 
 // Wants is IsWanted for any change, by its name.
 func (s State) Wants(change string) bool {
-	id, _ := s.ByChange.Get(change)
-	item := s.Item(id)
-	return item != nil && (item.State.IsInLine() || item.resumesByItself())
+	return s.itemNamed(change).isWanted()
 }
 
 // IsFor reports whether a pull request is to the queue's target, or stacked on one that is.
@@ -156,19 +153,19 @@ func (s State) awaitsRetargeting(item *Item) bool {
 	return s.Submission != nil && slices.ContainsFunc(s.Submission.Items, func(id ItemID) bool { return s.Item(id).Change.Revision == parent })
 }
 
-// admitProposal is admit, for a change that may be a pull request. One that is not ready gets its item all the same.
-func (d *decision) admitProposal(proposal Proposal, asked Entry) error {
-	if proposal.Dossier == nil {
-		return d.admit(proposal, asked)
+// admitApplicant is admit, for a change that may be a pull request. One that is not ready gets its item all the same.
+func (d *decision) admitApplicant(applicant Applicant, asked Entry) error {
+	if applicant.Dossier == nil {
+		return d.admit(applicant, asked)
 	}
-	dossier, change := *proposal.Dossier, proposal.Change
+	dossier, change := *applicant.Dossier, applicant.Change
 	if why, refused := d.outsider(dossier); refused {
 		if _, landed := d.Landed.Get(change.Revision); !landed {
 			d.emit(AdmissionRejected{change.Name, change.Ref, change.Revision, why})
 		}
 		return nil
 	}
-	id := proposal.NewID
+	id := applicant.NewID
 	if item := d.ItemOf(dossier.Pull.Number); item != nil && item.Change.Revision == change.Revision {
 		id = item.ID
 	}
@@ -177,19 +174,19 @@ func (d *decision) admitProposal(proposal Proposal, asked Entry) error {
 	if item := d.Item(id); item == nil || d.needsRequeue(item) {
 		asked.AskedRisk = cmp.Or(asked.AskedRisk, forge.RiskOf(dossier.Pull, d.Policy.PullRequests))
 	}
-	if err := d.admit(proposal, asked); err != nil {
+	if err := d.admit(applicant, asked); err != nil {
 		return err
 	}
-	d.reassessProposal(proposal)
+	d.reassessApplicant(applicant)
 	return nil
 }
 
-func (d *decision) reassessProposal(proposal Proposal) {
-	if proposal.Dossier == nil {
+func (d *decision) reassessApplicant(applicant Applicant) {
+	if applicant.Dossier == nil {
 		return
 	}
-	if item := d.ItemOf(proposal.Dossier.Pull.Number); item != nil && item.Change.Revision == proposal.Change.Revision {
-		d.reassess(item, *proposal.Dossier)
+	if item := d.ItemOf(applicant.Dossier.Pull.Number); item != nil && item.Change.Revision == applicant.Change.Revision {
+		d.reassess(item, *applicant.Dossier)
 	}
 }
 
@@ -274,14 +271,14 @@ func (s State) MayAutoEnqueue(pull forge.PullRequest) bool {
 }
 
 // AutoEnqueue admits a pull request if policy says so and it is ready, and otherwise records nothing.
-type AutoEnqueue struct{ Proposal Proposal }
+type AutoEnqueue struct{ Applicant Applicant }
 
 func (c AutoEnqueue) decide(d *decision) error {
-	change, dossier := c.Proposal.Change, *c.Proposal.Dossier
-	assessment, _ := d.assess(c.Proposal.NewID, change, dossier)
+	change, dossier := c.Applicant.Change, *c.Applicant.Dossier
+	assessment, _ := d.assess(c.Applicant.NewID, change, dossier)
 	_, refused := d.refusal(change)
 	if _, landed := d.Landed.Get(change.Revision); landed || refused || len(assessment.Blockers) > 0 || !d.MayAutoEnqueue(dossier.Pull) {
 		return nil
 	}
-	return d.admitProposal(c.Proposal, Entry{})
+	return d.admitApplicant(c.Applicant, Entry{})
 }

@@ -55,7 +55,10 @@ func (s State) planTargetTest() Plan {
 // planSearchForFix tries each item on a red target, newest first. Those that were already waiting when it turned red
 // go one at a time, so that an outage does not cost a run in every slot.
 func (s State) planSearchForFix() (Plan, bool) {
-	if s.findCandidate(func(c *Candidate) bool { return !c.holdsSlot() }) != nil || len(s.Candidates) >= s.Policy.MaxCandidates() {
+	// A fix that has passed ends the search, except for an emergency that could land through what holds the fix back.
+	found := s.findCandidate(func(c *Candidate) bool { return !c.holdsSlot() }) != nil
+	isHeld := s.Submission == nil && s.landsHotfixes() && s.findCandidate(s.mayLand) == nil
+	if found && !isHeld || len(s.Candidates) >= s.Policy.MaxCandidates() {
 		return Plan{}, false
 	}
 	var best *Item
@@ -63,7 +66,7 @@ func (s State) planSearchForFix() (Plan, bool) {
 	for _, id := range s.Line.All() {
 		item := s.Item(id)
 		isLikelier := best == nil || item.Priority == best.Priority && !item.QueuedAt.Before(best.QueuedAt)
-		mayStart := len(s.Candidates) == 0 || item.QueuedAt.After(s.Alarm.Since) || item.Priority == Emergency
+		mayStart := item.Priority == Emergency || !found && (len(s.Candidates) == 0 || item.QueuedAt.After(s.Alarm.Since))
 		if item.TriedAsFix == s.Alarm.Number || !isLikelier || !mayStart || s.findCandidate(func(c *Candidate) bool { return c.carries(id) }) != nil {
 			continue
 		}

@@ -149,7 +149,7 @@ func (s Settings) landedSinceBackup(revision, as repo.CommitID) Why {
 // holdLookalikes leaves to a person what may have landed in another revision, which the remote no longer has.
 func (d *decision) holdLookalikes(trace repo.Trace, items []ItemID) {
 	for _, id := range items {
-		if item := d.Item(id); item != nil && item.Hold == nil && (item.State.IsInLine() || item.resumesByItself()) {
+		if item := d.Item(id); item.isWanted() && item.Hold == nil {
 			d.emit(ItemHeld{item.subject(), d.Actor, fmt.Sprintf("%s, which reached %s after the backup, has the author, date and subject of one of its commits, "+
 				"but other content; remove it if that was this change, and release it if not", trace.As.Short(), d.Remote.Target)})
 			d.restate(d.Item(id))

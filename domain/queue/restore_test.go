@@ -111,7 +111,7 @@ func TestMoreLandingsThanFitInOneDecisionAreAllRecognized(t *testing.T) {
 		t.Fatalf("after %d rounds %d items are left", rounds, q.State.Items.Len())
 	}
 	again := repo.Change{Name: "again", Revision: last.Revision, Commits: last.Rewritten}
-	events, err := attempt(q, queue.Enqueue{Changes: []queue.Proposal{{NewID: "new", Change: again}}})
+	events, err := attempt(q, queue.Enqueue{Changes: []queue.Applicant{{NewID: "new", Change: again}}})
 	if answer := q.State.Admission(events, again); err != nil || answer.Outcome != queue.Rejected || answer.Reason != queue.AlreadyLanded {
 		t.Fatalf("asking again: %+v, %v", answer, err)
 	}

@@ -24,7 +24,7 @@ func (i *Item) Reversal(over repo.CommitID, actor, reason string) (repo.Reversal
 // Reverting returns the item in line that reverts another, or nil.
 func (s State) Reverting(id ItemID) *Item {
 	for _, item := range s.Items.All() {
-		if item.Reverts == id && (item.State.IsInLine() || item.resumesByItself()) {
+		if item.Reverts == id && item.isWanted() {
 			return item
 		}
 	}

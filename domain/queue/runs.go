@@ -104,20 +104,35 @@ func (s State) AwaitedCommits() (commits []repo.CommitID) {
 // Unrequested lists the checks whose start hook is due.
 func (s State) Unrequested() (due []Awaited) {
 	s.externalChecks(func(awaited Awaited, evidence Evidence, offered bool) {
-		if offered && evidence.Status == CheckPending && evidence.Definition.StartHook != nil && !evidence.Requested && !evidence.Queued {
+		if offered && evidence.awaitsHook() && !evidence.Requested && s.mayStart(evidence) {
 			due = append(due, awaited)
 		}
 	})
 	return due
 }
 
+// awaitsHook reports whether a check that a hook starts has shown no sign of starting.
+func (e Evidence) awaitsHook() bool {
+	return e.Status == CheckPending && e.Definition.StartHook != nil && !e.Queued
+}
+
+// mayStart reports whether the operational state lets a check start.
+func (s State) mayStart(evidence Evidence) bool {
+	if candidate := s.Candidate(evidence.Candidate); candidate != nil {
+		return s.tests(candidate.Purpose)
+	}
+	return s.startsChecks()
+}
+
 // RecordRequest reports that a start hook was called.
 type RecordRequest struct{ Run Run }
 
 func (c RecordRequest) decide(d *decision) error {
-	if slices.ContainsFunc(d.Unrequested(), func(awaited Awaited) bool { return awaited.Run == c.Run }) {
-		d.emit(CheckRequested{c.Run})
-	}
+	d.externalChecks(func(awaited Awaited, evidence Evidence, offered bool) {
+		if offered && awaited.Run == c.Run && evidence.awaitsHook() && !evidence.Requested {
+			d.emit(CheckRequested{c.Run})
+		}
+	})
 	return nil
 }
 
@@ -136,7 +151,12 @@ func (c ObserveRuns) decide(d *decision) error {
 	d.externalChecks(func(awaited Awaited, evidence Evidence, offered bool) {
 		check := evidence.Definition
 		run, found := forge.Decisive(awaited.Counted(c.Runs), func(run forge.Run) bool { return forge.Accepts(check, run.State) })
-		switch status := cmp.Or(checkStatuses[run.State], CheckErrored); {
+		status := cmp.Or(checkStatuses[run.State], CheckErrored)
+		if status == CheckCancelled && check.Quarantined {
+			// Any result will do for it, and a cancellation is none.
+			status = CheckErrored
+		}
+		switch {
 		case awaited.Commit != c.Commit || !offered || !found:
 		case run.State == forge.Queued && evidence.Status == CheckPending:
 			if !evidence.Queued {

@@ -75,7 +75,7 @@ func TestManyDependentsFollowTheirParentInSeveralDecisions(t *testing.T) {
 		t.Fatalf("with dependents still to block, a build is due: %t, and the queue is settled: %t", due, q.state.Settled())
 	}
 	q.settle(0)
-	q.apply(queue.Enqueue{Changes: []queue.Proposal{{NewID: "parent.2", Change: q.change("parent")}}})
+	q.apply(queue.Enqueue{Changes: []queue.Applicant{{NewID: "parent.2", Change: q.change("parent")}}})
 	q.settle(crowd + 1)
 }
 
@@ -106,6 +106,30 @@ func TestAForbiddenStrategyIsNeverBuiltHoweverManyAskedForIt(t *testing.T) {
 	}
 }
 
+func TestRequiredProposalChecksBindEveryItemOfALongLine(t *testing.T) {
+	q := newBigQueue(t)
+	q.do("remove parent")
+	q.fill(crowd, queue.Entry{})
+	require := func(required bool) {
+		file := fmt.Sprintf("allow_no_checks: true\nproposals: {required: %t, checks: [{name: lint, command: make}]}", required)
+		q.apply(queue.ChangePolicy{Amendment: line{file: file}.amendment()})
+	}
+	require(true)
+	for range crowd {
+		if plan, due := q.state.NextBuild(); due {
+			q.apply(queue.RecordBuild{Plan: plan, Build: repo.Build{Steps: make([]repo.Step, len(plan.Items))}})
+		}
+	}
+	if q.state.AttemptCount != 0 || q.state.Line.Len() != 0 {
+		t.Fatalf("without a verdict, %d were built and %d are in line", q.state.AttemptCount, q.state.Line.Len())
+	}
+	require(false)
+	for range 50 {
+		q.apply(queue.Observe{})
+	}
+	q.settle(crowd)
+}
+
 func TestManyStaleItemsAreSetAsideRetiredAndArchived(t *testing.T) {
 	q := newBigQueue(t)
 	q.do("remove parent")
@@ -131,10 +155,10 @@ func TestRequestsThatCouldNotBeStoredAreRefused(t *testing.T) {
 		command queue.Command
 		want    fault.Code
 	}{
-		"a change beneath a crowd": {queue.Enqueue{Changes: []queue.Proposal{{NewID: "new", Change: base}}}, fault.ResourceExhausted},
-		"too many changes":         {queue.Enqueue{Changes: make([]queue.Proposal, queue.MaxChangesPerRequest+1)}, fault.InvalidArgument},
+		"a change beneath a crowd": {queue.Enqueue{Changes: []queue.Applicant{{NewID: "new", Change: base}}}, fault.ResourceExhausted},
+		"too many changes":         {queue.Enqueue{Changes: make([]queue.Applicant, queue.MaxChangesPerRequest+1)}, fault.InvalidArgument},
 		"too many orders":          {queue.Enqueue{After: make([]repo.Change, queue.MaxDeclaredDependencies+1)}, fault.InvalidArgument},
-		"a name that is not text":  {queue.Enqueue{Changes: []queue.Proposal{{Change: repo.Change{Name: "caf\xe9"}}}}, fault.InvalidArgument},
+		"a name that is not text":  {queue.Enqueue{Changes: []queue.Applicant{{Change: repo.Change{Name: "caf\xe9"}}}}, fault.InvalidArgument},
 		"a URL that JSON inflates": {queue.Report{Commit: "1234567", Status: queue.CheckPassed, URL: "https://ci.example/?" + strings.Repeat("&", 1900)}, fault.InvalidArgument},
 	} {
 		if _, err := queue.Decide(q.state, event.Stamp{At: q.now}, test.command); err == nil || fault.CodeOf(err) != test.want {

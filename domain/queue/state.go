@@ -147,7 +147,7 @@ type Touched struct {
 	Incident   *Incident
 	Validation *Validation
 	Breakage   *Breakage
-	Proposals  []*ProposalRecord
+	Proposals  []*Proposal
 }
 
 // Bounds on a State.
@@ -184,4 +184,10 @@ func (s State) Candidate(id CandidateID) *Candidate {
 // isSubmitting reports whether an item is past the point of no return.
 func (s State) isSubmitting(id ItemID) bool {
 	return s.Submission != nil && slices.Contains(s.Submission.Items, id)
+}
+
+// itemNamed is a change's newest item, or nil.
+func (s State) itemNamed(change string) *Item {
+	id, _ := s.ByChange.Get(change)
+	return s.Item(id)
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/interlock-mq/interlock/domain/repo"
@@ -64,11 +65,16 @@ type Submission struct {
 	// ActualHead and ActualTree are what reading the target back found.
 	ActualHead repo.CommitID `json:"actualHead,omitempty"`
 	ActualTree repo.TreeID   `json:"actualTree,omitempty"`
+	// Merged is the commit that landed in Commit's place, when the forge made one.
+	Merged repo.CommitID `json:"merged,omitempty"`
 
 	PreparedAt time.Time `json:"preparedAt"`
 	PushedAt   time.Time `json:"pushedAt,omitzero"`
 	ResolvedAt time.Time `json:"resolvedAt,omitzero"`
 }
+
+// Landed is the commit that a verified submission put on the target.
+func (s *Submission) Landed() repo.CommitID { return cmp.Or(s.Merged, s.Commit) }
 
 // Landing is the push to send. A repeated push goes without the permit: it is only ever needed when the remote
 // would not let the permit be deleted.

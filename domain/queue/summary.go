@@ -121,7 +121,10 @@ func (s Summary) planningNotices() (notices []string) {
 		notices = append(notices, sentence("%s, so %s is being tested by itself, and nobody is ejected for that meanwhile", alarm.Detail, s.Remote.Target))
 	}
 	if freeze := s.Freeze; freeze != nil {
-		held := map[bool]string{true: "all but emergencies", false: "every landing"}[freeze.AllowHotfixes]
+		held := "every landing"
+		if freeze.AllowHotfixes {
+			held = "all but emergencies"
+		}
 		notices = append(notices, sentence("the freeze window %s holds %s until %s", freeze.Name, held, freeze.Until.Format("15:04 MST on Mon 2 Jan 2006")))
 	}
 	if glass := s.BrokenGlass; glass != nil {

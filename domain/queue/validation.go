@@ -26,25 +26,25 @@ const (
 // IsOpen reports whether a result is still to come.
 func (s ValidationState) IsOpen() bool { return s == ValidationWaiting || s == ValidationRunning }
 
-// Purpose is why a commit is validated.
-type Purpose string
+// ValidationPurpose is why a commit is validated.
+type ValidationPurpose string
 
 // The purposes.
 const (
 	// ForHead: it is the newest commit that validation is owed for.
-	ForHead      Purpose = "HEAD"
-	ForBisection Purpose = "BISECTION"
-	ForRerun     Purpose = "RERUN"
+	ForHead      ValidationPurpose = "HEAD"
+	ForBisection ValidationPurpose = "BISECTION"
+	ForRerun     ValidationPurpose = "RERUN"
 )
 
 // Validation is one request to run the post-merge checks on a commit of the target.
 type Validation struct {
 	// Attempt is drawn from the same counter as candidates' attempts.
-	Attempt int             `json:"attempt"`
-	Commit  repo.CommitID   `json:"commit"`
-	Purpose Purpose         `json:"purpose"`
-	State   ValidationState `json:"state"`
-	Detail  string          `json:"detail,omitempty"`
+	Attempt int               `json:"attempt"`
+	Commit  repo.CommitID     `json:"commit"`
+	Purpose ValidationPurpose `json:"purpose"`
+	State   ValidationState   `json:"state"`
+	Detail  string            `json:"detail,omitempty"`
 	// Base is the commit's last green ancestor when the run started, or empty when it had none.
 	Base repo.CommitID `json:"base,omitempty"`
 	// Branch is for outside CI. It is empty when no external check has to run.
@@ -70,7 +70,7 @@ const (
 	Unresolved BreakageState = "UNRESOLVED"
 )
 
-// Breakage is a spell during which the target is red.
+// Breakage is a spell during which the target fails its post-merge checks. Unlike an Alarm, it stops nothing.
 type Breakage struct {
 	// Number counts the queue's breakages from 1.
 	Number int           `json:"number"`
@@ -101,7 +101,7 @@ type PostMergeStatus struct {
 	LastGreenAt time.Time     `json:"lastGreenAt,omitzero"`
 	// Diverged is true when a later head was green and did not descend from LastGreen.
 	Diverged bool `json:"diverged,omitempty"`
-	// Breakage is nil unless the target is red.
+	// Breakage is nil unless one is open.
 	Breakage *Breakage `json:"breakage,omitempty"`
 	// Verified is the last try at moving the verified branch.
 	Verified VerifiedBranchMoved `json:"verified,omitzero"`

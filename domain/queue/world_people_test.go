@@ -183,22 +183,22 @@ func (w *world) add(l line) {
 	for _, branch := range l.words {
 		id := fmt.Sprint(branch, ".", w.counts[branch+"."]+1)
 		change := w.change(branch)
-		proposal := queue.Proposal{NewID: queue.ItemID(id), Change: change}
+		applicant := queue.Applicant{NewID: queue.ItemID(id), Change: change}
 		for _, commit := range change.Commits {
-			proposal.Paths = append(proposal.Paths, w.remote.diff(w.remote.commits[commit].parents[0], commit)...)
+			applicant.Paths = append(applicant.Paths, w.remote.diff(w.remote.commits[commit].parents[0], commit)...)
 		}
-		request.Changes = append(request.Changes, proposal)
+		request.Changes = append(request.Changes, applicant)
 	}
 	for branch := range strings.FieldsSeq(l.options["after"]) {
 		request.After = append(request.After, w.change(branch))
 	}
 	events, ok := w.decide("dev", request)
-	for _, proposal := range request.Changes {
-		if w.itemID(proposal.Change.Name) == proposal.NewID {
-			w.next(proposal.Change.Name + ".")
+	for _, applicant := range request.Changes {
+		if w.itemID(applicant.Change.Name) == applicant.NewID {
+			w.next(applicant.Change.Name + ".")
 		}
 		if ok {
-			w.sayAdmission(events, proposal.Change)
+			w.sayAdmission(events, applicant.Change)
 		}
 	}
 }

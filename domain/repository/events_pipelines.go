@@ -95,7 +95,7 @@ type RunRequested struct {
 	Trigger Trigger `json:"trigger,omitzero"`
 	// ScheduledFor is the first of the schedule's times that it stands for.
 	ScheduledFor time.Time `json:"scheduledFor,omitzero"`
-	// Inputs have a value for each of the pipeline's.
+	// Inputs have a value for each of the pipeline's, after a dispatch. Any other run has the defaults, which are not repeated.
 	Inputs []work.Value `json:"inputs,omitempty"`
 	// Ref is the full name of the branch, tag or proposal that it is about.
 	Ref string `json:"ref"`

@@ -69,6 +69,9 @@ func (s *State) foldRequest(stamp event.Stamp, request RunRequested) {
 	}
 	s.changePipeline(request.PipelineOf, func(p *Pipeline) {
 		run.Target, run.Definition = p.Target, p.Definition
+		if request.Source != ByDispatch {
+			run.Inputs = p.Definition.Defaults()
+		}
 		if p.hear(request.Trigger); request.Source == BySchedule {
 			p.Consent = &Consent{p.Consent.Actor, p.Consent.At, stamp.At}
 		}

@@ -293,3 +293,13 @@ func TestRequestsThatCannotBeMetAreRefused(t *testing.T) {
 	want := slices.Concat(slices.Repeat([]fault.Code{fault.FailedPrecondition}, 3), slices.Repeat([]fault.Code{fault.NotFound}, 3))
 	equal(t, "the refusals", fmt.Sprint(got), fmt.Sprint(want))
 }
+
+func TestARunHasTheDefaultsThatItsRequestDoesNotRepeat(t *testing.T) {
+	r := withPipelines(t, files{"build": everyCommit + "\non: commit.created\ndispatch: true\ninputs: [{name: to, default: staging}]"})
+	for _, payload := range push(r, trunk) {
+		if request, is := payload.(repository.RunRequested); is {
+			equal(t, "the inputs in the event", len(request.Inputs), 0)
+		}
+	}
+	equal(t, "the run's input", r.Claim().Inputs[0], work.Value{Name: "to", Value: "staging"})
+}

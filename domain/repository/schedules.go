@@ -107,7 +107,7 @@ func (Tick) decide(d *decision) error {
 	}
 	for _, p := range d.scheduled() {
 		if at := d.fireAt(p); isDue(at) {
-			d.request(p, RunRequested{Source: BySchedule, ScheduledFor: at, Inputs: p.Definition.Defaults(), Ref: repo.BranchRef(p.Target), Commit: d.Tip(p.Target)})
+			d.request(p, RunRequested{Source: BySchedule, ScheduledFor: at, Ref: repo.BranchRef(p.Target), Commit: d.Tip(p.Target)})
 		}
 	}
 	return nil

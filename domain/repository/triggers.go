@@ -90,7 +90,7 @@ func (d *decision) start(o occasion) {
 			continue
 		}
 		run := d.request(p, RunRequested{
-			Source: ByEvent, Trigger: o.Trigger, Inputs: p.Definition.Defaults(), Ref: cmp.Or(o.ref, repo.BranchRef(p.Target)),
+			Source: ByEvent, Trigger: o.Trigger, Ref: cmp.Or(o.ref, repo.BranchRef(p.Target)),
 			PullRequest: o.pullRequest, Commit: commit, Base: o.base, Depth: o.depth, Chain: o.chain,
 		})
 		if o.untrusted {

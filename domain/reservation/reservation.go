@@ -6,6 +6,7 @@
 package reservation
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/interlock-mq/interlock/domain/event"
@@ -83,8 +84,20 @@ func (s State) Of(tenant string) (claims []Claim) {
 	return claims
 }
 
-// Grown reports whether a tenant has made a claim since an earlier state, so that its queues must be counted again.
-func (s State) Grown(earlier State, tenant string) bool {
+// ErrMoved refuses a reservation that must be judged again.
+var ErrMoved = errors.New("the target was reserved meanwhile")
+
+// Reserve claims a target that was found free, and within its tenant's quota, in an earlier state.
+func (s State) Reserve(wanted queue.Created, judged State) ([]event.Payload, error) {
+	latest, _ := s.Rival(wanted)
+	if fallen, _ := judged.Rival(wanted); latest.Queue.ID != fallen.Queue.ID || s.grown(judged, wanted.Remote.Tenant) {
+		return nil, ErrMoved
+	}
+	return []event.Payload{TargetReserved{wanted}}, nil
+}
+
+// grown reports whether a tenant has made a claim since an earlier state, so that its queues must be counted again.
+func (s State) grown(earlier State, tenant string) bool {
 	return slices.ContainsFunc(s.Of(tenant), func(claim Claim) bool {
 		before, _ := earlier.Rival(claim.Queue)
 		return before.Queue.ID != claim.Queue.ID

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/policy"
@@ -50,19 +51,32 @@ func replaced(old, given []string) []string {
 }
 
 // Create decides on a new subscription.
-func (all Subscriptions) Create(tenant string, identity Identity, wanted Amendment) ([]event.Payload, error) {
+func (all Subscriptions) Create(tenant access.Tenant, identity Identity, wanted Amendment) ([]event.Payload, error) {
 	settings := wanted.apply(Settings{})
 	if err := cmp.Or(text.CheckName("webhook", identity.Name), settings.check()); err != nil {
 		return nil, err
 	}
-	if _, err := all.Named(tenant, identity.Name); err == nil {
+	if _, err := all.Named(tenant.Name, identity.Name); err == nil {
 		return nil, fault.New(fault.AlreadyExists, "there is already a webhook named %s", identity.Name).
 			Try("change it with: interlock webhook set %s", identity.Name)
 	}
-	if len(all.Of(tenant)) >= MaxPerTenant {
+	count := len(all.Of(tenant.Name))
+	if count >= MaxPerTenant {
 		return nil, fault.New(fault.ResourceExhausted, "there are %d webhooks, which is the limit", MaxPerTenant)
 	}
-	return []event.Payload{Created{identity, tenant, settings}}, nil
+	if err := tenant.Allow(access.Webhooks, count+1); err != nil {
+		return nil, err
+	}
+	return []event.Payload{Created{identity, tenant.Name, settings}}, nil
+}
+
+// Delete decides on the end of a subscription.
+func (all Subscriptions) Delete(tenant, name string) ([]event.Payload, error) {
+	current, err := all.Named(tenant, name)
+	if err != nil {
+		return nil, err
+	}
+	return []event.Payload{Deleted{current.Identity}}, nil
 }
 
 // Change decides on new settings.

@@ -309,7 +309,7 @@ type ComplexityRoot struct {
 		Detail      func(childComplexity int) int
 		Diagnosis   func(childComplexity int) int
 		FinishedAt  func(childComplexity int) int
-		Output      func(childComplexity int, offset int, last *int) int
+		Output      func(childComplexity int, offset int, lastBytes *int) int
 		Producer    func(childComplexity int) int
 		RerunBranch func(childComplexity int) int
 		Runner      func(childComplexity int) int
@@ -528,20 +528,20 @@ type ComplexityRoot struct {
 		DispatchPipeline      func(childComplexity int, input model.DispatchPipelineInput) int
 		Enqueue               func(childComplexity int, input model.EnqueueInput) int
 		FixForge              func(childComplexity int, input model.FixForgeInput) int
-		HoldItem              func(childComplexity int, input model.ItemReasonInput) int
+		HoldItem              func(childComplexity int, input model.HoldItemInput) int
 		MarkProposal          func(childComplexity int, input model.MarkProposalInput) int
 		OverrideCheck         func(childComplexity int, input model.OverrideCheckInput) int
 		PingOutgoingWebhook   func(childComplexity int, input model.PingOutgoingWebhookInput) int
 		PrioritizeItem        func(childComplexity int, input model.PrioritizeItemInput) int
 		RedeliverEvent        func(childComplexity int, input model.RedeliverEventInput) int
-		ReleaseItem           func(childComplexity int, input model.ItemInput) int
+		ReleaseItem           func(childComplexity int, input model.ReleaseItemInput) int
 		ReleaseRun            func(childComplexity int, input model.ReleaseRunInput) int
-		RemoveItem            func(childComplexity int, input model.ItemReasonInput) int
+		RemoveItem            func(childComplexity int, input model.RemoveItemInput) int
 		ReplayProjections     func(childComplexity int, input model.ReplayProjectionsInput) int
 		ReportCheck           func(childComplexity int, input model.ReportCheckInput) int
 		RerunValidation       func(childComplexity int, input model.RerunValidationInput) int
 		RestartLineage        func(childComplexity int, input model.RestartLineageInput) int
-		RetryItem             func(childComplexity int, input model.ItemInput) int
+		RetryItem             func(childComplexity int, input model.RetryItemInput) int
 		RevertItem            func(childComplexity int, input model.RevertItemInput) int
 		RevokeToken           func(childComplexity int, input model.RevokeTokenInput) int
 		RotateSecretKey       func(childComplexity int, input model.RotateSecretKeyInput) int
@@ -647,7 +647,7 @@ type ComplexityRoot struct {
 		Inputs       func(childComplexity int) int
 		Labels       func(childComplexity int) int
 		Number       func(childComplexity int) int
-		Output       func(childComplexity int, offset int, last *int) int
+		Output       func(childComplexity int, offset int, lastBytes *int) int
 		Pipeline     func(childComplexity int) int
 		PullRequest  func(childComplexity int) int
 		Ref          func(childComplexity int) int
@@ -1244,7 +1244,7 @@ type DependencyResolver interface {
 	Item(ctx context.Context, obj *model.Dependency) (*model.Item, error)
 }
 type EvidenceResolver interface {
-	Output(ctx context.Context, obj *model.Evidence, offset int, last *int) (*model.CheckOutput, error)
+	Output(ctx context.Context, obj *model.Evidence, offset int, lastBytes *int) (*model.CheckOutput, error)
 }
 type IncidentResolver interface {
 	Submission(ctx context.Context, obj *model.Incident) (*model.Submission, error)
@@ -1284,10 +1284,10 @@ type MutationResolver interface {
 	ReplayProjections(ctx context.Context, input model.ReplayProjectionsInput) (*model.ReplayProjectionsPayload, error)
 	FixForge(ctx context.Context, input model.FixForgeInput) (*model.FixForgePayload, error)
 	Enqueue(ctx context.Context, input model.EnqueueInput) (*model.EnqueuePayload, error)
-	RetryItem(ctx context.Context, input model.ItemInput) (*model.RetryPayload, error)
-	RemoveItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error)
-	HoldItem(ctx context.Context, input model.ItemReasonInput) (*model.ItemPayload, error)
-	ReleaseItem(ctx context.Context, input model.ItemInput) (*model.ItemPayload, error)
+	RetryItem(ctx context.Context, input model.RetryItemInput) (*model.RetryPayload, error)
+	RemoveItem(ctx context.Context, input model.RemoveItemInput) (*model.ItemPayload, error)
+	HoldItem(ctx context.Context, input model.HoldItemInput) (*model.ItemPayload, error)
+	ReleaseItem(ctx context.Context, input model.ReleaseItemInput) (*model.ItemPayload, error)
 	PrioritizeItem(ctx context.Context, input model.PrioritizeItemInput) (*model.ItemPayload, error)
 	DispatchPipeline(ctx context.Context, input model.DispatchPipelineInput) (*model.PipelineRunPayload, error)
 	SetSchedule(ctx context.Context, input model.SetScheduleInput) (*model.PipelinePayload, error)
@@ -1314,7 +1314,7 @@ type MutationResolver interface {
 	RedeliverEvent(ctx context.Context, input model.RedeliverEventInput) (*model.WebhookDeliveryPayload, error)
 }
 type PipelineRunResolver interface {
-	Output(ctx context.Context, obj *model.PipelineRun, offset int, last *int) (*model.CheckOutput, error)
+	Output(ctx context.Context, obj *model.PipelineRun, offset int, lastBytes *int) (*model.CheckOutput, error)
 }
 type PolicyResolver interface {
 	File(ctx context.Context, obj *model.Policy) (string, error)
@@ -2394,7 +2394,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Evidence.Output(childComplexity, args["offset"].(int), args["last"].(*int)), true
+		return e.ComplexityRoot.Evidence.Output(childComplexity, args["offset"].(int), args["lastBytes"].(*int)), true
 	case "Evidence.producer":
 		if e.ComplexityRoot.Evidence.Producer == nil {
 			break
@@ -3390,7 +3390,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Mutation.HoldItem(childComplexity, args["input"].(model.ItemReasonInput)), true
+		return e.ComplexityRoot.Mutation.HoldItem(childComplexity, args["input"].(model.HoldItemInput)), true
 	case "Mutation.markProposal":
 		if e.ComplexityRoot.Mutation.MarkProposal == nil {
 			break
@@ -3456,7 +3456,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Mutation.ReleaseItem(childComplexity, args["input"].(model.ItemInput)), true
+		return e.ComplexityRoot.Mutation.ReleaseItem(childComplexity, args["input"].(model.ReleaseItemInput)), true
 	case "Mutation.releaseRun":
 		if e.ComplexityRoot.Mutation.ReleaseRun == nil {
 			break
@@ -3478,7 +3478,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Mutation.RemoveItem(childComplexity, args["input"].(model.ItemReasonInput)), true
+		return e.ComplexityRoot.Mutation.RemoveItem(childComplexity, args["input"].(model.RemoveItemInput)), true
 	case "Mutation.replayProjections":
 		if e.ComplexityRoot.Mutation.ReplayProjections == nil {
 			break
@@ -3533,7 +3533,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.Mutation.RetryItem(childComplexity, args["input"].(model.ItemInput)), true
+		return e.ComplexityRoot.Mutation.RetryItem(childComplexity, args["input"].(model.RetryItemInput)), true
 	case "Mutation.revertItem":
 		if e.ComplexityRoot.Mutation.RevertItem == nil {
 			break
@@ -4052,7 +4052,7 @@ func (e *executableSchema) Complexity(ctx context.Context, typeName, field strin
 			return 0, false
 		}
 
-		return e.ComplexityRoot.PipelineRun.Output(childComplexity, args["offset"].(int), args["last"].(*int)), true
+		return e.ComplexityRoot.PipelineRun.Output(childComplexity, args["offset"].(int), args["lastBytes"].(*int)), true
 	case "PipelineRun.pipeline":
 		if e.ComplexityRoot.PipelineRun.Pipeline == nil {
 			break
@@ -6550,8 +6550,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("EnqueueInput", ec.unmarshalInputEnqueueInput),
 			graphql.NewInputUnmarshaler("FixForgeInput", ec.unmarshalInputFixForgeInput),
 			graphql.NewInputUnmarshaler("GrantInput", ec.unmarshalInputGrantInput),
-			graphql.NewInputUnmarshaler("ItemInput", ec.unmarshalInputItemInput),
-			graphql.NewInputUnmarshaler("ItemReasonInput", ec.unmarshalInputItemReasonInput),
+			graphql.NewInputUnmarshaler("HoldItemInput", ec.unmarshalInputHoldItemInput),
 			graphql.NewInputUnmarshaler("MarkProposalInput", ec.unmarshalInputMarkProposalInput),
 			graphql.NewInputUnmarshaler("OverrideCheckInput", ec.unmarshalInputOverrideCheckInput),
 			graphql.NewInputUnmarshaler("PingOutgoingWebhookInput", ec.unmarshalInputPingOutgoingWebhookInput),
@@ -6559,11 +6558,14 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("PrioritizeItemInput", ec.unmarshalInputPrioritizeItemInput),
 			graphql.NewInputUnmarshaler("QuotaInput", ec.unmarshalInputQuotaInput),
 			graphql.NewInputUnmarshaler("RedeliverEventInput", ec.unmarshalInputRedeliverEventInput),
+			graphql.NewInputUnmarshaler("ReleaseItemInput", ec.unmarshalInputReleaseItemInput),
 			graphql.NewInputUnmarshaler("ReleaseRunInput", ec.unmarshalInputReleaseRunInput),
+			graphql.NewInputUnmarshaler("RemoveItemInput", ec.unmarshalInputRemoveItemInput),
 			graphql.NewInputUnmarshaler("ReplayProjectionsInput", ec.unmarshalInputReplayProjectionsInput),
 			graphql.NewInputUnmarshaler("ReportCheckInput", ec.unmarshalInputReportCheckInput),
 			graphql.NewInputUnmarshaler("RerunValidationInput", ec.unmarshalInputRerunValidationInput),
 			graphql.NewInputUnmarshaler("RestartLineageInput", ec.unmarshalInputRestartLineageInput),
+			graphql.NewInputUnmarshaler("RetryItemInput", ec.unmarshalInputRetryItemInput),
 			graphql.NewInputUnmarshaler("RevertItemInput", ec.unmarshalInputRevertItemInput),
 			graphql.NewInputUnmarshaler("RevokeTokenInput", ec.unmarshalInputRevokeTokenInput),
 			graphql.NewInputUnmarshaler("RotateSecretKeyInput", ec.unmarshalInputRotateSecretKeyInput),
@@ -7311,7 +7313,7 @@ type Evidence {
     "The byte to start at, such as an earlier ` + "`" + `nextOffset` + "`" + `."
     offset: Int! = 0
     "Only so many bytes from the end."
-    last: Int
+    lastBytes: Int
   ): CheckOutput!
 }
 
@@ -8148,13 +8150,13 @@ extend type Mutation {
   """
   enqueue("The request." input: EnqueueInput!): EnqueuePayload!
   "Requeues an item that was set aside, at the revision that it pinned. Needs ` + "`" + `merge_queue.enqueue` + "`" + `."
-  retryItem("The request." input: ItemInput!): RetryPayload!
+  retryItem("The request." input: RetryItemInput!): RetryPayload!
   "Takes an item out of the queue. Needs ` + "`" + `merge_queue.remove` + "`" + `."
-  removeItem("The request." input: ItemReasonInput!): ItemPayload!
+  removeItem("The request." input: RemoveItemInput!): ItemPayload!
   "Keeps an item from landing until it is released. A new revision inherits the hold. Needs ` + "`" + `merge_queue.remove` + "`" + `."
-  holdItem("The request." input: ItemReasonInput!): ItemPayload!
+  holdItem("The request." input: HoldItemInput!): ItemPayload!
   "Lifts a hold, and gives the item its place back. Needs ` + "`" + `merge_queue.remove` + "`" + `."
-  releaseItem("The request." input: ItemInput!): ItemPayload!
+  releaseItem("The request." input: ReleaseItemInput!): ItemPayload!
   "Moves an item in the line. Needs ` + "`" + `merge_queue.priority.manage` + "`" + `."
   prioritizeItem("The request." input: PrioritizeItemInput!): ItemPayload!
 }
@@ -8177,8 +8179,8 @@ input EnqueueInput {
   idempotencyKey: String
 }
 
-"An item to act on."
-input ItemInput {
+"An item to requeue."
+input RetryItemInput {
   "The queue's name."
   queue: String!
   "The item, named as for ` + "`" + `Queue.item` + "`" + `."
@@ -8187,14 +8189,36 @@ input ItemInput {
   idempotencyKey: String
 }
 
-"An item to act on, with a reason."
-input ItemReasonInput {
+"An item to take out."
+input RemoveItemInput {
   "The queue's name."
   queue: String!
   "The item, named as for ` + "`" + `Queue.item` + "`" + `."
   item: String!
   "Why, for the record."
   reason: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"An item to hold."
+input HoldItemInput {
+  "The queue's name."
+  queue: String!
+  "The item, named as for ` + "`" + `Queue.item` + "`" + `."
+  item: String!
+  "Why, for the record."
+  reason: String
+  "Names the request, so that sending it again changes nothing."
+  idempotencyKey: String
+}
+
+"An item to release."
+input ReleaseItemInput {
+  "The queue's name."
+  queue: String!
+  "The item, named as for ` + "`" + `Queue.item` + "`" + `."
+  item: String!
   "Names the request, so that sending it again changes nothing."
   idempotencyKey: String
 }
@@ -8496,7 +8520,7 @@ type PipelineRun {
     "The byte to start at, such as an earlier ` + "`" + `nextOffset` + "`" + `."
     offset: Int! = 0
     "Only so many bytes from the end."
-    last: Int
+    lastBytes: Int
   ): CheckOutput!
 }
 
@@ -9373,7 +9397,7 @@ type IncidentPayload {
 "The replica that works for a queue."
 type QueueOwner {
   "The replica's id."
-  replica: String!
+  replica: ID!
   "The replica's site."
   site: String!
   "It rises with every change of owner. Whatever is reported under an earlier one is refused."
@@ -9385,7 +9409,7 @@ type QueueOwner {
 "A running server, among those that share one log and one database."
 type Replica {
   "Its id, which is new at every start."
-  id: String!
+  id: ID!
   "Its site."
   site: String!
   "Its machine's name."
@@ -12473,14 +12497,14 @@ func (ec *executionContext) field_Evidence_output_args(ctx context.Context, rawA
 		return nil, err
 	}
 	args["offset"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "last",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "lastBytes",
 		func(ctx context.Context, v any) (*int, error) {
 			return ec.unmarshalOInt2ᚖint(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["last"] = arg1
+	args["lastBytes"] = arg1
 	return args, nil
 }
 
@@ -12734,8 +12758,8 @@ func (ec *executionContext) field_Mutation_holdItem_args(ctx context.Context, ra
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (model.ItemReasonInput, error) {
-			return ec.unmarshalNItemReasonInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemReasonInput(ctx, v)
+		func(ctx context.Context, v any) (model.HoldItemInput, error) {
+			return ec.unmarshalNHoldItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐHoldItemInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -12818,8 +12842,8 @@ func (ec *executionContext) field_Mutation_releaseItem_args(ctx context.Context,
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (model.ItemInput, error) {
-			return ec.unmarshalNItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemInput(ctx, v)
+		func(ctx context.Context, v any) (model.ReleaseItemInput, error) {
+			return ec.unmarshalNReleaseItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReleaseItemInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -12846,8 +12870,8 @@ func (ec *executionContext) field_Mutation_removeItem_args(ctx context.Context, 
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (model.ItemReasonInput, error) {
-			return ec.unmarshalNItemReasonInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemReasonInput(ctx, v)
+		func(ctx context.Context, v any) (model.RemoveItemInput, error) {
+			return ec.unmarshalNRemoveItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRemoveItemInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -12916,8 +12940,8 @@ func (ec *executionContext) field_Mutation_retryItem_args(ctx context.Context, r
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (model.ItemInput, error) {
-			return ec.unmarshalNItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemInput(ctx, v)
+		func(ctx context.Context, v any) (model.RetryItemInput, error) {
+			return ec.unmarshalNRetryItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRetryItemInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -13119,14 +13143,14 @@ func (ec *executionContext) field_PipelineRun_output_args(ctx context.Context, r
 		return nil, err
 	}
 	args["offset"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "last",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "lastBytes",
 		func(ctx context.Context, v any) (*int, error) {
 			return ec.unmarshalOInt2ᚖint(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["last"] = arg1
+	args["lastBytes"] = arg1
 	return args, nil
 }
 
@@ -18279,7 +18303,7 @@ func (ec *executionContext) _Evidence_output(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Evidence().Output(ctx, obj, fc.Args["offset"].(int), fc.Args["last"].(*int))
+			return ec.Resolvers.Evidence().Output(ctx, obj, fc.Args["offset"].(int), fc.Args["lastBytes"].(*int))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CheckOutput) graphql.Marshaler {
@@ -22130,7 +22154,7 @@ func (ec *executionContext) _Mutation_retryItem(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RetryItem(ctx, fc.Args["input"].(model.ItemInput))
+			return ec.Resolvers.Mutation().RetryItem(ctx, fc.Args["input"].(model.RetryItemInput))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.RetryPayload) graphql.Marshaler {
@@ -22174,7 +22198,7 @@ func (ec *executionContext) _Mutation_removeItem(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RemoveItem(ctx, fc.Args["input"].(model.ItemReasonInput))
+			return ec.Resolvers.Mutation().RemoveItem(ctx, fc.Args["input"].(model.RemoveItemInput))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemPayload) graphql.Marshaler {
@@ -22218,7 +22242,7 @@ func (ec *executionContext) _Mutation_holdItem(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().HoldItem(ctx, fc.Args["input"].(model.ItemReasonInput))
+			return ec.Resolvers.Mutation().HoldItem(ctx, fc.Args["input"].(model.HoldItemInput))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemPayload) graphql.Marshaler {
@@ -22262,7 +22286,7 @@ func (ec *executionContext) _Mutation_releaseItem(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ReleaseItem(ctx, fc.Args["input"].(model.ItemInput))
+			return ec.Resolvers.Mutation().ReleaseItem(ctx, fc.Args["input"].(model.ReleaseItemInput))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ItemPayload) graphql.Marshaler {
@@ -25012,7 +25036,7 @@ func (ec *executionContext) _PipelineRun_output(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.PipelineRun().Output(ctx, obj, fc.Args["offset"].(int), fc.Args["last"].(*int))
+			return ec.Resolvers.PipelineRun().Output(ctx, obj, fc.Args["offset"].(int), fc.Args["lastBytes"].(*int))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.CheckOutput) graphql.Marshaler {
@@ -30199,14 +30223,14 @@ func (ec *executionContext) _QueueOwner_replica(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+			return ec.marshalNID2string(ctx, selections, v)
 		},
 		true,
 		true,
 	)
 }
 func (ec *executionContext) fieldContext_QueueOwner_replica(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("QueueOwner", field, false, false, "String")
+	return graphql.NewScalarFieldContext("QueueOwner", field, false, false, "ID")
 }
 
 func (ec *executionContext) _QueueOwner_site(ctx context.Context, field graphql.CollectedField, obj *model.QueueOwner) (ret graphql.Marshaler) {
@@ -30851,14 +30875,14 @@ func (ec *executionContext) _Replica_id(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
-			return ec.marshalNString2string(ctx, selections, v)
+			return ec.marshalNID2string(ctx, selections, v)
 		},
 		true,
 		true,
 	)
 }
 func (ec *executionContext) fieldContext_Replica_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Replica", field, false, false, "String")
+	return graphql.NewScalarFieldContext("Replica", field, false, false, "ID")
 }
 
 func (ec *executionContext) _Replica_site(ctx context.Context, field graphql.CollectedField, obj *model.Replica) (ret graphql.Marshaler) {
@@ -34098,8 +34122,8 @@ func (ec *executionContext) _Validation_purpose(ctx context.Context, field graph
 			return obj.Purpose, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v queue.Purpose) graphql.Marshaler {
-			return ec.marshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPurpose(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v queue.ValidationPurpose) graphql.Marshaler {
+			return ec.marshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationPurpose(ctx, selections, v)
 		},
 		true,
 		true,
@@ -37167,64 +37191,8 @@ func UnmarshalGrantInput(ctx context.Context, raw any) (model.GrantInput, error)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputItemInput(ctx context.Context, obj any) (model.ItemInput, error) {
-	var it model.ItemInput
-	if obj == nil {
-		return it, nil
-	}
-
-	asMap := map[string]any{}
-	for k, v := range obj.(map[string]any) {
-		asMap[k] = v
-	}
-
-	fieldsInOrder := [...]string{"queue", "item", "idempotencyKey"}
-	for _, k := range fieldsInOrder {
-		v, ok := asMap[k]
-		if !ok {
-			continue
-		}
-		switch k {
-		case "queue":
-			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
-			data, err := ec.unmarshalNString2string(ctx, v)
-			if err != nil {
-				return it, err
-			}
-			it.Queue = data
-		case "item":
-			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
-			data, err := ec.unmarshalNString2string(ctx, v)
-			if err != nil {
-				return it, err
-			}
-			it.Item = data
-		case "idempotencyKey":
-			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
-			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
-			if err != nil {
-				return it, err
-			}
-			it.IdempotencyKey = data
-		}
-	}
-	return it, nil
-}
-
-// UnmarshalItemInput unmarshals raw into the ItemInput input type, using the
-// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
-// object that was not passed as a field argument.
-//
-// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
-// and the returned error says so.
-func UnmarshalItemInput(ctx context.Context, raw any) (model.ItemInput, error) {
-	var out model.ItemInput
-	err := graphql.UnmarshalNamedInputFromContext(ctx, "ItemInput", raw, &out)
-	return out, err
-}
-
-func (ec *executionContext) unmarshalInputItemReasonInput(ctx context.Context, obj any) (model.ItemReasonInput, error) {
-	var it model.ItemReasonInput
+func (ec *executionContext) unmarshalInputHoldItemInput(ctx context.Context, obj any) (model.HoldItemInput, error) {
+	var it model.HoldItemInput
 	if obj == nil {
 		return it, nil
 	}
@@ -37274,15 +37242,15 @@ func (ec *executionContext) unmarshalInputItemReasonInput(ctx context.Context, o
 	return it, nil
 }
 
-// UnmarshalItemReasonInput unmarshals raw into the ItemReasonInput input type, using the
+// UnmarshalHoldItemInput unmarshals raw into the HoldItemInput input type, using the
 // unmarshaler bound to ctx's request. Call it from a resolver to decode an input
 // object that was not passed as a field argument.
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalItemReasonInput(ctx context.Context, raw any) (model.ItemReasonInput, error) {
-	var out model.ItemReasonInput
-	err := graphql.UnmarshalNamedInputFromContext(ctx, "ItemReasonInput", raw, &out)
+func UnmarshalHoldItemInput(ctx context.Context, raw any) (model.HoldItemInput, error) {
+	var out model.HoldItemInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "HoldItemInput", raw, &out)
 	return out, err
 }
 
@@ -37741,6 +37709,62 @@ func UnmarshalRedeliverEventInput(ctx context.Context, raw any) (model.Redeliver
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputReleaseItemInput(ctx context.Context, obj any) (model.ReleaseItemInput, error) {
+	var it model.ReleaseItemInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "item", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReleaseItemInput unmarshals raw into the ReleaseItemInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReleaseItemInput(ctx context.Context, raw any) (model.ReleaseItemInput, error) {
+	var out model.ReleaseItemInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReleaseItemInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReleaseRunInput(ctx context.Context, obj any) (model.ReleaseRunInput, error) {
 	var it model.ReleaseRunInput
 	if obj == nil {
@@ -37787,6 +37811,69 @@ func (ec *executionContext) unmarshalInputReleaseRunInput(ctx context.Context, o
 func UnmarshalReleaseRunInput(ctx context.Context, raw any) (model.ReleaseRunInput, error) {
 	var out model.ReleaseRunInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReleaseRunInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRemoveItemInput(ctx context.Context, obj any) (model.RemoveItemInput, error) {
+	var it model.RemoveItemInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "item", "reason", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRemoveItemInput unmarshals raw into the RemoveItemInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRemoveItemInput(ctx context.Context, raw any) (model.RemoveItemInput, error) {
+	var out model.RemoveItemInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RemoveItemInput", raw, &out)
 	return out, err
 }
 
@@ -38046,6 +38133,62 @@ func (ec *executionContext) unmarshalInputRestartLineageInput(ctx context.Contex
 func UnmarshalRestartLineageInput(ctx context.Context, raw any) (model.RestartLineageInput, error) {
 	var out model.RestartLineageInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "RestartLineageInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRetryItemInput(ctx context.Context, obj any) (model.RetryItemInput, error) {
+	var it model.RetryItemInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"queue", "item", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "queue":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("queue"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Queue = data
+		case "item":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("item"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Item = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRetryItemInput unmarshals raw into the RetryItemInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRetryItemInput(ctx context.Context, raw any) (model.RetryItemInput, error) {
+	var out model.RetryItemInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RetryItemInput", raw, &out)
 	return out, err
 }
 
@@ -47902,6 +48045,11 @@ func (ec *executionContext) marshalNHealth2githubᚗcomᚋinterlockᚑmqᚋinter
 	return res
 }
 
+func (ec *executionContext) unmarshalNHoldItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐHoldItemInput(ctx context.Context, v any) (model.HoldItemInput, error) {
+	res, err := ec.unmarshalInputHoldItemInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNID2string(ctx context.Context, v any) (string, error) {
 	res, err := graphql.UnmarshalID(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -48079,22 +48227,12 @@ func (ec *executionContext) marshalNItemEdge2ᚖgithubᚗcomᚋinterlockᚑmqᚋ
 	return ec._ItemEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemInput(ctx context.Context, v any) (model.ItemInput, error) {
-	res, err := ec.unmarshalInputItemInput(ctx, v)
-	return res, graphql.ErrorOnPath(ctx, err)
-}
-
 func (ec *executionContext) marshalNItemPayload2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemPayload(ctx context.Context, sel ast.SelectionSet, v *model.ItemPayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ItemPayload!")
 		return graphql.Null
 	}
 	return ec._ItemPayload(ctx, sel, v)
-}
-
-func (ec *executionContext) unmarshalNItemReasonInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐItemReasonInput(ctx context.Context, v any) (model.ItemReasonInput, error) {
-	res, err := ec.unmarshalInputItemReasonInput(ctx, v)
-	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNItemState2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐItemState(ctx context.Context, v any) (queue.ItemState, error) {
@@ -48826,6 +48964,11 @@ func (ec *executionContext) unmarshalNRedeliverEventInput2githubᚗcomᚋinterlo
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNReleaseItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReleaseItemInput(ctx context.Context, v any) (model.ReleaseItemInput, error) {
+	res, err := ec.unmarshalInputReleaseItemInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNReleaseRunInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReleaseRunInput(ctx context.Context, v any) (model.ReleaseRunInput, error) {
 	res, err := ec.unmarshalInputReleaseRunInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -48837,6 +48980,11 @@ func (ec *executionContext) marshalNRemoteProbe2ᚖgithubᚗcomᚋinterlockᚑmq
 		return graphql.Null
 	}
 	return ec._RemoteProbe(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRemoveItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRemoveItemInput(ctx context.Context, v any) (model.RemoveItemInput, error) {
+	res, err := ec.unmarshalInputRemoveItemInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNReplayProjectionsInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐReplayProjectionsInput(ctx context.Context, v any) (model.ReplayProjectionsInput, error) {
@@ -48911,6 +49059,11 @@ func (ec *executionContext) unmarshalNRerunValidationInput2githubᚗcomᚋinterl
 
 func (ec *executionContext) unmarshalNRestartLineageInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRestartLineageInput(ctx context.Context, v any) (model.RestartLineageInput, error) {
 	res, err := ec.unmarshalInputRestartLineageInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNRetryItemInput2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐRetryItemInput(ctx context.Context, v any) (model.RetryItemInput, error) {
+	res, err := ec.unmarshalInputRetryItemInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -49632,13 +49785,13 @@ func (ec *executionContext) marshalNValidationPayload2ᚖgithubᚗcomᚋinterloc
 	return ec._ValidationPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPurpose(ctx context.Context, v any) (queue.Purpose, error) {
+func (ec *executionContext) unmarshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationPurpose(ctx context.Context, v any) (queue.ValidationPurpose, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := queue.Purpose(tmp)
+	res := queue.ValidationPurpose(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐPurpose(ctx context.Context, sel ast.SelectionSet, v queue.Purpose) graphql.Marshaler {
+func (ec *executionContext) marshalNValidationPurpose2githubᚗcomᚋinterlockᚑmqᚋinterlockᚋdomainᚋqueueᚐValidationPurpose(ctx context.Context, sel ast.SelectionSet, v queue.ValidationPurpose) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {

@@ -739,6 +739,18 @@ type GroupPayload struct {
 	Name string `json:"name"`
 }
 
+// An item to hold.
+type HoldItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Why, for the record.
+	Reason *string `json:"reason,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // Something that a person must look into. The queue is frozen while one is open.
 type Incident struct {
 	// Its id.
@@ -855,16 +867,6 @@ type ItemEdge struct {
 	Cursor string `json:"cursor"`
 }
 
-// An item to act on.
-type ItemInput struct {
-	// The queue's name.
-	Queue string `json:"queue"`
-	// The item, named as for `Queue.item`.
-	Item string `json:"item"`
-	// Names the request, so that sending it again changes nothing.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
-}
-
 // The answer to a change of an item.
 type ItemPayload struct {
 	// Where the log stood after the change.
@@ -873,18 +875,6 @@ type ItemPayload struct {
 	Pending bool `json:"pending"`
 	// The item.
 	Item *Item `json:"item,omitempty"`
-}
-
-// An item to act on, with a reason.
-type ItemReasonInput struct {
-	// The queue's name.
-	Queue string `json:"queue"`
-	// The item, named as for `Queue.item`.
-	Item string `json:"item"`
-	// Why, for the record.
-	Reason *string `json:"reason,omitempty"`
-	// Names the request, so that sending it again changes nothing.
-	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // The newest green commit of a target.
@@ -1593,6 +1583,16 @@ type RedeliverEventInput struct {
 	EventID string `json:"eventId"`
 }
 
+// An item to release.
+type ReleaseItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
 // A run to release. A run is held only once, so sending this again changes nothing.
 type ReleaseRunInput struct {
 	// The queue's name.
@@ -1611,6 +1611,18 @@ type RemoteProbe struct {
 	Problem *string `json:"problem,omitempty"`
 	// What to try.
 	Hint *string `json:"hint,omitempty"`
+}
+
+// An item to take out.
+type RemoveItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
+	// Why, for the record.
+	Reason *string `json:"reason,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
 
 // Read models to rebuild.
@@ -1689,6 +1701,16 @@ type RestartLineageInput struct {
 	Reason string `json:"reason"`
 	// The version that the caller saw. Any other is ABORTED, unless this very request made it.
 	ExpectedVersion *int `json:"expectedVersion,omitempty"`
+	// Names the request, so that sending it again changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
+}
+
+// An item to requeue.
+type RetryItemInput struct {
+	// The queue's name.
+	Queue string `json:"queue"`
+	// The item, named as for `Queue.item`.
+	Item string `json:"item"`
 	// Names the request, so that sending it again changes nothing.
 	IdempotencyKey *string `json:"idempotencyKey,omitempty"`
 }
@@ -2220,7 +2242,7 @@ type Validation struct {
 	// The commit.
 	Commit string `json:"commit"`
 	// Why it was asked for.
-	Purpose queue.Purpose `json:"purpose"`
+	Purpose queue.ValidationPurpose `json:"purpose"`
 	// Where it stands.
 	State queue.ValidationState `json:"state"`
 	// Why it is not green.

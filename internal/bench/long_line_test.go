@@ -136,7 +136,7 @@ func (l waitingLine) timeEnqueue(b *testing.B, change string) time.Duration {
 	if err != nil || answer.Admissions[0].Outcome != client.AdmissionOutcomeAdmitted {
 		b.Fatalf("%s was not admitted: %+v, %v", change, answer, err)
 	}
-	_, err = l.api.RemoveItem(b.Context(), client.ItemReasonInput{Queue: lineQueue, Item: change})
+	_, err = l.api.RemoveItem(b.Context(), client.RemoveItemInput{Queue: lineQueue, Item: change})
 	must(b, err)
 	l.remote.DeleteBranch(change)
 	return took

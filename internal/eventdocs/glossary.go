@@ -129,5 +129,5 @@ var glossary = map[string]string{
 
 // headings rename the types whose names in Go only their packages tell apart.
 var headings = map[string]string{
-	"planner.Purpose": "CandidatePurpose", "queue.Purpose": "ValidationPurpose", "planner.Risk": "Risk", "policy.Risk": "RiskPolicy",
+	"planner.Purpose": "CandidatePurpose", "planner.Risk": "Risk", "policy.Risk": "RiskPolicy",
 }

@@ -102,7 +102,7 @@ func (h *History) Change(branch string) repo.Change {
 
 // Enqueue queues a change, to land after others.
 func (q *Queue) Enqueue(change repo.Change, after ...repo.Change) *queue.Item {
-	q.Decide(Developer, "enqueue", queue.Enqueue{Changes: []queue.Proposal{{NewID: queue.ItemID(q.newID().String()), Change: change}}, After: after})
+	q.Decide(Developer, "enqueue", queue.Enqueue{Changes: []queue.Applicant{{NewID: queue.ItemID(q.newID().String()), Change: change}}, After: after})
 	id, _ := q.State.ByChange.Get(change.Name)
 	return q.State.Item(id)
 }

@@ -34,7 +34,7 @@ func (q *Queue) Overflow() {
 		deleted := queue.Observation{Known: q.State.Head, Head: q.State.Head}
 		for i := added; i < min(added+queue.MaxChangesPerRequest, queue.MaxSetAside+1); i++ {
 			id := queue.ItemID(q.newID().String())
-			request.Changes = append(request.Changes, queue.Proposal{NewID: id, Change: q.Change(fmt.Sprint("abandoned-", i))})
+			request.Changes = append(request.Changes, queue.Applicant{NewID: id, Change: q.Change(fmt.Sprint("abandoned-", i))})
 			deleted.Sightings = append(deleted.Sightings, queue.Sighting{Item: id})
 		}
 		q.Decide(Developer, "enqueue", request)
@@ -69,7 +69,7 @@ func (q *Queue) tourSetbacks() {
 	q.Add("conflicting")
 	q.Conflict()
 	q.Decide(Developer, "enqueue", queue.Enqueue{
-		Changes: []queue.Proposal{{NewID: queue.ItemID(q.newID().String()), Change: q.Change("flaky")}}, Strategy: repo.Squash,
+		Changes: []queue.Applicant{{NewID: queue.ItemID(q.newID().String()), Change: q.Change("flaky")}}, Strategy: repo.Squash,
 	})
 	flaky := q.Fail()
 	q.Decide(Developer, "retry_item", queue.Retry{Item: flaky.ID, Change: flaky.Change})

@@ -54,7 +54,7 @@ func (q *Queue) requestAndApprove(number int) queue.Assess {
 	id := queue.ItemID(q.newID().String())
 	q.Decide(forge.Actor(forge.Gitea, "author"), "instruct_pull_request", queue.Instruct{
 		Instruction: forge.Instruction{Cursor: forge.Cursor{Comment: int64(number)}, Actor: "author", Verb: forge.Enqueue},
-		Role:        forge.Writer, Proposal: queue.Proposal{NewID: id, Change: change, Dossier: &dossier},
+		Role:        forge.Writer, Applicant: queue.Applicant{NewID: id, Change: change, Dossier: &dossier},
 	})
 	dossier.Reviews.Verdicts = []forge.Review{{Author: "reviewer", Verdict: forge.Approved, Revision: change.Revision}}
 	approved := queue.Assess{Item: id, Dossier: dossier}

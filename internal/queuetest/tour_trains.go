@@ -91,8 +91,8 @@ func (q *Queue) tourTrain() {
 func (q *Queue) tourBatch() {
 	q.SetRules("mode: batch\nrisk: {low: [docs]}\nlimits: {waiting: 2}")
 	for _, branch := range []string{"one", "two", "deferred"} {
-		proposal := queue.Proposal{NewID: queue.ItemID(q.newID().String()), Change: q.Change(branch)}
-		q.Decide(Developer, "enqueue", queue.Enqueue{Changes: []queue.Proposal{proposal}, Risk: planner.LowRisk})
+		applicant := queue.Applicant{NewID: queue.ItemID(q.newID().String()), Change: q.Change(branch)}
+		q.Decide(Developer, "enqueue", queue.Enqueue{Changes: []queue.Applicant{applicant}, Risk: planner.LowRisk})
 	}
 	q.pass(q.BuildPlanned())
 	q.pass(q.BuildPlanned())

@@ -1,6 +1,7 @@
 package queuetest
 
 import (
+	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/event"
 	"github.com/interlock-mq/interlock/domain/webhook"
 )
@@ -15,7 +16,7 @@ func (h *History) TourWebhooks(tenant string) {
 		h.record(webhook.Stream, tenant, cause, stamp, h.Drafts(payloads...))
 	}
 	identity := webhook.Identity{ID: h.newID().String(), Name: "payments"}
-	payloads, err := all.Create(tenant, identity, webhook.Amendment{Host: "example.com", URLRef: h.newID().String(), SecretRef: h.newID().String()})
+	payloads, err := all.Create(access.Tenant{Name: tenant}, identity, webhook.Amendment{Host: "example.com", URLRef: h.newID().String(), SecretRef: h.newID().String()})
 	record("create_webhook", payloads, err)
 	payloads, err = all.Of(tenant)[0].Change(webhook.Amendment{
 		Format: webhook.Slack, On: []string{"item"}, Paths: []string{"pay"}, Owners: []string{"@acme/payments"},

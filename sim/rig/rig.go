@@ -75,7 +75,7 @@ func (r *Rig) Do(actor string, command queue.Command) error {
 func (r *Rig) Enqueue(branch string) error {
 	revision := r.Git.NewCommit()
 	change := repo.Change{Name: branch, Ref: repo.BranchRef(branch), Revision: revision, Commits: []repo.CommitID{revision}, Title: branch}
-	return r.Do(developer, queue.Enqueue{Changes: []queue.Proposal{{NewID: queue.ItemID(r.newID()), Change: change}}})
+	return r.Do(developer, queue.Enqueue{Changes: []queue.Applicant{{NewID: queue.ItemID(r.newID()), Change: change}}})
 }
 
 // Finish ends a job that React has started.

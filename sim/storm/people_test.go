@@ -113,7 +113,7 @@ func (s *storm) enqueue(c *change) {
 		if c.parent != nil && !c.stacked {
 			command.After = append(command.After, c.parent.latest.describe())
 		}
-		command.Changes = []queue.Proposal{{NewID: queue.ItemID(s.newID()), Change: c.latest.describe(), Paths: []string{c.path}}}
+		command.Changes = []queue.Applicant{{NewID: queue.ItemID(s.newID()), Change: c.latest.describe(), Paths: []string{c.path}}}
 		c.queued = c.latest
 		s.decide(developer, command)
 	})

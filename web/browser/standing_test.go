@@ -41,7 +41,7 @@ func TestAnItemsAttemptsAreAllThatCarriedIt(t *testing.T) {
 	s.enqueue("a", "b", "c")
 	s.awaitItem("c", client.ItemStateSpeculating)
 	// The candidates of those behind it carried it too, and its timeline names neither.
-	must(s.api.RemoveItem(t.Context(), client.ItemReasonInput{Queue: "app", Item: "a"}))(t)
+	must(s.api.RemoveItem(t.Context(), client.RemoveItemInput{Queue: "app", Item: "a"}))(t)
 	s.signIn("/queues/app/items/a", s.token)
 	s.Await(`document.querySelectorAll("#attempts tbody tr").length === 3`)
 	s.open("/audit?event=item.admitted")

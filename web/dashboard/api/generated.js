@@ -14,7 +14,7 @@ export const replayProjections = { name: "ReplayProjections", text: "mutation Re
 export const showCandidate = { name: "ShowCandidate", text: "query ShowCandidate ($queue: String!, $candidate: String!) { candidate(queue: $queue, id: $candidate) { ... CandidateDetail } } fragment CandidateDetail on Candidate { id attempt branch state mergeability purpose rationale parentId reason detail base commit tree policyDigest pathCount builtAt finishedAt steps { change revision strategy commit inherited landedSince item { ... ItemName } } evidence(allAttempts: true) { ... CheckDetail } } fragment ItemName on Item { id change title } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer runner detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.CandidateOutputResult, api.CandidateOutputVariables>} */
-export const candidateOutput = { name: "CandidateOutput", text: "query CandidateOutput ($queue: String!, $candidate: String!, $check: String!, $offset: Int!, $last: Int) { candidate(queue: $queue, id: $candidate) { evidence(allAttempts: true, check: $check) { ... RunOutput } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
+export const candidateOutput = { name: "CandidateOutput", text: "query CandidateOutput ($queue: String!, $candidate: String!, $check: String!, $offset: Int!, $last: Int) { candidate(queue: $queue, id: $candidate) { evidence(allAttempts: true, check: $check) { ... RunOutput } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, lastBytes: $last) { text nextOffset } }" };
 
 /** @type {api.Operation<api.ListCommitsResult, api.ListCommitsVariables>} */
 export const listCommits = { name: "ListCommits", text: "query ListCommits ($queue: String!, $since: Time) { auditReport(queue: $queue, since: $since) { commits { ... TargetCommit } } } fragment TargetCommit on AuditedCommit { commit title author { name } arrivedAt standing detail }" };
@@ -32,7 +32,7 @@ export const showEnablement = { name: "ShowEnablement", text: "query ShowEnablem
 export const showValidation = { name: "ShowValidation", text: "query ShowValidation ($queue: String!, $attempt: Int!) { queue(name: $queue) { validation(attempt: $attempt) { attempt commit purpose state detail base requestedBy requestedAt finishedAt evidence { ... CheckDetail } } } } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer runner detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.ValidationOutputResult, api.ValidationOutputVariables>} */
-export const validationOutput = { name: "ValidationOutput", text: "query ValidationOutput ($queue: String!, $attempt: Int!, $offset: Int!, $last: Int) { queue(name: $queue) { validation(attempt: $attempt) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
+export const validationOutput = { name: "ValidationOutput", text: "query ValidationOutput ($queue: String!, $attempt: Int!, $offset: Int!, $last: Int) { queue(name: $queue) { validation(attempt: $attempt) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, lastBytes: $last) { text nextOffset } }" };
 
 /** @type {api.Operation<api.ShowInsightsResult, api.ShowInsightsVariables>} */
 export const showInsights = { name: "ShowInsights", text: "query ShowInsights ($queue: String!, $since: Time!, $bucketSeconds: Int!) { queue(name: $queue) { analytics(since: $since, bucketSeconds: $bucketSeconds) { ... Insights } } } fragment Insights on Analytics { totals { ... Figures runs landedPerRun landedPerLanding wastedShare bypassRate } bucketSeconds buckets { ... Figures } failureCauses { reason ejected } wasteCauses { reason runs ciSeconds } checks { ... CheckFigures } } fragment Figures on Figures { since until landed ejected medianWaitSeconds p95WaitSeconds ciSeconds wastedCiSeconds } fragment CheckFigures on CheckFigures { name runs reruns deterministic suspectedFlaky infrastructure ciSeconds }" };
@@ -50,16 +50,16 @@ export const listAttempts = { name: "ListAttempts", text: "query ListAttempts ($
 export const enqueue = { name: "Enqueue", text: "mutation Enqueue ($input: EnqueueInput!) { enqueue(input: $input) { admissions { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
 
 /** @type {api.Operation<api.RetryItemResult, api.RetryItemVariables>} */
-export const retryItem = { name: "RetryItem", text: "mutation RetryItem ($input: ItemInput!) { retryItem(input: $input) { admission { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
+export const retryItem = { name: "RetryItem", text: "mutation RetryItem ($input: RetryItemInput!) { retryItem(input: $input) { admission { ... Admission } } } fragment Admission on Admission { change outcome detail }" };
 
 /** @type {api.Operation<api.RemoveItemResult, api.RemoveItemVariables>} */
-export const removeItem = { name: "RemoveItem", text: "mutation RemoveItem ($input: ItemReasonInput!) { removeItem(input: $input) { pending item { state } } }" };
+export const removeItem = { name: "RemoveItem", text: "mutation RemoveItem ($input: RemoveItemInput!) { removeItem(input: $input) { pending item { state } } }" };
 
 /** @type {api.Operation<api.HoldItemResult, api.HoldItemVariables>} */
-export const holdItem = { name: "HoldItem", text: "mutation HoldItem ($input: ItemReasonInput!) { holdItem(input: $input) { pending } }" };
+export const holdItem = { name: "HoldItem", text: "mutation HoldItem ($input: HoldItemInput!) { holdItem(input: $input) { pending } }" };
 
 /** @type {api.Operation<api.ReleaseItemResult, api.ReleaseItemVariables>} */
-export const releaseItem = { name: "ReleaseItem", text: "mutation ReleaseItem ($input: ItemInput!) { releaseItem(input: $input) { pending } }" };
+export const releaseItem = { name: "ReleaseItem", text: "mutation ReleaseItem ($input: ReleaseItemInput!) { releaseItem(input: $input) { pending } }" };
 
 /** @type {api.Operation<api.PrioritizeItemResult, api.PrioritizeItemVariables>} */
 export const prioritizeItem = { name: "PrioritizeItem", text: "mutation PrioritizeItem ($input: PrioritizeItemInput!) { prioritizeItem(input: $input) { pending } }" };
@@ -80,7 +80,7 @@ export const listPipelines = { name: "ListPipelines", text: "query ListPipelines
 export const showRun = { name: "ShowRun", text: "query ShowRun ($queue: String!, $number: Int!) { pipelineRun(queue: $queue, number: $number) { ... RunRow scheduledFor inputs { name value } commands labels runner deliveries } } fragment RunRow on PipelineRun { number pipeline source event ref pullRequest commit state detail requestedBy requestedAt startedAt finishedAt }" };
 
 /** @type {api.Operation<api.PipelineOutputResult, api.PipelineOutputVariables>} */
-export const pipelineOutput = { name: "PipelineOutput", text: "query PipelineOutput ($queue: String!, $number: Int!, $offset: Int!, $last: Int) { pipelineRun(queue: $queue, number: $number) { output(offset: $offset, last: $last) { text nextOffset } } }" };
+export const pipelineOutput = { name: "PipelineOutput", text: "query PipelineOutput ($queue: String!, $number: Int!, $offset: Int!, $last: Int) { pipelineRun(queue: $queue, number: $number) { output(offset: $offset, lastBytes: $last) { text nextOffset } } }" };
 
 /** @type {api.Operation<api.DispatchPipelineResult, api.DispatchPipelineVariables>} */
 export const dispatchPipeline = { name: "DispatchPipeline", text: "mutation DispatchPipeline ($input: DispatchPipelineInput!) { dispatchPipeline(input: $input) { number } }" };
@@ -101,7 +101,7 @@ export const listProposals = { name: "ListProposals", text: "query ListProposals
 export const showProposal = { name: "ShowProposal", text: "query ShowProposal ($queue: String!, $change: String!) { queue(name: $queue) { proposal(change: $change) { ... ProposalRow evidence { ... CheckDetail } } } } fragment ProposalRow on Proposal { change head title url ready state detail base requestedAt openedAt closedAt } fragment CheckDetail on Evidence { ... CheckRun definition { command producer quarantined } diagnosis sampled producer runner detail url deliveries } fragment CheckRun on Evidence { check attempt status startedAt finishedAt }" };
 
 /** @type {api.Operation<api.ProposalOutputResult, api.ProposalOutputVariables>} */
-export const proposalOutput = { name: "ProposalOutput", text: "query ProposalOutput ($queue: String!, $change: String!, $offset: Int!, $last: Int) { queue(name: $queue) { proposal(change: $change) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, last: $last) { text nextOffset } }" };
+export const proposalOutput = { name: "ProposalOutput", text: "query ProposalOutput ($queue: String!, $change: String!, $offset: Int!, $last: Int) { queue(name: $queue) { proposal(change: $change) { evidence { ... RunOutput } } } } fragment RunOutput on Evidence { check attempt output(offset: $offset, lastBytes: $last) { text nextOffset } }" };
 
 /** @type {api.Operation<api.CheckProposalResult, api.CheckProposalVariables>} */
 export const checkProposal = { name: "CheckProposal", text: "mutation CheckProposal ($input: CheckProposalInput!) { checkProposal(input: $input) { position } }" };

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -36,15 +35,14 @@ func webhookVault(tenant string) string { return "webhooks:" + tenant }
 
 // CreateOutgoingWebhook subscribes a URL to the events from now on.
 func (s *Service) CreateOutgoingWebhook(ctx context.Context, caller access.Caller, name, url string, wanted webhook.Amendment) (OutgoingOutcome, error) {
+	tenant, err := s.Tenant(ctx, caller.Tenant)
+	if err != nil {
+		return OutgoingOutcome{}, err
+	}
 	identity := webhook.Identity{ID: uuid.NewString(), Name: name}
 	return s.amendOutgoing(ctx, Request{Caller: caller}, name, "create_webhook", OutgoingChange{wanted, &url, true},
 		func(all webhook.Subscriptions, wanted webhook.Amendment) ([]event.Payload, error) {
-			tenant, err := s.Tenant(ctx, caller.Tenant)
-			if err != nil {
-				return nil, err
-			}
-			events, err := all.Create(caller.Tenant, identity, wanted)
-			return events, cmp.Or(err, tenant.Allow(access.Webhooks, len(all.Of(caller.Tenant))+1))
+			return all.Create(tenant, identity, wanted)
 		})
 }
 
@@ -71,8 +69,7 @@ func (s *Service) SetOutgoingWebhook(ctx context.Context, caller access.Caller, 
 func (s *Service) DeleteOutgoingWebhook(ctx context.Context, request Request, name string) (OutgoingOutcome, error) {
 	return s.amendOutgoing(ctx, request, name, "delete_webhook", OutgoingChange{},
 		func(all webhook.Subscriptions, _ webhook.Amendment) ([]event.Payload, error) {
-			current, err := all.Named(request.Caller.Tenant, name)
-			return []event.Payload{webhook.Deleted{Identity: current.Identity}}, err
+			return all.Delete(request.Caller.Tenant, name)
 		})
 }
 
