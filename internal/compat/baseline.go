@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -21,9 +22,39 @@ type Judge func(recorded, current string) (breaks []string, err error)
 // instead, if that breaks nothing.
 func Check(t *testing.T, path, current string, judge Judge) {
 	t.Helper()
-	if err := hold(path, current, judge, *update); err != nil {
+	err := holdToRelease(".", path, current, judge)
+	if err == nil {
+		err = hold(path, current, judge, *update)
+	}
+	if err != nil {
 		t.Error(err)
 	}
+}
+
+// holdToRelease judges against the record as the latest release had it, so that deleting the file hides nothing.
+// The path is relative to dir.
+func holdToRelease(dir, path, current string, judge Judge) error {
+	tag, err := exec.Command("git", "-C", dir, "describe", "--tags", "--abbrev=0", "--match", "v[0-9]*").Output()
+	if err != nil {
+		return nil //nolint:nilerr // There has been no release, or this is no clone.
+	}
+	release := strings.TrimSpace(string(tag))
+	recorded, err := exec.Command("git", "-C", dir, "show", release+":./"+path).Output()
+	if err != nil {
+		return nil //nolint:nilerr // The record is newer than the release.
+	}
+	return refuseBreaks(path+" of "+release, string(recorded), current, judge)
+}
+
+func refuseBreaks(record, recorded, current string, judge Judge) error {
+	breaks, err := judge(recorded, current)
+	if err != nil {
+		return fmt.Errorf("compare with %s: %w", record, err)
+	}
+	if len(breaks) > 0 {
+		return fmt.Errorf("this would break what relies on %s:\n%s", record, strings.Join(breaks, "\n"))
+	}
+	return nil
 }
 
 func hold(path, current string, judge Judge, mayRecord bool) error {
@@ -35,12 +66,8 @@ func hold(path, current string, judge Judge, mayRecord bool) error {
 	case string(recorded) == current:
 		return nil
 	default:
-		breaks, err := judge(string(recorded), current)
-		if err != nil {
-			return fmt.Errorf("compare with %s: %w", path, err)
-		}
-		if len(breaks) > 0 {
-			return fmt.Errorf("this would break programs written against %s:\n%s", path, strings.Join(breaks, "\n"))
+		if err := refuseBreaks(path, string(recorded), current, judge); err != nil {
+			return err
 		}
 	}
 	if !mayRecord {

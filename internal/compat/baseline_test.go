@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/interlock-mq/interlock/internal/gittest"
 )
 
 func must(t *testing.T, err error) {
@@ -45,5 +47,21 @@ func TestOnlyAnUpdateRecordsAndNeverABreak(t *testing.T) {
 		if record, _ := os.ReadFile(path); string(record) != step.record {
 			t.Errorf("step %d: the record is %q, want %q", i, record, step.record)
 		}
+	}
+}
+
+func TestARecordThatWasMadeAnewStillAnswersToTheRelease(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "record.txt"), []byte("a\n"), 0o644))
+	gittest.Git(t, dir, "init")
+	gittest.Git(t, dir, "add", ".")
+	gittest.Git(t, dir, "commit", "--message", "Record")
+	must(t, holdToRelease(dir, "record.txt", "b\n", JudgeListings))
+
+	gittest.Git(t, dir, "tag", "v1.0.0")
+	must(t, os.Remove(filepath.Join(dir, "record.txt")))
+	must(t, holdToRelease(dir, "record.txt", "a\nb\n", JudgeListings))
+	if err := holdToRelease(dir, "record.txt", "b\n", JudgeListings); err == nil || !strings.Contains(err.Error(), "v1.0.0:\na is gone") {
+		t.Errorf("got %v, want a refusal that names the release", err)
 	}
 }

@@ -3,9 +3,15 @@ package compat
 import (
 	"cmp"
 	"encoding"
+	"fmt"
+	"go/types"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+
+	"golang.org/x/tools/go/packages"
 
 	"github.com/interlock-mq/interlock/projections"
 )
@@ -27,8 +33,29 @@ func listJSON(into Listing, name string, t reflect.Type) {
 		into.Add(name, "number")
 	default:
 		into.Add(name, t.Kind().String())
+		into.Add(name, enumValues()[t.PkgPath()+"."+t.Name()]...)
 	}
 }
+
+// enumValues has the constants of each of the domain's types.
+var enumValues = sync.OnceValue(func() map[string][]string {
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, "../../domain/...")
+	if err != nil || packages.PrintErrors(loaded) > 0 {
+		panic(fmt.Sprint("the domain does not compile: ", err))
+	}
+	values := map[string][]string{}
+	for _, pkg := range loaded {
+		for _, name := range pkg.Types.Scope().Names() {
+			if constant, is := pkg.Types.Scope().Lookup(name).(*types.Const); is && constant.Exported() {
+				values[constant.Type().String()] = append(values[constant.Type().String()], constant.Val().ExactString())
+			}
+		}
+	}
+	for _, each := range values {
+		slices.Sort(each)
+	}
+	return values
+})
 
 func listMembers(into Listing, object string, t reflect.Type) {
 	for field := range t.Fields() {

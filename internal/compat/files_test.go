@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -58,7 +59,31 @@ func TestBaselineOfPolicyAndPipelineFiles(t *testing.T) {
 		_, err := pipeline.Parse([]byte(file), nil)
 		return err
 	})
-	Check(t, "baseline/files.txt", pipelines.record("pipeline")+policies.record("policy"), JudgeListings)
+	leastPolicy, err := policy.Default().Amend(policy.Amendment{File: new("checks: [{name: test, command: make}, {name: ci, external: true}]")}, "admin")
+	must(t, err)
+	leastPipeline, err := pipeline.Parse([]byte("{dispatch: true, commands: make}"), nil)
+	must(t, err)
+	defaults := Listing{}
+	listValues(t, defaults, "the least pipeline", leastPipeline)
+	listValues(t, defaults, "the least policy", leastPolicy)
+	Check(t, "baseline/files.txt", pipelines.record("pipeline")+policies.record("policy")+defaults.String(), JudgeListings)
+}
+
+// listValues lists each value in something's JSON, so that a default cannot change.
+func listValues(t *testing.T, into Listing, name string, value any) {
+	encoded, err := json.Marshal(value)
+	must(t, err)
+	var members map[string]json.RawMessage
+	var elements []json.RawMessage
+	if json.Unmarshal(encoded, &members) != nil && json.Unmarshal(encoded, &elements) != nil {
+		into.Add(name, string(encoded))
+	}
+	for key, member := range members {
+		listValues(t, into, name+" "+key, member)
+	}
+	for i, element := range elements {
+		listValues(t, into, fmt.Sprintf("%s[%d]", name, i), element)
+	}
 }
 
 func TestChangesToAKindOfFile(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	"github.com/interlock-mq/interlock/eventstore"
 	"github.com/interlock-mq/interlock/internal/pgtest"
 	"github.com/interlock-mq/interlock/internal/queuetest"
+	"github.com/interlock-mq/interlock/storage"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -180,5 +183,33 @@ func TestTheLogThatAMoveLeftBehindIsNotBackedUp(t *testing.T) {
 	must(t, err)
 	if err := DumpTables(t.Context(), pool, log, io.Discard); err == nil || !strings.Contains(err.Error(), "another event log") {
 		t.Fatal(err)
+	}
+}
+
+// The file stands for users' backups. Never write it again: a new format gets a file of its own.
+func TestABackupOfTheFirstFormatIsRestoredWhole(t *testing.T) {
+	t.Parallel()
+	content, err := os.ReadFile("testdata/version1.zip")
+	must(t, err)
+	file, err := open(t, content)
+	must(t, err)
+	pool := pgtest.Pool(t)
+	log := queuetest.PostgresLog(t, pool)
+	must(t, errors.Join(file.RequireKnown(), file.ImportLog(t.Context(), log, nil), file.LoadTables(t.Context(), pool)))
+	if whole, err := file.IsIn(t.Context(), log); !whole || err != nil {
+		t.Errorf("the log is whole: %t, %v", whole, err)
+	}
+	for _, table := range []string{"secrets", "check_output", "webhook_cursors", "webhook_deliveries"} {
+		if rows := column(t, pool, "SELECT kept::text FROM "+table+" kept"); len(rows) == 0 || len(rows) != int(file.Rows[table]) {
+			t.Errorf("%s has %d rows of %d", table, len(rows), file.Rows[table])
+		}
+	}
+
+	keyFile := filepath.Join(t.TempDir(), SecretKeyFile)
+	must(t, os.WriteFile(keyFile, file.Keys[SecretKeyFile], 0o600))
+	ring, err := storage.OpenKeyring(keyFile)
+	must(t, err)
+	if secret, err := storage.NewSecrets(pool, ring).Get(t.Context(), "default", "deploy"); err != nil || string(secret) != "open sesame" {
+		t.Errorf("got the secret %q, %v", secret, err)
 	}
 }
