@@ -86,6 +86,24 @@ func TestManualExamplesRun(t *testing.T) {
 	}
 }
 
+func TestManualExamplesRunAsAJobOfOutsideCI(t *testing.T) {
+	t.Parallel()
+	examples := readPage(t, "docs/checks.md").examples
+	job := examples[slices.IndexFunc(examples, func(e example) bool { return strings.Contains(e.code, "./ci/build") })].code
+	steps := []step{
+		{command: "interlock queue create app --repo ~/src/app.git --target main --external-check build\n"},
+		{command: "interlock queue add app my-branch\n"},
+		{command: "until BRANCH=$(git -C ~/src/app for-each-ref --format='%(refname:short)' refs/heads/interlock/app | grep .); do :; done\n"},
+		{command: "COMMIT=$(git -C ~/src/app rev-parse $BRANCH) JOB_URL=https://ci.example.com/1\n"},
+		{command: "mkdir ci && echo 'test $2 = $(git -C ~/src/app rev-parse main)' > ci/build && chmod +x ci/build\n"},
+		{command: job},
+		{command: "interlock queue wait app && interlock queue explain app my-branch\n", shown: []string{"my-branch landed on main as …"}},
+	}
+	s := newSession(t, &walk{steps: steps})
+	s.serve(step{command: "interlock serve\n"})
+	s.follow(steps)
+}
+
 var startsServer = regexp.MustCompile(`^(make run|interlock serve)\b`)
 
 // usualAddress is what pages call the server, whose real port is any that is free.
