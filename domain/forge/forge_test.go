@@ -151,6 +151,7 @@ func TestDependsOn(t *testing.T) {
 	for _, body := range []string{
 		"- Depends-On: #3", "**Depends-On:** #3", "**Depends on**: `#3`", "Depends-On: [#3](" + page + "/pulls/3)",
 		"Drops `<!--` from the page.\nDepends-On: #3\n<!-- a hint -->", "Run ```make```, or ``` alone.\r\nDepends-On: #3", "```sh\r\nmake\r\n```\r\nDepends-On: #3",
+		"- ```sh\n  make\n  ```\n\nDepends-On: #3", "````\nDepends-On: #4\n````\nDepends-On: #3",
 	} {
 		numbers, foreign := forge.DependsOn(body, page)
 		equal(t, body, numbers, []int{3})

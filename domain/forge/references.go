@@ -16,7 +16,8 @@ var (
 	pagePath  = regexp.MustCompile(`^/(?:pulls?|-/merge_requests)/([1-9]\d{0,8})(?:[/?#].*)?$`)
 	dependsOn = regexp.MustCompile(`(?im)^[ \t]*(?:[-*+][ \t]+)?[*_]*depends[- ]on[*_]*:[*_]*[ \t]*(\S.*)$`)
 	// Only a fence or a comment that starts a line may go unclosed.
-	quotedText = regexp.MustCompile("(?sm)^[ \t]*```[^`\n]*$.*?(?:^[ \t]*```|\\z)|^[ \t]*<!--.*?(?:-->|\\z)|`[^`\n]*<!--[^`\n]*`|<!--.*?-->")
+	quotedText = regexp.MustCompile("(?sm)^[ \t]*(?:(?:[-*+]|\\d+[.)])[ \t]+)*`{3,}[^`\n]*$.*?(?:^[ \t]*`{3,}|\\z)|" +
+		"^[ \t]*<!--.*?(?:-->|\\z)|`[^`\n]*<!--[^`\n]*`|<!--.*?-->")
 )
 
 // Number reads 7, #7, !7, or the address of a pull request's page in the repository at a URL.

@@ -90,7 +90,7 @@ func (s State) AtRest() bool {
 		return false
 	}
 	for trial, evidence := range s.checks() {
-		if _, timed := trial.deadline(evidence); timed || evidence.Status == CheckRunning {
+		if _, timed := s.deadlineSince(trial, evidence, time.Time{}); timed || evidence.Status == CheckRunning {
 			return false
 		}
 	}

@@ -52,7 +52,7 @@ func (s State) Examine(tips map[string]repo.CommitID, later State, now time.Time
 		}
 	}
 	for trial, evidence := range later.checks() {
-		deadline, timed := trial.deadline(evidence)
+		deadline, timed := later.deadlineSince(trial, evidence, time.Time{})
 		switch subject := trial.subject(s.Remote.Target); {
 		case evidence.Misdirected != "" && evidence.Status == CheckPending:
 			note(&found.MissingEvidence, "%s reported the check %s of %s on the change's own head, and not on the candidate", evidence.Definition.Producer, evidence.Check, subject)

@@ -342,6 +342,9 @@ func TestAFreezeHoldsBackAStartHookAndItsDeadline(t *testing.T) {
 		if due := q.Unrequested(); len(due) != hooks {
 			t.Errorf("while %s, %d hooks are due, want %d", state, len(due), hooks)
 		}
+		if q.AtRest() != (hooks == 0) {
+			t.Errorf("while %s, it is at rest: %t", state, q.AtRest())
+		}
 		q.want(1, queue.ItemValidating, "")
 		q.now = q.now.Add(time.Hour)
 		q.do(queue.Expire{})

@@ -28,7 +28,7 @@ func (c *Client) MoveBranch(ctx context.Context, remote repo.Remote, move repo.B
 			return fmt.Sprintf("it is at %s, which %s does not contain", from.Short(), move.To.Short()), nil
 		}
 	}
-	m, err := c.open(ctx, remote, move.To)
+	m, err := c.openForLanding(ctx, remote, move.To)
 	if err != nil {
 		return "", err
 	}
