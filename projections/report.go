@@ -135,8 +135,9 @@ func (r Reader) arrivals(ctx context.Context, view View, ids []string) (map[repo
 	landed, err := read[*queue.Submission](ctx, r, submissions, verified, "body", "ORDER BY number")
 	for _, row := range landed {
 		s := row.Value
-		moves[s.Landed()] = &history.Move{
-			From: s.Expected, To: s.Landed(), At: s.ResolvedAt, Submission: s.ID, Tested: s.Commit, Waivers: s.Waivers(), BreakGlass: s.BreakGlass != nil,
+		move := &history.Move{From: s.Expected, To: s.Landed(), At: s.ResolvedAt, Submission: s.ID, Waivers: s.Waivers(), BreakGlass: s.BreakGlass != nil}
+		if moves[move.To] = move; len(s.Evidence) > 0 {
+			move.Tested = s.Commit
 		}
 	}
 	return moves, err

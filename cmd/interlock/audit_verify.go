@@ -121,7 +121,7 @@ func (v verification) show(page *console.Page) {
 		console.Row{"Key:", v.Key},
 		console.Row{"Landings:", landings},
 	)
-	page.List("Landed on a check that had not passed:", mapped(v.Overridden, func(l audit.Landing) string {
+	page.List("Landed with a check waived, or with none:", mapped(v.Overridden, func(l audit.Landing) string {
 		return fmt.Sprintf("%s of %s: %s", l.Commit, l.Queue, strings.Join(l.Waivers, "; "))
 	}))
 	page.List("Not borne out by git:", mapped(valueOf(v.Git).Discrepancies, func(d audit.Discrepancy) string {

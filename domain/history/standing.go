@@ -31,7 +31,7 @@ type Move struct {
 	At       time.Time
 	// Submission is empty for a move by another hand.
 	Submission string
-	// Tested is a landing's candidate. It is To, unless the forge made that commit.
+	// Tested is a landing's candidate. It is To, unless the forge made that commit, and empty if it had no check.
 	Tested repo.CommitID
 	// Waivers name the checks that let a landing through without having passed.
 	Waivers []string
@@ -103,9 +103,12 @@ func (a *Accountant) Account(commit repo.Commit, arrival *Move) Account {
 
 func (m *Move) landed(commit repo.CommitID) Account {
 	account := Account{Standing: Verified, Detail: "it was tested, landed and read back", ArrivedAt: m.At, Tested: m.Tested, Submission: m.Submission}
-	if m.Tested != m.To {
+	switch {
+	case m.Tested == "":
+		account.Detail = "it was landed and read back"
+	case m.Tested != m.To:
 		account.Detail = "the forge merged it, and the target was read back with the tree of " + m.Tested.Short() + ", which was tested"
-	} else if m.To != commit {
+	case m.To != commit:
 		account.Detail = "it landed beneath " + m.To.Short() + ", which was tested"
 	}
 	if m.BreakGlass {

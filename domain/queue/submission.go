@@ -39,10 +39,13 @@ type Intent struct {
 	BreakGlass *BrokenGlass `json:"breakGlass,omitempty"`
 }
 
-// Waivers has a clause for each check that let the candidate land without having passed.
+// Waivers has a clause for each check that let the candidate land without having passed, or one for having had none.
 func (i Intent) Waivers() (waivers []string) {
 	if i.BreakGlass != nil {
 		return []string{i.BreakGlass.clause()}
+	}
+	if len(i.Evidence) == 0 {
+		return []string{"the policy required no check of its candidate"}
 	}
 	for _, proof := range i.Evidence {
 		if proof.Status == CheckOverridden {

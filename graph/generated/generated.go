@@ -7088,7 +7088,7 @@ type StandingCount {
 enum Standing {
   "The queue landed it on green evidence, and verified it."
   VERIFIED
-  "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined."
+  "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined. Or the policy required none."
   OVERRIDDEN
   "The queue landed it on a person's word, by break-glass, and verified it."
   BREAK_GLASS
