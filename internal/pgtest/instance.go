@@ -34,7 +34,7 @@ func startInstance() (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := privatedb.Start(context.Background(), privatedb.Options{Dir: dir, Disposable: true})
+	server, err := privatedb.Start(context.Background(), privatedb.Options{Dir: dir, Disposable: !isBenchmark()})
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}

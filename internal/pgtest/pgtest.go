@@ -6,6 +6,7 @@ package pgtest
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"sync"
@@ -38,6 +39,9 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 }
+
+// isBenchmark says when Postgres must flush to disk, as a user's does.
+func isBenchmark() bool { return flag.Lookup("test.bench").Value.String() != "" }
 
 // URL names a new, empty database that lasts until the test ends.
 func URL(t testing.TB) string {
