@@ -2798,7 +2798,7 @@ type Standing string
 const (
 	// The queue landed it on green evidence, and verified it.
 	StandingVerified Standing = "VERIFIED"
-	// The queue landed it although a required check had not passed: someone overrode that, or it was quarantined.
+	// The queue landed it although a required check had not passed: someone overrode that, or it was quarantined. Or the policy required none.
 	StandingOverridden Standing = "OVERRIDDEN"
 	// The queue landed it on a person's word, by break-glass, and verified it.
 	StandingBreakGlass Standing = "BREAK_GLASS"

@@ -19,6 +19,8 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
+          # The baseline is compared with the latest release's, which takes the tags.
+          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:

@@ -422,7 +422,7 @@ export const runStateMeanings = {
 /** @type {Record<api.Standing, string>} */
 export const standingMeanings = {
   VERIFIED: "The queue landed it on green evidence, and verified it.",
-  OVERRIDDEN: "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined.",
+  OVERRIDDEN: "The queue landed it although a required check had not passed: someone overrode that, or it was quarantined. Or the policy required none.",
   BREAK_GLASS: "The queue landed it on a person's word, by break-glass, and verified it.",
   BYPASS: "Another hand pushed it, and the queue recorded that.",
   UNEXPLAINED: "The log says nothing of it.",
