@@ -148,6 +148,7 @@ func TestAReplicaWithOtherKeysIsRefusedAndChangesNothing(t *testing.T) {
 	other := s.join()
 	other.run(call{args: []string{"secret", "rotate-key"}}).refused("FAILED_PRECONDITION", "2 replicas")
 	other.stop()
+	await(t, "the other replica to be gone", func() bool { return len(decode[[]struct{}](s.cli("replica", "list"))) == 1 })
 	s.cli("secret", "rotate-key")
 	other.restart()
 	other.cli("queue", "list")
