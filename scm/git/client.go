@@ -52,6 +52,9 @@ type timeLimits struct {
 	transfer time.Duration
 	// silence ends a fetch that reports no progress.
 	silence time.Duration
+	// reprieve lets an interrupted push to a local remote finish. Our signal would reach the remote's own git, and
+	// one that comes just as it takes a lock leaves the lock behind, which stops every later push.
+	reprieve time.Duration
 }
 
 // Client runs git. It is safe for concurrent use.
@@ -98,7 +101,7 @@ func New(options Options) (*Client, error) {
 		agent:           os.Getenv("SSH_AUTH_SOCK"),
 		limits: timeLimits{
 			answer: 20 * time.Second, push: 2 * time.Minute, local: 5 * time.Minute,
-			transfer: time.Hour, silence: 3 * time.Minute,
+			transfer: time.Hour, silence: 3 * time.Minute, reprieve: time.Second,
 		},
 		memory:  newMemory(),
 		mirrors: map[string]*mirrorLocks{},

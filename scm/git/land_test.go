@@ -258,6 +258,18 @@ func TestAPushThatIsCutOffIsUnclear(t *testing.T) {
 	equal(t, f.inspect(landing.Commit).Landed, true)
 }
 
+func TestAnInterruptedPushDoesNotDisturbALocalRemote(t *testing.T) {
+	f := setup(t)
+	landing := f.candidate()
+	f.client.limits.reprieve = time.Hour
+	ctx, cancel := context.WithCancel(t.Context())
+	gate, outcome := f.landHeld(ctx, "pre-receive", landing)
+	cancel()
+	gate.Release()
+	equal(t, outcome(), repo.PushAccepted)
+	equal(t, f.Head(), landing.Commit)
+}
+
 func TestInspectFollowsOnlyFirstParents(t *testing.T) {
 	f := setup(t)
 	landing := f.candidate()

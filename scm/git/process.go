@@ -47,6 +47,8 @@ type command struct {
 	limit time.Duration
 	// silence, unless zero, ends git when it writes nothing to standard error for so long.
 	silence time.Duration
+	// reprieve is how long git may go on undisturbed once it has been interrupted.
+	reprieve time.Duration
 }
 
 // result is what a git process left behind.
@@ -135,12 +137,19 @@ func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 	}
 	// A session of its own is a process group to end together, and has no terminal to prompt on.
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGTERM) }
-	process.WaitDelay = exitGrace
+	var terminating *time.Timer
+	process.Cancel = func() error {
+		terminating = time.AfterFunc(cmd.reprieve, func() { _ = syscall.Kill(-process.Process.Pid, syscall.SIGTERM) })
+		return nil
+	}
+	process.WaitDelay = cmd.reprieve + exitGrace
 	if err := process.Start(); err != nil {
 		return result{}, fmt.Errorf("start git %s: %w", cmd.args[0], err)
 	}
 	err := process.Wait()
+	if terminating != nil {
+		terminating.Stop()
+	}
 	res := result{stdout: stdout.text.String(), stderr: string(stderr.text), exit: process.ProcessState.ExitCode()}
 	switch {
 	case err != nil && bounded.Err() != nil:

@@ -71,7 +71,11 @@ func (m *mirror) push(ctx context.Context, updates []update, options ...string) 
 		refspecs = append(refspecs, string(u.to)+":"+u.ref)
 	}
 	args = slices.Concat(args, []string{"--", m.where.String()}, refspecs)
-	r, err := m.talk(ctx, command{gitDir: m.dir, args: args, limit: m.client.limits.push})
+	cmd := command{gitDir: m.dir, args: args, limit: m.client.limits.push}
+	if m.where.isLocal() {
+		cmd.reprieve = m.client.limits.reprieve
+	}
+	r, err := m.talk(ctx, cmd)
 	if err != nil {
 		return pushReply{}, err
 	}
