@@ -241,6 +241,11 @@ func TestShutdownEndsOpenStreamsWithACursor(t *testing.T) {
 		s = startSite(t, s.config)
 		s.operate("app", "PAUSED").ok()
 		resumed := subscribe(s.caller, eventsQuery, object{"after": ending.Errors[0].Extensions.After, "queue": "app"})
-		equal(t, "the first event after the restart", resumed.nextEvent().Event, "queue.paused")
+		// The new server takes the queue over in its own time.
+		first := resumed.nextEvent().Event
+		if first == "owner.changed" {
+			first = resumed.nextEvent().Event
+		}
+		equal(t, "the first event after the restart", first, "queue.paused")
 	})
 }
