@@ -72,7 +72,7 @@ interlock queue add app use-schema --after add-schema`,
 			return err
 		}
 		if wait && err == nil {
-			return a.awaitLanding(ctx, api, input.Queue, result, timeout, func(r addResult) any { return r })
+			return awaitLanding(ctx, a, api, input.Queue, result, timeout, func(r addResult) addResult { return r })
 		}
 		result.problems = problemsOf(err)
 		printErr := console.Print(a.out, result, func(page *console.Page) {

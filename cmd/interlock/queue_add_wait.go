@@ -46,7 +46,9 @@ func waitFlags(cmd *cobra.Command, wait *bool, timeout *time.Duration) {
 }
 
 // awaitLanding waits until no admitted item is in line, and fails unless all of them landed. shape gives the result's JSON.
-func (a *app) awaitLanding(ctx context.Context, api *client.Client, queue string, result addResult, timeout time.Duration, shape func(addResult) any) error {
+func awaitLanding[Shape any](
+	ctx context.Context, a *app, api *client.Client, queue string, result addResult, timeout time.Duration, shape func(addResult) Shape,
+) error {
 	l := &landing{app: a, queue: queue, admissions: result.Admissions, unready: map[string]bool{}, api: api}
 	for _, each := range l.admissions {
 		a.out.Say("%s", admissionStatus(each.Admission))

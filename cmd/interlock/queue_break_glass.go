@@ -9,6 +9,13 @@ import (
 	"github.com/interlock-mq/interlock/client"
 )
 
+// breakGlassResult is the API's payload, with its item as last seen.
+type breakGlassResult struct {
+	client.ItemPayload
+	Item *followedItem `json:"item"`
+	problems
+}
+
 func (a *app) queueBreakGlassCommand() *cobra.Command {
 	var reason *string
 	var wait bool
@@ -39,6 +46,7 @@ The policy must allow it, and only a responder or an admin may.
 			return printLine(a, result, "The glass is broken for the revision %s, and %s.", shortCommit(result.Item.Revision), itemStatus(*result.Item))
 		}
 		followed := admissionOf(client.Admission{Change: result.Item.Change, Outcome: client.AdmissionOutcomeAdmitted, Item: result.Item})
-		return a.awaitLanding(ctx, api, args[0], addResult{Position: result.Position, Admissions: []admission{followed}}, timeout, func(r addResult) any { return r })
+		shape := func(r addResult) breakGlassResult { return breakGlassResult{result, r.Admissions[0].Item, r.problems} }
+		return awaitLanding(ctx, a, api, args[0], addResult{Admissions: []admission{followed}}, timeout, shape)
 	}))
 }

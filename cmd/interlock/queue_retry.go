@@ -45,7 +45,7 @@ checks ejected. Exits 1 if any is refused, having tried the rest.
 			return err
 		}
 		if len(ejected) == 0 {
-			return printList(a, ejected, "nothing that could be retried has been ejected since "+localTime(since), func(*console.Page, []client.Item) {})
+			return printList(a, []client.RetryPayload{}, "nothing that could be retried has been ejected since "+localTime(since), func(*console.Page, []client.RetryPayload) {})
 		}
 		return forEachItem(ctx, a, api, args[0], mapped(ejected, func(item client.Item) string { return item.ID }), retryItem)
 	}))

@@ -63,9 +63,9 @@ interlock queue revert 3f9a1c07 --priority emergency`,
 			return err
 		}
 		result := addResult{Position: payload.Position, Admissions: []admission{admissionOf(payload.Admission)}}
-		shape := func(r addResult) any { return revertResult{r.Position, r.Admissions[0], r.problems} }
+		shape := func(r addResult) revertResult { return revertResult{r.Position, r.Admissions[0], r.problems} }
 		if wait {
-			return a.awaitLanding(ctx, api, input.Queue, result, timeout, shape)
+			return awaitLanding(ctx, a, api, input.Queue, result, timeout, shape)
 		}
 		printErr := printLine(a, shape(result), "%s", admissionStatus(payload.Admission))
 		a.sayNoticesOf(ctx, api, input.Queue)

@@ -89,7 +89,7 @@ func (f *runFollower) look(ctx context.Context, api *client.Client) (progress, e
 	}
 	lines := f.Output.Text[f.shown:whole]
 	f.shown = whole
-	return moved, console.Stream(f.out, lines, func(page *console.Page) { page.Block(lines) })
+	return moved, console.Stream(f.out, f.runWithOutput, func(page *console.Page) { page.Block(lines) })
 }
 
 func runStatus(number int, run client.PipelineRun) string {
