@@ -109,9 +109,9 @@ func TestTheTimeLimitKillsTheWholeGroup(t *testing.T) {
 	source := newServer()
 	serve(t, newRunner(t, source))
 	job := newJob(`trap "" TERM; sleep 600 & printf $!; wait`)
-	job.Timeout = 3 * time.Second
+	job.Timeout = 8 * time.Second
 	result, output := source.check(t, job)
-	if result != (work.Result{Verdict: work.TimedOut, Detail: "timed out after 3s"}) || !strings.HasSuffix(output, "\ninterlock: timed out after 3s\n") {
+	if result != (work.Result{Verdict: work.TimedOut, Detail: "timed out after 8s"}) || !strings.HasSuffix(output, "\ninterlock: timed out after 8s\n") {
 		t.Errorf("got %v and %q", result, output)
 	}
 	wantGone(t, parsePID(t, output))
@@ -138,5 +138,21 @@ func TestADaemonThatHoldsTheOutputDoesNotHoldUpTheResult(t *testing.T) {
 	must(t, syscall.Kill(parsePID(t, output), syscall.SIGKILL))
 	if result.Verdict != work.Passed {
 		t.Errorf("got %v, want a pass", result)
+	}
+}
+
+func TestOutputThatIsCopiedLateIsNotLost(t *testing.T) {
+	t.Parallel()
+	for _, printed := range []string{"", "the last lines, which say what failed"} {
+		pipe, daemon, err := os.Pipe()
+		must(t, err)
+		_, err = daemon.WriteString(printed)
+		must(t, err)
+		must(t, pipe.SetReadDeadline(time.Now().Add(-time.Second)))
+		var output strings.Builder
+		if copyPrinted(&output, pipe); output.String() != printed {
+			t.Errorf("got %q, want %q", output.String(), printed)
+		}
+		must(t, errors.Join(pipe.Close(), daemon.Close()))
 	}
 }

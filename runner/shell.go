@@ -26,6 +26,8 @@ const (
 
 	// drainTimeout bounds the wait for a daemon that left the process group and still holds the output pipe.
 	drainTimeout = 2 * time.Second
+	// maxPipeBytes is the most that Linux lets a user's pipe hold.
+	maxPipeBytes = 1 << 20
 )
 
 var errKilled = errors.New("killed")
@@ -56,11 +58,29 @@ func runShell(ctx context.Context, command, dir string, env []string, output io.
 	}
 
 	var copying conc.WaitGroup
-	// The copy ends at the pipe's end or its deadline, and neither is a failure of the check.
-	copying.Go(func() { _, _ = io.Copy(output, printed) })
+	copying.Go(func() { copyPrinted(output, printed) })
 	defer copying.Wait()
 	defer func() { _ = printed.SetReadDeadline(time.Now().Add(drainTimeout)) }()
 	return awaitGroup(ctx, process)
+}
+
+// copyPrinted ends at the pipe's end or its deadline, and neither is a failure of the check. What the pipe holds by
+// the deadline is kept, since it may be the copy that was slow.
+func copyPrinted(output io.Writer, pipe *os.File) {
+	if _, err := io.Copy(output, pipe); !errors.Is(err, os.ErrDeadlineExceeded) {
+		return
+	}
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(descriptor uintptr) {
+		held := make([]byte, maxPipeBytes)
+		// The pipe does not block.
+		if n, _ := syscall.Read(int(descriptor), held); n > 0 {
+			_, _ = output.Write(held[:n])
+		}
+	})
 }
 
 func awaitGroup(ctx context.Context, leader *exec.Cmd) (*os.ProcessState, error) {
