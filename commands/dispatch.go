@@ -63,7 +63,7 @@ func (d *dispatcher) takeTurn(ctx context.Context, r Runner) (release func(), er
 // Claim waits for the first check in the lanes that the runner can take, until ctx ends or patience, unless 0, is over.
 // Repeating it with the same key gives the same check for as long as the runner holds that.
 func (r Runner) Claim(ctx context.Context, key string, patience time.Duration) (job work.Job, claimed bool, err error) {
-	defer r.service.fleet.attend(r, 0)()
+	defer r.Attend()()
 	// A runner cannot choose its lease, and so cannot name another's.
 	digest := sha256.Sum256([]byte(r.tenant + "\x00" + r.actor + "\x00" + key))
 	lease := hex.EncodeToString(digest[:16])

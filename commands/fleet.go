@@ -48,6 +48,9 @@ func (f *fleet) attend(r Runner, busy int) (leave func()) {
 	}
 }
 
+// Attend counts the runner as present, even between its calls, until the returned function is called.
+func (r Runner) Attend() (leave func()) { return r.service.fleet.attend(r, 0) }
+
 func (f *fleet) forgetAbsent() {
 	maps.DeleteFunc(f.present, func(_ runnerID, p *presence) bool { return p.calls == 0 && time.Since(p.seenAt) > absenceGrace })
 }

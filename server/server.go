@@ -177,6 +177,14 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 			return nil
 		})
 	}
+	if s.Runners > 0 {
+		own := s.commands.LocalRunner(commands.LocalRunnerPrefix+s.roster.Self().ID, work.Profile{Name: "server", Slots: s.Runners, Labels: s.RunnerLabels})
+		// Else a request that came before its first claim would be told that there is no runner.
+		defer own.Attend()()
+		start(func(ctx context.Context) error {
+			return runner.Run(ctx, runner.Options{Source: localSource{own, s.git}, Slots: s.Runners, Dir: s.dir.Path("work"), PassEnv: s.PassEnv, Logger: s.Logger})
+		})
+	}
 	reacting := reactors.Options{
 		Commands: s.commands, Git: s.git, PollInterval: s.PollInterval, Roster: s.roster, Built: s.metrics.Built, Started: time.Now(), Logger: s.Logger,
 		Forges: s.forges, Hints: &s.hints, KeepStrayRefs: s.Retention.StrayRefs, Secrets: s.secrets, Transports: s.transports, PublicURL: s.PublicURL,
@@ -193,12 +201,6 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	keep(func(ctx context.Context) { s.roster.WhileChosen(ctx, "outgoing webhooks", s.courier.Run) })
 	if s.MetricsListen != "" {
 		start(s.serveMetrics)
-	}
-	if s.Runners > 0 {
-		start(func(ctx context.Context) error {
-			source := localSource{s.commands.LocalRunner(commands.LocalRunnerPrefix+s.roster.Self().ID, work.Profile{Name: "server", Slots: s.Runners, Labels: s.RunnerLabels}), s.git}
-			return runner.Run(ctx, runner.Options{Source: source, Slots: s.Runners, Dir: s.dir.Path("work"), PassEnv: s.PassEnv, Logger: s.Logger})
-		})
 	}
 	if s.private != nil {
 		start(func(ctx context.Context) error {
