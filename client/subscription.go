@@ -30,6 +30,8 @@ type Reconnection struct {
 	Patience time.Duration
 	// Silence is how long a connection may carry nothing before it counts as broken. It is a minute unless set.
 	Silence time.Duration
+	// HasAnswered says that the server has answered something else, so that it is waited for from the start.
+	HasAnswered bool
 	// Lost and Restored, unless nil, are called when an outage begins and ends.
 	Lost     func(cause error)
 	Restored func()
@@ -55,8 +57,7 @@ type subscription[R, V any] struct {
 	source source[R, V]
 	delays *backoff.ExponentialBackOff
 
-	hasAnswered bool
-	downSince   time.Time
+	downSince time.Time
 }
 
 var (
@@ -110,7 +111,7 @@ func (s *subscription[R, V]) listen(parent context.Context, deliver func(V) bool
 		return err
 	}
 	defer stream.Close() //nolint:errcheck // It is only read.
-	s.hasAnswered = true
+	s.HasAnswered = true
 
 	greeted := false
 	for data, err := range serverSentData(stream) {
@@ -171,7 +172,7 @@ func (s *subscription[R, V]) awaitRetry(ctx context.Context, cause error) error 
 	code := CodeOf(cause)
 	switch outage := code == CodeUnavailable || code == CodeDeadlineExceeded || code == CodeCancelled; {
 	case ctx.Err() != nil, errors.Is(cause, errDropped):
-	case !outage || !s.hasAnswered:
+	case !outage || !s.HasAnswered:
 		return cause
 	case s.downSince.IsZero():
 		if s.downSince = time.Now(); s.Lost != nil {

@@ -95,6 +95,10 @@ func TestAServerThatMovedIsFound(t *testing.T) {
 	wantCursors(t, moved.received(), 2)
 }
 
+func TestAServerThatHasAnsweredSomethingElseIsWaitedFor(t *testing.T) {
+	wantEvents(t, newStandIn(t, hangUp, stream(eventFrame(2))), position(1), client.Reconnection{HasAnswered: true}, 2)
+}
+
 func TestSubscriptionsEndWhenWaitingIsOfNoUse(t *testing.T) {
 	for name, c := range map[string]struct {
 		handlers []http.HandlerFunc

@@ -55,13 +55,15 @@ func queueFlag(cmd *cobra.Command, into *string) {
 }
 
 func (a *app) followEvents(ctx context.Context, api *client.Client, filter client.EventFilter) (err error) {
-	if filter.After == "" {
+	fromNow := filter.After == ""
+	if fromNow {
 		if filter.After, err = api.LogEnd(ctx); err != nil {
 			return err
 		}
 		a.out.Say("following the events after %s", filter.After)
 	}
 	events := func(ctx context.Context, again client.Reconnection) iter.Seq2[client.Event, error] {
+		again.HasAnswered = fromNow
 		return api.Events(ctx, filter, again)
 	}
 	return follow(ctx, a, events, func(event client.Event) error { return printEvent(a.out, event) })
