@@ -55,7 +55,12 @@ const recheckSpacing = 5 * time.Second
 
 type replay struct {
 	names []string
-	done  chan error
+	done  chan replayBegun
+}
+
+type replayBegun struct {
+	statuses []Status
+	err      error
 }
 
 // New makes a Projector, which does nothing until Run.
@@ -147,7 +152,7 @@ func (p *Projector) term(ctx context.Context) error {
 		return nil
 	case request := <-p.replays:
 		halt()
-		request.done <- p.stageReplay(ctx, request.names)
+		p.beginReplay(ctx, request)
 		return nil
 	case err := <-followed:
 		return p.noteStop(following, err)
@@ -273,20 +278,28 @@ func (p *Projector) noteStop(w *writer, err error) error {
 	return nil
 }
 
-// Replay starts rebuilding the named projections, or all. One that is already being rebuilt carries on.
-func (p *Projector) Replay(ctx context.Context, names []string) error {
+// Replay starts rebuilding the named projections, or all. One that is already being rebuilt carries on. It returns
+// every projection as it stands at the start.
+func (p *Projector) Replay(ctx context.Context, names []string) ([]Status, error) {
 	for _, name := range names {
 		if !slices.Contains(Names(), name) {
-			return fault.New(fault.NotFound, "there is no projection %q", text.Clip(name, 80)).Try("the projections are %s", text.List(Names(), len(all)))
+			return nil, fault.New(fault.NotFound, "there is no projection %q", text.Clip(name, 80)).Try("the projections are %s", text.List(Names(), len(all)))
 		}
 	}
-	request := replay{names, make(chan error, 1)}
+	request := replay{names, make(chan replayBegun, 1)}
 	patience, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	if !send(patience, p.replays, request) {
-		return fault.New(fault.Unavailable, "the projector is not answering").Try("see the server's log").Because(patience.Err())
+		return nil, fault.New(fault.Unavailable, "the projector is not answering").Try("see the server's log").Because(patience.Err())
 	}
-	return <-request.done
+	answer := <-request.done
+	return answer.statuses, answer.err
+}
+
+func (p *Projector) beginReplay(ctx context.Context, request replay) {
+	err := p.stageReplay(ctx, request.names)
+	statuses, _ := p.Status()
+	request.done <- replayBegun{statuses, err}
 }
 
 func (p *Projector) stageReplay(ctx context.Context, names []string) error {
@@ -296,8 +309,8 @@ func (p *Projector) stageReplay(ctx context.Context, names []string) error {
 	if err := stageTables(ctx, p.ports.Pool, wanted); err != nil {
 		return err
 	}
-	for _, staged := range wanted {
-		p.board.forgive(staged.frame().name, staging)
+	for _, projection := range wanted {
+		p.board.forgive(projection.frame().name, staging)
 	}
 	if p.ports.Staged != nil {
 		p.ports.Staged(ctx)

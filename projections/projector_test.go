@@ -95,7 +95,7 @@ func TestRefusedRowStopsOnlyItsProjection(t *testing.T) {
 	_, err = r.Items(t.Context(), now.View, ItemFilter{}, everything)
 	wantFault(t, err, fault.Unavailable, "item_status has stopped")
 
-	must(t, r.Replay(t.Context(), []string{"item_status"}))
+	r.replay("item_status")
 	logtest.Eventually(t, "the replay has mended it", func() bool { return r.Ready(head) == nil })
 	s.wantRowsOfAReplay()
 }
@@ -114,7 +114,7 @@ func TestAReplayOnOneReplicaMendsAProjectionThatHasStoppedOnAnother(t *testing.T
 	second := s.start()
 	second.awaitAll("item_status has stopped on the second", hasStoppedAlone)
 
-	must(t, first.Replay(t.Context(), []string{"item_status"}))
+	first.replay("item_status")
 	logtest.Eventually(t, "the second is ready again", func() bool { return second.Ready(head) == nil })
 	second.wantItems(q)
 }

@@ -68,10 +68,14 @@ func TestReplayOfOneProjectionLeavesTheOthersAlone(t *testing.T) {
 	s.exec("DELETE FROM read_models.item_status; DELETE FROM read_models.candidates")
 	want["candidates"] = []string{}
 
-	must(t, r.Replay(t.Context(), []string{"item_status"}))
+	begun := r.replay("item_status")
+	if i := slices.IndexFunc(begun, func(s Status) bool { return s.Rebuild != nil }); i < 0 || begun[i].Name != "item_status" || begun[i].Rebuild.Events != 0 {
+		t.Errorf("got %+v, want item_status at the start of its rebuild", begun)
+	}
 	r.settle()
 	wantSame(t, "the rows", s.rows(), want)
-	wantFault(t, r.Replay(t.Context(), []string{"items"}), fault.NotFound, `no projection "items"`)
+	_, err := r.Replay(t.Context(), []string{"items"})
+	wantFault(t, err, fault.NotFound, `no projection "items"`)
 }
 
 // halfBuilt has a projector replay a history, and holds the rebuild part of the way through.
@@ -80,7 +84,7 @@ func (s *site) halfBuilt() (running, gate) {
 	events := s.stored()
 	g := s.gate(events[len(events)/2].Position)
 	r := s.start(g.install).settle()
-	must(s.t, r.Replay(s.t.Context(), nil))
+	r.replay()
 	r.awaitAll("the rebuild shows progress", func(status Status) bool {
 		return status.Rebuild != nil && status.Rebuild.Events > 0 && status.Rebuild.Total == int64(len(events))
 	})
@@ -99,7 +103,7 @@ func TestQueriesAndEventsGoOnDuringARebuild(t *testing.T) {
 			r.wantItems(q)
 		}
 		work()
-		must(t, r.Replay(t.Context(), nil))
+		r.replay()
 		if r.status("item_status").Rebuild.Events == 0 {
 			t.Error("a second replay threw away the first one's work")
 		}

@@ -161,6 +161,13 @@ func (r running) settle() running {
 	return r
 }
 
+func (r running) replay(names ...string) []Status {
+	r.site.t.Helper()
+	begun, err := r.Replay(r.site.t.Context(), names)
+	must(r.site.t, err)
+	return begun
+}
+
 func (r running) itemsOf(key queue.Key) ([]Row[*queue.Item], error) {
 	listing, err := r.Items(r.site.t.Context(), View{Key: key}, ItemFilter{}, everything)
 	return listing.Rows, err

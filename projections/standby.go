@@ -68,7 +68,7 @@ func (p *Projector) standBy(parent context.Context) error {
 			pause = minStandbyPause / 2
 		case <-p.surveys:
 		case request := <-p.replays:
-			request.done <- p.stageReplay(ctx, request.names)
+			p.beginReplay(ctx, request)
 		case <-ctx.Done():
 			return nil
 		}
