@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -160,14 +161,21 @@ func TestCreateTokenIsSentOnce(t *testing.T) {
 
 func TestServerThatIsDownHasDoneNothing(t *testing.T) {
 	t.Parallel()
-	closed := httptest.NewServer(http.NotFoundHandler())
-	closed.Close()
-	api, err := client.New(closed.URL, "secret")
+	// The near end of a connection has a port where nothing listens, and which no other test can take.
+	peer := httptest.NewServer(http.NotFoundHandler())
+	defer peer.Close()
+	connection, err := net.Dial("tcp", peer.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = connection.Close() }()
+	down := "http://" + connection.LocalAddr().String()
+	api, err := client.New(down, "secret")
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, err = api.Enqueue(t.Context(), client.EnqueueInput{Queue: "app"})
-	if got := wantError(t, err, client.CodeUnavailable, "no answer from the server at "+closed.URL); got.OutcomeUnknown || !errors.Is(err, syscall.ECONNREFUSED) {
+	if got := wantError(t, err, client.CodeUnavailable, "no answer from the server at "+down); got.OutcomeUnknown || !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("got %+v, want a refused connection with a known outcome", got)
 	}
 }

@@ -75,6 +75,8 @@ func (c *chaos) killOwner(q *chaosQueue) {
 		}
 		return taken
 	})
+	// If the read models lagged, the first may have landed before the takeover showed.
+	c.offer(q)
 	await(c.t, q.name+" to move again", func() bool {
 		return slices.ContainsFunc(refs(), func(ref string) bool { return !slices.Contains(before, ref) })
 	})

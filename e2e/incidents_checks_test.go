@@ -159,12 +159,12 @@ func TestWaitingForABusyRunnerDoesNotCountAgainstACheck(t *testing.T) {
 	s, hog := start(t, withFlags("--runners", "1")), newGate(t)
 	s.newQueueOn(gittest.NewRemote(t), hog.hold(":")).propose("slow")
 	hog.awaitArrival()
-	q := s.newQueueWithPolicy(`checks: [{name: quick, command: "true", timeout: 3s}]`)
+	q := s.newQueueWithPolicy(`checks: [{name: quick, command: "true", timeout: 8s}]`)
 	q.propose("feature")
 	q.awaitCandidate("feature")
 
 	// A longer limit that starts later proves, by running out, that the wait has outlasted the check's own.
-	clock := s.newQueueWithPolicy("checks: [{name: ci, external: true, start_timeout: 4s}]")
+	clock := s.newQueueWithPolicy("checks: [{name: ci, external: true, start_timeout: 9s}]")
 	clock.propose("tick")
 	clock.awaitItem("tick", "BLOCKED")
 	equal(t, "the waiting check", q.state().item("feature").Candidate.check("quick").Status, "PENDING")

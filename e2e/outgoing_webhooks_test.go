@@ -167,6 +167,8 @@ func TestEveryReceiverGetsEveryEventInOrder(t *testing.T) {
 			}
 			equal(t, "what "+r.name+" got", got, want)
 			omits(t, "the delivery log", r.do("deliveries").stdout+r.do("show").stdout, secretPath)
+			// Stories take turns on a real EventStoreDB, and the next would inherit it.
+			r.do("delete")
 		}
 		for _, stored := range s.events() {
 			omits(t, "the event log", string(stored.Data), secretPath, receivers[down].secret)

@@ -125,6 +125,7 @@ func TestAnOutageOfPushesDoesNotUseUpTheRepeatsOfAnUnknownOne(t *testing.T) {
 	await(t, "two tries at a push", func() bool { return tries() >= 2 })
 	s.interceptGit("", ":")
 
+	q.awaitRecovery()
 	q.wantLandedOnce("VERIFIED")
 	equal(t, "the submission's pushes", q.state().Submissions.Nodes[0].Pushes, 2)
 }
@@ -206,7 +207,15 @@ func TestADeletedTargetIsNotRecreatedAndTheQueueGoesOnOnceItIsBack(t *testing.T)
 	equal(t, "the target", q.remote.Head(), "")
 
 	q.remote.SetRef(mainRef, string(tested.Base))
+	q.awaitRecovery()
 	q.wantLandedOnce("VERIFIED")
+}
+
+// awaitRecovery waits for "feature" to land on a remote that had failed, which is recorded as well again only after that.
+func (q *queue) awaitRecovery() {
+	q.t.Helper()
+	q.awaitItem("feature", "COMPLETED")
+	q.awaitHealth("HEALTHY")
 }
 
 var directFiles = gittest.Files{"direct.txt": "pushed past the queue\n"}

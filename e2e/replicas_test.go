@@ -48,6 +48,9 @@ func (s *server) owns(q *queue) bool {
 	return strings.HasPrefix(q.through(s).owner().Replica, strings.TrimSpace(readFile(s.t, s.dataPath("instance"))))
 }
 
+// withLongLease is for a story in which no lease may lapse, however busy the machine is.
+var withLongLease = withFlags("--replica-lease", "20s")
+
 // ownedBy makes the queue the server's, by way of its site.
 func (q *queue) ownedBy(s *server, site string) {
 	q.t.Helper()
@@ -71,7 +74,7 @@ func TestReplicasShareQueuesRunnersAndAnswers(t *testing.T) {
 
 		q.wantLanded("a", "b", "c")
 		equal(t, "the epoch", q.owner().Epoch, 2)
-	}, withoutRunners)
+	}, withoutRunners, withLongLease)
 }
 
 func TestASuspendedOwnerCanNeitherLandNorAppendOnceItIsDeposed(t *testing.T) {
@@ -84,9 +87,9 @@ func TestASuspendedOwnerCanNeitherLandNorAppendOnceItIsDeposed(t *testing.T) {
 	q.propose("doomed")
 	g.awaitArrival()
 
-	must(t, first.current().command.Process.Signal(syscall.SIGSTOP))
 	elsewhere := q.through(second)
 	mentions(t, "the removal", elsewhere.do("remove", "doomed").stdout, `"pending": true`)
+	must(t, first.current().command.Process.Signal(syscall.SIGSTOP))
 	elsewhere.awaitItem("doomed", "CANCELLED")
 	g.open()
 	g.awaitEmpty()
@@ -141,7 +144,7 @@ func TestAReplicaThatIsCutOffFromTheLogGivesUpItsQueues(t *testing.T) {
 
 func TestAReplicaWithOtherKeysIsRefusedAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, withLongLease)
 
 	s.run(call{args: append(s.serveArgs(), "--data", t.TempDir())}).refused("FAILED_PRECONDITION", "other keys", "--keys")
 

@@ -40,12 +40,16 @@ func TestALandingShowsInMetricsAndTraces(t *testing.T) {
 	await(t, "the target's move to be seen", func() bool { return q.state().Head == moved })
 	q.pass("a")
 
-	metrics := strings.ReplaceAll(s.metrics(), q.name, "app")
+	var metrics string
 	for _, sample := range []string{
 		"depth{} 1", "wait_seconds_count{} 1", "batch_size_sum{} 1", "stale_total{} 1", "speculation_waste_total{} 1", "submit_unknown_total{} 0",
 		`submit_total{queue="app",state="VERIFIED",tenant="default"} 1`, `health{health="HEALTHY",queue="app",tenant="default"} 1`, "replicas 1",
 	} {
-		mentions(t, "the metrics", metrics, "\nmerge_queue_"+strings.Replace(sample, "{}", `{queue="app",tenant="default"}`, 1)+"\n")
+		// An event is counted only after it can be read.
+		await(t, "the metrics to have "+sample, func() bool {
+			metrics = strings.ReplaceAll(s.metrics(), q.name, "app")
+			return strings.Contains(metrics, "\nmerge_queue_"+strings.Replace(sample, "{}", `{queue="app",tenant="default"}`, 1)+"\n")
+		})
 	}
 	rules, manual := readFile(t, "../docs/alerts.yaml"), readFile(t, "../docs/operations.md")
 	for _, name := range regexp.MustCompile(`merge_queue_\w+`).FindAllString(rules+manual, -1) {

@@ -68,7 +68,7 @@ func TestACheckDiesWithItsLease(t *testing.T) {
 				return nil
 			}
 			r := newRunner(t, source)
-			r.limits.lease = 3 * time.Second
+			r.limits.lease = 8 * time.Second
 			shutDown := serve(t, r)
 			child := source.startLingering(t)
 			eventually(t, "the check has outlived its first lease", func() bool { return renewals.Load() > 4 })

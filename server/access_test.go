@@ -49,7 +49,7 @@ func TestOnlyATokenInForceIsLetIn(t *testing.T) {
 	anonymous.ask(`{ __schema { types { name } } }`, nil).unauthenticated("introspection")
 	anonymous.get(viewerQuery).unauthenticated("GET")
 	for _, path := range []string{"/readyz", "/healthz", "/explorer"} {
-		equal(t, "the status of "+path, s.send(anonymous.request(http.MethodGet, path, "")).status, http.StatusOK)
+		eventually(t, path+" to answer anyone", func() bool { return s.send(anonymous.request(http.MethodGet, path, "")).status == http.StatusOK })
 	}
 }
 

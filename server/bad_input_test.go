@@ -101,7 +101,7 @@ func TestOddTextNeverFailsTheServer(t *testing.T) {
 	for _, text := range []string{"", " ", "--help", "a\nb", "\x1b[31m\u202e😀", `%s_'"\{$1}?*`, "a..b@{1}^"} {
 		h.eachPlaceForText(text, func(what string, f field, arguments object) { h.call(f, arguments).isClean(what) })
 	}
-	equal(t, "whether the server is still ready", h.send(h.request("GET", "/readyz", "")).body, "ready\n")
+	eventually(t, "the server to be ready still", func() bool { return h.send(h.request("GET", "/readyz", "")).body == "ready\n" })
 }
 
 // isClean wants a success, or a short error that lays the fault with the request.

@@ -81,6 +81,9 @@ func (h *history) prepareToBreakGlass() {
 	eventually(h.t, "the remote to be missed", func() bool {
 		return pick[string](h.ask(`{ queue(name: "urgent") { health } }`, nil), "queue.health") == "UNHEALTHY"
 	})
+	eventually(h.t, "the repository's watcher to miss it too", func() bool {
+		return len(sql[string](h.site, `SELECT type FROM events WHERE type IN ('repository.access_lost', 'mirror.failed')`)) > 0
+	})
 }
 
 func (h *history) subscribeTwice() {

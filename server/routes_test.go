@@ -99,6 +99,7 @@ func TestChecksAndSourceStayWithTheirTenantAndQueue(t *testing.T) {
 	held := object{"queue": "app", "lease": job.Lease, "output": []byte("printed"), "result": object{"verdict": work.Passed}}
 	equal(t, "the status of its holder's output", own.runnerCall(work.OutputPath, held).status, http.StatusOK)
 
+	ofApp, ofOther := s.grantedToken("of-app", access.Viewer, "app"), s.grantedToken("of-other", access.Viewer, "other")
 	listed := func(viewer caller) []string {
 		var tokens []string
 		for _, runner := range pick[[]struct{ Token string }](viewer.ask(`{ runners { token } }`, nil), "runners") {
@@ -106,8 +107,13 @@ func TestChecksAndSourceStayWithTheirTenantAndQueue(t *testing.T) {
 		}
 		return tokens
 	}
-	equal(t, "the runners shown to a viewer of app", listed(s.grantedToken("of-app", access.Viewer, "app")), []string{"farm"})
-	equal(t, "the runners shown to a viewer of other", listed(s.grantedToken("of-other", access.Viewer, "other")), []string{"corner", "farm"})
+	eventually(t, "a viewer of app to be shown farm, and one of other corner too", func() bool {
+		// A runner is listed only for a moment after its call.
+		for _, runner := range []caller{stranger, neighbour, own} {
+			runner.claim("k")
+		}
+		return slices.Equal(listed(ofApp), []string{"farm"}) && slices.Equal(listed(ofOther), []string{"corner", "farm"})
+	})
 
 	s.storesNothing("another's claim", func() {
 		for _, path := range []string{work.RenewPath, work.WatchPath, work.OutputPath, work.ReportPath, work.ReleasePath, work.ObjectsPath, work.ExtrasPath} {

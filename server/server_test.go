@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
@@ -14,7 +15,9 @@ import (
 
 func TestASecondServerIsRefused(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	first := newConfig(t)
+	first.ReplicaLease = time.Hour
+	s := startSite(t, first)
 	for shared, share := range map[string]func(*server.Config){
 		"folder":   func(c *server.Config) { c.DataDir = s.config.DataDir },
 		"database": func(c *server.Config) { c.DatabaseURL = s.config.DatabaseURL },

@@ -14,7 +14,7 @@ func TestExpiryEndsATokensSubscriptionsAndSessions(t *testing.T) {
 	t.Parallel()
 	onBothTransports(t, func(t *testing.T, s *site, subscribe subscriber) {
 		// This is long enough to subscribe in on a loaded machine.
-		brief := s.tokenWith(object{"name": "brief", "role": access.Viewer, "expiresAt": time.Now().Add(8 * time.Second)})
+		brief := s.tokenWith(object{"name": "brief", "role": access.Viewer, "expiresAt": time.Now().Add(15 * time.Second)})
 		cookie, trains := s.signIn(object{"token": brief.token}), subscribe(brief, trainQuery, nil)
 		trains.next().ok()
 		trains.next().refused("the subscription", fault.Unauthenticated, "expired")

@@ -197,7 +197,8 @@ func (s *session) dataFolder() datadir.Dir { return datadir.Dir(s.path(".local/s
 
 // follow runs the steps in one shell, so that variables and the working folder carry over.
 func (s *session) follow(steps []step) {
-	local := strings.NewReplacer(usualAddress, s.address, "/tmp/", s.path("tmp")+"/")
+	// The manual's dates are after all that an example does, and must stay so.
+	local := strings.NewReplacer(usualAddress, s.address, "/tmp/", s.path("tmp")+"/", "--at 2030-", "--at 2230-")
 	var script strings.Builder
 	for i, st := range steps {
 		fmt.Fprintf(&script, "{\n%s} >~/steps/%d 2>&1\ntest $? = %s || { echo %d; exit; }\n", local.Replace(st.command), i, st.status(), i)

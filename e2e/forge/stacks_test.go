@@ -50,7 +50,13 @@ func TestACommitThatNoReviewerWasShownDoesNotLand(t *testing.T) {
 	s.enqueue("1", "2")
 	landed := s.awaitLanding(harmless, forge.Merged)
 	s.equal("the new target", s.Read(top.Number).Target, trunk)
-	item := must(s.api.Item(t.Context(), app, "#2"))(t)
+	concluded := s.api.At(client.Moment{Position: s.events("pull_request.concluded")[0].Position})
+	var item client.Item
+	s.await("the read models have the conclusion", func() bool {
+		var err error
+		item, err = concluded.Item(t.Context(), app, "#2")
+		return err == nil
+	})
 	s.equal("the state", item.State, client.ItemStateBlocked)
 	s.equal("the blockers", item.PullRequest.Blockers, []string{
 		"the revision " + top.Head.Short() + " needs 1 approval, and has 0 (it or its base has changed since reviewer approved)",

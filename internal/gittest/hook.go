@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -22,7 +23,11 @@ func (r *Remote) Hook(name, script string) {
 	}
 	// Renamed into place, so that a push under way never runs half a script.
 	draft := filepath.Join(dir, name+".new")
-	if err := os.WriteFile(draft, []byte("#!/bin/sh\n"+script+"\n"), 0o700); err != nil {
+	// A process forked meanwhile would hold the file open for writing, and it could not be run.
+	syscall.ForkLock.RLock()
+	err := os.WriteFile(draft, []byte("#!/bin/sh\n"+script+"\n"), 0o700)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
 		r.t.Fatal(err)
 	}
 	if err := os.Rename(draft, filepath.Join(dir, name)); err != nil {

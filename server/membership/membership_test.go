@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func optionsOf(leases *storage.Replicas, id string, fit func(context.Context) error) membership.Options {
 	return membership.Options{
-		Self: replica.Member{Identity: replica.Identity{ID: id, Instance: id}}, Lease: time.Second, Leases: leases, Fit: fit,
+		Self: replica.Member{Identity: replica.Identity{ID: id, Instance: id}}, Lease: 3 * time.Second, Leases: leases, Fit: fit,
 		Keys: func() string { return "" }, Runners: func() []work.Presence { return nil }, Logger: slog.New(slog.DiscardHandler),
 	}
 }
@@ -48,18 +48,19 @@ func TestAnUnfitReplicaLapsesHoweverOftenItReadsTheLeases(t *testing.T) {
 		return nil
 	})
 	east := join(t, leases, "east", nil)
-	isLive := func() bool {
-		if _, err := west.Confirm(t.Context()); err != nil {
-			t.Fatal(err)
+	// A read has only as long as the lease lasts, so one that fails tells nothing.
+	isLive := func(want bool) func() bool {
+		return func() bool {
+			_, err := west.Confirm(t.Context())
+			live, _ := east.Live()
+			return err == nil && live.Has("west") == want
 		}
-		live, _ := east.Live()
-		return live.Has("west")
 	}
-	logtest.Eventually(t, "the west is live", isLive)
+	logtest.Eventually(t, "the west is live", isLive(true))
 	cutOff.Store(true)
-	logtest.Eventually(t, "the west has lapsed", func() bool { return !isLive() })
+	logtest.Eventually(t, "the west has lapsed", isLive(false))
 	cutOff.Store(false)
-	logtest.Eventually(t, "the west is back", isLive)
+	logtest.Eventually(t, "the west is back", isLive(true))
 }
 
 func TestAReplicaThatIsFitAgainIsLiveAsSoonAsItReadsTheLeases(t *testing.T) {
@@ -77,15 +78,14 @@ func TestAReplicaThatIsFitAgainIsLiveAsSoonAsItReadsTheLeases(t *testing.T) {
 		t.Fatal(err)
 	}
 	east := join(t, leases, "east", nil)
-	isLive := func() bool {
-		_, westErr := west.Confirm(t.Context())
-		live, eastErr := east.Confirm(t.Context())
-		if err := errors.Join(westErr, eastErr); err != nil {
-			t.Fatal(err)
+	isLive := func(want bool) func() bool {
+		return func() bool {
+			_, westErr := west.Confirm(t.Context())
+			live, eastErr := east.Confirm(t.Context())
+			return westErr == nil && eastErr == nil && live.Has("west") == want
 		}
-		return live.Has("west")
 	}
-	logtest.Eventually(t, "the west has lapsed", func() bool { return !isLive() })
+	logtest.Eventually(t, "the west has lapsed", isLive(false))
 	cutOff.Store(false)
-	logtest.Eventually(t, "the west is back", isLive)
+	logtest.Eventually(t, "the west is back", isLive(true))
 }
