@@ -84,8 +84,9 @@ func (c *Client) prepareMirror(dir string) (*mirrorLocks, error) {
 		markUsed(dir)
 		return locks, nil
 	}
-	// Refs that outlived their objects would tell the remote that we have what we lack.
-	if exists(dir, "HEAD") || !exists(dir, "objects") {
+	// Refs that outlived their objects would tell the remote that we have what we lack. Each part is looked for before
+	// the one that initBare makes earlier, so that a mirror which is being made never looks damaged.
+	if exists(dir, "HEAD") && !exists(dir, "refs") || exists(dir, "refs") && !exists(dir, "objects") {
 		if err := os.RemoveAll(dir); err != nil {
 			return nil, err
 		}

@@ -113,7 +113,7 @@ func (c *Client) environment(cmd command) []string {
 	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(len(config)))
 }
 
-// run returns an error only when git never started.
+// run returns an error only when git could not be started.
 func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 	// Polling would drown all else, so git shows only within another's trace.
 	_, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("interlock/git").Start(ctx, "git "+cmd.args[0])
@@ -144,6 +144,9 @@ func (c *Client) run(ctx context.Context, cmd command) (result, error) {
 	}
 	process.WaitDelay = cmd.reprieve + exitGrace
 	if err := process.Start(); err != nil {
+		if ctx.Err() == nil && bounded.Err() != nil {
+			return result{exit: -1, interrupted: errTimedOut}, nil
+		}
 		return result{}, fmt.Errorf("start git %s: %w", cmd.args[0], err)
 	}
 	err := process.Wait()
