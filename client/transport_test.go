@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/interlock-mq/interlock/client"
+	"github.com/interlock-mq/interlock/internal/hosttest"
 )
 
 // request is what a stand-in server was sent.
@@ -161,15 +161,12 @@ func TestCreateTokenIsSentOnce(t *testing.T) {
 
 func TestServerThatIsDownHasDoneNothing(t *testing.T) {
 	t.Parallel()
-	// The near end of a connection has a port where nothing listens, and which no other test can take.
-	peer := httptest.NewServer(http.NotFoundHandler())
-	defer peer.Close()
-	connection, err := net.Dial("tcp", peer.Listener.Addr().String())
+	port, err := hosttest.ReservePort()
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = connection.Close() }()
-	down := "http://" + connection.LocalAddr().String()
+	defer port.Release()
+	down := "http://" + port.Address.String()
 	api, err := client.New(down, "secret")
 	if err != nil {
 		t.Fatal(err)

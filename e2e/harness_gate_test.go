@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/interlock-mq/interlock/internal/hosttest"
 )
 
 // gate holds up the first shell that reaches it, in a check or in git, and lets later ones through.
@@ -60,11 +62,7 @@ func withGitWrapper(s *server) {
 	bin := filepath.Join(s.dir, "bin")
 	must(s.t, os.Mkdir(bin, 0o700))
 	s.interceptGit("", ":")
-	// A file that this process wrote could still be open in a child that is being started, and then cannot be run.
-	install := exec.Command("sh", "-c", `printf '%s\n' "$1" > git && chmod +x git`, "sh",
-		fmt.Sprintf("#!/bin/sh\ngit='%s'\n. '%s/intercept.sh'\nexec \"$git\" \"$@\"", git, s.dir))
-	install.Dir = bin
-	must(s.t, install.Run())
+	must(s.t, hosttest.WriteProgram(filepath.Join(bin, "git"), fmt.Sprintf("#!/bin/sh\ngit='%s'\n. '%s/intercept.sh'\nexec \"$git\" \"$@\"\n", git, s.dir)))
 	s.env = append(s.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/interlock-mq/interlock/eventstore/esdb/esdbtest"
 	"github.com/interlock-mq/interlock/internal/gittest"
+	"github.com/interlock-mq/interlock/internal/hosttest"
 	"github.com/interlock-mq/interlock/internal/pgtest"
 	"github.com/interlock-mq/interlock/server"
 )
@@ -55,20 +55,13 @@ func setScene(env *testscript.Env) {
 	env.Setenv("ESC", "\x1b")
 }
 
-// closedAddress is the near end of a connection: its port takes no connections, and no parallel test can be given it.
 func closedAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := hosttest.ReservePort()
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = listener.Close() })
-	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
-	connection, err := dialer.Dial("tcp", listener.Addr().String())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = connection.Close() })
-	return connection.LocalAddr().String()
+	t.Cleanup(port.Release)
+	return port.Address.String()
 }
 
 // sceneCommands are:

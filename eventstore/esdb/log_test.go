@@ -105,7 +105,7 @@ func TestRefusalsAreNamedAndNotRetried(t *testing.T) {
 
 func TestUntrustedCertificateIsNamed(t *testing.T) {
 	url, _, _ := strings.Cut(esdbtest.Start(t, esdbtest.Secure()).URL(), "?")
-	log := open(t, url)
+	log := open(t, url+"?gossipTimeout=120")
 	log.patience = time.Nanosecond
 	if _, err := log.Head(t.Context()); !errors.Is(err, eventstore.ErrUnavailable) || !strings.Contains(err.Error(), "x509") {
 		t.Errorf("got %v, want the certificate blamed", err)

@@ -3,7 +3,6 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -20,6 +19,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/repo"
 	"github.com/interlock-mq/interlock/internal/gittest"
+	"github.com/interlock-mq/interlock/internal/hosttest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
 	"github.com/interlock-mq/interlock/scm/gitea/giteatest"
 )
@@ -61,10 +61,10 @@ func BenchmarkGitea(b *testing.B) {
 
 func raceInterlock(b *testing.B, slots int) (took time.Duration, runs int64) {
 	r := newRace(b)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := hosttest.ReservePort()
 	must(b, err)
-	address := listener.Addr().String()
-	must(b, listener.Close())
+	defer port.Release()
+	address := port.Address.String()
 	in := install(b, "--listen", address, "--public-url", "http://"+address)
 	_, err = in.api.SetSecret(b.Context(), client.SetSecretInput{Name: "gitea", Value: r.Options().Secret})
 	must(b, err)

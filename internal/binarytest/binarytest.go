@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+
+	"github.com/interlock-mq/interlock/internal/hosttest"
 )
 
 var dir string
@@ -27,7 +29,7 @@ var Path = sync.OnceValues(func() (path string, err error) {
 	}
 	// Tests choose a process's environment and kill it, so a script brings the settings, and reports go to files.
 	const script = "#!/bin/sh\nGORACE=\"atexit_sleep_ms=0 log_path=$0-report\" exec \"$0-race\" \"$@\"\n"
-	return path, os.WriteFile(path, []byte(script), 0o755)
+	return path, hosttest.WriteProgram(path, script)
 })
 
 func build(flags ...string) error {

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
+
+	"github.com/interlock-mq/interlock/internal/hosttest"
 )
 
 const (
@@ -23,11 +24,7 @@ func (r *Remote) Hook(name, script string) {
 	}
 	// Renamed into place, so that a push under way never runs half a script.
 	draft := filepath.Join(dir, name+".new")
-	// A process forked meanwhile would hold the file open for writing, and it could not be run.
-	syscall.ForkLock.RLock()
-	err := os.WriteFile(draft, []byte("#!/bin/sh\n"+script+"\n"), 0o700)
-	syscall.ForkLock.RUnlock()
-	if err != nil {
+	if err := hosttest.WriteProgram(draft, "#!/bin/sh\n"+script+"\n"); err != nil {
 		r.t.Fatal(err)
 	}
 	if err := os.Rename(draft, filepath.Join(dir, name)); err != nil {

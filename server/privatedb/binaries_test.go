@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/interlock-mq/interlock/internal/hosttest"
 )
 
 // installVersion makes a folder whose programs only tell their version.
@@ -12,7 +14,7 @@ func installVersion(t *testing.T, version string) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	for _, program := range []string{"postgres", "initdb"} {
-		must(t, os.WriteFile(filepath.Join(dir, program), []byte("#!/bin/sh\necho 'postgres (PostgreSQL) "+version+"'\n"), 0o755))
+		must(t, hosttest.WriteProgram(filepath.Join(dir, program), "#!/bin/sh\necho 'postgres (PostgreSQL) "+version+"'\n"))
 	}
 	return dir
 }

@@ -22,6 +22,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/interlock-mq/interlock/internal/hosttest"
 	"github.com/interlock-mq/interlock/scm/forgetest"
 )
 
@@ -121,7 +122,12 @@ func start() (*server, error) {
 		return nil, err
 	}
 	running.Store(s)
-	if err := s.prepare(); err != nil {
+	port, err := hosttest.ReservePort()
+	if err != nil {
+		return nil, err
+	}
+	defer port.Release()
+	if err := s.prepare(port.Address); err != nil {
 		return nil, err
 	}
 	for _, args := range [][]string{
@@ -139,7 +145,7 @@ func start() (*server, error) {
 }
 
 // prepare fills the folder. Gitea refuses to run as root, and nobody may be unable to reach the program where it is.
-func (s *server) prepare() error {
+func (s *server) prepare(address *net.TCPAddr) error {
 	program, err := locate()
 	if err != nil {
 		return err
@@ -157,14 +163,9 @@ func (s *server) prepare() error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	port := listener.Addr().(*net.TCPAddr).Port
-	s.url = fmt.Sprint("http://127.0.0.1:", port)
+	s.url = "http://" + address.String()
 	file := filepath.Join(s.dir, "app.ini")
-	err = errors.Join(listener.Close(), os.WriteFile(file, fmt.Appendf(nil, configuration, account.Username, s.dir, port), 0o600))
+	err = os.WriteFile(file, fmt.Appendf(nil, configuration, account.Username, s.dir, address.Port), 0o600)
 	if err == nil && s.account != nil {
 		err = os.Chown(file, int(s.account.Uid), int(s.account.Gid))
 	}
