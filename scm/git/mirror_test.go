@@ -22,10 +22,16 @@ import (
 func TestADeletedMirrorIsMadeAgain(t *testing.T) {
 	f := setup(t)
 	landing := f.candidate()
-	for _, lost := range []string{filepath.Join(f.mirrorDir(), "objects"), f.mirrorDir(), f.client.dir} {
+	for _, lost := range []string{filepath.Join(f.mirrorDir(), "objects"), filepath.Join(f.mirrorDir(), "refs"), f.mirrorDir(), f.client.dir} {
 		noError(t, os.RemoveAll(lost))
 		equal(t, f.build(f.stepOf(repo.Merge, "feature")).Steps[0].Commit, landing.Commit)
 	}
+}
+
+func TestACommandWhoseTimeRunsOutBeforeItStartsHasTimedOut(t *testing.T) {
+	res, err := setup(t).client.run(t.Context(), command{args: []string{"version"}, limit: -time.Second})
+	noError(t, err)
+	equal(t, errors.Is(res.interrupted, errTimedOut), true)
 }
 
 func TestTenantsDoNotShareAMirror(t *testing.T) {
