@@ -92,8 +92,9 @@ func listPrinted(into compat.Listing, name string, t types.Type) {
 		case has("MarshalText"):
 			add(name, "string")
 			return
-		case has("MarshalJSON") && named.TypeArgs().Len() == 1:
+		case named.Obj().Name() == "itemOutcome":
 			listPrinted(into, name, named.TypeArgs().At(0))
+			listPrinted(into, name, named.Obj().Pkg().Scope().Lookup("problems").Type())
 			return
 		case has("MarshalJSON"):
 			add(name, "any JSON")
@@ -120,8 +121,11 @@ func listPrinted(into compat.Listing, name string, t types.Type) {
 			case field.Exported() && key != "-":
 				member := name + " ." + cmp.Or(key, field.Name())
 				listPrinted(into, member, field.Type())
-				if _, isPointer := field.Type().(*types.Pointer); !isPointer && !strings.Contains(options, "omit") {
+				if !strings.Contains(options, "omit") {
 					add(member, "always there")
+				}
+				if _, isPointer := field.Type().(*types.Pointer); !isPointer {
+					add(member, "never null")
 				}
 			}
 		}
@@ -173,6 +177,7 @@ func TestChangesToPrintedJSON(t *testing.T) {
 		"renamed":  "show .name is gone",
 		"retyped":  "show .name has lost: string",
 		"optional": "show .name has lost: always there",
+		"nullable": "show .name has lost: never null",
 		"listed":   "show has lost: object",
 		"grown":    "",
 	} {

@@ -90,6 +90,14 @@ func showCommands(page *console.Page, commands []string) {
 	}
 }
 
+// awaitedDispatch is the API's PipelineRunPayload, with what the run printed.
+type awaitedDispatch struct {
+	Position string             `json:"position"`
+	Number   int                `json:"number"`
+	Output   client.CheckOutput `json:"output"`
+	followedRun
+}
+
 func (a *app) pipelineDispatchCommand() *cobra.Command {
 	var input client.DispatchPipelineInput
 	cmd := &cobra.Command{
@@ -117,6 +125,8 @@ func (a *app) pipelineDispatchCommand() *cobra.Command {
 			return printLine(a, result, "Run %d is requested. Follow it with: interlock run output %s %[1]d --follow", result.Number, args[0])
 		}
 		a.out.Say("run %d is requested", result.Number)
-		return a.followRun(ctx, api, args[0], result.Number)
+		f := &runFollower{app: a, queue: args[0], number: result.Number}
+		err = f.follow(ctx, api)
+		return several(console.Print(a.out, awaitedDispatch{result.Position, result.Number, f.output, f.followed(err)}, f.showRest), f.verdict(err))
 	}))
 }

@@ -19,7 +19,7 @@ import (
 type checkedFile struct {
 	File       string               `json:"file"`
 	Definition *pipeline.Definition `json:"definition"`
-	Problem    string               `json:"problem,omitempty"`
+	Problem    *string              `json:"problem"`
 }
 
 func (a *app) pipelineCheckCommand() *cobra.Command {
@@ -43,7 +43,7 @@ func (a *app) pipelineCheckCommand() *cobra.Command {
 				return checkedFile{File: r.File, Definition: &r.Definition}
 			}
 			broken = append(broken, fault.New(fault.InvalidArgument, "%s: %s", r.File, r.Problem))
-			return checkedFile{File: r.File, Problem: r.Problem}
+			return checkedFile{File: r.File, Problem: &r.Problem}
 		})
 		return several(append(broken, console.Print(a.out, checked, func(page *console.Page) {
 			page.Line("Read %s, and found %d broken.", text.Count(len(checked), "file"), len(broken))

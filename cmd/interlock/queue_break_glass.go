@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -40,12 +41,12 @@ The policy must allow it, and only a responder or an admin may.
 		switch {
 		case err != nil:
 			return err
-		case result.Item == nil:
+		case !wait && result.Item == nil:
 			return printLine(a, result, "The glass is broken for %s.", args[1])
 		case !wait:
 			return printLine(a, result, "The glass is broken for the revision %s, and %s.", shortCommit(result.Item.Revision), itemStatus(*result.Item))
 		}
-		followed := admissionOf(client.Admission{Change: result.Item.Change, Outcome: client.AdmissionOutcomeAdmitted, Item: result.Item})
+		followed := admissionOf(client.Admission{Change: cmp.Or(valueOf(result.Item).Change, args[1]), Outcome: client.AdmissionOutcomeAdmitted, Item: result.Item})
 		shape := func(r addResult) breakGlassResult { return breakGlassResult{result, r.Admissions[0].Item, r.problems} }
 		return awaitLanding(ctx, a, api, args[0], addResult{Admissions: []admission{followed}}, timeout, shape)
 	}))

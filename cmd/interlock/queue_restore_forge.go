@@ -15,6 +15,11 @@ import (
 
 const maxBackupBytes = 4 << 20
 
+type restoredForge struct {
+	Repo   string `json:"repo"`
+	Target string `json:"target"`
+}
+
 func (a *app) queueRestoreForgeCommand() *cobra.Command {
 	var tokenFile string
 	cmd := &cobra.Command{
@@ -54,6 +59,6 @@ repository's administrators, from --token-file or standard input.`,
 		if err != nil {
 			return err
 		}
-		return printLine(a, backup, "%s of %s is set up as it was before the fix.", backup.Target, backup.Repo)
+		return printLine(a, restoredForge{backup.Repo, backup.Target}, "%s of %s is set up as it was before the fix.", backup.Target, backup.Repo)
 	})
 }

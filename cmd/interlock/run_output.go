@@ -12,9 +12,15 @@ import (
 	"github.com/interlock-mq/interlock/domain/fault"
 )
 
-type runWithOutput struct {
-	client.PipelineRun
-	Output client.CheckOutput `json:"output"`
+// followedRun is what following adds to a result. Run is as last seen.
+type followedRun struct {
+	Run *client.PipelineRun `json:"run"`
+	problems
+}
+
+type followedOutput struct {
+	client.CheckOutput
+	followedRun
 }
 
 func (a *app) runOutputCommand() *cobra.Command {
@@ -22,7 +28,12 @@ func (a *app) runOutputCommand() *cobra.Command {
 	following := cmd.Flags().Bool("follow", false, "go on until it ends, and exit 1 unless it passes")
 	return a.aboutRun(cmd, func(ctx context.Context, api *client.Client, queue string, number int) error {
 		if *following {
-			return a.followRun(ctx, api, queue, number)
+			f := &runFollower{app: a, queue: queue, number: number}
+			err := f.follow(ctx, api)
+			if f.run == nil {
+				return err
+			}
+			return several(console.Print(a.out, followedOutput{f.output, f.followed(err)}, f.showRest), f.verdict(err))
 		}
 		output, err := api.RunOutput(ctx, queue, number, 0)
 		if err != nil {
@@ -37,28 +48,37 @@ type runFollower struct {
 	*app
 	queue  string
 	number int
-	runWithOutput
-	shown int
+	// run is nil until it has been read.
+	run    *client.PipelineRun
+	output client.CheckOutput
+	shown  int
 }
 
-// followRun waits for a run to end. With --json it prints one value then.
-func (a *app) followRun(ctx context.Context, api *client.Client, queue string, number int) error {
-	f := &runFollower{app: a, queue: queue, number: number}
+// follow waits for the run to end.
+func (f *runFollower) follow(ctx context.Context, api *client.Client) error {
 	// The first look is outside the poll, so that a wrong address fails at once.
 	found, err := f.look(ctx, api)
-	if err == nil && found != finished {
-		err = a.poll(ctx, api, 0, f.look)
-	}
-	if err == nil {
-		err = console.Print(a.out, f.runWithOutput, func(page *console.Page) { page.Block(f.Output.Text[f.shown:]) })
-	}
-	if err != nil {
+	if err != nil || found == finished {
 		return err
 	}
-	if f.State != client.RunStatePassed {
-		return fault.New(fault.FailedPrecondition, "%s", runStatus(number, f.PipelineRun))
+	return f.poll(ctx, api, 0, f.look)
+}
+
+func (f *runFollower) followed(cutShort error) followedRun {
+	return followedRun{f.run, problemsOf(cutShort)}
+}
+
+func (f *runFollower) showRest(page *console.Page) { page.Block(f.output.Text[f.shown:]) }
+
+// verdict is an error unless the run was followed to its end, and passed.
+func (f *runFollower) verdict(cutShort error) error {
+	switch {
+	case cutShort != nil:
+		return cutShort
+	case f.run.State != client.RunStatePassed:
+		return fault.New(fault.FailedPrecondition, "%s", runStatus(f.number, *f.run))
 	}
-	a.out.Say("%s", runStatus(number, f.PipelineRun))
+	f.out.Say("%s", runStatus(f.number, *f.run))
 	return nil
 }
 
@@ -68,28 +88,29 @@ func (f *runFollower) look(ctx context.Context, api *client.Client) (progress, e
 	if err != nil {
 		return unchanged, err
 	}
-	if run.Deliveries != f.Deliveries {
-		f.Output, f.shown = client.CheckOutput{}, 0
+	last := valueOf(f.run)
+	if run.Deliveries != last.Deliveries {
+		f.output, f.shown = client.CheckOutput{}, 0
 	}
-	if run.FinishedAt == nil && (run.State != f.State || run.Deliveries != f.Deliveries) {
+	if run.FinishedAt == nil && (run.State != last.State || run.Deliveries != last.Deliveries) {
 		f.out.Say("%s", runStatus(f.number, run))
 	}
-	f.PipelineRun = run
-	more, err := api.RunOutput(ctx, f.queue, f.number, f.Output.NextOffset)
+	f.run = &run
+	more, err := api.RunOutput(ctx, f.queue, f.number, f.output.NextOffset)
 	if err != nil {
 		return unchanged, err
 	}
-	f.Output = client.CheckOutput{Text: f.Output.Text + more.Text, NextOffset: more.NextOffset}
+	f.output = client.CheckOutput{Text: f.output.Text + more.Text, NextOffset: more.NextOffset}
 	if run.FinishedAt != nil {
 		return finished, nil
 	}
-	whole := strings.LastIndexByte(f.Output.Text, '\n') + 1
+	whole := strings.LastIndexByte(f.output.Text, '\n') + 1
 	if f.out.JSON || whole == f.shown {
 		return unchanged, nil
 	}
-	lines := f.Output.Text[f.shown:whole]
+	lines := f.output.Text[f.shown:whole]
 	f.shown = whole
-	return moved, console.Stream(f.out, f.runWithOutput, func(page *console.Page) { page.Block(lines) })
+	return moved, f.out.Show(func(page *console.Page) { page.Block(lines) })
 }
 
 func runStatus(number int, run client.PipelineRun) string {

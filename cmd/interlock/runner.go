@@ -17,6 +17,12 @@ import (
 	"github.com/interlock-mq/interlock/scm/git"
 )
 
+type stoppedRunner struct {
+	Name   string   `json:"name"`
+	Slots  int      `json:"slots"`
+	Labels []string `json:"labels"`
+}
+
 func (a *app) runnerCommand() *cobra.Command {
 	profile, level := work.Profile{Slots: 1}, logLevel("INFO")
 	var options runner.Options
@@ -79,7 +85,7 @@ func (a *app) runRunner(ctx context.Context, profile work.Profile, options runne
 	if err := runner.Run(ctx, options); err != nil {
 		return err
 	}
-	return printLine(a, profile, "The runner %s has stopped.", profile.Name)
+	return printLine(a, stoppedRunner{profile.Name, profile.Slots, append([]string{}, profile.Labels...)}, "The runner %s has stopped.", profile.Name)
 }
 
 func remoteSource(profile work.Profile, dir string) (remote.Source, error) {

@@ -58,23 +58,29 @@ func Stream[T any](c *Console, value T, render func(*Page)) error {
 	return write(c, value, "", render)
 }
 
+// Show prints a part of a result that is for people.
+func (c *Console) Show(render func(*Page)) error {
+	var page Page
+	render(&page)
+	return c.put(page.text.String())
+}
+
 func write[T any](c *Console, value T, indent string, render func(*Page)) error {
-	c.hasResult = true
-	var output string
-	if c.JSON {
-		var encoded bytes.Buffer
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", indent)
-		if err := encoder.Encode(value); err != nil {
-			return fmt.Errorf("encode the result: %w", err)
-		}
-		output = escapeInJSON(encoded.String())
-	} else {
-		var page Page
-		render(&page)
-		output = page.text.String()
+	if !c.JSON {
+		return c.Show(render)
 	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Errorf("encode the result: %w", err)
+	}
+	return c.put(escapeInJSON(encoded.String()))
+}
+
+func (c *Console) put(output string) error {
+	c.hasResult = true
 	if _, err := io.Copy(c.Stdout, strings.NewReader(output)); err != nil {
 		return fmt.Errorf("print the result: %w", err)
 	}

@@ -31,6 +31,12 @@ func optional() {
 	}]()
 }
 
+func nullable() {
+	show[struct {
+		Name *string `json:"name"`
+	}]()
+}
+
 func grown() {
 	show[struct {
 		result
