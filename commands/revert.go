@@ -25,7 +25,10 @@ func (s *Service) Revert(ctx context.Context, request Request, name string, undo
 		return outcome, queue.Admission{}, err
 	}
 	if already := outcome.State.Reverting(undo.Item.ID); repeated || already != nil {
-		return outcome, outcome.State.RevertAdmission(outcome.Events, undo.Item.ID), nil
+		if !repeated {
+			err = outcome.State.CheckSamePriority(already, undo.Priority)
+		}
+		return outcome, outcome.State.RevertAdmission(outcome.Events, undo.Item.ID), err
 	}
 	if err := checkPriority(request.Caller, name, undo.Priority); err != nil {
 		return outcome, queue.Admission{}, err

@@ -85,7 +85,7 @@ func (r mutations) changeItem(
 		return nil, err
 	}
 	item := readBack(ctx, r.Resolver, outcome.Position, func() (*model.Item, error) { return loadItem(ctx, present(ctx, name), id) })
-	return &model.ItemPayload{Position: outcome.Position, Pending: outcome.State.IsPending(id), Item: item}, nil
+	return &model.ItemPayload{Position: outcome.Position, Pending: outcome.State.IsPending(outcome.Events, id), Item: item}, nil
 }
 
 func (r mutations) RemoveItem(ctx context.Context, input model.RemoveItemInput) (*model.ItemPayload, error) {

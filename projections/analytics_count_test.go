@@ -99,7 +99,7 @@ func (s *story) report(last string, status queue.CheckStatus) {
 func (s *story) land() {
 	s.t.Helper()
 	c, _, _ := s.state.NextLanding()
-	s.decide(queue.Submit{ID: string(c.ID), Candidate: c.ID, Attempt: c.Attempt, Observation: queue.Observation{Known: s.state.Head, Head: s.state.Head}})
+	s.decide(queue.Submit{ID: string(c.ID), Candidate: c.ID, Attempt: c.Attempt, PolicyVersion: s.state.PolicyVersion, Observation: queue.Observation{Known: s.state.Head, Head: s.state.Head}})
 	s.decide(queue.Resolve{Submission: string(c.ID), Inspection: repo.Inspection{Head: c.Commit, Landed: true, Tree: c.Tree}})
 }
 

@@ -48,7 +48,7 @@ func (r *reactor) land(ctx context.Context, state queue.State, candidate *queue.
 	if err != nil {
 		return err
 	}
-	submit := queue.Submit{ID: uuid.NewString(), Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: observation}
+	submit := queue.Submit{ID: uuid.NewString(), Candidate: candidate.ID, Attempt: candidate.Attempt, PolicyVersion: state.PolicyVersion, Observation: observation}
 	if state, err = r.record(ctx, landCause, submit); err != nil || state.Submission == nil || state.Submission.ID != submit.ID {
 		r.due(time.Now().Add(r.PollInterval))
 		return err

@@ -165,9 +165,8 @@ func (d *decision) checkRepeat(item *Item, asked Entry) error {
 		return fault.New(fault.FailedPrecondition, "%s is being landed, and will be removed if that push does not land", item.Change.Name).
 			Try("wait for the outcome, and add it again if it did not land")
 	}
-	if asked.Priority != "" && asked.Priority != item.Priority {
-		return fault.New(fault.AlreadyExists, "%s is already queued with the priority %s", item.Change.Name, policy.Spell(item.Priority)).
-			Try("interlock queue prioritize %s %s %s", d.Name, name, policy.Spell(asked.Priority))
+	if err := d.CheckSamePriority(item, asked.Priority); err != nil {
+		return err
 	}
 	newOrder := slices.ContainsFunc(asked.Dependencies, func(dependency Dependency) bool { return !d.waitsFor(item.Dependencies, dependency.Item) })
 	if newOrder || asked.AskedRisk != "" && asked.AskedRisk != item.AskedRisk && asked.AskedRisk != item.Risk || asked.Strategy != "" && asked.Strategy != item.strategyUnder(d.Policy) {
@@ -175,6 +174,15 @@ func (d *decision) checkRepeat(item *Item, asked Entry) error {
 			Try("first run: interlock queue remove %s %s", d.Name, name)
 	}
 	return nil
+}
+
+// CheckSamePriority refuses a repeated request that asks for another priority than its item has.
+func (s Settings) CheckSamePriority(item *Item, asked Priority) error {
+	if asked == "" || asked == item.Priority {
+		return nil
+	}
+	return fault.New(fault.AlreadyExists, "%s is already queued with the priority %s", item.Change.Name, policy.Spell(item.Priority)).
+		Try("interlock queue prioritize %s %s %s", s.Name, text.ShellWord(item.Change.Name), policy.Spell(asked))
 }
 
 func (s State) refusal(change repo.Change) (Why, bool) {
@@ -213,7 +221,9 @@ func (d *decision) entry(id ItemID, change repo.Change, asked Entry, previous *I
 			entry.Strategy = cmp.Or(entry.Strategy, previous.Strategy)
 		}
 		for _, dependency := range previous.Dependencies {
-			if !dependency.Stacked && d.Item(dependency.Item) != nil {
+			// One that has since gained commits is still beneath this change, although its head is not.
+			beneath := d.Item(dependency.Item)
+			if beneath != nil && (!dependency.Stacked || beneath.Change.Revision != dependency.Revision && slices.Contains(change.Commits, dependency.Revision)) {
 				entry.Dependencies = withDependency(entry.Dependencies, dependency)
 			}
 		}

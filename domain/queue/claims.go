@@ -12,7 +12,8 @@ import (
 func (s State) claimable() iter.Seq2[Trial, Evidence] {
 	return func(yield func(Trial, Evidence) bool) {
 		for trial, evidence := range s.checksWith(s.Proposals.Lanes) {
-			if evidence.Status == CheckPending && !evidence.Definition.External && s.tests(trial.Purpose) && !yield(trial, evidence) {
+			waits := evidence.Status == CheckPending && !evidence.Definition.External
+			if waits && (s.tests(trial.Purpose) || s.checksProposal(evidence.Proposal)) && !yield(trial, evidence) {
 				return
 			}
 		}

@@ -63,6 +63,7 @@ func (d *decision) settle() {
 		before = len(d.events)
 		d.review()
 		d.makeRoomForHotfix()
+		d.replanHeldEmergency()
 	}
 }
 

@@ -254,11 +254,30 @@ func TestAPullRequestMadeOfACandidateNeedsItsOwnHeadChecks(t *testing.T) {
 func (q *onForge) land(commit repo.CommitID) {
 	q.test(commit)
 	q.do(queue.ObserveRuns{Commit: commit, Runs: builds(forge.Passed)})
+	q.do(q.submission())
+	q.do(queue.Resolve{Submission: "push", Inspection: repo.Inspection{Head: commit, Landed: true}})
+}
+
+func (q *onForge) submission() queue.Submit {
 	candidate, _, _ := q.NextLanding()
 	step := candidate.Steps[0]
 	seen := queue.Observation{Known: q.Head, Head: q.Head, Sightings: []queue.Sighting{{Item: step.Item, Revision: step.Revision}}}
-	q.do(queue.Submit{ID: "push", Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: seen})
-	q.do(queue.Resolve{Submission: "push", Inspection: repo.Inspection{Head: commit, Landed: true}})
+	return queue.Submit{ID: "push", Candidate: candidate.ID, Attempt: candidate.Attempt, PolicyVersion: q.PolicyVersion, Observation: seen}
+}
+
+func TestALookFromBeforeAChangeOfPolicyLandsNothing(t *testing.T) {
+	q := newOnForge(t, "mode: serial")
+	q.enqueue(approvedPull(1))
+	q.test("merged")
+	q.do(queue.ObserveRuns{Commit: "merged", Runs: builds(forge.Passed)})
+	submit := q.submission()
+	q.do(queue.ChangePolicy{Amendment: policy.Amendment{AllowBreakGlass: new(true)}})
+	if q.do(submit); q.Submission != nil {
+		t.Fatal("it is being landed on the old look")
+	}
+	if q.do(q.submission()); q.Submission == nil {
+		t.Error("it is not landed on a new look")
+	}
 }
 
 func TestApprovalsOfAStackedPullRequestStandOnlyOverTheParentThatLanded(t *testing.T) {

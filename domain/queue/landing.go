@@ -28,6 +28,8 @@ type Submit struct {
 	ID        string
 	Candidate CandidateID
 	Attempt   int
+	// PolicyVersion is the one under which the look began. Its pull requests were not read for what a later one asks.
+	PolicyVersion int
 	// Observation must cover the target and every change that the candidate carries.
 	Observation Observation
 }
@@ -55,7 +57,7 @@ func (c Submit) decide(d *decision) error {
 }
 
 func (c Submit) confirms(s State, candidate *Candidate) bool {
-	return c.Observation.Head == candidate.Over() && !slices.ContainsFunc(candidate.Remaining(), func(step Step) bool {
+	return c.PolicyVersion == s.PolicyVersion && c.Observation.Head == candidate.Over() && !slices.ContainsFunc(candidate.Remaining(), func(step Step) bool {
 		item := s.Item(step.Item)
 		return item.Change.Ref != "" && !slices.Contains(c.Observation.Sightings, Sighting{item.ID, item.Requeues, step.Revision})
 	})

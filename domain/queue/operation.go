@@ -52,6 +52,24 @@ func (s Settings) tests(purpose planner.Purpose) bool {
 	return s.startsChecks() || s.Operation.AllowHotfixes && (purpose == planner.Hotfix || purpose == TargetTest)
 }
 
+// checksProposal reports whether checks may start for a change's proposal. An emergency may be unable to land without them.
+func (s State) checksProposal(change string) bool {
+	return s.startsChecks() || s.Operation.AllowHotfixes && s.needsVerdict(change) && s.itemNamed(change).Priority == Emergency
+}
+
+// replanHeldEmergency ends the candidate that an item had before it was an emergency, if a pause that lets hotfixes
+// through keeps its checks from starting.
+func (d *decision) replanHeldEmergency() {
+	if d.startsChecks() || !d.tests(planner.Hotfix) {
+		return
+	}
+	d.invalidate(func(c *Candidate) bool {
+		items := c.Items()
+		return len(items) == 1 && d.Item(items[0]).Priority == Emergency && !d.tests(c.Purpose) && !d.breaksGlass(c) &&
+			slices.ContainsFunc(c.Evidence, func(e Evidence) bool { return e.Status == CheckPending })
+	}, Why{Replanned, "it has become an emergency, which the pause lets through"})
+}
+
 // Operate changes the operational state. A submission under way is not recalled.
 type Operate struct {
 	State  OperationalState

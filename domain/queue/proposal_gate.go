@@ -79,11 +79,11 @@ func (d *decision) restateGated() {
 
 // awaitsVerdict reports whether an item waits for proposal checks that are under way.
 func (s State) awaitsVerdict() bool {
-	if !s.Policy.Proposals.Required || !s.startsChecks() {
+	if !s.Policy.Proposals.Required {
 		return false
 	}
 	for record := range s.Proposals.listed(s.Proposals.Lanes) {
-		if s.needsVerdict(record.Change) {
+		if s.needsVerdict(record.Change) && s.checksProposal(record.Change) {
 			return true
 		}
 	}

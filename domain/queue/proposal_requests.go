@@ -41,8 +41,8 @@ func (d *decision) askAfresh(record *Proposal) {
 // NextProposalMerge returns the first proposal in the lanes whose head has yet to be merged with the target.
 func (s State) NextProposalMerge() (*Proposal, bool) {
 	for record := range s.Proposals.listed(s.Proposals.Lanes) {
-		if record.Request.Commit == "" {
-			return record, s.startsChecks()
+		if record.Request.Commit == "" && s.checksProposal(record.Change) {
+			return record, true
 		}
 	}
 	return nil, false

@@ -121,7 +121,7 @@ func (s State) mayStart(evidence Evidence) bool {
 	if candidate := s.Candidate(evidence.Candidate); candidate != nil {
 		return s.tests(candidate.Purpose)
 	}
-	return s.startsChecks()
+	return s.checksProposal(evidence.Proposal)
 }
 
 // RecordRequest reports that a start hook was called.

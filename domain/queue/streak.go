@@ -72,9 +72,6 @@ func (s Streak) forgotten() Streak {
 
 // noteCheckPassed is for a pass on any candidate.
 func (f *folding) noteCheckPassed(check string) {
-	if slices.Contains(f.Streak.Unproven, check) {
-		f.Streak.Unproven = slices.DeleteFunc(slices.Clone(f.Streak.Unproven), func(name string) bool { return name == check })
-	}
 	// While the target is in doubt, a candidate that passes may be its fix, and says nothing of the others.
 	if f.Alarm == nil || f.Alarm.Check != check {
 		f.endStreak(check)
@@ -83,6 +80,9 @@ func (f *folding) noteCheckPassed(check string) {
 
 // endStreak notes that a check can pass.
 func (f *folding) endStreak(check string) {
+	if slices.Contains(f.Streak.Unproven, check) {
+		f.Streak.Unproven = slices.DeleteFunc(slices.Clone(f.Streak.Unproven), func(name string) bool { return name == check })
+	}
 	f.Streak.PassedAt = f.Streak.PassedAt.With(check, f.At)
 	f.Streak.Setbacks = slices.DeleteFunc(slices.Clone(f.Streak.Setbacks), func(s Setback) bool { return s.Check == check })
 }

@@ -105,9 +105,9 @@ func (w *world) performRequest(l line) bool {
 			w.sayAdmission(events, change)
 		}
 	case "remove":
-		w.decide("dev", queue.Cancel{Item: id, Reason: reason})
+		w.stop("dev", id, queue.Cancel{Item: id, Reason: reason})
 	case "hold":
-		w.decide("ops", queue.Hold{Item: id, Reason: reason})
+		w.stop("ops", id, queue.Hold{Item: id, Reason: reason})
 	case "release":
 		w.decide("ops", queue.Release{Item: id})
 	case "prioritize":
@@ -129,6 +129,13 @@ func (w *world) performRequest(l line) bool {
 		return false
 	}
 	return true
+}
+
+// stop removes or holds an item.
+func (w *world) stop(actor string, id queue.ItemID, command queue.Command) {
+	if events, ok := w.decide(actor, command); ok && w.state.IsPending(events, id) {
+		w.say("answer: pending")
+	}
 }
 
 func (l line) amendment() policy.Amendment {

@@ -134,7 +134,7 @@ func (w *world) submit(observation queue.Observation) {
 		built = w.audit.attempts[due.Attempt]
 	}
 	w.audit.lastLook = observation
-	w.react(queue.Submit{ID: id, Candidate: built.ID, Attempt: built.Attempt, Observation: observation})
+	w.react(queue.Submit{ID: id, Candidate: built.ID, Attempt: built.Attempt, PolicyVersion: w.state.PolicyVersion, Observation: observation})
 	if open := w.state.Submission; open != nil && open.ID == id {
 		w.unsent, w.refusal = true, ""
 	}

@@ -172,7 +172,7 @@ func (q *Queue) submit(candidate *queue.Candidate) *queue.Submission {
 	for _, step := range candidate.Remaining() {
 		seen.Sightings = append(seen.Sightings, queue.Sighting{Item: step.Item, Requeues: q.State.Item(step.Item).Requeues, Revision: step.Revision})
 	}
-	q.react("land_candidate", queue.Submit{ID: q.newID().String(), Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: seen})
+	q.react("land_candidate", queue.Submit{ID: q.newID().String(), Candidate: candidate.ID, Attempt: candidate.Attempt, PolicyVersion: q.State.PolicyVersion, Observation: seen})
 	return q.State.Submission
 }
 

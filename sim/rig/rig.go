@@ -147,7 +147,7 @@ func (r *Rig) land(candidate *queue.Candidate) error {
 	for _, step := range candidate.Remaining() {
 		seen.Sightings = append(seen.Sightings, queue.Sighting{Item: step.Item, Requeues: r.State.Item(step.Item).Requeues, Revision: step.Revision})
 	}
-	err := r.Do(access.SystemActor, queue.Submit{ID: r.newID(), Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: seen})
+	err := r.Do(access.SystemActor, queue.Submit{ID: r.newID(), Candidate: candidate.ID, Attempt: candidate.Attempt, PolicyVersion: r.State.PolicyVersion, Observation: seen})
 	open := r.State.Submission
 	if err != nil || open == nil {
 		return err

@@ -92,7 +92,7 @@ func (s *storm) publish(candidate *queue.Candidate) {
 }
 
 func (s *storm) submit(candidate *queue.Candidate) {
-	s.tell(queue.Submit{ID: s.newID(), Candidate: candidate.ID, Attempt: candidate.Attempt, Observation: s.observation(s.state.Watched())})
+	s.tell(queue.Submit{ID: s.newID(), Candidate: candidate.ID, Attempt: candidate.Attempt, PolicyVersion: s.state.PolicyVersion, Observation: s.observation(s.state.Watched())})
 	open := s.state.Submission
 	if open == nil || s.crashesNow() {
 		return
