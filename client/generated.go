@@ -1036,7 +1036,7 @@ type Health string
 const (
 	// All is well.
 	HealthHealthy Health = "HEALTHY"
-	// A check waits, and there is no runner.
+	// A check waits, and there is no runner; or no replica of the authority's site runs, so nothing lands.
 	HealthDegraded Health = "DEGRADED"
 	// The queue is frozen.
 	HealthFrozen Health = "FROZEN"
@@ -3865,7 +3865,7 @@ type deleteSecretResponse struct {
 
 // dispatchPipelineResponse is returned by dispatchPipeline on success.
 type dispatchPipelineResponse struct {
-	// Starts a pipeline on the target's head. Needs `merge_queue.admin` on the whole tenant.
+	// Starts a pipeline on the target's head, and without a key does so each time that it is sent. Needs `merge_queue.admin` on the whole tenant.
 	DispatchPipeline PipelineRunPayload `json:"dispatchPipeline"`
 }
 
@@ -3897,8 +3897,8 @@ type examineForgeResponse struct {
 //
 // A merge queue for one branch of one repository.
 type examineQueueQueue struct {
-	// Compares the queue as it is now with its remote and the read models. It changes nothing.
-	Examination Examination `json:"examination"`
+	// Compares the queue as it is now with its remote and the read models. It changes nothing. Null, with an error, if the remote cannot be read.
+	Examination *Examination `json:"examination"`
 }
 
 // examineQueueResponse is returned by examineQueue on success.
@@ -4209,7 +4209,8 @@ type getOutputResponse struct {
 //
 // A real commit that would become the target's head.
 type getPathsCandidate struct {
-	// All paths that differ from the base, with both names of a rename. They are read from git.
+	// All paths that differ from the base, with both names of a rename. They are read from git, so this is nil, with an error,
+	// once git no longer has the commit of a candidate that did not land.
 	Paths []string `json:"paths"`
 }
 
@@ -5108,7 +5109,8 @@ type retryItemResponse struct {
 // revertItemResponse is returned by revertItem on success.
 type revertItemResponse struct {
 	// Pushes a branch under `revert/` that undoes a landed item, and queues it like any other change.
-	// Needs `merge_queue.enqueue`, and `merge_queue.priority.manage` for a priority above NORMAL.
+	// Needs `merge_queue.enqueue`, and `merge_queue.priority.manage` on a forge or for a priority above NORMAL.
+	// A PROVIDER_NATIVE queue refuses it.
 	RevertItem RevertPayload `json:"revertItem"`
 }
 

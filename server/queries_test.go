@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -117,4 +118,14 @@ func TestEachMutationOfARequestSeesThoseBeforeIt(t *testing.T) {
 	} {
 		equal(t, path, fmt.Sprint(pick[string](answer, path+".state"), " ", pick[int](answer, path+".queue.depth")), want)
 	}
+}
+
+func TestWhatGitCannotAnswerLeavesTheRestOfTheAnswer(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.createQueue("app", externalCheck)
+	check(t, os.Rename(s.remote.Path, s.remote.Path+".away"))
+	answer := s.ask(`{ queue(name: "app") { name examination { readModelsLag } } }`, nil)
+	equal(t, "the errors", len(answer.Errors), 1)
+	equal(t, "the data", string(answer.Data), `{"queue":{"name":"app","examination":null}}`)
 }

@@ -14,6 +14,9 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
+	gqlparser "github.com/vektah/gqlparser/v2"
+	"github.com/vektah/gqlparser/v2/ast"
+
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/enablement"
 	"github.com/interlock-mq/interlock/domain/forge"
@@ -28,8 +31,6 @@ import (
 	"github.com/interlock-mq/interlock/graph/model"
 	"github.com/interlock-mq/interlock/graph/scalar"
 	"github.com/interlock-mq/interlock/projections"
-	gqlparser "github.com/vektah/gqlparser/v2"
-	"github.com/vektah/gqlparser/v2/ast"
 )
 
 // region    ***************************** api!.gotpl *****************************
@@ -7191,8 +7192,11 @@ type Candidate {
   steps: [Step!]!
   "How many paths differ from the base."
   pathCount: Int!
-  "All paths that differ from the base, with both names of a rename. They are read from git."
-  paths: [String!]!
+  """
+  All paths that differ from the base, with both names of a rename. They are read from git, so this is null, with an error,
+  once git no longer has the commit of a candidate that did not land.
+  """
+  paths: [String!]
   "Its required checks, each with the result that counts."
   evidence(
     "Whether to include, oldest first, what reruns have replaced and the results of its other builds."
@@ -7872,8 +7876,8 @@ type ReplayProjectionsPayload {
 }
 `, BuiltIn: false},
 	{Name: "../schema/examination.graphql", Input: `extend type Queue {
-  "Compares the queue as it is now with its remote and the read models. It changes nothing."
-  examination: Examination!
+  "Compares the queue as it is now with its remote and the read models. It changes nothing. Null, with an error, if the remote cannot be read."
+  examination: Examination
 }
 
 "Where a queue and the world disagree, in up to ten sentences of each kind. Its owner mends these by itself, unless it is stuck."
@@ -8610,7 +8614,7 @@ extend type Query {
 }
 
 extend type Mutation {
-  "Starts a pipeline on the target's head. Needs ` + "`" + `merge_queue.admin` + "`" + ` on the whole tenant."
+  "Starts a pipeline on the target's head, and without a key does so each time that it is sent. Needs ` + "`" + `merge_queue.admin` + "`" + ` on the whole tenant."
   dispatchPipeline("The request." input: DispatchPipelineInput!): PipelineRunPayload!
   "Enables a pipeline's schedule until the pipeline changes, or disables it. Needs ` + "`" + `merge_queue.admin` + "`" + ` on the whole tenant."
   setSchedule("The request." input: SetScheduleInput!): PipelinePayload!
@@ -9174,7 +9178,7 @@ enum OperationalState {
 enum Health {
   "All is well."
   HEALTHY
-  "A check waits, and there is no runner."
+  "A check waits, and there is no runner; or no replica of the authority's site runs, so nothing lands."
   DEGRADED
   "The queue is frozen."
   FROZEN
@@ -9493,8 +9497,8 @@ type Query {
 }
 
 """
-Changes. Repeating one is safe. Each answers with the log position that it reached, and from read models that have
-reached it. If those lag by more than five seconds the mutation still succeeds, and what it returns may be older or null.
+Changes. Repeating one under its ` + "`" + `idempotencyKey` + "`" + ` is safe. Each answers with the log position that it reached, and from read models
+that have reached it. If those lag by more than five seconds the mutation still succeeds, and what it returns may be older or null.
 """
 type Mutation
 
@@ -9966,7 +9970,8 @@ extend type Mutation {
   cancelValidation("The request." input: CancelValidationInput!): ValidationPayload!
   """
   Pushes a branch under ` + "`" + `revert/` + "`" + ` that undoes a landed item, and queues it like any other change.
-  Needs ` + "`" + `merge_queue.enqueue` + "`" + `, and ` + "`" + `merge_queue.priority.manage` + "`" + ` for a priority above NORMAL.
+  Needs ` + "`" + `merge_queue.enqueue` + "`" + `, and ` + "`" + `merge_queue.priority.manage` + "`" + ` on a forge or for a priority above NORMAL.
+  A PROVIDER_NATIVE queue refuses it.
   """
   revertItem("The request." input: RevertItemInput!): RevertPayload!
 }
@@ -16163,10 +16168,10 @@ func (ec *executionContext) _Candidate_paths(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
-			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+			return ec.marshalOString2ᚕstringᚄ(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Candidate_paths(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -29334,10 +29339,10 @@ func (ec *executionContext) _Queue_examination(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Examination) graphql.Marshaler {
-			return ec.marshalNExamination2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExamination(ctx, selections, v)
+			return ec.marshalOExamination2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExamination(ctx, selections, v)
 		},
 		true,
-		true,
+		false,
 	)
 }
 func (ec *executionContext) fieldContext_Queue_examination(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -39860,7 +39865,7 @@ func (ec *executionContext) _Candidate(ctx context.Context, sel ast.SelectionSet
 			}
 		case "paths":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
-				true, true,
+				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Candidate_paths(ctx, field, obj)
 				})
@@ -44236,7 +44241,7 @@ func (ec *executionContext) _Queue(ctx context.Context, sel ast.SelectionSet, ob
 				})
 		case "examination":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
-				true, true,
+				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Queue_examination(ctx, field, obj)
 				})
@@ -47830,14 +47835,6 @@ func (ec *executionContext) marshalNEvidence2ᚖgithubᚗcomᚋinterlockᚑmqᚋ
 	return ec._Evidence(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNExamination2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExamination(ctx context.Context, sel ast.SelectionSet, v *model.Examination) graphql.Marshaler {
-	if v == nil {
-		graphql.AddInvalidNullError(ctx, "Examination!")
-		return graphql.Null
-	}
-	return ec._Examination(ctx, sel, v)
-}
-
 func (ec *executionContext) marshalNExplanation2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExplanation(ctx context.Context, sel ast.SelectionSet, v *model.Explanation) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Explanation!")
@@ -50164,6 +50161,13 @@ func (ec *executionContext) marshalODiagnosis2ᚖgithubᚗcomᚋinterlockᚑmq�
 	_ = ctx
 	res := graphql.MarshalString(string(*v))
 	return res
+}
+
+func (ec *executionContext) marshalOExamination2ᚖgithubᚗcomᚋinterlockᚑmqᚋinterlockᚋgraphᚋmodelᚐExamination(ctx context.Context, sel ast.SelectionSet, v *model.Examination) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Examination(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOFloat2ᚖfloat64(ctx context.Context, v any) (*float64, error) {

@@ -259,7 +259,7 @@ export const forgeKindMeanings = {
 /** @type {Record<api.Health, string>} */
 export const healthMeanings = {
   HEALTHY: "All is well.",
-  DEGRADED: "A check waits, and there is no runner.",
+  DEGRADED: "A check waits, and there is no runner; or no replica of the authority's site runs, so nothing lands.",
   FROZEN: "The queue is frozen.",
   SUBMISSION_UNCERTAIN: "A push had no clear answer, and its outcome is not known yet.",
   UNHEALTHY: "The remote cannot be worked with, or the target is red.",
