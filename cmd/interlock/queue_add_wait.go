@@ -83,6 +83,9 @@ func awaitLanding[Shape any](
 	if len(stopped) > 0 {
 		err = several(err, fault.New(fault.FailedPrecondition, "%s did not land", text.List(stopped, 5)))
 	}
+	result.Admissions = slices.DeleteFunc(slices.Clone(result.Admissions), func(each admission) bool {
+		return valueOf(each.Reason) == client.ReasonAlreadyInTarget
+	})
 	return several(printErr, err, result.rejections())
 }
 
@@ -132,12 +135,37 @@ func (l *landing) look(ctx context.Context, api *client.Client) (progress, error
 	if len(waiting) == 0 {
 		return finished, nil
 	}
-	line, err := l.readLine(ctx, api, len(waiting))
+	found, err := l.refresh(ctx, api, waiting)
+	if err == nil && len(l.inLine()) == 0 {
+		// One that was set aside earlier may have been brought back meanwhile.
+		_, err = l.refresh(ctx, api, l.setAsideBefore(waiting))
+	}
+	if err != nil {
+		return unchanged, err
+	}
+	if l.api = api; len(l.inLine()) == 0 {
+		return finished, nil
+	}
+	return found, l.sayNewNotices(ctx, api)
+}
+
+func (l *landing) setAsideBefore(justRead []*admission) (others []*admission) {
+	for i := range l.admissions {
+		if each := &l.admissions[i]; each.Item != nil && !isInTarget(each.Item.Item) && !slices.Contains(justRead, each) {
+			others = append(others, each)
+		}
+	}
+	return others
+}
+
+// refresh reads the items of some admissions again, and tells of those that have moved.
+func (l *landing) refresh(ctx context.Context, api *client.Client, admissions []*admission) (progress, error) {
+	line, err := l.readLine(ctx, api, len(admissions))
 	if err != nil {
 		return unchanged, err
 	}
 	found := unchanged
-	for _, each := range waiting {
+	for _, each := range admissions {
 		item, err := l.readItem(ctx, api, each, line)
 		if err == nil && (followedItem{Item: item}).isBlockedBy(client.ReasonNotReady) {
 			item, err = l.readUnready(ctx, api, item)
@@ -155,10 +183,7 @@ func (l *landing) look(ctx context.Context, api *client.Client) (progress, error
 		}
 		each.Item = &followedItem{Item: item}
 	}
-	if l.api = api; len(l.inLine()) == 0 {
-		return finished, nil
-	}
-	return found, l.sayNewNotices(ctx, api)
+	return found, nil
 }
 
 // readLine returns the items in line by id, or none when reading each is cheaper.
@@ -193,6 +218,7 @@ func (l *landing) readUnready(ctx context.Context, api *client.Client, item clie
 		return item, err
 	}
 	if proposal.State == client.ProposalStateWaiting || proposal.State == client.ProposalStateRunning {
+		delete(l.unready, item.ID)
 		return item, nil
 	}
 	// The checks may have passed since the item was read.

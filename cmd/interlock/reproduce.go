@@ -116,6 +116,9 @@ func (a *app) checksToReproduce(candidate client.Candidate, options reproduceOpt
 	for _, evidence := range candidate.Evidence {
 		switch {
 		case options.checkoutOnly || len(options.checks) > 0 && !slices.Contains(options.checks, evidence.Check):
+		case evidence.Definition.Command == nil && len(options.checks) > 0:
+			return nil, fault.New(fault.FailedPrecondition, "the check %s is run by outside CI, and has no command to run here", evidence.Check).
+				Try("--checkout-only gives you its commit")
 		case evidence.Definition.Command == nil:
 			a.out.Say("the check %s is run by outside CI, and has no command to run here", evidence.Check)
 		default:

@@ -97,7 +97,15 @@ func storeFlags(cmd *cobra.Command, config *server.Config) {
 	flags.StringVar(&config.KeysDir, "keys", "", "the `DIR` with secret.key and audit.key, which replicas share (default the data folder)")
 	completeFlagWithPaths(cmd, "data")
 	completeFlagWithPaths(cmd, "keys")
-	addCheck(cmd, func([]string) error { return setFlagsFromEnvironment(cmd.Flags()) })
+	addCheck(cmd, func([]string) error {
+		// An empty one, as from a variable that is not set, would choose another store.
+		for _, name := range []string{"data", "database-url", "eventstore-url", "keys"} {
+			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+				return fmt.Errorf("--%s is empty", name)
+			}
+		}
+		return setFlagsFromEnvironment(flags)
+	})
 }
 
 func (a *app) serve(ctx context.Context, config server.Config, level logLevel) (err error) {

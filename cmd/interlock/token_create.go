@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock-mq/interlock/client"
-	"github.com/interlock-mq/interlock/domain/text"
+	"github.com/interlock-mq/interlock/domain/access"
 )
 
 func (a *app) tokenCreateCommand() *cobra.Command {
@@ -37,7 +37,7 @@ interlock token create admin --role admin --tenant payments`,
 		input.Name = args[0]
 		created, err := api.CreateToken(ctx, input)
 		if lost, ok := errors.AsType[*client.Error](err); ok && lost.OutcomeUnknown {
-			lost.Hint = "before making it again, run: interlock token revoke " + text.ShellWord(input.Name)
+			lost.Hint = "before making it again, run: " + access.RevokeCommand(valueOf(input.Tenant), input.Name)
 		}
 		if err != nil {
 			return err

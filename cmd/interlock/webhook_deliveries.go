@@ -59,7 +59,7 @@ func (a *app) printDelivery(result client.WebhookDeliveryPayload, err error) err
 	}
 	d := result.Delivery
 	if d.Failure != nil {
-		return fault.New(fault.FailedPrecondition, "%s was not delivered: %s", d.Event, *d.Failure)
+		return several(console.Print(a.out, result, func(*console.Page) {}), fault.New(fault.FailedPrecondition, "%s was not delivered: %s", d.Event, *d.Failure))
 	}
 	return printLine(a, result, "%s was %s, in %d ms.", d.Event, deliveryResult(d), d.DurationMs)
 }

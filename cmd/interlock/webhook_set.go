@@ -21,7 +21,7 @@ func webhookFlags(cmd *cobra.Command, input *client.SetOutgoingWebhookInput) {
 		}}, name, usage)
 	}
 	atCommas := func(written string) []string { return strings.Split(written, ",") }
-	textFlag(cmd, &input.URL, "url", "the receiver's `URL`, or - to read it from standard input")
+	filledFlag(cmd, &input.URL, "url", "the receiver's `URL`, or - to read it from standard input")
 	enumFlag(cmd, "format", "the `FORMAT` of what is sent (json at first)", client.WebhookFormatValues(), func(format client.WebhookFormat) { input.Format = &format })
 	listFlag(&input.On, "on", "only events with this noun or whole `NAME` (repeatable)", atCommas)
 	listFlag(&input.Paths, "path", "only changes that touch this `PATTERN` (repeatable)", func(pattern string) []string { return []string{pattern} })
@@ -91,7 +91,7 @@ interlock webhook set deploys --rotate-secret`,
 	pause := cmd.Flags().Bool("pause", false, "keep its events waiting")
 	resume := cmd.Flags().Bool("resume", false, "send its events again, starting with those that waited")
 	input.RotateSecret = cmd.Flags().Bool("rotate-secret", false, "print a new signing secret; the old one signs beside it for 24 hours")
-	textFlag(cmd, &input.SkipEvent, "skip", "pass over the event with this `ID`")
+	filledFlag(cmd, &input.SkipEvent, "skip", "pass over the event with this `ID`")
 	return a.define(cmd, []operand{webhookOperand}, online(func(ctx context.Context, api *client.Client, args []string) error {
 		switch {
 		case *pause && *resume:

@@ -99,6 +99,15 @@ func (t TokenCreated) check(now time.Time) error {
 	return cmp.Or(text.CheckName("token", t.Name), t.Check())
 }
 
+// RevokeCommand is for a hint. It names the tenant, since the site's admin may have a token of that name too.
+func RevokeCommand(tenant, name string) string {
+	command := "interlock token revoke " + text.ShellWord(name)
+	if tenant == "" || tenant == DefaultTenant {
+		return command
+	}
+	return command + " --tenant " + text.ShellWord(tenant)
+}
+
 // CreateToken decides on a new token.
 func (d Directory) CreateToken(wanted TokenCreated, now time.Time) ([]event.Payload, error) {
 	tenant, err := d.Tenant(wanted.Tenant)
@@ -107,7 +116,7 @@ func (d Directory) CreateToken(wanted TokenCreated, now time.Time) ([]event.Payl
 	}
 	if len(d.revocations(wanted.Tenant, wanted.Name, now)) > 0 {
 		return nil, fault.New(fault.AlreadyExists, "there is already a token named %s", wanted.Name).
-			Try("a token is shown only once; to replace it, first run: interlock token revoke %s", wanted.Name)
+			Try("a token is shown only once; to replace it, first run: %s", RevokeCommand(wanted.Tenant, wanted.Name))
 	}
 	count := d.CountTokens(wanted.Tenant, now)
 	if count >= MaxTokens {
