@@ -86,10 +86,19 @@ func (d *decision) endSearch(state BreakageState, culprit Subject, detail string
 func (b *Breakage) suspect(p PostMerge) {
 	if head, landed := p.Heads.Get(b.Bad); landed {
 		b.Landing = head
-	} else if b.Bad == b.Landing.Over {
+	} else if b.Bad == b.Landing.Over || p.landedOver(b.Bad) {
 		b.Landing = LandedHead{}
 	}
 	if b.Good != "" && b.Landing.Over == b.Good {
 		b.Culprit = b.Landing.Subject
 	}
+}
+
+func (p PostMerge) landedOver(commit repo.CommitID) bool {
+	for _, head := range p.Heads.All() {
+		if head.Over == commit {
+			return true
+		}
+	}
+	return false
 }

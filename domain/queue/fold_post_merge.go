@@ -135,7 +135,7 @@ func (e ValidationPublished) fold(f *folding) {
 func (e ValidationFinished) fold(f *folding) {
 	ended := f.endValidation(e.Attempt, e.State, e.Detail)
 	if p := &f.PostMerge; e.State == Green {
-		if e.Commit == f.Head {
+		if e.Commit == f.Head || p.isSinceRewrite(ended) {
 			p.Diverged = p.LastGreen != "" && ended.Base != p.LastGreen && e.Commit != p.LastGreen
 		}
 		others := slices.DeleteFunc(slices.Clone(p.Greens), func(green repo.CommitID) bool { return green == e.Commit })
@@ -144,7 +144,7 @@ func (e ValidationFinished) fold(f *folding) {
 }
 
 func (e LastGreenMoved) fold(f *folding) {
-	f.PostMerge.LastGreen, f.PostMerge.LastGreenAt, f.PostMerge.Diverged = e.To, f.At, false
+	f.PostMerge.LastGreen, f.PostMerge.LastGreenAt, f.PostMerge.Diverged, f.PostMerge.RewrittenSinceGreen = e.To, f.At, false, false
 }
 
 func (LastGreenReset) fold(f *folding) {
@@ -154,7 +154,7 @@ func (LastGreenReset) fold(f *folding) {
 
 // doubtValidations keeps the runs asked for so far from speaking for a rewritten target, and has its head validated afresh.
 func (f *folding) doubtValidations() {
-	f.PostMerge.DoubtedUpTo, f.PostMerge.Requested = f.AttemptCount, ""
+	f.PostMerge.DoubtedUpTo, f.PostMerge.Requested, f.PostMerge.RewrittenSinceGreen = f.AttemptCount, "", true
 }
 
 func (e VerifiedBranchMoved) fold(f *folding) { f.PostMerge.Verified = e }

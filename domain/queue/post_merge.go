@@ -164,14 +164,28 @@ func (d *decision) drawConclusions(v *Validation, verdict ValidationState) {
 		d.emit(LastGreenMoved{lastGreen, v.Commit})
 	}
 	// A former head that does not follow the last green commit is behind it or rewritten away.
-	isHead = isHead && (follows || v.Commit == d.Head)
+	isHead = isHead && (follows || v.Commit == d.Head || d.PostMerge.isSinceRewrite(v))
 	switch {
-	case verdict == Green && isHead && breakage != nil:
+	case verdict == Green && breakage != nil && (isHead || follows && (v.Commit == d.Head || v.Commit == breakage.Detected)):
 		d.endSearch(Unresolved, breakage.Culprit, "the target turned green before the search had ended")
 		d.emit(BreakageClosed{v.Commit})
+		// A later head that was red meanwhile was put down to this breakage, and may have one of its own.
+		if later := d.PostMerge.Requested; !isHead && later == d.Head && d.takesValidations() && !d.PostMerge.isOpen(later) {
+			d.request(later, ForHead)
+		}
 	case verdict == Red && isHead && breakage == nil:
 		d.emit(BreakageOpened{v.Commit, v.Base})
 	}
+}
+
+func (p PostMerge) isOpen(commit repo.CommitID) bool {
+	return p.find(func(v *Validation) bool { return v.Commit == commit }) != nil
+}
+
+// isSinceRewrite reports whether a run is of a head that came after a rewrite, which no green commit has followed. Such a
+// head cannot be behind the last green commit, however far the target has moved since.
+func (p PostMerge) isSinceRewrite(v *Validation) bool {
+	return p.RewrittenSinceGreen && v.Purpose == ForHead && v.Attempt > p.DoubtedUpTo
 }
 
 // abandonBreakage ends a breakage whose commits a rewrite may have removed. If the new head is red too, it gets its own.

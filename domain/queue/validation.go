@@ -101,6 +101,8 @@ type PostMergeStatus struct {
 	LastGreenAt time.Time     `json:"lastGreenAt,omitzero"`
 	// Diverged is true when a later head was green and did not descend from LastGreen.
 	Diverged bool `json:"diverged,omitempty"`
+	// RewrittenSinceGreen is true from a rewrite of the target until LastGreen moves.
+	RewrittenSinceGreen bool `json:"rewrittenSinceGreen,omitempty"`
 	// Breakage is nil unless one is open.
 	Breakage *Breakage `json:"breakage,omitempty"`
 	// Verified is the last try at moving the verified branch.
