@@ -20,6 +20,7 @@ type Survey struct {
 	Open []forge.PullRequest
 
 	service *Service
+	target  string
 	self    string
 	queued  []string
 	roles   map[string]forge.Role
@@ -32,7 +33,7 @@ func (s *Service) Survey(ctx context.Context, state queue.State) (*Survey, error
 	if err != nil {
 		return nil, err
 	}
-	v := &Survey{Forge: adapter, service: s, roles: map[string]forge.Role{}, teams: map[string][]string{}}
+	v := &Survey{Forge: adapter, service: s, target: state.Remote.Target, roles: map[string]forge.Role{}, teams: map[string][]string{}}
 	if v.self, err = s.self(ctx, state.Remote, adapter); err != nil {
 		return nil, err
 	}
@@ -88,8 +89,17 @@ func (v *Survey) Skim(ctx context.Context, number int) (forge.Dossier, error) {
 		return forge.Dossier{}, err
 	}
 	dossier := v.Outline(pull)
-	dossier.Conversation, err = v.Forge.Conversation(ctx, pull)
-	return dossier, err
+	if dossier.Conversation, err = v.Forge.Conversation(ctx, pull); err != nil {
+		return dossier, err
+	}
+	for _, beneath := range dossier.Beneath(v.target) {
+		conversation, err := v.Forge.Conversation(ctx, beneath)
+		if err != nil {
+			return dossier, err
+		}
+		dossier.InheritRetargetings(conversation)
+	}
+	return dossier, nil
 }
 
 // Revisit is Skim for a pull request that is known to have existed. One that has been deleted is as good as closed.

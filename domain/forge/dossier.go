@@ -73,3 +73,22 @@ func (c Conversation) RetargetedAt(self string) (at time.Time) {
 	}
 	return at
 }
+
+// Beneath lists the open pull requests that this one is stacked on, down to a target.
+func (d Dossier) Beneath(target string) (stack []PullRequest) {
+	for at := d.Pull; at.State == Open && len(stack) < MaxDependsOn; {
+		parent, stacked := Parent(at, d.Others, target, d.QueuedBranches)
+		if !stacked {
+			break
+		}
+		stack, at = append(stack, parent), parent
+	}
+	return stack
+}
+
+// InheritRetargetings counts a person's retarget of a pull request beneath as one of this one, which now lands elsewhere too.
+func (d *Dossier) InheritRetargetings(beneath Conversation) {
+	inherited := slices.DeleteFunc(slices.Clone(beneath.Retargetings), func(act Act) bool { return SameUser(act.Actor, d.Self) })
+	d.Conversation.Retargetings = slices.Concat(d.Conversation.Retargetings, inherited)
+	slices.SortStableFunc(d.Conversation.Retargetings, func(a, b Act) int { return a.At.Compare(b.At) })
+}

@@ -35,6 +35,8 @@ type Instruction struct {
 	Actor string
 	At    time.Time
 	Verb  Verb
+	// Outdated is true when the pull request has been pushed to since.
+	Outdated bool
 	// Priority is as it was typed, and may be empty.
 	Priority string
 	// Flaw says why it cannot be followed, whoever gave it.
@@ -70,7 +72,7 @@ func parseCommand(body string) (instruction Instruction, found bool) {
 func (d Dossier) Instructions(label string, heard Cursor, created time.Time) (instructions []Instruction) {
 	retargeted := d.Conversation.RetargetedAt(d.Self)
 	add := func(instruction Instruction, act Act) {
-		instruction.Actor, instruction.At = act.Actor, act.At
+		instruction.Actor, instruction.At, instruction.Outdated = act.Actor, act.At, act.Outdated
 		if instruction.Queues() && (act.Outdated || !act.At.After(retargeted)) {
 			instruction.Flaw = cmp.Or(instruction.Flaw, "the pull request was pushed to or retargeted after that was asked; ask again")
 		}

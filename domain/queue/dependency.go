@@ -186,6 +186,16 @@ func (d *decision) followSuccessors(item *Item) {
 	}
 }
 
+// abandonedBeneath returns a change that the item contains, and that has left the queue without landing.
+func (s State) abandonedBeneath(item *Item) *Dependency {
+	for _, dependency := range item.Dependencies {
+		if dependency.Stacked && s.Item(dependency.Item) == nil {
+			return &dependency
+		}
+	}
+	return nil
+}
+
 // dependencyRefusal says which dependency is not on its way to the target.
 func (s State) dependencyRefusal(item *Item) (Why, bool) {
 	for _, dependency := range item.Dependencies {

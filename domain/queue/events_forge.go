@@ -18,6 +18,8 @@ type PullRequestInstructed struct {
 	Verb forge.Verb `json:"verb"`
 	// Reply is why it was refused, or the explanation that it asked for.
 	Reply string `json:"reply,omitempty"`
+	// Declined is the head that a cancellation keeps auto_enqueue from queueing.
+	Declined repo.CommitID `json:"declined,omitempty"`
 }
 
 // ItemAssessed records a change in how an item's pull request stands.

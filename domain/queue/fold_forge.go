@@ -16,6 +16,7 @@ func (f *folding) changePullRequest(name string, edit func(*PullRequest)) {
 func (e PullRequestInstructed) fold(f *folding) {
 	f.changePullRequest(e.Change, func(p *PullRequest) {
 		p.Cursor, p.Reply = forge.Cursor{Comment: max(p.Comment, e.Comment), Labeling: max(p.Labeling, e.Labeling)}, e.Reply
+		p.Declined = cmp.Or(e.Declined, p.Declined)
 	})
 }
 
@@ -32,7 +33,12 @@ func (f *folding) noteEnding(item *Item) {
 		Subject: item.subject(), Revision: item.Change.Revision, Why: item.Why, Strategy: item.strategyUnder(f.Policy),
 		LandedCommit: item.LandedCommit, Candidate: item.Candidate, ByBreakGlass: item.ByBreakGlass, At: f.At,
 	}
-	f.changePullRequest(item.Change.Name, func(p *PullRequest) { p.Ending, p.Reply = &ending, "" })
+	f.changePullRequest(item.Change.Name, func(p *PullRequest) {
+		// An earlier revision that is being pushed has its ending later, which takes the place of this one.
+		if p.Ending, p.Reply = &ending, ""; item.State == ItemCancelled && f.submittedBefore(item.ID, item.Change.Name) != nil {
+			p.Declined = item.Change.Revision
+		}
+	})
 	if !item.State.IsSetAside() {
 		f.Unconcluded = f.Unconcluded.With(string(item.ID), ending)
 	}

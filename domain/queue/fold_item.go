@@ -128,6 +128,10 @@ func (e ItemAdmitted) fold(f *folding) {
 
 func (e ItemRequeued) fold(f *folding) {
 	f.changeItem(e.Item, func(item *Item) {
+		if f.abandonedBeneath(item) != nil {
+			// It now brings that change too, for which nothing was waived.
+			item.Overrides = nil
+		}
 		e.enter(f, item, e.Change)
 		item.Requeues++
 	})

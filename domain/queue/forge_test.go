@@ -383,3 +383,69 @@ func TestNothingLandsWhileTheForgeFails(t *testing.T) {
 		}
 	}
 }
+
+func (q *onForge) instruct(verb forge.Verb, comment int64, pull queue.Applicant) (reply string) {
+	asked := forge.Instruction{Cursor: forge.Cursor{Comment: comment}, Actor: "ann", Verb: verb}
+	q.do(queue.Instruct{Instruction: asked, Role: forge.Writer, Applicant: pull})
+	memory, _ := q.PullRequests.Get(pull.Change.Name)
+	return memory.Reply
+}
+
+func TestACancellationBeforeThereIsAnItemKeepsThatHeadFromQueueingItself(t *testing.T) {
+	q, pull := newOnForge(t, "pull_requests: {auto_enqueue: true}"), approvedPull(1)
+	q.instruct(forge.Cancel, 1, pull)
+	if q.do(queue.AutoEnqueue{Applicant: pull}); q.ItemOf(1) != nil {
+		t.Fatal("it was queued")
+	}
+	if pull.Dossier.Pull.Head = "pushed"; !q.MayAutoEnqueue(pull.Dossier.Pull) {
+		t.Error("its next revision would not be queued")
+	}
+}
+
+func TestARevisionThatIsRemovedWhileAnEarlierOneLandsDoesNotQueueItself(t *testing.T) {
+	q, later := newOnForge(t, "mode: serial\npull_requests: {auto_enqueue: true}"), approvedPull(2, "head1")
+	later.Change.Name, later.Dossier.Pull.Number = "#1", 1
+	q.enqueue(approvedPull(1))
+	q.test("merged")
+	q.do(queue.ObserveRuns{Commit: "merged", Runs: builds(forge.Passed)})
+	q.do(q.submission())
+	q.enqueue(later)
+	q.do(queue.Cancel{Item: later.NewID})
+	q.do(queue.Resolve{Submission: "push", Inspection: repo.Inspection{Head: "merged", Landed: true}})
+	if q.MayAutoEnqueue(later.Dossier.Pull) {
+		t.Error("the removed revision would be queued")
+	}
+}
+
+func TestADependencyThatIsCancelledAndMergedByHandHoldsNothingUp(t *testing.T) {
+	q, first, second := newOnForge(t, "mode: serial"), approvedPull(1), approvedPull(2)
+	second.Dossier.Pull.Body, second.Dossier.Others = "Depends-On: #1", []forge.PullRequest{first.Dossier.Pull}
+	q.enqueue(first, second)
+	q.do(queue.Cancel{Item: first.NewID})
+	q.want(2, queue.ItemBlocked, "#1")
+	second.Dossier.Others[0].State = forge.Merged
+	q.do(queue.Assess{Item: second.NewID, Dossier: *second.Dossier})
+	q.want(2, queue.ItemWaiting, "")
+}
+
+func TestOnlyAPullRequestThatWasMergedIntoTheTargetIsInIt(t *testing.T) {
+	for target, want := range map[string]queue.Reason{"trunk": queue.AlreadyInTarget, "release": queue.ProposalClosed} {
+		q, pull := newOnForge(t, ""), approvedPull(1)
+		pull.Dossier.Pull.State, pull.Dossier.Pull.Target = forge.Merged, target
+		events, err := queue.Decide(q.State, event.Stamp{At: q.now}, queue.Enqueue{Changes: []queue.Applicant{pull}})
+		if got := q.Admission(events, pull.Change).Reason; err != nil || got != want {
+			t.Errorf("merged into %s: got %s and %v, want %s", target, got, err, want)
+		}
+	}
+}
+
+func TestACancellationThatComesTooLateIsToldSo(t *testing.T) {
+	q := newOnForge(t, "mode: serial")
+	q.enqueue(approvedPull(1))
+	q.test("merged")
+	q.do(queue.ObserveRuns{Commit: "merged", Runs: builds(forge.Passed)})
+	q.do(q.submission())
+	if reply := q.instruct(forge.Cancel, 1, approvedPull(1)); !strings.Contains(reply, "already being pushed") {
+		t.Errorf("a cancellation on the forge was answered %q", reply)
+	}
+}

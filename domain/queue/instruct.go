@@ -9,6 +9,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/domain/forge"
 	"github.com/interlock-mq/interlock/domain/policy"
+	"github.com/interlock-mq/interlock/domain/repo"
 )
 
 // Instructions lists what has been asked on a pull request, and not yet acted on.
@@ -44,8 +45,12 @@ func (c Instruct) decide(d *decision) error {
 	if d.Archived || asked.Comment <= memory.Comment && asked.Labeling <= memory.Labeling {
 		return nil
 	}
+	var declined repo.CommitID
 	reply := asked.Refusal(pull, c.Role)
 	if reply == "" {
+		if asked.Verb == forge.Cancel && !asked.Outdated && d.Policy.PullRequests.AutoEnqueue {
+			declined = pull.Head
+		}
 		trial := *d
 		trial.events = nil
 		var err error
@@ -60,7 +65,7 @@ func (c Instruct) decide(d *decision) error {
 	if reply != "" {
 		reply = clip(fmt.Sprintf("To %s, at %s: %s", asked.Actor, d.At.UTC().Format("15:04 MST on 2 Jan"), fullStop(reply)))
 	}
-	d.emit(PullRequestInstructed{forge.Name(pull.Number), asked.Comment, asked.Labeling, asked.Verb, reply})
+	d.emit(PullRequestInstructed{forge.Name(pull.Number), asked.Comment, asked.Labeling, asked.Verb, reply, declined})
 	return nil
 }
 
@@ -68,7 +73,10 @@ func (c Instruct) follow(d *decision) (reply string, err error) {
 	item := d.ItemOf(c.Applicant.Dossier.Pull.Number)
 	switch verb := c.Instruction.Verb; {
 	case verb == forge.Cancel && item != nil:
-		return "", Cancel{Item: item.ID}.decide(d)
+		if err := (Cancel{Item: item.ID}).decide(d); err != nil || !d.IsPending(d.events, item.ID) {
+			return "", err
+		}
+		return "it is already being pushed, and is taken out only if that does not land", nil
 	case verb == forge.Cancel && c.Instruction.Labeling != 0:
 		return "", nil
 	case verb == forge.Explain && item != nil:

@@ -55,7 +55,7 @@ func (c Cancel) decide(d *decision) error {
 	case d.isSubmitting(item.ID):
 		d.emit(CancellationRequested{item.subject(), c.Reason})
 	default:
-		if earlier := d.submittedBefore(item); earlier != nil && earlier.Cancellation == nil {
+		if earlier := d.submittedBefore(item.ID, item.Change.Name); earlier != nil && earlier.Cancellation == nil {
 			d.emit(CancellationRequested{earlier.subject(), c.Reason})
 		}
 		d.cancel(item, removal(d.Actor, c.Reason))

@@ -47,11 +47,9 @@ func (c OverrideCheck) decide(d *decision) error {
 		return fault.New(fault.FailedPrecondition, "an override is for one revision, and %s", item.Detail).
 			Try("first run: interlock queue add %s %s", d.Name, text.ShellWord(item.Change.Name))
 	}
-	for _, beneath := range item.Dependencies {
-		if beneath.Stacked && d.Item(beneath.Item) == nil {
-			return fault.New(fault.FailedPrecondition, "%s contains %s, which left the queue without landing, and the override would cover that too", item.Change.Name, beneath.Change).
-				Try("to land both as one change, first run: interlock queue retry %s %s", d.Name, text.ShellWord(item.Change.Name))
-		}
+	if beneath := d.abandonedBeneath(item); beneath != nil {
+		return fault.New(fault.FailedPrecondition, "%s contains %s, which left the queue without landing, and the override would cover that too", item.Change.Name, beneath.Change).
+			Try("queue %s again; or, to land both as one change, first run: interlock queue retry %s %s", beneath.Change, d.Name, text.ShellWord(item.Change.Name))
 	}
 	d.invalidate(func(c *Candidate) bool { return c.carries(item.ID) && len(c.Remaining()) > 1 },
 		Why{Replanned, "a check was overridden for " + item.Change.Name + ", which therefore goes alone"})

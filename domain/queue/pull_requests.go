@@ -18,6 +18,8 @@ type PullRequest struct {
 	Reply string `json:"reply,omitempty"`
 	// Ending is that of its last item to leave the queue.
 	Ending *Ending `json:"ending,omitempty"`
+	// Declined is the head at which it was last cancelled, whether or not that had an item.
+	Declined repo.CommitID `json:"declined,omitempty"`
 }
 
 const pullRequestsRemembered = 5000
@@ -60,6 +62,8 @@ func (s Settings) IsFor(dossier forge.Dossier) bool {
 // outsider says why a pull request can have no item at all.
 func (s Settings) outsider(dossier forge.Dossier) (Why, bool) {
 	switch pull, name := dossier.Pull, forge.Name(dossier.Pull.Number); {
+	case pull.State == forge.Merged && pull.Target != s.Remote.Target:
+		return Why{ProposalClosed, clip(name + " has been merged into " + pull.Target)}, true
 	case pull.State == forge.Merged:
 		return Why{AlreadyInTarget, name + " has been merged on the forge"}, true
 	case pull.State == forge.Closed:
@@ -205,6 +209,7 @@ func (d *decision) reassess(item *Item, dossier forge.Dossier) {
 		d.outdate(item, dossier.Pull.Head)
 		return
 	}
+	d.dropMergedDependencies(item, dossier)
 	assessment, dependencies := d.assess(item.ID, item.Change, dossier)
 	for _, dependency := range dependencies {
 		if !d.waitsFor(d.Item(item.ID).Dependencies, dependency.Item) {
@@ -221,6 +226,18 @@ func (d *decision) reassess(item *Item, dossier forge.Dossier) {
 		d.emit(ItemAssessed{item.subject(), assessment, risk})
 	}
 	d.restate(d.Item(item.ID))
+}
+
+// dropMergedDependencies frees an item from the pull requests that left the queue, and were then merged some other way.
+func (d *decision) dropMergedDependencies(item *Item, dossier forge.Dossier) {
+	kept := slices.DeleteFunc(slices.Clone(item.Dependencies), func(dependency Dependency) bool {
+		number, _ := forge.Number(dependency.Change, "")
+		other, _ := dossier.Other(number)
+		return !dependency.Stacked && d.Item(dependency.Item) == nil && other.State == forge.Merged
+	})
+	if len(kept) < len(item.Dependencies) {
+		d.emit(DependenciesChanged{item.subject(), kept})
+	}
 }
 
 // forgeRefusal says why an item may not be in line as its pull request stands. Until that has been read, it may not.
@@ -267,7 +284,7 @@ func (s State) MayAutoEnqueue(pull forge.PullRequest) bool {
 	memory, _ := s.PullRequests.Get(forge.Name(pull.Number))
 	return s.Policy.PullRequests.AutoEnqueue && !s.Archived && s.admits() && pull.State == forge.Open && !pull.Draft && pull.Target == s.Remote.Target &&
 		(item == nil || item.Change.Revision != pull.Head) && (memory.Ending == nil || !memory.Ending.IsAt(pull.Head)) &&
-		!s.lacksPass(forge.Name(pull.Number), pull.Head)
+		memory.Declined != pull.Head && !s.lacksPass(forge.Name(pull.Number), pull.Head)
 }
 
 // AutoEnqueue admits a pull request if policy says so and it is ready, and otherwise records nothing.

@@ -63,3 +63,18 @@ func TestACommitThatNoReviewerWasShownDoesNotLand(t *testing.T) {
 	})
 	s.equal("the target", s.Fetch(), *landed.LandedCommit)
 }
+
+func TestARequestDoesNotFollowTheParentToAnotherTarget(t *testing.T) {
+	s := newStory(t, onGitea)
+	s.setUp("")
+	s.Clone.SetRef(repo.BranchRef("release"), string(s.Fetch()))
+	s.Push(s.GitURL(owner), s.Clone.Ref("release"), "release")
+	base := s.ProposeFiles(forgetest.Proposal{Branch: "base", Target: "release"}, gittest.Files{"base.txt": "base\n"})
+	top := s.ProposeFiles(forgetest.Proposal{Branch: "top", Target: "base"}, gittest.Files{"top.txt": "top\n"})
+	s.AwaitPushNote(top)
+	s.Comment(author, top.Number, "/queue")
+
+	s.Retarget(author, base.Number, trunk)
+	s.awaitComment(top, "retargeted after that was asked")
+	s.equal("the items admitted", len(s.events("item.admitted")), 0)
+}
