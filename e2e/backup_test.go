@@ -22,6 +22,9 @@ func (s *server) backUp(flags ...string) string {
 }
 
 func (s *server) storeFlags() []string {
+	if s.eventstoreURL == "" {
+		return []string{"--database-url", s.databaseURL}
+	}
 	return []string{"--database-url", s.databaseURL, "--eventstore-url", s.eventstoreURL}
 }
 
@@ -191,7 +194,7 @@ func TestARestoreThatCannotBeWholeChangesNothing(t *testing.T) {
 
 func TestNoServerStartsOnHalfARestore(t *testing.T) {
 	t.Parallel()
-	s := start(t)
+	s := start(t, withEventStore(esdbtest.Start(t).URL()))
 	q := s.newQueue()
 	file := s.backUp()
 	s.loseEverything()
@@ -199,9 +202,32 @@ func TestNoServerStartsOnHalfARestore(t *testing.T) {
 	must(t, os.MkdirAll(obstacle, 0o700))
 	s.tryRestore(file).exits(1)
 	s.run(call{args: append(s.serveArgs(), "--data", filepath.Join(s.dir, "replica"))}).refused("FAILED_PRECONDITION", "has not ended")
+	s.run(call{args: append([]string{"backup", file, "--without-keys"}, s.storeFlags()...)}).refused("FAILED_PRECONDITION", "has not ended")
 
 	must(t, os.Remove(obstacle))
+	s.run(call{args: []string{"restore", file, "--database-url", s.databaseURL}}).refused("FAILED_PRECONDITION", "name the same log")
 	s.tryRestore(file).exits(0)
 	s.restart()
 	equal(t, "the state", q.state().OperationalState, "FROZEN")
+}
+
+func TestARestoreThatWasInterruptedCanStillKeepTheLog(t *testing.T) {
+	t.Parallel()
+	s := start(t, withEventStore(esdbtest.Start(t).URL()))
+	file := s.backUp()
+	q := s.newQueue()
+	s.stop()
+	must(t, os.RemoveAll(s.dataPath()))
+	s.databaseURL = pgtest.URL(t)
+	obstacle := s.dataPath("audit.key")
+	must(t, os.MkdirAll(obstacle, 0o700))
+	s.tryRestore(file, "--keep-log").exits(1)
+	must(t, os.Remove(obstacle))
+	// This is how it looks after a try without the flag that never reached the log.
+	s.execute("UPDATE unfinished_restore SET has_log = false, keeps_log = false")
+
+	s.tryRestore(file).refused("FAILED_PRECONDITION", "give --keep-log")
+	s.tryRestore(file, "--keep-log").exits(0)
+	s.restart()
+	equal(t, "the state of a queue that lost nothing", q.state().OperationalState, "ACTIVE")
 }

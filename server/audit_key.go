@@ -14,13 +14,24 @@ import (
 
 // loadAuditKey returns the key that signs exports, which the first start makes, and leaves its public half beside it.
 func loadAuditKey(dir datadir.Dir) (key ed25519.PrivateKey, public string, err error) {
-	written, err := dir.ReadAuditSeed()
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := dir.ReadAuditSeed(); errors.Is(err, fs.ErrNotExist) {
 		seed := make([]byte, ed25519.SeedSize)
 		_, _ = rand.Read(seed)
-		written = hex.EncodeToString(seed)
-		err = dir.WriteAuditSeed(written)
+		if err := dir.WriteAuditSeed(hex.EncodeToString(seed)); err != nil {
+			return nil, "", err
+		}
 	}
+	if key, public, err = readAuditKey(dir); err != nil {
+		return nil, "", err
+	}
+	if current, _ := dir.ReadAuditKey(); current == public {
+		return key, public, nil
+	}
+	return key, public, dir.WriteAuditKey(public)
+}
+
+func readAuditKey(dir datadir.Dir) (key ed25519.PrivateKey, public string, err error) {
+	written, err := dir.ReadAuditSeed()
 	if err != nil {
 		return nil, "", err
 	}
@@ -31,9 +42,5 @@ func loadAuditKey(dir datadir.Dir) (key ed25519.PrivateKey, public string, err e
 	}
 	key = ed25519.NewKeyFromSeed(seed)
 	half, _ := key.Public().(ed25519.PublicKey)
-	public = audit.FormatKey(half)
-	if current, _ := dir.ReadAuditKey(); current == public {
-		return key, public, nil
-	}
-	return key, public, dir.WriteAuditKey(public)
+	return key, audit.FormatKey(half), nil
 }

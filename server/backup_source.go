@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"github.com/interlock-mq/interlock/domain/access"
 	"github.com/interlock-mq/interlock/domain/fault"
 	"github.com/interlock-mq/interlock/server/backup"
+	"github.com/interlock-mq/interlock/server/datadir"
 )
 
 // streamTables sends the ordinary tables, for "interlock backup". Secrets go sealed, and no key ever does.
@@ -30,6 +32,10 @@ func ReadStores(ctx context.Context, config Config) (source backup.Source, relea
 	if err = s.readDatabase(ctx, config); err == nil && config.EventstoreURL != "" {
 		err = s.useEventStore(config)
 	}
+	if err == nil {
+		// Half a history would pass for a whole one, and take the place of the backup that it came from.
+		err = cmp.Or(checkNoImport(datadir.Dir(config.DataDir)), checkNoRestore(ctx, s.pool))
+	}
 	if err != nil {
 		s.close()
 		return source, nil, err
@@ -43,8 +49,8 @@ func ReadStores(ctx context.Context, config Config) (source backup.Source, relea
 	}}, s.close, nil
 }
 
-// ReadKeys reads the keys that a server with this config would use.
-func ReadKeys(config Config) (backup.Keys, error) {
+// ReadKeys reads the keys that a server with this config would use. They must go with auditKey, unless that is empty.
+func ReadKeys(config Config, auditKey string) (backup.Keys, error) {
 	keys := backup.Keys{}
 	for _, name := range backup.KeyFiles {
 		var err error
@@ -52,6 +58,10 @@ func ReadKeys(config Config) (backup.Keys, error) {
 			return nil, fault.New(fault.FailedPrecondition, "the server's keys cannot be read: %v", err).
 				Try("they are never sent over the API; run this where they are, or give --without-keys and keep them yourself")
 		}
+	}
+	if _, public, err := readAuditKey(config.keyFolder()); auditKey != "" && (err != nil || public != auditKey) {
+		return nil, fault.New(fault.FailedPrecondition, "the keys in %s are not those of the server", config.keyFolder()).
+			Try("name its folder with --keys, or give --without-keys and keep them yourself")
 	}
 	return keys, nil
 }

@@ -32,37 +32,43 @@ type RestoreOptions struct {
 	Report         archive.Reporter
 }
 
-// Restore fills the stores that a server with this config would use, and lists the queues that it has frozen. It fails
-// if any such server is running, and keeps them all from starting until it has ended. It can be run again after a break.
-func Restore(ctx context.Context, config Config, file *backup.File, options RestoreOptions) ([]queue.Key, error) {
+// Restored says what a restore did. One that is run again goes on as it began, whatever its options say.
+type Restored struct {
+	Frozen  []queue.Key
+	KeptLog bool
+}
+
+// Restore fills the stores that a server with this config would use. It fails if any such server is running, and keeps
+// them all from starting until it has ended. It can be run again after a break.
+func Restore(ctx context.Context, config Config, file *backup.File, options RestoreOptions) (Restored, error) {
 	if err := cmp.Or(file.RequireKnown(), checkKeys(config, file, options)); err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	opened, err := openStores(ctx, config, alone)
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	defer opened.close()
 	r := restoration{stores: opened, RestoreOptions: options, file: file}
 	mark, err := r.restoreLog(ctx)
 	if err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	if err := projections.Discard(ctx, r.pool); err != nil {
-		return nil, fmt.Errorf("drop the read models: %w", err)
+		return Restored{}, fmt.Errorf("drop the read models: %w", err)
 	}
 	if err := errors.Join(file.LoadTables(ctx, r.pool), placeKeys(config, file.Keys)); err != nil {
-		return nil, err
+		return Restored{}, err
 	}
 	var frozen []queue.Key
 	if !mark.keepsLog {
 		service := commands.New(commands.Options{Log: r.log, Snapshots: storage.NewSnapshots(r.pool), Logger: config.Logger})
 		if frozen, err = service.MarkRestored(ctx, queue.Restore{ID: mark.id, TakenAt: file.TakenAt}); err != nil {
-			return nil, err
+			return Restored{}, err
 		}
 	}
 	_, err = r.pool.Exec(ctx, `DROP TABLE unfinished_restore`)
-	return frozen, err
+	return Restored{frozen, mark.keepsLog}, err
 }
 
 type restoration struct {
@@ -102,11 +108,21 @@ func (r restoration) restoreLog(ctx context.Context) (restoreMark, error) {
 	case err == nil && mark.backup != r.file.ID:
 		err = fault.New(fault.FailedPrecondition, "a restore of another backup into this database was begun and has not ended").
 			Try("run it again with that file, or restore this one into a new database")
+	case err == nil && mark.hasLog:
+		err = r.requireLog(ctx, "name the same log as when this restore was begun")
 	}
 	if err != nil || mark.hasLog {
 		return mark, err
 	}
 	err = r.file.ImportLog(ctx, r.log, r.Report)
+	if errors.Is(err, archive.ErrOtherHistory) && r.KeepLog {
+		// An earlier try, without the option, was interrupted before it could be refused.
+		if err = r.requireLog(ctx, "restore into an empty log"); err == nil {
+			_, err = r.pool.Exec(ctx, `UPDATE unfinished_restore SET has_log = true, keeps_log = true`)
+		}
+		mark.keepsLog = true
+		return mark, err
+	}
 	if errors.Is(err, archive.ErrOtherHistory) {
 		// The mark of an earlier try stays, since that may have left half a history.
 		if !resumed {
@@ -129,16 +145,20 @@ func (r restoration) begin(ctx context.Context) (restoreMark, error) {
 		return mark, err
 	}
 	if r.KeepLog {
-		if whole, err := r.file.IsIn(ctx, r.log); err != nil {
+		if err := r.requireLog(ctx, "leave out --keep-log"); err != nil {
 			return mark, err
-		} else if !whole {
-			return mark, fault.New(fault.FailedPrecondition, "the event log lacks the backup's last event, so it is older than the backup or another one").
-				Try("leave out --keep-log")
 		}
 	}
 	_, err := r.pool.Exec(ctx, `CREATE TABLE unfinished_restore AS SELECT $1::text AS id, $2::text AS backup, $3::boolean AS has_log, $3::boolean AS keeps_log`,
 		mark.id, mark.backup, r.KeepLog)
 	return mark, err
+}
+
+func (r restoration) requireLog(ctx context.Context, hint string) error {
+	if whole, err := r.file.IsIn(ctx, r.log); err != nil || whole {
+		return err
+	}
+	return fault.New(fault.FailedPrecondition, "the event log lacks the backup's last event, so it is older than the backup or another one").Try("%s", hint)
 }
 
 // checkKeys keeps a restore from quietly leaving every secret unreadable.

@@ -38,17 +38,17 @@ interlock backup interlock.zip --without-keys --database-url postgres://interloc
 		if err != nil {
 			return err
 		}
-		source, release, err := openBackupSource(ctx, config, cmd.Flags().Changed("data"))
+		source, err := openBackupSource(ctx, config, cmd.Flags().Changed("data"))
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer source.release()
 		if !*withoutKeys {
-			if source.Keys, err = server.ReadKeys(config); err != nil {
+			if source.Keys, err = server.ReadKeys(config, source.auditKey); err != nil {
 				return err
 			}
 		}
-		summary, err := a.writeBackup(ctx, source, path)
+		summary, err := a.writeBackup(ctx, source.Source, path)
 		if err != nil {
 			return err
 		}
@@ -69,17 +69,26 @@ func backupPath(typed string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-func openBackupSource(ctx context.Context, config server.Config, folderWasGiven bool) (backup.Source, func(), error) {
+type backupSource struct {
+	backup.Source
+	// auditKey is that of the server that is asked, and empty when the stores are read directly.
+	auditKey string
+	release  func()
+}
+
+func openBackupSource(ctx context.Context, config server.Config, folderWasGiven bool) (backupSource, error) {
 	if config.DatabaseURL == "" {
 		api, err := runningServer(datadir.Dir(config.DataDir), folderWasGiven)
 		if err != nil {
-			return backup.Source{}, nil, err
+			return backupSource{}, err
 		}
 		if api != nil {
-			return backup.Source{Log: servedLog{api}, Tables: api.StoredTables}, func() {}, nil
+			answering, err := api.Server(ctx)
+			return backupSource{backup.Source{Log: servedLog{api}, Tables: api.StoredTables}, answering.AuditKey, func() {}}, err
 		}
 	}
-	return server.ReadStores(ctx, config)
+	source, release, err := server.ReadStores(ctx, config)
+	return backupSource{Source: source, release: release}, err
 }
 
 func (a *app) writeBackup(ctx context.Context, source backup.Source, path string) (backup.Summary, error) {

@@ -49,12 +49,12 @@ interlock restore interlock.zip --verify-only`,
 			return console.Print(a.out, verified.Summary, func(page *console.Page) { showBackup(page, "Verified", verified.Summary) })
 		}
 		options.Report = a.archiveProgress()
-		frozen, err := server.Restore(ctx, config, verified, options)
+		restored, err := server.Restore(ctx, config, verified, options)
 		if err != nil {
 			return err
 		}
-		result := restoreResult{verified.Summary, append([]queue.Key{}, frozen...)}
-		return console.Print(a.out, result, func(page *console.Page) { showRestore(page, result, options.KeepLog) })
+		result := restoreResult{verified.Summary, append([]queue.Key{}, restored.Frozen...)}
+		return console.Print(a.out, result, func(page *console.Page) { showRestore(page, result, restored.KeptLog) })
 	})
 }
 
