@@ -25,6 +25,8 @@ type Survey struct {
 	queued  []string
 	roles   map[string]forge.Role
 	teams   map[string][]string
+	// retargetings has each pull request's own.
+	retargetings map[int][]forge.Act
 }
 
 // Survey lists a queue's pull requests.
@@ -33,7 +35,7 @@ func (s *Service) Survey(ctx context.Context, state queue.State) (*Survey, error
 	if err != nil {
 		return nil, err
 	}
-	v := &Survey{Forge: adapter, service: s, target: state.Remote.Target, roles: map[string]forge.Role{}, teams: map[string][]string{}}
+	v := &Survey{Forge: adapter, service: s, target: state.Remote.Target, roles: map[string]forge.Role{}, teams: map[string][]string{}, retargetings: map[int][]forge.Act{}}
 	if v.self, err = s.self(ctx, state.Remote, adapter); err != nil {
 		return nil, err
 	}
@@ -92,12 +94,16 @@ func (v *Survey) Skim(ctx context.Context, number int) (forge.Dossier, error) {
 	if dossier.Conversation, err = v.Forge.Conversation(ctx, pull); err != nil {
 		return dossier, err
 	}
+	v.retargetings[number] = dossier.Conversation.Retargetings
 	for _, beneath := range dossier.Beneath(v.target) {
-		conversation, err := v.Forge.Conversation(ctx, beneath)
-		if err != nil {
-			return dossier, err
+		if _, known := v.retargetings[beneath.Number]; !known {
+			conversation, err := v.Forge.Conversation(ctx, beneath)
+			if err != nil {
+				return dossier, err
+			}
+			v.retargetings[beneath.Number] = conversation.Retargetings
 		}
-		dossier.InheritRetargetings(conversation)
+		dossier.InheritRetargetings(v.retargetings[beneath.Number])
 	}
 	return dossier, nil
 }

@@ -87,8 +87,8 @@ func (d Dossier) Beneath(target string) (stack []PullRequest) {
 }
 
 // InheritRetargetings counts a person's retarget of a pull request beneath as one of this one, which now lands elsewhere too.
-func (d *Dossier) InheritRetargetings(beneath Conversation) {
-	inherited := slices.DeleteFunc(slices.Clone(beneath.Retargetings), func(act Act) bool { return SameUser(act.Actor, d.Self) })
+func (d *Dossier) InheritRetargetings(beneath []Act) {
+	inherited := slices.DeleteFunc(slices.Clone(beneath), func(act Act) bool { return SameUser(act.Actor, d.Self) })
 	d.Conversation.Retargetings = slices.Concat(d.Conversation.Retargetings, inherited)
 	slices.SortStableFunc(d.Conversation.Retargetings, func(a, b Act) int { return a.At.Compare(b.At) })
 }

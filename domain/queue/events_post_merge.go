@@ -125,7 +125,7 @@ type BreakageBisected struct {
 
 // BreakageClosed records that the target is green again, or has been rewritten.
 type BreakageClosed struct {
-	// FixedBy is the head that was green. It is absent after a rewrite.
+	// FixedBy is the commit that was green: a head, or on a rerun the one that had been red. It is absent after a rewrite.
 	FixedBy repo.CommitID `json:"fixedBy,omitempty"`
 }
 

@@ -17,6 +17,10 @@ func (s State) Feedback(pull forge.PullRequest, conclusion Conclusion) (forge.Fe
 		feedback, seen = s.itemFeedback(item), item.Change.Revision == pull.Head
 	} else if ending := memory.Ending; ending != nil {
 		feedback, seen = s.endingFeedback(*ending, cmp.Or(ending.Conclusion, conclusion)), ending.IsAt(pull.Head)
+		if pull.State == forge.Merged && ending.LandedCommit == "" {
+			// It can never be queued again.
+			feedback.Advice = ""
+		}
 	}
 	if !seen {
 		// A status on the new head would speak of code that the queue has not seen.

@@ -166,7 +166,7 @@ func (d *decision) drawConclusions(v *Validation, verdict ValidationState) {
 	// A former head that does not follow the last green commit is behind it or rewritten away.
 	isHead = isHead && (follows || v.Commit == d.Head || d.PostMerge.isSinceRewrite(v))
 	switch {
-	case verdict == Green && breakage != nil && (isHead || follows && (v.Commit == d.Head || v.Commit == breakage.Detected)):
+	case verdict == Green && breakage != nil && (isHead || follows && (v.Commit == d.Head || v.Commit == breakage.Detected && d.takesValidations())):
 		d.endSearch(Unresolved, breakage.Culprit, "the target turned green before the search had ended")
 		d.emit(BreakageClosed{v.Commit})
 		// A later head that was red meanwhile was put down to this breakage, and may have one of its own.
