@@ -56,9 +56,13 @@ type runFollower struct {
 
 // follow waits for the run to end.
 func (f *runFollower) follow(ctx context.Context, api *client.Client) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
 	// The first look is outside the poll, so that a wrong address fails at once.
-	found, err := f.look(ctx, api)
-	if err != nil || found == finished {
+	switch found, err := f.look(ctx, api); {
+	case err != nil && ctx.Err() != nil:
+		return whyEnded(ctx)
+	case err != nil || found == finished:
 		return err
 	}
 	return f.poll(ctx, api, 0, f.look)
