@@ -38,7 +38,7 @@ func unlessNil[T any](value *T, pass func(*T)) {
 }
 
 var summaries = &table[*queue.State]{
-	layout:   layout{name: "queue_summary", version: 2, single: true},
+	layout:   layout{name: "queue_summary", version: 3, single: true},
 	changed:  func(s step, pass func(*queue.State)) { pass(s.state) },
 	identify: func(state *queue.State) (int, bool) { return 0, state.Archived },
 	body:     func(state *queue.State) ([]byte, error) { return json.Marshal(state.Summary()) },
